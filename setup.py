@@ -1,0 +1,58 @@
+"""Packaging for pip and for colcon, which reads its metadata from this file alone."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+MANIFEST = ElementTree.parse("package.xml")
+ROS_WHEELS = [
+    "ros-rclpy[fastrtps]",
+    "ros-diagnostic-msgs",
+    "ros-rosgraph-msgs",
+    "ros-sensor-msgs",
+    "ros-std-msgs",
+    "ros-std-srvs",
+]
+HAS_ROS_WHEELS = "sys_platform == 'linux' and platform_machine == 'x86_64'"
+
+
+def shared(folder: str) -> tuple[str, list[str]]:
+    """A top-level folder's files, as installed under share/."""
+    files = sorted(str(path) for path in Path(folder).iterdir() if path.is_file())
+    return f"share/twin_node/{folder}", files
+
+
+setup(
+    name="twin_node",
+    version=MANIFEST.findtext("version"),
+    description=MANIFEST.findtext("description"),
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=["twin_node", "twin_node.*"]),
+    package_data={"": ["py.typed", "*.urdf", "*.j2", "*.css", "*.js"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/twin_node"]),
+        ("share/twin_node", ["package.xml"]),
+        *map(shared, ["config", "launch", "models"]),
+    ],
+    install_requires=[
+        "jinja2>=3.1",
+        "numpy>=1.26",
+        "onnxruntime>=1.17",
+        "pin>=3.0",
+        "platformdirs>=4.0",
+        "pydantic>=2.5",
+        "pyyaml>=6.0",
+        "rich>=13.7",
+        "rosbags>=0.10",
+        "scipy>=1.11",
+        "typer>=0.12",
+    ],
+    extras_require={
+        "ros": [f"{wheel}; {HAS_ROS_WHEELS}" for wheel in ROS_WHEELS],
+        "train": ["torch>=2.6", "onnx>=1.16", "onnxscript>=0.2"],
+        "dev": ["hypothesis", "import-linter", "mujoco", "mypy", "pytest", "ruff", "types-PyYAML"],
+    },
+    entry_points={"console_scripts": ["twin = twin_node.cli:main"]},
+)

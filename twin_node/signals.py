@@ -1,0 +1,149 @@
+"""The blocks and estimates that pass between the parts of the twin.
+
+Units are SI, temperatures °C and times Unix seconds on the data's own clock. For a prismatic
+joint, read m for rad and N for Nm. Arrays are (samples, joints), in the configuration's order
+of joints, unless they say otherwise. NaN is a missing value.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[np.floating[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+
+Snapshot: TypeAlias = dict[str, Any]
+"""What a part must remember across a restart: JSON values and NumPy arrays, nested freely."""
+
+Category: TypeAlias = Literal["wear", "thermal", "load", "power", "data"]
+Level: TypeAlias = Literal["info", "warning", "critical"]
+
+GAP = 0.5
+"""Seconds without a joint sample after which the motion in between is unknown."""
+
+_Rows = TypeVar("_Rows", bound="Rows")
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Arrays that share their first axis, time."""
+
+    t: Array  # (samples,)
+
+    def __len__(self) -> int:
+        return len(self.t)
+
+    def __getitem__(self: _Rows, rows: slice | Mask | NDArray[np.integer[Any]]) -> _Rows:
+        return type(self)(**{name: column[rows] for name, column in vars(self).items()})
+
+    @classmethod
+    def join(cls: type[_Rows], blocks: Sequence[_Rows]) -> _Rows:
+        """One or more blocks, end to end."""
+        names = vars(blocks[0])
+        return cls(**{name: np.concatenate([vars(b)[name] for b in blocks]) for name in names})
+
+
+@dataclass(frozen=True)
+class JointBlock(Rows):
+    """Joint samples as a driver or a recording gave them."""
+
+    position: Array
+    velocity: Array
+    effort: Array  # In the driver's unit.
+    current: Array  # A, where it is sent apart from effort.
+    temperature: Array
+    reference_position: Array
+    reference_velocity: Array
+    command: Array  # Nm, before correction.
+    output_position: Array  # From an encoder on the far side of the gear.
+    bus_voltage: Array  # (samples,)
+
+    @classmethod
+    def of(cls, t: Array, joints: int, **signals: Array) -> JointBlock:
+        """A block of the given signals, with all others missing."""
+        missing = {f.name: np.full((len(t), joints), np.nan) for f in fields(cls)}
+        return cls(**{**missing, "t": t, "bus_voltage": np.full(len(t), np.nan), **signals})
+
+
+@dataclass(frozen=True)
+class VibrationChunk:
+    """Consecutive samples of one accelerometer."""
+
+    sensor: str  # Its name in the configuration.
+    t: float  # Of the first sample.
+    samples: NDArray[np.float32]  # (samples, one to three axes), m/s².
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that is wrong now. It becomes one alert for as long as it keeps being found."""
+
+    category: Category
+    kind: str
+    level: Level
+    message: str  # What was seen, and what to do.
+    joint: str | None = None
+    sensor: str | None = None
+
+
+@dataclass(frozen=True)
+class Batch:
+    """All that arrived during one stretch of time, live or from a recording."""
+
+    joints: JointBlock
+    chunks: tuple[VibrationChunk, ...] = ()
+    findings: tuple[Finding, ...] = ()  # Messages that could not be used, and why.
+
+
+@dataclass(frozen=True)
+class Motion(Rows):
+    """Clean joint samples in joint-side units. No value depends on a later sample."""
+
+    dt: Array  # (samples,) since the sample before; zero after a gap.
+    position: Array  # Continuous across ±π.
+    velocity: Array
+    acceleration: Array
+    torque: Array  # All that the motor delivers.
+    temperature: Array  # Measured.
+    reference_position: Array
+    reference_velocity: Array
+    command: Array
+    output_position: Array
+    bus_voltage: Array  # (samples,)
+
+
+@dataclass(frozen=True)
+class Unexplained(Rows):
+    """Motion beside what the joint's baseline model makes of it: the encoder's input.
+
+    Torques are in units of the joint's baseline friction at its reference speed, and velocity in
+    units of that speed, so that one network serves joints of any size.
+    """
+
+    velocity: Array
+    friction: Array  # What the baseline predicts at this speed, load and temperature.
+    load: Array  # The rigid-body torque, payload included.
+    excess: Array  # Measured torque, less all that the baseline predicts.
+    command_error: Array  # Measured torque, less the command.
+    position_error: Array  # Reference less measured position, in rad.
+    temperature: Array  # °C, measured or observed.
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its standard deviation."""
+
+    value: float
+    sd: float
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """Stands where an estimate would, and says why there is none."""
+
+    reason: str
