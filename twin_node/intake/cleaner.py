@@ -1,0 +1,59 @@
+"""The stages of cleaning, in their order."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from twin_node.config import Config
+from twin_node.intake.angles import Unwrapper
+from twin_node.intake.clock import Clock
+from twin_node.intake.folding import Folder, carried
+from twin_node.intake.frozen import FrozenEffort
+from twin_node.intake.merging import Merger
+from twin_node.intake.problems import Problems
+from twin_node.intake.values import Scrubber
+from twin_node.intake.zeros import ZeroFilter
+from twin_node.signals import Finding, JointBlock
+
+
+class Cleaner:
+    """Turns rows in their order of arrival into one row for each sample of the robot.
+
+    Times come out finite and strictly increasing, except where the clock has jumped back. Clean
+    rows pass unchanged and at once. A row that only the next can explain waits for it: the very
+    first, the first after a gap, one that lacks some joints, and one of nothing but zeros.
+
+    `wraps` says which joints are rotary, and so may wrap at ±π.
+    """
+
+    def __init__(self, config: Config, wraps: Sequence[bool]) -> None:
+        joints = len(config.joints)
+        self._problems = Problems(config.joint_names)
+        self._scrubber = Scrubber(joints, self._problems)
+        self._folder = Folder(joints)
+        self._zeros = ZeroFilter(joints, self._problems)
+        self._clock = Clock(joints, self._problems)
+        self._merger = Merger(joints)
+        self._unwrapper = Unwrapper(wraps)
+        self._frozen = FrozenEffort(joints, self._problems)
+
+    def clean(self, block: JointBlock) -> JointBlock:
+        """The samples that these rows complete."""
+        block = self._scrubber.scrub(block)
+        if not len(block):
+            return block
+        block = self._folder.fold(block, samples=carried(block).any(axis=1))
+        block = self._clock.check(self._zeros.filter(block))
+        return self._finish(self._merger.merge(block))
+
+    def flush(self) -> JointBlock:
+        """The samples that were waiting for a later row. Cleaning may go on afterwards."""
+        timed = JointBlock.join([self._clock.check(self._zeros.flush()), self._clock.flush()])
+        return self._finish(JointBlock.join([self._merger.merge(timed), self._merger.flush()]))
+
+    def findings(self) -> list[Finding]:
+        """What is wrong with the data now: at most one finding of each kind."""
+        return self._problems.findings(self._clock.now)
+
+    def _finish(self, block: JointBlock) -> JointBlock:
+        return self._frozen.blank(self._unwrapper.unwrap(block)) if len(block) else block
