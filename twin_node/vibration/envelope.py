@@ -1,0 +1,50 @@
+"""Pre-whitening and demodulation: a frame's impacts, whichever resonance they ring."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy import fft
+from scipy.ndimage import uniform_filter1d
+
+from twin_node.signals import Array
+
+BANDS = ((1 / 32, 1.0), (1 / 2, 1.0), (1 / 4, 1 / 2), (1 / 8, 1 / 4), (1 / 16, 1 / 8))
+"""Demodulation bands as shares of the Nyquist frequency: nearly all of it, and each octave."""
+
+TAPER = 0.05  # Share of a frame faded at each end, so that its edges do not click like impacts.
+SMOOTHING = 3  # Spectral lines averaged for whitening: about the width of a tone.
+TALLEST = 12.0  # Times the mean. Noise stays under it; one stray knock must not drown the rest.
+
+
+@lru_cache(maxsize=8)
+def taper(size: int) -> Array:
+    """A Tukey window."""
+    from_edge = 0.5 - np.abs((np.arange(size) + 0.5) / size - 0.5)
+    return (np.sin(np.pi / 2 * np.minimum(from_edge / TAPER, 1)) ** 2).astype(np.float32)
+
+
+def spectrum_of(centred: Array) -> Array:
+    """The complex spectrum of each axis of a frame."""
+    spectrum: Array = fft.rfft(centred * taper(centred.shape[1]))
+    return spectrum
+
+
+def envelopes(spectrum: Array) -> list[Array]:
+    """Each band's squared envelope over the frame, as a share of its mean, less one.
+
+    Dividing the spectrum by its own smoothed magnitude takes out tones and resonances alike and
+    leaves the phases, which hold the timing of the impacts. A band's inverse transform is its
+    analytic signal, already decimated. The axes are added up.
+    """
+    power = spectrum.real**2 + spectrum.imag**2
+    smooth = uniform_filter1d(power, SMOOTHING, axis=1)
+    white = spectrum / np.sqrt(np.maximum(smooth, 1e-30))
+    result = []
+    for low, high in BANDS:
+        band = white[:, round(low * white.shape[1]) : round(high * white.shape[1])]
+        analytic = fft.ifft(band, fft.next_fast_len(band.shape[1]))
+        squared = (analytic.real**2 + analytic.imag**2).sum(axis=0)
+        window = taper(len(squared)) ** 2
+        squared = np.minimum(squared * (window.sum() / max(squared.sum(), 1e-30)), TALLEST)
+        result.append((squared - (squared @ window) / window.sum()) * window)
+    return result
