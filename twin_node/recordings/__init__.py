@@ -1,0 +1,31 @@
+"""Recordings of every kind, as streams of batches. docs/recordings.md describes the forms."""
+
+from pathlib import Path
+
+from twin_node.config import Config
+from twin_node.errors import RecordingError
+from twin_node.recordings.recording import Recording
+from twin_node.recordings.tables import is_table, open_table
+
+__all__ = ["Recording", "open_recording"]
+
+
+def open_recording(path: Path, config: Config, start: float | None = None) -> Recording:
+    """Open a table or a bag, reading only as much as it takes to check it and find its start.
+
+    `start` is the Unix time of the first sample of a table whose times are relative; a recording
+    with dates of its own keeps them. Raises `RecordingError`, naming the file and the cause.
+    """
+    if is_table(path):
+        return open_table(path, config, start)
+
+    from twin_node.recordings import bags  # Tables do without the cost of importing rosbags.
+
+    if bags.is_bag(path):
+        return bags.open_bag(path, config)
+    if path.is_dir():
+        raise RecordingError(f"{path}: this folder is not a bag; name the recordings inside it")
+    raise RecordingError(
+        f"{path}: binary data that is neither a bag nor a MAT file; "
+        "save a spreadsheet as CSV, and unpack any archive but gzip"
+    )
