@@ -45,6 +45,8 @@ def conversion(signal: str, unit: str) -> tuple[float, float]:
 
 
 def _name_or_number(given: Any) -> int | str:
+    if isinstance(given, str) and given.isdecimal():
+        given = int(given)
     if (type(given) is int and given >= 1) or (isinstance(given, str) and given.strip()):
         return given
     raise ValueError("should be a column's name, or its number counted from 1")

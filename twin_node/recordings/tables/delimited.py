@@ -29,7 +29,8 @@ class DelimitedTable:
         parser, clock = self._survey.parser, self._survey.clock
         dropped, rows_before = Dropped(), 0
         with naming(self.path):
-            for block, self.progress in blocks(self.path, self._encoding, BATCH_ROWS):
+            for block, progress in blocks(self.path, self._encoding, BATCH_ROWS):
+                self.progress = progress
                 lines = [line for line in block if line.number >= self._survey.first_line]
                 cells, read = parser.parse(lines, dropped)
                 if parser.layout.time is None:  # A broken row still took its turn.

@@ -19,7 +19,7 @@ def is_mat(path: Path) -> bool:
 
 
 class MatTable:
-    """A MAT file as a `Recording`. SciPy reads it whole, so it is in memory while it is replayed."""
+    """A MAT file as a `Recording`. SciPy reads it whole, on opening and again for a replay."""
 
     def __init__(self, path: Path, config: Config, start: float | None) -> None:
         self.path, self.progress = path, 0.0

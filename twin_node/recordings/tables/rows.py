@@ -28,6 +28,7 @@ class RowParser:
     layout: Layout
     separator: str
     decimal: str | None
+    time_decimal: str | None
     width: int  # Cells in a row; further ones must be empty.
     last_decimals: int | None  # Of each row's last cell, if that is always the same.
     read_date: Callable[[str], float] | None  # None if times are numbers.
@@ -89,14 +90,17 @@ class RowParser:
         for column in columns:
             cell, is_time = texts[column], column == self.layout.time
             try:
-                read = self.read_date if is_time else None
-                values.append(read(cell) if read else number(cell, self.decimal))
-                if is_time and not math.isfinite(values[-1]):
-                    raise ValueError(cell)
+                values.append(self._time(cell) if is_time else number(cell, self.decimal))
             except ValueError:
                 kind = "a time in Unix seconds or ISO 8601" if is_time else "a number"
                 raise ValueError(f"{quoted(cell)} in column {column + 1} is not {kind}") from None
         return values
+
+    def _time(self, cell: str) -> float:
+        stamp = self.read_date(cell) if self.read_date else number(cell, self.time_decimal)
+        if not math.isfinite(stamp):
+            raise ValueError(cell)
+        return stamp
 
     def _is_cut_off(self, texts: list[str]) -> bool:
         """Whether a line without a newline is shorter than the others; many files just lack one."""

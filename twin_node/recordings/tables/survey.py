@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import mode
+from statistics import median, mode
 
 import numpy as np
 
@@ -52,12 +52,17 @@ def survey(head: Sequence[Line], config: Config, start: float | None) -> Survey:
     if dates and not ZONE.search(dates[0]) and not table.time_zone:
         no_zone = f"Times like {quoted(dates[0])} name no zone and were taken as UTC"
         assumptions.append(f"{no_zone}; set `table.time_zone` in robot.yaml")
-    columns = layout.columns
-    decimal = table.decimal or dialect.find_decimal([(n, r[c]) for n, r in whole for c in columns])
+
+    def mark_in(columns: list[int]) -> str | None:
+        return dialect.find_decimal([(n, row[c]) for n, row in whole for c in columns])
+
+    # A spreadsheet that holds the times as text leaves their mark as it was.
+    common = None if table.decimal else mark_in(layout.columns)
+    decimal = table.decimal or common or mark_in([source.column for source in layout.sources])
     endings = {decimals(row[width - 1]) for _, row in whole[:-1]}
     fixed = endings.pop() if len(endings) == 1 and len(whole) > _SAMPLE else None
     read_date = date_reader(table.time_zone) if dates else None
-    parser = RowParser(layout, separator, decimal, width, fixed, read_date)
+    parser = RowParser(layout, separator, decimal, common, width, fixed, read_date)
 
     dropped = Dropped()
     values, read = parser.parse(lines, dropped)
@@ -79,14 +84,13 @@ def _find_columns(
     head: Sequence[Line], cells: list[list[str]], config: Config
 ) -> tuple[Layout, int, int, list[str]]:
     """The layout, the index of the first row of data, the cells in a row, and what was assumed."""
-    is_data = _data_test(cells, head)
-    last = next((i for i in reversed(range(len(cells))) if is_data[i]), None)
-    if last is None:
+    data = _rows_of_data(head, cells)
+    if not data:
         raise TableError(f"there are no rows of data; it begins {quoted(head[0].text)}")
-    width = mode(len(row) for row, data in zip(cells, is_data, strict=True) if data)
-    first = next(i for i, row in enumerate(cells) if is_data[i] and len(row) == width)
-    above = [i for i in range(first) if any(cells[i])]
-    headers = [_header(cells[i], cells[i + 1] if i + 1 < first else []) for i in above]
+    width = mode(len(cells[i]) for i in data)
+    first = next(i for i in data if len(cells[i]) == width)
+    above = [i for i in range(data[-1]) if i not in data and any(cells[i])]
+    headers = [_header(cells[i], cells[i + 1]) for i in above]
     garbled = any("\ufffd" in name for header in headers for name in header.names)
     try:
         layout, chosen = choose_layout(headers, width, config)
@@ -103,14 +107,15 @@ def _find_columns(
     return layout, first, width, assumptions
 
 
-def _data_test(cells: list[list[str]], head: Sequence[Line]) -> list[bool]:
-    """Which rows have at least half the values of a typical one, unlike titles and names."""
-    counts = [
-        0 if line.text.startswith("#") else dialect.count_values(row[:_SAMPLE] + row[_SAMPLE:][-4:])
-        for row, line in zip(cells, head, strict=True)
-    ]
-    typical = np.median([count for count in counts if count] or [1])
-    return [bool(count > typical / 2) for count in counts]
+def _rows_of_data(head: Sequence[Line], cells: list[list[str]]) -> list[int]:
+    """Rows with only values, or over half of a typical row's, which titles and names are not."""
+    values = {
+        i: count
+        for i, row in enumerate(cells)
+        if not head[i].text.startswith("#") and (count := dialect.count_values(row))
+    }
+    typical = median(values.values()) if values else 0
+    return [i for i, n in values.items() if n > typical / 2 or n == sum(map(bool, cells[i]))]
 
 
 def _header(names: list[str], below: list[str]) -> Header:
