@@ -1,6 +1,7 @@
 """Reads `robot.yaml` into a validated `Config`."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,19 @@ class _Loader(yaml.SafeLoader):
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
 
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        """Leave numbers and dates as text for the schema, unless they read back as written.
+
+        YAML 1.1 would take the ratio `50:1` for 3001, `010` for 8 and the name `1.10` for `1.1`.
+        """
+        if isinstance(node, yaml.ScalarNode) and node.tag.endswith((":int", ":float", "timestamp")):
+            for kind in (int, float):
+                with suppress(ValueError):
+                    if str(kind(node.value)) == node.value:
+                        return kind(node.value)
+            return node.value
+        return super().construct_object(node, deep)
+
 
 def load_config(path: Path) -> Config:
     """Read a configuration file. Raises `ConfigError`, naming the file and the key or line."""
@@ -34,7 +48,7 @@ def load_config(path: Path) -> Config:
         raise ConfigError(f"{path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise ConfigError(f"{path}{line}: {error.problem}") from None
+        raise ConfigError(f"{path}{line}: {error.problem}{_invisible(path)}") from None
     except yaml.YAMLError as error:
         raise ConfigError(f"{path}: not text in UTF-8 or UTF-16 ({error})") from None
     return parse_config(document, path)
@@ -53,6 +67,15 @@ def parse_config(document: object, source: Path = Path("robot.yaml")) -> Config:
     if not urdf.is_file():
         raise ConfigError(f"{source}: urdf: there is no file {urdf}")
     return config.model_copy(update={"urdf": urdf})
+
+
+def _invisible(path: Path) -> str:
+    """A hint at white space that YAML refuses and an editor does not show."""
+    for number, line in enumerate(path.read_text("utf-8", "replace").splitlines(), 1):
+        for character, name in (("\t", "tab"), ("\u00a0", "no-break space")):
+            if character in line.partition("#")[0]:
+                return f"; line {number} has a {name}, where YAML needs plain spaces"
+    return ""
 
 
 def _describe(error: ErrorDetails) -> str:
