@@ -87,3 +87,9 @@ def derating(winding: Values, onset: Values, limit: Values) -> Values:
     """The share of peak current that a drive allows: 1 up to `onset`, falling to 0 at `limit`."""
     share = (limit - winding) / (limit - onset)
     return library(share).clip(share, 0.0, 1.0)
+
+
+def hot_drag(housing: Values, onset: Values, slope: Values) -> Values:
+    """The factor on Coulomb friction of a gear that expands into its fit above `onset`."""
+    excess = housing - onset
+    return 1 + slope * library(excess).clip(excess, 0.0, None)

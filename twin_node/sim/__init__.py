@@ -1,0 +1,47 @@
+"""Simulated joints that age. docs/simulator.md is the manual. Importing this needs no PyTorch.
+
+A batch of actuators, for a training loop or a physics engine:
+
+    actuator = Actuator(STRAIN_WAVE, (4096, 6), dt=0.002, population=Population(), device="cpu")
+    torque = actuator.step(command, position, velocity, link_inertia)
+    actuator.reset(env_ids)
+
+A six-joint arm whose elbow wears out, for the twin:
+
+    config = parse_config(robot_document())
+    life = Life(end=now)
+    for batch in life.recordings():  # One a day; the first `life.baseline_days` are healthy.
+        ...
+    arm = life.live(start=now)  # As worn at the end; `day=0` gives it new.
+    tick = arm.step(correction)  # One control cycle of `CYCLE` seconds.
+"""
+
+from twin_node.sim.actuator import Actuator, Reading
+from twin_node.sim.ageing import PHASES, Ageing
+from twin_node.sim.arm import CYCLE, JOINTS, URDF, robot_document
+from twin_node.sim.life import Life, Truth
+from twin_node.sim.live import LiveArm, Tick
+from twin_node.sim.population import Population
+from twin_node.sim.presets import HOBBY_SERVO, PLANETARY, STRAIN_WAVE
+from twin_node.sim.spec import Drive, Spec
+
+__all__ = [
+    "CYCLE",
+    "HOBBY_SERVO",
+    "JOINTS",
+    "PHASES",
+    "PLANETARY",
+    "STRAIN_WAVE",
+    "URDF",
+    "Actuator",
+    "Ageing",
+    "Drive",
+    "Life",
+    "LiveArm",
+    "Population",
+    "Reading",
+    "Spec",
+    "Tick",
+    "Truth",
+    "robot_document",
+]

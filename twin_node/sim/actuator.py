@@ -1,0 +1,197 @@
+"""A batch of actuators that stick, rattle, heat up and wear out."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from twin_node.errors import TwinError
+from twin_node.physics.arrays import Values, library
+from twin_node.physics.heat import REFERENCE_TEMPERATURE
+from twin_node.physics.motor import bus_voltage
+from twin_node.sim.backend import Arrays, Tensors, map_leaves
+from twin_node.sim.mechanics import Link, Rotor, advance
+from twin_node.sim.population import Population
+from twin_node.sim.spec import Spec
+
+SLOW_STEP = 0.1
+"""Seconds between updates of heat and wear: far below a winding's time constant, and long enough
+for single precision to register the change."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the drive reports. Its encoder is on the motor, so it sees neither play nor twist."""
+
+    position: Values  # rad
+    velocity: Values  # rad/s
+    effort: Values  # Nm: the current times the cold torque constant
+    temperature: Values  # °C of the housing
+    bus_voltage: Values  # V
+
+
+class Actuator:
+    """Turns torque commands into the torque on each link. It owns the rotors; you own the links.
+
+    `shape` is the batch's, usually (environments, joints); the joints along its last axis share
+    one supply. The numbers are NumPy arrays, or tensors if a PyTorch `device` is named. With a
+    `population`, every reset draws new units and ages. `time_compression` hastens wear alone.
+    Raises `TwinError` for an empty shape or a step that is not positive.
+    """
+
+    def __init__(
+        self,
+        spec: Spec,
+        shape: tuple[int, ...],
+        dt: float,
+        *,
+        population: Population | None = None,
+        ambient: Values = REFERENCE_TEMPERATURE,
+        time_compression: float = 1.0,
+        device: str | None = None,
+        seed: int = 0,
+    ) -> None:
+        if not shape or min(shape) < 1:
+            raise TwinError(f"an actuator batch needs a shape such as (envs, joints), not {shape}")
+        if not 0 < dt < math.inf:
+            raise TwinError(f"an actuator's step must be a positive number of seconds, not {dt}")
+        self.dt, self.time_compression = dt, time_compression
+        self._make = Arrays(shape, seed) if device is None else Tensors(shape, seed, device)
+        self._kind, self._population = spec, population
+        self._rng = np.random.default_rng([seed, 1])
+        self._steps, self._steps_per_slow = 0, max(1, round(SLOW_STEP / dt))
+
+        full = self._make.full
+        self.units = map_leaves(full, spec)  # As new.
+        self.ambient, self.winding, self.housing = full(ambient), full(ambient), full(ambient)
+        self.rotor = Rotor(full(0), full(0), full(0), full(0))
+        self.current, self.voltage = full(0), full(0)
+        self._reset_age, self._aged = full(0), full(0)  # Apart, or float32 would lose small steps.
+        self._copper_heat, self._friction_heat, self._wear = full(0), full(0), full(0)
+
+        depth = math.ceil(np.max(spec.drive.delay + spec.drive.jitter) / dt) + 1
+        self._lags = self._make.convert(np.arange(depth).reshape(-1, *[1] * len(shape)))
+        self._commands = self._lags * full(0)
+        self.reset()
+
+    @property
+    def age(self) -> Values:
+        """The share of its life that each joint has used."""
+        return self._reset_age + self._aged
+
+    def reset(
+        self,
+        env_ids: Values = None,
+        *,
+        position: Values = 0.0,
+        age: Values = None,
+        temperature: Values = None,
+    ) -> None:
+        """Put the chosen rows of the first axis, or all, at rest at `position`.
+
+        They are at ambient temperature, and new or of an age drawn from the population, unless
+        `temperature` or `age` say otherwise. Values broadcast to the chosen rows.
+        """
+        rows = slice(None) if env_ids is None else env_ids
+
+        def put(old: Values, values: Values) -> Values:
+            new = old + 0  # The caller may still hold the old one.
+            new[rows] = self._make.convert(values)
+            return new
+
+        drawn_age: Values = 0.0
+        if self._population:
+            units, ages = self._population.draw(self._kind, self._make.shape, self._rng)
+            full = self._make.full
+            self.units = map_leaves(lambda old, new: put(old, full(new)[rows]), self.units, units)
+            drawn_age = full(ages)[rows]
+        warmth = self.ambient[rows] if temperature is None else temperature
+        self.winding, self.housing = put(self.winding, warmth), put(self.housing, warmth)
+        self.rotor = map_leaves(put, self.rotor, Rotor(position, 0, 0, 0))
+        self.current = put(self.current, 0)
+        self.voltage = put(self.voltage, self.units.drive.voltage[rows])
+        self._reset_age = put(self._reset_age, drawn_age if age is None else age)
+        for total in (self._aged, self._copper_heat, self._friction_heat, self._wear):
+            total[rows] = 0
+        self._commands[:, rows] = 0
+        self._refresh()
+
+    def step(
+        self,
+        command: Values,
+        position: Values,
+        velocity: Values,
+        link_inertia: Values = math.inf,
+        link_load: Values = 0.0,
+    ) -> Values:
+        """The torque on each link over the next `dt`, from the command and the link's state.
+
+        A stiff gear on a light link is stable at any step only if it knows how the link will
+        yield: give the link's inertia (too small is safe) and, for accuracy, the torque that
+        holds it back, such as gravity's.
+        """
+        dt, units, before = self.dt, self.units, self.rotor
+        wanted = self._delayed(command) / units.motor.torque_constant
+        self.current = self._motor.current(wanted, before.velocity, self.voltage)
+        electric = self._motor.torque_constant * self.current
+        xp = library(electric)
+        ripple = units.ripple * xp.sin(units.ripple_order * units.gear_ratio * before.position)
+
+        mobility = dt / link_inertia
+        link = Link(position, velocity - mobility * link_load, mobility)
+        gear, inertia = self.condition.transmission, units.rotor_inertia
+        self.rotor = now = advance(
+            before, link, electric + ripple, inertia, self._friction, gear, dt
+        )
+
+        copper_loss = self._motor.copper_loss(self.current)
+        power = (copper_loss + electric * now.velocity).sum(-1)[..., None]
+        self.voltage = bus_voltage(units.drive.voltage, units.drive.source_resistance, power)
+        self._copper_heat += dt * copper_loss
+        self._friction_heat += dt * now.friction * now.velocity
+
+        meets_flank = (now.torque != 0) & (now.torque * before.torque <= 0)
+        energy = 0.5 * (before.velocity - velocity) ** 2 / (1 / inertia + 1 / link_inertia)
+        sliding = units.ageing.rate(now.torque, now.velocity, self._viscosity, self.housing)
+        self._wear += dt * sliding + meets_flank * units.ageing.impact(energy)
+
+        self._steps += 1
+        if self._steps % self._steps_per_slow == 0:
+            self._heat_and_wear(self._steps_per_slow * dt)
+        return now.torque
+
+    def read(self) -> Reading:
+        """The sensors' view of the state after the last step."""
+        drive, noise = self.units.drive, self._make.normal
+        angle = self.rotor.position + drive.position_noise * noise()
+        return Reading(
+            library(angle).round(angle / drive.resolution) * drive.resolution,
+            self.rotor.velocity + drive.velocity_noise * noise(),
+            self.units.motor.torque_constant * self.current + drive.torque_noise * noise(),
+            self.housing,
+            self.voltage,
+        )
+
+    def _delayed(self, command: Values) -> Values:
+        """The command as it arrives. A delay between two steps blends their commands."""
+        xp, drive = library(self._commands), self.units.drive
+        self._commands = xp.roll(self._commands, 1, 0)
+        self._commands[0] = command
+        lag = (drive.delay + drive.jitter * self._make.uniform()) / self.dt
+        return (xp.clip(1 - abs(lag - self._lags), 0.0, None) * self._commands).sum(0)
+
+    def _heat_and_wear(self, span: float) -> None:
+        losses = self._copper_heat / span, self._friction_heat / span
+        self.winding, self.housing = self.units.thermal.step(
+            self.winding, self.housing, *losses, self.ambient, span
+        )
+        self._aged += self.time_compression * self._wear
+        for total in (self._copper_heat, self._friction_heat, self._wear):
+            total[...] = 0
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self.condition = self.units.aged(self.age)  # As worn, at 25 °C.
+        self._friction = self.condition.friction_at(self.housing)
+        self._viscosity = self.units.viscosity(self.housing)
+        self._motor = self.units.motor.at(self.winding, magnet=self.housing)

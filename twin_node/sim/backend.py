@@ -1,0 +1,63 @@
+"""Where a simulation keeps its numbers: in NumPy arrays, or in PyTorch tensors on a device."""
+
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from twin_node.physics.arrays import Values
+
+_Tree = TypeVar("_Tree")
+
+
+class Arrays:
+    """Makes float64 NumPy arrays of one shape."""
+
+    def __init__(self, shape: tuple[int, ...], seed: int) -> None:
+        self.shape = shape
+        self._rng = np.random.default_rng(seed)
+
+    def convert(self, values: Values) -> Values:
+        return np.asarray(values, dtype=float)
+
+    def full(self, values: Values) -> Values:
+        """A fresh copy of `values`, spread over the batch."""
+        return self.convert(values) + self.convert(np.zeros(self.shape))
+
+    def normal(self) -> Values:
+        return self._rng.standard_normal(self.shape)
+
+    def uniform(self) -> Values:
+        return self._rng.random(self.shape)
+
+
+class Tensors(Arrays):
+    """Makes float32 tensors of one shape. Nothing else in the simulator imports PyTorch."""
+
+    def __init__(self, shape: tuple[int, ...], seed: int, device: str) -> None:
+        import torch
+
+        self.shape, self._torch, self._device = shape, torch, device
+        self._generator = torch.Generator(device).manual_seed(seed)
+
+    def convert(self, values: Values) -> Values:
+        return self._torch.as_tensor(values, dtype=self._torch.float32, device=self._device)
+
+    def normal(self) -> Values:
+        return self._torch.randn(self.shape, generator=self._generator, device=self._device)
+
+    def uniform(self) -> Values:
+        return self._torch.rand(self.shape, generator=self._generator, device=self._device)
+
+
+def map_leaves(function: Callable[..., Values], tree: _Tree, *others: Any) -> _Tree:
+    """Apply `function` to every number in nested dataclasses, with its like from the `others`."""
+    if not is_dataclass(tree) or isinstance(tree, type):
+        leaf: _Tree = function(tree, *others)
+        return leaf
+    mapped = {
+        field.name: map_leaves(function, *(getattr(one, field.name) for one in (tree, *others)))
+        for field in fields(tree)
+    }
+    return replace(tree, **mapped)

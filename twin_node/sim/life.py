@@ -1,0 +1,154 @@
+"""Some months in the life of the simulated arm, in which one joint wears out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from typing import get_args
+
+import numpy as np
+
+from twin_node.errors import TwinError
+from twin_node.signals import Array, Batch
+from twin_node.sim.accelerometer import Accelerometer, Fault
+from twin_node.sim.ageing import PHASES, run_in
+from twin_node.sim.arm import CYCLE, JOINTS, SENSED, actuators, joint_index
+from twin_node.sim.cell import Cell, Sample
+from twin_node.sim.duty import BASELINE_DAYS, plan
+from twin_node.sim.live import LiveArm
+from twin_node.sim.programs import ROWS
+from twin_node.sim.sensing import vibration
+
+DAY = 86_400.0
+
+FINAL_SHIFT = 0.35
+"""The worn joint's friction shift on the last day: well past a warning, short of its end."""
+
+SOUND_AGES = (0.25, 0.5)
+"""The range in which the other joints' ages end: run in, and far from pitting."""
+
+TYPICAL_SPEED = 0.5
+"""rad/s at which the true friction shift is stated."""
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What the twin is to find. Arrays are (days, joints)."""
+
+    t: Array  # (days,) at which each recording starts.
+    payload: Array  # (days,) kg.
+    age: Array
+    friction_shift: Array  # Against the mean of the baseline days, at equal temperature.
+    backlash: Array  # rad
+    pitting: Array  # 0 until the fault begins, 1 at the end of life.
+    phase: tuple[tuple[str, ...], ...]
+
+
+class Life:
+    """An arm that works every day, and is recorded for `seconds` on each, up to the time `end`.
+
+    The first `baseline_days` recordings are healthy and carry nothing. After them the program,
+    payload and temperature change from day to day, and a `part` of that many kg is picked and
+    placed. Wear follows each day's work; the joint `worn` is the short-lived one, and develops
+    `fault`. The `sensed` joints' vibration is kept for the first `vibration_seconds` of each
+    recording. Without `temperature` the joints still warm up, but do not report it.
+
+    Raises `TwinError` for an unknown joint or fault, or for too short a life or recording.
+    """
+
+    baseline_days = BASELINE_DAYS
+
+    def __init__(
+        self,
+        end: float,
+        *,
+        days: int = 90,
+        seconds: float = 20.0,
+        worn: str = "elbow",
+        fault: Fault = "outer_race",
+        part: float = 0.0,
+        sensed: Sequence[str] = SENSED,
+        vibration_seconds: float = 10.0,
+        temperature: bool = True,
+        seed: int = 0,
+    ) -> None:
+        if days <= 2 * BASELINE_DAYS or not CYCLE <= seconds < DAY:
+            raise TwinError(
+                f"a life needs over {2 * BASELINE_DAYS} days, each recorded for between one cycle "
+                f"and a day; got {days} days of {seconds} s"
+            )
+        if fault not in get_args(Fault):
+            raise TwinError(f"unknown fault `{fault}`; known: {', '.join(get_args(Fault))}")
+        self.worn, self._fault, self._temperature, self._seed = worn, fault, temperature, seed
+        self._sensed = {joint: joint_index(joint) for joint in sensed}
+        self._cycles, self._heard = round(seconds / CYCLE), round(vibration_seconds / CYCLE) + 1
+
+        rng = np.random.default_rng(seed)
+        self._units = units = actuators(rng)
+        self._duty = duty = plan(units, days, part, rng)
+        self._start = rng.integers(ROWS, size=days)
+
+        # Each unit's life is whatever makes its own work bring it to its final age.
+        final_age = rng.uniform(*SOUND_AGES, len(JOINTS))
+        column = joint_index(worn)
+        used = duty.exposure / duty.exposure[-1]
+        candidates = np.linspace(units.ageing.pitting_age, 1.2, 200)
+        shifts = [self._friction_shift(used * age)[-1, column] for age in candidates]
+        final_age[column] = np.interp(FINAL_SHIFT, shifts, candidates)
+        age = used * final_age
+        self.truth = Truth(
+            t=end - seconds - DAY * np.arange(days - 1, -1, -1, dtype=float),
+            payload=duty.payload,
+            age=age,
+            friction_shift=self._friction_shift(age),
+            backlash=units.aged(age).transmission.backlash,
+            pitting=units.ageing.pitting(age),
+            phase=tuple(tuple(PHASES[i] for i in day) for day in units.ageing.phase(age)),
+        )
+
+    def recordings(self) -> Iterator[Batch]:
+        """One batch for each day, oldest first. All days are simulated before the first comes."""
+        days = np.arange(len(self.truth.t))
+        cell = self._cell(days, self.truth.age)
+        log = np.empty((self._cycles, len(fields(Sample)), len(days), len(JOINTS)), np.float32)
+        for row in log:
+            row[:] = list(vars(cell.step()).values())
+        for day, start in enumerate(self.truth.t):
+            run = Sample(*log[:, :, day].transpose(1, 0, 2).astype(float, order="C"))
+            joints = run.block(start + CYCLE * np.arange(self._cycles), self._temperature)
+            yield Batch(joints, vibration(self._sensors(day), joints[: self._heard]))
+
+    def live(self, start: float, day: int = -1) -> LiveArm:
+        """The arm as worn on `day` (0 is new), with its first sample stamped `start`.
+
+        Whatever its age, it runs the last day's program at the last day's temperature, so that
+        two of them differ by wear alone.
+        """
+        cell = self._cell(np.array([-1]), self.truth.age[[day]])
+        return LiveArm(cell, self._sensors(day), start, self._temperature)
+
+    def _cell(self, days: np.ndarray, age: Array) -> Cell:
+        duty = self._duty
+        return Cell(
+            self._units,
+            duty.programs,
+            duty.choice[days],
+            self._start[days],
+            age=age,
+            ambient=duty.ambient[days, None],
+            temperature=duty.temperature[days],
+            seed=self._seed,
+        )
+
+    def _sensors(self, day: int) -> dict[str, Accelerometer]:
+        pitting, rng = self.truth.pitting[day], np.random.default_rng([self._seed, day % 2**32])
+        # Break-in polishes a sixth of the rolling noise away; the debris of pitting adds to it.
+        roughness = 1.2 - 0.2 * run_in(self.truth.age[day]) + pitting
+        return {
+            joint: Accelerometer(self._fault, float(pitting[i]), float(roughness[i]), rng)
+            for joint, i in self._sensed.items()
+        }
+
+    def _friction_shift(self, age: Array) -> Array:
+        law = self._units.aged(age).friction
+        friction: Array = law.torque(np.array(TYPICAL_SPEED), self._duty.typical_load, 1.0)
+        shift: Array = friction / friction[:BASELINE_DAYS].mean(axis=0) - 1
+        return shift

@@ -1,0 +1,113 @@
+"""Everything that describes an actuator. All of it is on the joint's side of the gear."""
+
+from dataclasses import dataclass, replace
+
+from twin_node.physics.arrays import Values
+from twin_node.physics.friction import Friction, viscosity
+from twin_node.physics.heat import REFERENCE_TEMPERATURE, Thermal, hot_drag
+from twin_node.physics.motor import Motor
+from twin_node.physics.transmission import Transmission
+from twin_node.sim.ageing import RUN_IN_PLAY, RUN_IN_RELIEF, Ageing, run_in
+
+
+@dataclass(frozen=True)
+class Drive:
+    """The electronics: supply, latency and sensors."""
+
+    voltage: Values  # V with no load
+    source_resistance: Values  # Ω
+    delay: Values  # s from command to current
+    jitter: Values  # s: each command is later by up to this much more
+    resolution: Values  # rad per encoder count
+    position_noise: Values  # rad, standard deviation
+    velocity_noise: Values  # rad/s
+    torque_noise: Values  # Nm
+
+
+@dataclass(frozen=True)
+class Spec:
+    """A new actuator at 25 °C. Any number may be an array that broadcasts to the batch."""
+
+    gear_ratio: Values
+    rotor_inertia: Values  # kg·m²
+    ripple: Values  # Nm, amplitude
+    ripple_order: Values  # Periods per motor turn
+    thinning: Values  # 1/K, of the grease
+    hot_drag: Values  # 1/K, of Coulomb friction
+    hot_drag_onset: Values  # °C
+    friction: Friction
+    transmission: Transmission
+    motor: Motor
+    thermal: Thermal
+    drive: Drive
+    ageing: Ageing
+
+    def aged(self, age: Values) -> "Spec":
+        """This actuator with the friction, stiffness and play that it has at `age`."""
+        ageing, new, gear = self.ageing, self.friction, self.transmission
+        damage, settled = ageing.damage(age), run_in(age)
+        relief = 1 - RUN_IN_RELIEF * settled
+        dry, wet = relief * (1 + ageing.coulomb * damage), relief * (1 + ageing.damping * damage)
+        friction = replace(
+            new,
+            coulomb=new.coulomb * dry,
+            load_factor=new.load_factor * dry,
+            stribeck=new.stribeck * relief * (1 + ageing.stribeck * damage),
+            viscous=new.viscous * wet,
+            shear=new.shear * wet,
+        )
+        transmission = replace(
+            gear,
+            stiffness=gear.stiffness / (1 + ageing.compliance * damage),
+            backlash=gear.backlash + ageing.play * (damage + RUN_IN_PLAY * (settled - damage)),
+        )
+        return replace(self, friction=friction, transmission=transmission)
+
+    def viscosity(self, housing: Values) -> Values:
+        """The grease's viscosity at this temperature, over that at 25 °C."""
+        return viscosity(housing - REFERENCE_TEMPERATURE, self.thinning)
+
+    def friction_at(self, housing: Values) -> Friction:
+        """The friction law at this temperature, with grease thinning and hot drag folded in."""
+        cool, thinned = self.friction, self.viscosity(housing)
+        return replace(
+            cool,
+            coulomb=cool.coulomb * hot_drag(housing, self.hot_drag_onset, self.hot_drag),
+            viscous=cool.viscous * thinned,
+            shear=cool.shear * thinned,
+        )
+
+    def scaled(self, size: Values) -> "Spec":
+        """An actuator `size` times as strong, with the same speeds, temperatures and life."""
+        friction, gear, motor, heat = self.friction, self.transmission, self.motor, self.thermal
+        return replace(
+            self,
+            rotor_inertia=self.rotor_inertia * size,
+            ripple=self.ripple * size,
+            friction=replace(
+                friction,
+                coulomb=friction.coulomb * size,
+                stribeck=friction.stribeck * size,
+                viscous=friction.viscous * size,
+                shear=friction.shear * size,
+            ),
+            transmission=replace(
+                gear,
+                stiffness=gear.stiffness * size,
+                first_knee=gear.first_knee * size,
+                second_knee=gear.second_knee * size,
+            ),
+            motor=replace(
+                motor, resistance=motor.resistance / size, peak_current=motor.peak_current * size
+            ),
+            thermal=Thermal(
+                heat.winding_capacity * size,
+                heat.winding_resistance / size,
+                heat.housing_capacity * size,
+                heat.housing_resistance / size,
+            ),
+            drive=replace(self.drive, torque_noise=self.drive.torque_noise * size),
+            ageing=replace(
+                self.ageing, life=self.ageing.life * size, preload=self.ageing.preload * size
+            ),
+        )
