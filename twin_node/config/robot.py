@@ -21,6 +21,25 @@ def _not_zero(value: float) -> float:
 Gain = Annotated[Number, AfterValidator(_not_zero)]
 
 
+class Ratings(Section):
+    """From the data sheet, on the joint's side of the gear."""
+
+    continuous_torque: Positive | None = None  # Nm, RMS
+    peak_torque: Positive | None = None  # Nm
+    rated_torque: Positive | None = None  # Nm at which the gear reaches its rated life
+    rated_speed: Positive | None = None  # rad/s, likewise
+    rated_life_hours: Positive | None = None  # L10
+    derating_temperature: Number | None = None  # °C, as the joint's sensor reads it
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "Ratings":
+        if self.rated_life_hours and not (self.rated_torque and self.rated_speed):
+            raise ValueError("`rated_life_hours` needs `rated_torque` and `rated_speed` too")
+        if (self.continuous_torque or 0) > (self.peak_torque or float("inf")):
+            raise ValueError("`continuous_torque` must not exceed `peak_torque`")
+        return self
+
+
 class JointConfig(Section):
     """One joint. Every key is optional."""
 
@@ -30,6 +49,10 @@ class JointConfig(Section):
     max_correction: Annotated[Number, Field(ge=0)] = 0.0
     type: Literal["revolute", "continuous", "prismatic"] | None = None
     coupled: bool = False
+    torque_sensor: Literal["motor", "link"] = "motor"
+    rest_speed: Positive | None = None
+    max_backlash: Positive | None = None
+    ratings: Ratings = Ratings()
 
 
 class Limits(Section):
@@ -64,6 +87,8 @@ class Config(Section):
     gravity: tuple[Number, Number, Number] = (0.0, 0.0, -9.81)
     floating_base: bool = False
     tool_links: tuple[Name, ...] = ()
+    ambient_temperature: Annotated[Number, Field(ge=-60, le=100)] = 22.0
+    min_bus_voltage: Positive | None = None
     joints: Annotated[dict[Name, JointConfig], Field(min_length=1, max_length=MOST_JOINTS)]
     vibration: Annotated[dict[Name, SensorConfig], Field(max_length=MOST_SENSORS)] = {}
     limits: Limits = Limits()

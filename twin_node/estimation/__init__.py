@@ -1,0 +1,1 @@
+"""The analytical layer: what each joint was like at baseline, and how it differs now."""

@@ -1,0 +1,76 @@
+"""A thermal observer: winding and housing temperatures from the losses alone.
+
+Few data sheets give a joint's thermal network, but actuators are built to similar margins, so a
+network in units of the joint's ratings is near the truth. The tracker learns how strongly
+friction answers to the result, which takes up the rest of the error.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from twin_node.estimation.mechanism import Joint
+from twin_node.physics.heat import Thermal, resistance_ratio
+from twin_node.signals import Array, Motion, Snapshot
+
+TYPICAL = Thermal(
+    winding_capacity=1.5, winding_resistance=40.0, housing_capacity=28.5, housing_resistance=20.0
+)
+"""With the copper loss at continuous torque as the unit of power: the winding is then 40 K above
+a housing that is 20 K above the air, with time constants of one and ten minutes."""
+
+CONTINUOUS_SHARE = 1 / 3
+"""Of the peak torque, where the continuous rating is not configured."""
+
+RATED_SHARE = 0.5
+"""Of the top speed, at which the gear loses as much as the copper at continuous torque."""
+
+
+class ThermalObserver:
+    """Follows every joint's temperatures, cooling through gaps in the data."""
+
+    def __init__(self, joints: Sequence[Joint], ambient: float) -> None:
+        ratings = [joint.config.ratings for joint in joints]
+        peaks = [r.peak_torque or j.effort_limit or 0 for r, j in zip(ratings, joints, strict=True)]
+        self._continuous = np.array([r.continuous_torque or np.nan for r in ratings])
+        self._rated_speed = np.array(
+            [
+                r.rated_speed or RATED_SHARE * (j.speed_limit or 150 * j.rest_speed)
+                for r, j in zip(ratings, joints, strict=True)
+            ]
+        )
+        self._peak = np.array(peaks, dtype=float)  # Or the most seen, if that is more.
+        self._ambient = ambient
+        self._time = np.full(len(joints), np.nan)
+        self.winding: Array = np.full(len(joints), ambient)
+        self.housing: Array = np.full(len(joints), ambient)
+
+    def update(self, motion: Motion) -> None:
+        seconds = float(motion.dt.sum())
+        unseen = np.nan_to_num(np.maximum(motion.t[-1] - seconds - self._time, 0))
+        self._time[:] = motion.t[-1]
+        if unseen.max() > 1e-3:
+            self._step(0.0, 0.0, unseen)
+        if seconds > 0:
+            mean_square = motion.dt @ np.nan_to_num(motion.torque) ** 2 / seconds
+            self._peak = np.maximum(self._peak, np.sqrt(mean_square))
+            assumed = np.maximum(CONTINUOUS_SHARE * self._peak, 1e-9)
+            continuous = np.where(np.isnan(self._continuous), assumed, self._continuous)
+            copper = mean_square / continuous**2 * resistance_ratio(np.minimum(self.winding, 150))
+            # Friction grows about as the root of speed, so its power as speed to the 1.5.
+            gear = motion.dt @ np.nan_to_num(abs(motion.velocity) / self._rated_speed) ** 1.5
+            # Wrong ratings must not boil the model: no joint takes twice its losses for long.
+            self._step(np.minimum(copper, 2), np.minimum(gear / seconds, 2), seconds)
+
+    def snapshot(self, joint: int) -> Snapshot:
+        columns = self._time, self._peak, self.winding, self.housing
+        return {"state": np.array([column[joint] for column in columns])}
+
+    def restore(self, joint: int, saved: Snapshot) -> None:
+        self._time[joint], peak, self.winding[joint], self.housing[joint] = saved["state"]
+        self._peak[joint] = max(self._peak[joint], peak)
+
+    def _step(self, copper: Array | float, gear: Array | float, seconds: Array | float) -> None:
+        self.winding, self.housing = TYPICAL.step(
+            self.winding, self.housing, copper, gear, self._ambient, seconds
+        )
