@@ -1,28 +1,41 @@
-"""Naming the damaged part from the lines of an envelope order spectrum."""
+"""Naming the damaged part from an envelope order spectrum, or saying why it cannot be named."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaincc, gammaincinv
 
 from twin_node.signals import Array
-from twin_node.vibration.envelope import BANDS
 from twin_node.vibration.kinematics import Signature
+from twin_node.vibration.lines import Sighting, find_humps, find_lines, prominence
 from twin_node.vibration.orders import STEP, OrderTracker
 
-HARMONICS = 4
-SLIP = 0.02
+FEWEST_TURNS = 10  # Some tens of impacts, or a few of a cage or a wheel.
+CLEAR = 20.0  # 13 dB. Sound bearings show their orders too, faintly, as elements enter the load.
+FAINT = 8.0  # 9 dB. From here to `CLEAR`, damage cannot be ruled out.
+CLEAR_HUMP = 1.6  # 2 dB. A hump spreads the power of a clear line over ten times the width.
+LEAD = 1.5  # By which the best part must outdo the next.
+LINE_CHANCE = 1e-6  # Verdicts are given every few seconds for years.
+HUMP_CHANCE = 1e-3  # The same, from a bound that is far too high once stretches are averaged.
 
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """`fault` is a part, `none` or `unclear`; `evidence` says why."""
+
     fault: str
     evidence: str
+    band: int = -1  # The demodulation band that shows the most.
+    strength: float = 1.0  # Of the named part's lines; see `Sighting`.
+
+    @property
+    def named(self) -> bool:
+        return self.fault not in ("none", "unclear")
 
 
 @dataclass(frozen=True)
 class OrderSpectrum:
-    """An envelope order spectrum in the band where it is most telling."""
+    """An envelope order spectrum, in the band that shows the most."""
 
     orders: Array  # Events per motor turn.
     prominence: Array  # Power over that of the noise around it.
@@ -32,33 +45,70 @@ class OrderSpectrum:
     turns: float  # How many it was averaged over.
 
 
-def highest_order(signatures: list[Signature]) -> float:
-    return max([20.0, *(HARMONICS * 1.03 * s.order + 1 for s in signatures)])
-
-
 def diagnose(tracker: OrderTracker, signatures: list[Signature]) -> Diagnosis:
-    if not signatures or tracker.turns < 10:
-        return Diagnosis("unclear", "too little is known")
-    k = tracker.averages
-    ratio = tracker.power / np.median(tracker.power, axis=1, keepdims=True) * gammaincinv(k, 0.5)
-    surprise = -np.log(np.maximum(gammaincc(k, ratio), 1e-8))
-    harmonics = np.outer(1 + np.linspace(-SLIP, SLIP, 81), np.arange(1, HARMONICS + 1)) / STEP
-    score, fault = max(
-        (surprise[:, np.rint(s.order * harmonics).astype(int)].sum(axis=2).max(), s.fault)
-        for s in signatures[:3]
-    )
-    return Diagnosis(fault if score > 35 else "none", "lines at its order")
+    """The part whose impacts the spectrum shows.
+
+    The kinds of evidence are asked in turn, because the earlier faults also make the lines of
+    the later: an inner race beats at the shaft's order, and a rolling element at the cage's.
+    """
+    if not signatures:
+        return Diagnosis("unclear", "no bearing or gears are configured")
+    resolved = [s for s in signatures if tracker.turns and s.order >= 2 * tracker.resolution]
+    if tracker.turns < FEWEST_TURNS or not resolved:
+        return Diagnosis("unclear", "the motor has not yet run for enough turns in one direction")
+    ratio = prominence(tracker)
+    combs = [1.0, *(s.order for s in signatures if not s.slips)]
+    seen = [find_lines(ratio, tracker, signature, combs) for signature in resolved]
+    seen = sorted((s for s in seen if s.chance < LINE_CHANCE), key=lambda s: -s.strength)
+    fast = [s for s in seen if s.signature.slips and s.signature.fault != "cage"]
+    teeth = [s for s in seen if not s.signature.slips]
+    cage = [s for s in seen if s.signature.fault == "cage"]
+    if verdict := _best(fast) or _best(teeth) or _humps(tracker, resolved) or _best(cage):
+        return verdict
+    if seen and seen[0].strength >= FAINT:
+        return Diagnosis("unclear", f"faint {_describe(seen[0])}", seen[0].band)
+    return Diagnosis("none", f"no part's lines stand out over {tracker.turns:.0f} motor turns")
 
 
 def order_spectrum(
-    tracker: OrderTracker, signatures: list[Signature], rate: float
+    tracker: OrderTracker,
+    signatures: list[Signature],
+    diagnosis: Diagnosis,
+    bands_hz: list[tuple[float, float]],
 ) -> OrderSpectrum:
-    power = tracker.power[0]
-    return OrderSpectrum(
-        np.arange(len(power)) * STEP,
-        power / np.median(power),
-        (BANDS[0][0] * rate / 2, BANDS[0][1] * rate / 2),
-        {s.fault: s.order for s in signatures},
-        diagnose(tracker, signatures).fault,
-        tracker.turns,
-    )
+    ratio = prominence(tracker)[diagnosis.band].astype(np.float32)
+    orders = (np.arange(len(ratio)) * STEP).astype(np.float32)
+    lines: dict[str, float] = {}
+    for signature in signatures:
+        stage = 1 + sum(name.startswith(signature.fault) for name in lines)
+        lines[signature.fault if stage == 1 else f"{signature.fault} {stage}"] = signature.order
+    band = bands_hz[diagnosis.band]
+    return OrderSpectrum(orders, ratio, band, lines, diagnosis.fault, tracker.turns)
+
+
+def _best(seen: list[Sighting]) -> Diagnosis | None:
+    if not seen or seen[0].strength < CLEAR:
+        return None
+    best = seen[0]
+    for other in seen[1:]:
+        if other.signature.fault != best.signature.fault and other.strength * LEAD > best.strength:
+            return Diagnosis("unclear", f"{_describe(best)}, but also {_describe(other)}", best.band)
+    return Diagnosis(best.signature.fault, _describe(best), best.band, best.strength)
+
+
+def _humps(tracker: OrderTracker, signatures: list[Signature]) -> Diagnosis | None:
+    for signature in signatures:
+        seen = find_humps(tracker, signature) if signature.fault == "rolling_element" else None
+        if seen and seen.strength >= CLEAR_HUMP and seen.chance < HUMP_CHANCE:
+            evidence = (
+                f"bursts of impacts near order {seen.order:.2f} (rolling element), "
+                f"{10 * math.log10(seen.strength):.0f} dB over the noise"
+            )
+            return Diagnosis(signature.fault, evidence, seen.band)
+    return None
+
+
+def _describe(seen: Sighting) -> str:
+    part = seen.signature.fault.replace("_", " ")
+    height = 10 * math.log10(seen.strength)
+    return f"impacts at order {seen.order:.2f} ({part}), {height:.0f} dB over the noise"

@@ -8,12 +8,16 @@ from scipy.ndimage import uniform_filter1d
 
 from twin_node.signals import Array
 
-BANDS = ((1 / 32, 1.0), (1 / 2, 1.0), (1 / 4, 1 / 2), (1 / 8, 1 / 4), (1 / 16, 1 / 8))
-"""Demodulation bands as shares of the Nyquist frequency: nearly all of it, and each octave."""
-
+LOWEST_BAND = 700.0  # Hz. Below it the tones of shafts and motors beat, and housings barely ring.
 TAPER = 0.05  # Share of a frame faded at each end, so that its edges do not click like impacts.
-SMOOTHING = 3  # Spectral lines averaged for whitening: about the width of a tone.
+SMOOTHING = 5  # Spectral lines averaged for whitening: about the width of a tone and its skirt.
 TALLEST = 12.0  # Times the mean. Noise stays under it; one stray knock must not drown the rest.
+
+
+def demodulation_bands(rate: float) -> list[tuple[float, float]]:
+    """As shares of the Nyquist frequency: each octave down to `LOWEST_BAND`, then all together."""
+    octaves = max(2, int(np.log2(rate / 2 / LOWEST_BAND)))
+    return [*((0.5 ** (k + 1), 0.5**k) for k in range(octaves)), (0.5**octaves, 1.0)]
 
 
 @lru_cache(maxsize=8)
@@ -29,7 +33,7 @@ def spectrum_of(centred: Array) -> Array:
     return spectrum
 
 
-def envelopes(spectrum: Array) -> list[Array]:
+def envelopes(spectrum: Array, bands: list[tuple[float, float]]) -> list[Array]:
     """Each band's squared envelope over the frame, as a share of its mean, less one.
 
     Dividing the spectrum by its own smoothed magnitude takes out tones and resonances alike and
@@ -40,7 +44,7 @@ def envelopes(spectrum: Array) -> list[Array]:
     smooth = uniform_filter1d(power, SMOOTHING, axis=1)
     white = spectrum / np.sqrt(np.maximum(smooth, 1e-30))
     result = []
-    for low, high in BANDS:
+    for low, high in bands:
         band = white[:, round(low * white.shape[1]) : round(high * white.shape[1])]
         analytic = fft.ifft(band, fft.next_fast_len(band.shape[1]))
         squared = (analytic.real**2 + analytic.imag**2).sum(axis=0)

@@ -11,7 +11,6 @@ class Signature:
 
     fault: str
     order: float
-    sideband: float = 0.0  # The order at which the defect passes through the load, if it moves.
     slips: bool = True  # Rolling contact slips; teeth cannot.
 
 
@@ -28,17 +27,15 @@ def bearing_signatures(bearing: Bearing | None) -> list[Signature]:
     """The four parts of a bearing.
 
     The race orders are n·c and n·(s − c), for n elements, cage order c and shaft order s. On the
-    motor shaft they add up to the whole number n, which gives c where it is not configured.
+    motor shaft they add up to n, which gives c where it is not configured.
     """
     if bearing is None:
         return []
-    races = bearing.outer_race + bearing.inner_race
-    cage = bearing.cage or bearing.outer_race / races
-    shaft = cage * races / bearing.outer_race
+    cage = bearing.cage or bearing.outer_race / (bearing.outer_race + bearing.inner_race)
     return [
         Signature("outer_race", bearing.outer_race),
-        Signature("inner_race", bearing.inner_race, sideband=shaft),
-        Signature("rolling_element", bearing.rolling_element, sideband=cage),
+        Signature("inner_race", bearing.inner_race),
+        Signature("rolling_element", bearing.rolling_element),
         Signature("cage", cage),
     ]
 

@@ -9,11 +9,12 @@ import numpy as np
 from twin_node.config import SensorConfig
 from twin_node.signals import Array, Estimate, Finding, Snapshot, Unknown, VibrationChunk
 from twin_node.vibration.captures import Capture, Recorder
-from twin_node.vibration.diagnosis import OrderSpectrum, diagnose, highest_order, order_spectrum
-from twin_node.vibration.envelope import envelopes, spectrum_of
+from twin_node.vibration.diagnosis import OrderSpectrum, diagnose, order_spectrum
+from twin_node.vibration.envelope import demodulation_bands, envelopes, spectrum_of
 from twin_node.vibration.framing import LATENESS, Frame, Framer
 from twin_node.vibration.indicators import band_levels, shape_of, tone_levels
 from twin_node.vibration.kinematics import bearing_signatures, gear_signatures
+from twin_node.vibration.lines import highest_order
 from twin_node.vibration.orders import OrderTracker
 from twin_node.vibration.shaft import Shaft
 from twin_node.vibration.trend import Trend
@@ -40,6 +41,7 @@ class SensorMonitor:
         self._name, self._sensor = name, sensor
         gears, self._tones = gear_signatures(sensor.gears)
         self._signatures = bearing_signatures(sensor.bearing_orders) + gears
+        self._bands = demodulation_bands(sensor.rate_hz)
         self._samples = 0
         self._framer = Framer(sensor.rate_hz, 0.005)
         self._waiting: deque[Frame] = deque()
@@ -49,7 +51,7 @@ class SensorMonitor:
 
     def reset(self) -> None:
         """Forget the joint's condition and reference, as when it has been replaced."""
-        self._tracker = OrderTracker(highest_order(self._signatures))
+        self._tracker = OrderTracker(len(self._bands), highest_order(self._signatures))
         self._trend = Trend(self._tones)
         self._shape: list[float | None] = [None] * 3
         self._t: float | None = None
@@ -94,7 +96,7 @@ class SensorMonitor:
     def spectrum(self) -> OrderSpectrum | None:
         if not self._tracker.turns:
             return None
-        return order_spectrum(self._tracker, self._signatures, self._sensor.rate_hz)
+        return order_spectrum(self._tracker, self._signatures, diagnose(self._tracker, self._signatures), self._bands)
 
     def findings(self) -> list[Finding]:
         rise = self._trend.rise()
@@ -135,6 +137,6 @@ class SensorMonitor:
         if self._tones:
             levels = np.append(levels, tone_levels(centred, turning.turns, self._tones))
         self._trend.add(frame.t, turning, levels)
-        self._tracker.add(envelopes(spectrum), turning.turns)
+        self._tracker.add(envelopes(spectrum, self._bands), turning.turns)
         self._recorder.add(frame, turning)
         self._shape, self._t = [*shape_of(centred)], frame.end

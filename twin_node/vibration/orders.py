@@ -6,7 +6,6 @@ import numpy as np
 from scipy import fft
 
 from twin_node.signals import Array
-from twin_node.vibration.envelope import BANDS
 from twin_node.vibration.memory import Remembering
 
 LONGEST = 32  # Turns in one stretch. It resolves 0.03 orders; slip blurs anything finer.
@@ -23,11 +22,11 @@ class OrderTracker(Remembering):
 
     KEPT = ("_open", "_angle", "_sum", "_weight", "_squared_weight", "_length")
 
-    def __init__(self, highest_order: float) -> None:
+    def __init__(self, bands: int, highest_order: float) -> None:
         self._per_turn: int = fft.next_fast_len(math.ceil(2.5 * highest_order), real=True)
-        self._open: Array = np.empty((len(BANDS), 0), np.float32)
+        self._open: Array = np.empty((bands, 0), np.float32)
         self._angle = 0.0  # Turns since the open stretch's last point, up to one step.
-        self._sum: Array = np.zeros((len(BANDS), math.ceil(highest_order / STEP)), np.float32)
+        self._sum: Array = np.zeros((bands, math.ceil(highest_order / STEP)), np.float32)
         self._weight = self._squared_weight = self._length = 0.0
 
     @property
@@ -59,7 +58,7 @@ class OrderTracker(Remembering):
         count = int(angle[-1])
         self._angle = float(angle[-1] - count) / self._per_turn
         edges = np.interp(np.arange(count + 1), angle, np.arange(len(angle)) / (len(angle) - 1))
-        points = np.empty((len(BANDS), count), np.float32)
+        points = np.empty((len(envelopes), count), np.float32)
         for row, envelope in zip(points, envelopes, strict=True):
             at = edges * len(envelope)
             area = np.interp(at, np.arange(len(envelope) + 1), np.append(0, envelope.cumsum()))
