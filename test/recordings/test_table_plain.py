@@ -181,6 +181,7 @@ def test_refusals_name_the_file_and_the_cause(tmp_path, case):
 
 def test_what_is_not_a_file_is_refused(tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    for name, cause in (("absent", "No such file"), ("pipe", "a pipe")):
+    (tmp_path / "folder").mkdir()
+    for name, cause in (("absent", "No such file"), ("pipe", "a pipe"), ("folder", "this folder")):
         with pytest.raises(RecordingError, match=f"{name}: {cause}"):
             open_recording(tmp_path / name, robot())

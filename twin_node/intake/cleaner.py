@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from twin_node.config import Config
 from twin_node.intake.angles import Unwrapper
 from twin_node.intake.clock import Clock
-from twin_node.intake.folding import Folder, carried
+from twin_node.intake.folding import Folder
 from twin_node.intake.frozen import FrozenEffort
 from twin_node.intake.merging import Merger
 from twin_node.intake.problems import Problems
@@ -42,7 +42,7 @@ class Cleaner:
         block = self._scrubber.scrub(block)
         if not len(block):
             return block
-        block = self._folder.fold(block, samples=carried(block).any(axis=1))
+        block = self._folder.fold(block)
         block = self._clock.check(self._zeros.filter(block))
         return self._finish(self._merger.merge(block))
 

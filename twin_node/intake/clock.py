@@ -18,6 +18,9 @@ STEP_GROWTH = 4.0
 LONGEST_FIRST_STEP = 365 * 86_400.0
 """Seconds. A first row this far before the second was stamped before the clock was set."""
 
+LONGEST_LAST_STEP = 60.0
+"""Seconds of gap that a last row is believed for. A stray one then costs a minute at most."""
+
 MOST_SUSPECTS = 512
 """Rows with one and the same stamp that confirm it: each of 256 joints alone, and twice."""
 
@@ -52,7 +55,7 @@ class Clock:
     def flush(self) -> JointBlock:
         """The suspects, unless they are too far from the rest to be believed without a witness."""
         suspects, self._suspects = self._suspects, self._suspects[:0]
-        if len(suspects) and abs(suspects.t[0] - self.now) > max(GAP, STEP_GROWTH * self._step):
+        if len(suspects) and ((step := suspects.t[0] - self.now) < 0 or step > LONGEST_LAST_STEP):
             self._problems.note("stray_stamp", self.now)
             return self._suspects
         if len(suspects):
@@ -78,8 +81,10 @@ class Clock:
         return passed, suspects
 
     def _confirms(self, suspect: float, witness: float) -> bool:
+        if witness < suspect - GAP:
+            return False
         if math.isnan(self.now):
-            return -GAP <= witness - suspect < LONGEST_FIRST_STEP
+            return witness - suspect < LONGEST_FIRST_STEP
         return abs(witness - suspect) < abs(witness - self.now)
 
     def _advance(self, t: float) -> None:

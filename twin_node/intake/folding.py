@@ -23,7 +23,7 @@ FAST = {
 """Seconds for which a signal that changes with the motion may stand in for a later value."""
 
 SLOW = {"temperature": 60.0, "bus_voltage": 5.0}
-"""The same for slow ones: joints warm over many minutes, and batteries report about every second."""
+"""The same for slow ones: joints warm over minutes, and batteries report about every second."""
 
 
 def carried(block: JointBlock) -> Mask:
@@ -42,8 +42,9 @@ class Folder:
         self._latest = {name: Latest(joints) for name in [*FAST, "temperature"]}
         self._latest["bus_voltage"] = Latest(1)
 
-    def fold(self, block: JointBlock, samples: Mask) -> JointBlock:
-        """The rows marked as `samples`, completed from the others."""
+    def fold(self, block: JointBlock) -> JointBlock:
+        """The rows that are samples, completed from the others."""
+        samples = np.asarray(carried(block).any(axis=1))
         filled: dict[str, Array] = {}
         only_samples = samples.all()
         for name, life in (FAST | SLOW).items():

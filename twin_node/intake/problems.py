@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -68,6 +69,6 @@ class Problems:
             seen = self._seen[kind]
             lately = ~np.isnan(seen) & ~(abs(now - seen) > LINGER)
             if lately.any():
-                joints = ", ".join(self._joints[j] for j in np.flatnonzero(lately))
+                joints = ", ".join(compress(self._joints, lately))
                 found.append(Finding("data", kind, level, message.format(joints=joints)))
         return found

@@ -8,8 +8,8 @@ from twin_node.intake.memory import Latest
 from twin_node.intake.problems import Problems
 from twin_node.signals import GAP, Array, JointBlock, Mask
 
-NEAR_ZERO = 1e-3
-"""Radians from which any joint may settle on zero: about one count of a coarse encoder."""
+NEAR_ZERO = 0.005
+"""Radians from which any joint may settle on zero: three counts of a 12-bit encoder."""
 
 STEP_GROWTH = 3.0
 """A real step is within this factor of its neighbour, jitter and a lost sample included."""
@@ -30,7 +30,7 @@ class ZeroFilter:
 
     def __init__(self, joints: int, problems: Problems) -> None:
         self._problems = problems
-        self._position, self._step = Latest(joints), Latest(joints)
+        self._position, self._step, self._velocity = (Latest(joints) for _ in range(3))
         self._waiting = JointBlock.of(np.empty(0), joints)
 
     def filter(self, block: JointBlock) -> JointBlock:
@@ -38,9 +38,12 @@ class ZeroFilter:
         real = np.where(at_zero, np.nan, block.position)
         before, age = self._position.before(block.t, real)
         step, _ = self._step.up_to(block.t, abs(real - before))
+        _, since_velocity = self._velocity.before(block.t, block.velocity)
         if not (at_zero.any() or len(self._waiting)):
             return block
         leapt = at_zero & (abs(age) <= GAP) & _out_of_reach(before, np.nan_to_num(step))
+        # Even near zero, such a row gives itself away if it lacks the driver's velocity.
+        leapt |= at_zero & (abs(since_velocity) <= GAP) & np.isnan(block.velocity)
         leapt &= _inert(block)[:, None]
         self._problems.note_cells("zero_publisher", block.t, leapt)
         return self._look_ahead(JointBlock.join([self._waiting, block[~leapt.any(axis=1)]]))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from twin_node.config import Config
 from twin_node.errors import RecordingError
+from twin_node.recordings.bags import is_bag, open_bag
 from twin_node.recordings.recording import Recording
 from twin_node.recordings.tables import is_table, open_table
 
@@ -16,13 +17,10 @@ def open_recording(path: Path, config: Config, start: float | None = None) -> Re
     `start` is the Unix time of the first sample of a table whose times are relative; a recording
     with dates of its own keeps them. Raises `RecordingError`, naming the file and the cause.
     """
+    if is_bag(path):
+        return open_bag(path, config)
     if is_table(path):
         return open_table(path, config, start)
-
-    from twin_node.recordings import bags  # Tables do without the cost of importing rosbags.
-
-    if bags.is_bag(path):
-        return bags.open_bag(path, config)
     if path.is_dir():
         raise RecordingError(f"{path}: this folder is not a bag; name the recordings inside it")
     raise RecordingError(

@@ -115,12 +115,20 @@ def plotjuggler(header: Header, config: Config) -> Layout | None:
     time = header.find("__time")
     if time is None:
         return None
+    namespace = _namespace(header, config)
+
+    def series(key: str, field: str) -> int | None:
+        topic = getattr(config.topics, key)
+        places = [""] if topic.startswith("/") else [namespace, ""]
+        found = (header.find(f"{place}/{topic.lstrip('/')}/{field}") for place in places)
+        return next((column for column in found if column is not None), None)
+
     sources = [
         Source(column, signal, joint)
         for key, fields in _JOINT_STATE_FIELDS.items()
         for joint, name in enumerate(config.joints)
         for field, signal in fields.items()
-        if (column := _series(header, getattr(config.topics, key), f"{name}/{field}")) is not None
+        if (column := series(key, f"{name}/{field}")) is not None
     ]
     if not sources:
         example = f"/{config.topics.joint_states.lstrip('/')}/{config.joint_names[0]}/position"
@@ -128,17 +136,23 @@ def plotjuggler(header: Header, config: Config) -> Layout | None:
             f"this PlotJuggler export has {listed(header.names)}, but no series like "
             f"`{example}`; check `joints` and `topics` in robot.yaml"
         )
-    if (column := _series(header, config.topics.battery_state, "voltage")) is not None:
+    if (column := series("battery_state", "voltage")) is not None:
         sources.append(Source(column, "bus_voltage", None))
     return Layout(tuple(sources), time, 1.0)
 
 
-def _series(header: Header, topic: str, field: str) -> int | None:
-    """A series' column. A relative topic that is not at the root may be in one namespace."""
-    name = f"/{topic.lstrip('/')}/{field}"
-    if (column := header.find(name)) is not None or topic.startswith("/"):
-        return column
-    found = [other for other in header.names if other.endswith(name)]
-    if len(found) > 1:
-        raise TableError(f"`{topic}` could be {listed(found)}; give its full name under `topics`")
-    return header.find(found[0]) if found else None
+def _namespace(header: Header, config: Config) -> str:
+    """The root if the robot's joint states are there, or else the one namespace that has them."""
+    topic = config.topics.joint_states
+    if topic.startswith("/"):
+        return topic.rpartition("/")[0]
+    found = {
+        name.partition(series)[0]
+        for series in (f"/{topic}/{joint}/" for joint in config.joints)
+        for name in header.names
+        if series in name
+    }
+    if "" not in found and len(found) > 1:
+        places = listed(sorted(found))
+        raise TableError(f"`{topic}` is in each of {places}; give its full name under `topics`")
+    return min(found, default="")

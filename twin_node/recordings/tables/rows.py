@@ -60,26 +60,29 @@ class RowParser:
             rows = [" ".join(row.split()) for row in rows]
         if any(row.count(separator) != self.width - 1 or row.startswith("#") for row in rows):
             raise ValueError("ragged")
-        # NumPy refuses empty cells. Separators at both ends put every one between two of them.
-        empty, filled = 2 * separator, f"{separator}nan{separator}"
-        rows = [
-            f"{separator}{row}{separator}".replace(empty, filled).replace(empty, filled)
-            for row in rows
-        ]
-        columns = [column + 1 for column in self.layout.columns]
-        cells: Array = np.loadtxt(
+        try:
+            cells = self._load(rows, 0)
+        except ValueError:
+            # NumPy refuses empty cells. With a separator at both ends, each is between two.
+            empty, filled = 2 * separator, f"{separator}nan{separator}"
+            padded = (f"{separator}{row}{separator}" for row in rows)
+            cells = self._load([r.replace(empty, filled).replace(empty, filled) for r in padded], 1)
+        needed = cells[:, :1] if self.layout.time is not None else cells
+        if not np.isfinite(needed).any(axis=1).all():
+            raise ValueError("empty rows")
+        return cells
+
+    def _load(self, rows: list[str], padding: int) -> Array:
+        columns = [column + padding for column in self.layout.columns]
+        return np.loadtxt(
             rows,
-            delimiter=separator,
+            delimiter=self.separator,
             comments=None,
             usecols=columns,
             converters={columns[0]: self.read_date} if self.read_date else None,
             ndmin=2,
             encoding=None,
         )
-        needed = cells[:, :1] if self.layout.time is not None else cells
-        if not np.isfinite(needed).any(axis=1).all():
-            raise ValueError("empty rows")
-        return cells
 
     def _row(self, texts: list[str], columns: list[int], line: Line) -> list[float]:
         if not line.text.endswith("\n") and self._is_cut_off(texts):
