@@ -1,0 +1,129 @@
+"""The wear curve of one quantity against one measure of use.
+
+    y(x) = offset + slope·x + break-in(x) + steps(x) + size·growth(x) + noise
+
+Every coefficient is integrated out exactly; the growth's onset and time scale are summed over a
+grid, in which "no growth" and "a step instead" are rivals.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from twin_node.health.prognosis import shapes
+from twin_node.health.prognosis.paths import Paths, deviates, shares
+from twin_node.health.prognosis.regression import Regression, log_chance_positive, normalised
+from twin_node.signals import Array
+
+NOTICEABLE = 0.12
+"""Share of the limit that growth must have added to count as acceleration. With the default
+friction limit it is 0.06, more than seasons and programs move a healthy joint."""
+
+QUICKENING = 2.0
+"""How many times its steady rate wear must have reached to count as accelerated."""
+
+BREAK_IN_CHANCE, USUAL_SIGN_CHANCE = 0.3, 0.9
+"""Prior chances that the record begins during break-in, and that this goes the usual way."""
+
+BREAK_IN_LENGTH = 3.0
+"""Time scales after which break-in is over: 95% of it is then done."""
+
+SURE_STEP, MOST_STEPS = 7.0, 3
+"""Log Bayes factor above which a step is taken as a fact, and how many may be. Sixty places are
+tried, so the bar is high."""
+
+SLOPE = 1
+"""The place of the slope among the coefficients."""
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The posterior. It is summed up in `paths`, whose draws all weigh the same."""
+
+    log_evidence: float
+    break_in: float  # The chance that it is going on now.
+    accelerated: float
+    slope: Array  # The steady one, by draw. Unlike that of `paths` it may be negative.
+    paths: Paths
+
+
+def fit_curve(
+    x: Array, y: Array, whitener: Array, greasing: Array, break_in_sign: float, longest: float
+) -> Curve:
+    """Fit y, a share of the limit. Break-in's time scale is at most `longest`, in units of x."""
+    growth, growth_chance = shapes.growth_grid()
+    steps, now = shapes.steps(len(x)), growth.now()
+    rivals = np.vstack([shapes.GROWTH_SIZE * growth.at(x) / now[:, None], steps, 0 * x])
+    step_chance = np.full(len(steps), shapes.STEP_CHANCE / len(steps))
+    nothing_chance = 1 - shapes.GROWTH_CHANCE - shapes.STEP_CHANCE
+    prior = np.concatenate([shapes.GROWTH_CHANCE * growth_chance, step_chance, [nothing_chance]])
+    grows = np.arange(len(rivals)) < len(now)
+
+    line = [np.full(len(x), shapes.OFFSET_SIZE), shapes.SLOPE_SIZE * x]
+    known = np.vstack([*line, shapes.regreasings(x, greasing)])
+    early = shapes.break_ins(x)[:5:2] / 2
+    for found in range(MOST_STEPS + 1):
+        terms = np.vstack([known, early])
+        regression = Regression(y, whitener, terms)
+        weighed = regression.weigh(rivals)
+        upwards = np.log(2) + log_chance_positive(weighed.size / weighed.size_sd)
+        log_weight = weighed.log_evidence + np.log(prior) + grows * upwards
+        best = int(np.argmax(log_weight))
+        step = _sure_step(y, whitener, np.vstack([terms, grows[best] * rivals[best]]))
+        if step is None or found == MOST_STEPS:
+            break
+        known = np.vstack([known, step])
+
+    weight = normalised(log_weight)
+    drawn = np.minimum(np.searchsorted(np.cumsum(weight), shares(3)), len(weight) - 1)
+    size = weighed.size[drawn] + weighed.size_sd[drawn] * deviates(4)[:, 0]
+    size = np.where(grows[drawn], abs(size), size)
+    added = size[:, None] * rivals[drawn]
+    draws = weighed.misfit[drawn, None] * deviates(5, len(terms))
+    coefficients = regression.coefficients(added, draws)
+    level = coefficients @ terms[:, -1] + added[:, -1]
+    slope = shapes.SLOPE_SIZE * coefficients[:, SLOPE]
+
+    term = np.minimum(drawn, len(now) - 1)
+    grown = shapes.GROWTH_SIZE * size * grows[drawn]
+    drawn_growth = shapes.Growth(growth.onset[term], growth.e_fold[term], growth.smooth[term])
+    paths = Paths(level, np.maximum(slope, 0), grown / now[term], drawn_growth)
+    beside = np.vstack([known, rivals[best]])
+    return Curve(
+        log_evidence=float(log_weight[best] - np.log(weight[best]) + regression.log_occam),
+        break_in=_break_in_chance(x, Regression(y, whitener, beside), break_in_sign, longest),
+        accelerated=_accelerated_chance(paths, slope),
+        slope=slope,
+        paths=paths.with_onsets_to_come(),
+    )
+
+
+def _sure_step(y: Array, whitener: Array, terms: Array) -> Array | None:
+    """The step that `terms` leave unexplained, if there is one beyond doubt."""
+    steps = shapes.steps(len(y))
+    evidence = Regression(y, whitener, terms).weigh(np.vstack([steps, 0 * y])).log_evidence
+    best = int(np.argmax(evidence))
+    return steps[best] if evidence[best] - evidence[-1] > SURE_STEP else None
+
+
+def _accelerated_chance(paths: Paths, slope: Array) -> float:
+    nudge = 1e-4
+    rate = (paths.after(np.array([nudge]))[:, 0] - paths.level) / nudge
+    # Growth that only makes up for a falling line is the end of a fall, not a rise.
+    risen = paths.size * paths.growth.now() + np.minimum(slope, 0) * (1 - paths.growth.onset)
+    return float(np.mean((risen > NOTICEABLE) & (rate > QUICKENING * paths.slope)))
+
+
+def _break_in_chance(x: Array, regression: Regression, sign: float, longest: float) -> float:
+    scales = np.array(shapes.BREAK_IN_SCALES)
+    rivals = np.vstack([shapes.break_ins(x), 0 * x])
+    weighed = regression.weigh(rivals)
+    usual = np.exp(log_chance_positive(sign * weighed.size / weighed.size_sd))[:-1]
+    signed = 2 * (USUAL_SIGN_CHANCE * usual + (1 - USUAL_SIGN_CHANCE) * (1 - usual))
+    possible = np.exp(-np.minimum(scales / longest, 30))
+    prior = np.append(BREAK_IN_CHANCE * signed * possible / len(scales), 1 - BREAK_IN_CHANCE)
+    # Steady wear never lowers anything, so a lasting fall speaks for break-in.
+    slope = regression.coefficients(weighed.size[:, None] * rivals)[:, SLOPE]
+    rising = log_chance_positive(slope / (regression.coefficient_sd[SLOPE] * weighed.misfit))
+    weight = normalised(weighed.log_evidence + np.log(prior) + rising)
+    return float(weight[:-1] @ (BREAK_IN_LENGTH * scales > 1))
