@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
+from twin_node.config.correction import CorrectionConfig
 from twin_node.config.section import Name, Number, Positive, Section, Topic
 from twin_node.config.sensors import SensorConfig
 from twin_node.config.table import TableConfig
@@ -46,7 +47,8 @@ class JointConfig(Section):
     gear_ratio: Positive = 1.0
     torque_per_effort: Gain = 1.0
     torque_per_ampere: Gain | None = None
-    max_correction: Annotated[Number, Field(ge=0)] = 0.0
+    max_correction: Annotated[Number, Field(ge=0, le=1e6)] = 0.0
+    max_correction_rate: Annotated[Positive, Field(le=1e9)] | None = None
     type: Literal["revolute", "continuous", "prismatic"] | None = None
     coupled: bool = False
     torque_sensor: Literal["motor", "link"] = "motor"
@@ -92,6 +94,7 @@ class Config(Section):
     joints: Annotated[dict[Name, JointConfig], Field(min_length=1, max_length=MOST_JOINTS)]
     vibration: Annotated[dict[Name, SensorConfig], Field(max_length=MOST_SENSORS)] = {}
     limits: Limits = Limits()
+    correction: CorrectionConfig = CorrectionConfig()
     topics: Topics = Topics()
     table: TableConfig | None = None
 

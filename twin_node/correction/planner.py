@@ -1,53 +1,99 @@
 """Turns the joints' condition into the model that the fast loop evaluates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from twin_node.config import Config
 from twin_node.correction import curves
+from twin_node.correction.corrector import TAKE_UP
+from twin_node.correction.guard import Guard
 from twin_node.correction.model import CorrectionModel
 from twin_node.correction.situation import Situation
+from twin_node.correction.sparing import Advice, Sparing
+from twin_node.correction.strain import Strain
 from twin_node.estimation.mechanism import Joint
 from twin_node.signals import Array, Finding, Motion
 
+__all__ = ["Advice", "Planner"]
 
-@dataclass(frozen=True)
-class Advice:
-    velocity: float
-    acceleration: float
-    torque: float
-    reason: str
-    life_gain: float
+RISE_TIME = 0.01
+"""Seconds from zero to a joint's limit, unless its rate is configured. Friction itself reverses
+about this fast, and a slower correction would push the wrong way after each reversal."""
+
+WORKING_SPEED = 2.0
+"""A joint's full working speed over its reference speed, which is the median."""
 
 
 class Planner:
+    """Never raises for a situation: a joint whose numbers make no sense gets no correction."""
+
     def __init__(self, joints: Sequence[Joint], config: Config) -> None:
+        own = [joint.config for joint in joints]
+        self._limit = np.array([c.max_correction for c in own])
+        self._slew = np.array([c.max_correction_rate or c.max_correction / RISE_TIME for c in own])
+        self._eligible = np.array(
+            [not joint.unmodelled and joint.config.torque_sensor == "motor" for joint in joints]
+        )
         self._rest = np.array([joint.rest_speed for joint in joints])
-        self._limit = np.array([joint.config.max_correction for joint in joints])
         self._speeds = curves.speeds(self._rest)
+        self._end_of_life = config.limits.friction_end_of_life
+        self._ideal = curves.ideal_friction(config) if config.correction.mode == "ideal" else None
+        self._guard, self._strain = Guard(joints), Strain(joints, config)
+        self._sparing = Sparing(config.ambient_temperature)
+        self._corrected = np.zeros(len(joints), dtype=bool)
 
     def observe(self, motion: Motion) -> None:
-        pass
+        if len(motion):
+            self._guard.observe(motion, self._corrected)
+            self._strain.observe(motion)
+            self._sparing.observe(motion)
 
+    @np.errstate(all="ignore")
     def plan(self, situation: Situation) -> CorrectionModel:
-        v, rest = self._speeds, self._rest
-        with np.errstate(all="ignore"):
-            excess = curves.excess(situation, situation.baseline, v)
-            usable = situation.known & np.isfinite(excess).all(axis=0)
-            excess = np.where(usable, excess, 0.0)
-            step = abs(excess[curves.KNOTS + 1])
-            sensed = excess * curves.sensed_share(v, rest, step, situation.inertia)
-        guided, limit = excess * curves.guided_share(v, rest), self._limit * usable
-        return CorrectionModel(v, guided, sensed, limit, self._limit * 100, rest, 0 * rest)
+        speeds, rest = self._speeds, self._rest
+        torque, allowed = self._torque(situation, speeds)
+        guided = curves.guided(torque, speeds, rest)
+        sensed = curves.sensed(torque, speeds, rest, situation)
+        usable = np.isfinite(guided + sensed).all(axis=0) & (allowed > 0).any(axis=0)
+        limit = np.where(usable, self._limit, 0.0)
+        guided, sensed = (np.where(usable, np.clip(t, -limit, limit), 0) for t in (guided, sensed))
+        take_up = np.minimum(self._take_up(situation), np.minimum(allowed[curves.KNOTS], limit))
+        self._corrected = guided.any(axis=0) | (take_up > 0)
+        gain = self._guard.gains
+        return CorrectionModel(
+            speeds, gain * guided, gain * sensed, limit, self._slew, rest, gain * take_up
+        )
 
     def findings(self) -> list[Finding]:
-        return []
+        return self._guard.findings()
 
+    @np.errstate(all="ignore")
     def preview(self, situation: Situation) -> Array:
-        size = abs(curves.excess(situation, situation.baseline, situation.speed[None])[0])
-        return np.where(situation.known, size, 0.0)
+        """The Nm that each joint would get at its reference speed, had it no limit of its own."""
+        torque, _ = self._torque(situation, situation.speed[None])
+        return np.nan_to_num(abs(torque[0]))
 
+    @np.errstate(all="ignore")
     def advice(self, situation: Situation) -> list[Advice | None]:
-        return [None] * len(self._rest)
+        heat, supply = self._strain.heat(situation), self._strain.supply(situation)
+        return self._sparing.advice(situation, heat, supply)
+
+    def _torque(self, situation: Situation, velocity: Array) -> tuple[Array, Array]:
+        """The correction while sliding at each velocity, and the most that it could be."""
+        allowed = self._strain.room(situation, velocity)
+        if self._ideal is None:
+            # The rise that ends the joint's life. A gear that takes more is left to stall.
+            speed = np.maximum(abs(velocity), WORKING_SPEED * situation.speed)
+            worn_out = self._end_of_life * curves.sliding(situation.baseline, speed, situation.load)
+            allowed = np.minimum(allowed, worn_out)
+        allowed = np.where(situation.known & self._eligible & (allowed > 0), allowed, 0.0)
+        wanted = curves.excess(situation, self._ideal or situation.baseline, velocity)
+        cool = 1 - self._strain.heat(situation)
+        return cool * np.clip(wanted, -allowed, allowed), np.where(cool > 0, cool * allowed, 0.0)
+
+    def _take_up(self, situation: Situation) -> Array:
+        """The height of a sine of torque that moves a joint over its extra play, rest to rest."""
+        extra = situation.backlash - (0.0 if self._ideal else situation.backlash_baseline)
+        height = 2 * np.pi * situation.inertia * extra / TAKE_UP**2
+        return np.where(np.isfinite(height) & (height > 0), height, 0.0)
