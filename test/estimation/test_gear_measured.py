@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from table_files import robot
+from gear_rig import observe_arm
+from table_files import EPOCH, robot
 
 from twin_node.estimation.gear import GearObserver
 from twin_node.estimation.mechanism import load_mechanism
@@ -14,9 +15,10 @@ from twin_node.signals import JointBlock, Unknown
 COUNT = 2 * np.pi / 4096
 
 
-def read(path, config):
+def read(path, config, start=None):
     cleaner = Cleaner(config, [True] * len(config.joints))
-    blocks = [cleaner.clean(batch.joints) for batch in open_recording(path, config).batches()]
+    batches = open_recording(path, config, start).batches()
+    blocks = [cleaner.clean(batch.joints) for batch in batches]
     return JointBlock.join([*blocks, cleaner.flush()])
 
 
@@ -41,3 +43,24 @@ def test_a_servo_pulled_to_and_fro_rests_seven_counts_apart(measured, columns):
     assert gear.backlash(0).value == pytest.approx(7 * COUNT, abs=COUNT / 2)
     assert gear.backlash(0).sd < 2 * COUNT
     assert isinstance(gear.stiffness(0), Unknown)
+
+
+def test_a_healthy_arm_is_given_no_play_and_no_stiffness(measured, monkeypatch):
+    names = "shoulder_pan shoulder_lift elbow wrist_1 wrist_2 wrist_3".split()
+    gains = 10.0, 10.7, 8.5, 9.0, 9.5, 10.1
+    joints = {f"{n}_joint": {"torque_per_effort": g} for n, g in zip(names, gains, strict=True)}
+    urdf = measured / "ur10e" / "ur10e.urdf"
+    table = {"time": 1, "position": "2-7", "velocity": "8-13", "effort": "14-19"}
+    config = robot(joints, urdf=str(urdf), table=table)
+    paths = sorted((measured / "ur10e").glob("*harm.csv"))
+    runs = [read(path, config, EPOCH + 3600 * hour) for hour, path in enumerate(paths)]
+    answers = GearObserver.backlash, GearObserver.stiffness
+
+    gear = observe_arm(config, runs[:1])
+    assert all("too slow" in ask(gear, j).reason for ask in answers for j in range(6))
+
+    # The other guards hold without that one.
+    monkeypatch.setattr("twin_node.estimation.gear.motor.SLOWEST", 1.0)
+    gear = observe_arm(config, runs)
+    assert all(isinstance(ask(gear, j), Unknown) for ask in answers for j in range(6))
+    assert any("no knock" in gear.backlash(j).reason for j in range(6))

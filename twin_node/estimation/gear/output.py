@@ -20,6 +20,9 @@ MEMORY = 600.0
 LONGEST_HOLD = 1200
 """Means after which a hold is measured though it goes on: a minute."""
 
+SETTLING = 1.0
+"""Seconds at the start of a hold in which a servo may still be on its way."""
+
 
 def shorten(motion: Motion, load: Array, columns: Array) -> Array:
     """Means over `MEAN` seconds, as (means, fields of `Twists`, columns).
@@ -31,8 +34,9 @@ def shorten(motion: Motion, load: Array, columns: Array) -> Array:
     alone = ~(abs(position - output) > 0).any(axis=0)
     motor = np.where(alone, motion.reference_position[:, columns], position)
     velocity = np.where(alone, np.nan, motion.velocity[:, columns])
-    t = np.broadcast_to(motion.t[:, None], motor.shape)
-    signals = np.stack([t, motor - output, motor, velocity, load[:, columns]], axis=1)
+    t, acceleration = np.broadcast_to(motion.t[:, None], motor.shape), motion.acceleration
+    fields = t, motor - output, motor, velocity, acceleration[:, columns], load[:, columns]
+    signals = np.stack(fields, axis=1)
 
     starts = np.flatnonzero(np.diff(motion.t // MEAN, prepend=-1))
     known = np.isfinite(signals[:, 1:2])  # The output's topic may be the slower one.
@@ -71,8 +75,9 @@ class OutputEncoder:
         self._moving = self._held = None
 
     def _digest(self) -> None:
-        waiting, self._waiting, self._count = self._waiting, [], 0
-        rows = np.concatenate(waiting) if waiting else np.empty((0, 5))
+        if not self._waiting:
+            return
+        rows, self._waiting, self._count = np.concatenate(self._waiting), [], 0
         new = Twists(*rows[np.isfinite(rows[:, 1])].T)
         if len(new):
             self.seen = True
@@ -104,6 +109,7 @@ class OutputEncoder:
             self._held = None
 
     def _push_test(self, hold: Twists) -> None:
+        hold = hold[hold.t > hold.t[0] + SETTLING]
         # Where the model's load changes, other joints are moving: nobody is pushing.
         if len(hold) > 10 and not np.ptp(hold.load) > twist.LIGHT_LOAD * abs(hold.load).max():
             for reading in pushes.measure(hold.t, self._unwrapped(hold).twist):

@@ -74,9 +74,11 @@ class Readings:
 
     def snapshot(self) -> Snapshot:
         lists = {"baseline": self._baseline, "recent": self._recent}
-        return {name: np.array([astuple(one) for one in kept]) for name, kept in lists.items()}
+        rows = {name: np.array([astuple(one) for one in kept]) for name, kept in lists.items()}
+        return {**rows, "reason": self.reason}
 
     def restore(self, saved: Snapshot) -> None:
+        self.reason = saved["reason"]
         self._baseline, self._recent = (
             [Reading(*map(float, row)) for row in saved[name]] for name in ("baseline", "recent")
         )

@@ -19,6 +19,9 @@ ENCODER_ERROR = 2e-3
 LIGHT_LOAD = 0.15
 """Share of the largest load under which the link may be on either flank, or between them."""
 
+LANDING = 0.22
+"""Seconds after the load reverses in which the link may still be crossing the play, or bouncing."""
+
 LEAST_SAMPLES = 15
 """On each flank."""
 
@@ -45,6 +48,7 @@ class Twists(Rows):
     twist: Array
     position: Array
     velocity: Array
+    acceleration: Array
     load: Array
 
 
@@ -61,7 +65,7 @@ def measure(data: Twists, rotary: bool) -> tuple[Reading | Unknown, Reading | Un
         return _ASTRAY, _ASTRAY
     # A light link drags on its own bearings and seals, and so trails whichever way it is driven.
     trailing = _two_flanks(data, np.sign(data.velocity), rotary)
-    if trailing and trailing.values[0] > 2 * CLEAR * trailing.scatter:
+    if trailing and trailing.values[0] > CLEAR * max(2 * trailing.scatter, trailing.errors[0]):
         play = float(trailing.values[0])
         sd = math.hypot(trailing.errors[0], 2 * trailing.scatter)
         return Reading(float(data.t[-1]), play, sd), _NO_WIND_UP
@@ -73,7 +77,9 @@ def measure(data: Twists, rotary: bool) -> tuple[Reading | Unknown, Reading | Un
 
 def _under_load(data: Twists, rotary: bool) -> tuple[Reading | Unknown, Reading | Unknown]:
     t, peak = float(data.t[-1]), float(abs(data.load).max())
-    data = data[abs(data.load) > LIGHT_LOAD * peak]
+    reversals = np.where(np.diff(data.load > 0, prepend=data.load[0] > 0), data.t, -np.inf)
+    landed = data.t - np.maximum.accumulate(reversals) > LANDING
+    data = data[landed & (abs(data.load) > LIGHT_LOAD * peak)]
     if len(data) < 2 * LEAST_SAMPLES:
         return _NO_FLANKS, _NO_WIND_UP
     flank, load = np.sign(data.load), data.load / peak
@@ -109,13 +115,14 @@ def _fit(data: Twists, rotary: bool, *terms: Array) -> _Fit:
     prior = np.full(design.shape[1], MOST_TWIST**-2)
     prior[-len(errors) :] = ENCODER_ERROR**-2
 
-    residual = twist = data.twist - data.twist.mean()
-    scatter, weights = max(float(twist.std()), 1e-8), np.ones(len(data))
+    centred = data.twist - data.twist.mean()
+    scatter, weights, skew = max(float(centred.std()), 1e-8), np.ones(len(data)), 0.0
     for _ in range(4):
+        twist = centred + skew**2 / 2 * data.acceleration  # Or this would pass for wind-up.
         weighted = design.T * (weights * INDEPENDENT / scatter**2)
         covariance = np.linalg.inv(weighted @ design + np.diag(prior))
         values = covariance @ (weighted @ twist)
-        residual = twist - design @ values
+        residual, skew = twist - design @ values, values[len(terms) + 1]
         scatter = max(MAD_TO_SD * float(np.sort(abs(residual))[len(data) // 2]), 1e-8)
         weights = 1 / (1 + (residual / (2.5 * scatter)) ** 2)
     return _Fit(values[: len(terms)], np.sqrt(np.diag(covariance))[: len(terms)], scatter)
