@@ -37,7 +37,9 @@ setup(
         *map(shared, ["config", "launch", "models"]),
     ],
     install_requires=[
+        "backports.zstd>=1.0; python_version < '3.14'",
         "jinja2>=3.1",
+        "lz4>=4.0",
         "numpy>=1.26",
         "onnxruntime>=1.17",
         "pin>=3.0",
@@ -48,11 +50,21 @@ setup(
         "rosbags>=0.10",
         "scipy>=1.11",
         "typer>=0.12",
+        "xacro>=2.0",
     ],
     extras_require={
         "ros": [f"{wheel}; {HAS_ROS_WHEELS}" for wheel in ROS_WHEELS],
         "train": ["torch>=2.6", "onnx>=1.16", "onnxscript>=0.2"],
-        "dev": ["hypothesis", "import-linter", "mujoco", "mypy", "pytest", "ruff", "types-PyYAML"],
+        "dev": [
+            "hypothesis",
+            "import-linter",
+            "mcap",
+            "mujoco",
+            "mypy",
+            "pytest",
+            "ruff",
+            "types-PyYAML",
+        ],
     },
     entry_points={"console_scripts": ["twin = twin_node.cli:main"]},
 )

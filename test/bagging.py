@@ -80,7 +80,7 @@ def write_ros1_bag(path, contents, compression=None):
         writer.set_compression(rosbag1.Writer.CompressionFormat[compression.upper()])
 
     def as_ros1(content):
-        return noetic.cdr_to_ros1(serialized(content), content.__msgtype__)
+        return types().cdr_to_ros1(serialized(content), content.__msgtype__)
 
     return _write(writer, path, contents, noetic, as_ros1)
 

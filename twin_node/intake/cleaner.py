@@ -31,8 +31,8 @@ class Cleaner:
         self._problems = Problems(config.joint_names)
         self._scrubber = Scrubber(joints, self._problems)
         self._folder = Folder(joints)
-        self._zeros = ZeroFilter(joints, self._problems)
         self._clock = Clock(joints, self._problems)
+        self._zeros = ZeroFilter(joints, self._problems)
         self._merger = Merger(joints)
         self._unwrapper = Unwrapper(wraps)
         self._frozen = FrozenEffort(joints, self._problems)
@@ -43,12 +43,12 @@ class Cleaner:
         if not len(block):
             return block
         block = self._folder.fold(block)
-        block = self._clock.check(self._zeros.filter(block))
+        block = self._zeros.filter(self._clock.check(block))
         return self._finish(self._merger.merge(block))
 
     def flush(self) -> JointBlock:
         """The samples that were waiting for a later row. Cleaning may go on afterwards."""
-        timed = JointBlock.join([self._clock.check(self._zeros.flush()), self._clock.flush()])
+        timed = JointBlock.join([self._zeros.filter(self._clock.flush()), self._zeros.flush()])
         return self._finish(JointBlock.join([self._merger.merge(timed), self._merger.flush()]))
 
     def findings(self) -> list[Finding]:

@@ -35,6 +35,8 @@ class Clock:
     def __init__(self, joints: int, problems: Problems) -> None:
         self.now = math.nan  # The newest stamp passed since the last jump.
         self._step = 0.0
+        self._doubted = math.nan  # The last stamp left out.
+        self._repeats = 0  # Rows since the stamp last changed.
         self._problems = problems
         self._suspects = JointBlock.of(np.empty(0), joints)
 
@@ -46,7 +48,7 @@ class Clock:
         steps = np.diff(block.t, prepend=self.now)
         allowed = np.maximum(JITTER, STEP_GROWTH * np.append(self._step, steps[:-1]))
         if ((steps > 0) & (steps <= allowed)).all():
-            self.now, self._step = float(block.t[-1]), float(steps[-1])
+            self.now, self._step, self._repeats = float(block.t[-1]), float(steps[-1]), 0
             return block
         passed, suspects = self._one_by_one(block.t.tolist())
         self._suspects = block[np.array(suspects, dtype=int)]
@@ -71,6 +73,7 @@ class Clock:
                     self._advance(times[suspects[0]])
                     passed += suspects
                 else:
+                    self._doubted = times[suspects[0]]
                     self._problems.note("stray_stamp", t if math.isnan(self.now) else self.now)
                 suspects = []
             if -GAP <= t - self.now <= max(JITTER, STEP_GROWTH * self._step):
@@ -83,11 +86,15 @@ class Clock:
     def _confirms(self, suspect: float, witness: float) -> bool:
         if witness < suspect - GAP:
             return False
-        if math.isnan(self.now):
+        rival = self._doubted if math.isnan(self.now) else self.now
+        if math.isnan(rival):
             return witness - suspect < LONGEST_FIRST_STEP
-        return abs(witness - suspect) < abs(witness - self.now)
+        return abs(witness - suspect) < abs(witness - rival)
 
     def _advance(self, t: float) -> None:
+        self._repeats = self._repeats + 1 if t == self.now else 0
+        if self._repeats > MOST_SUSPECTS:
+            self._problems.note("stamp_frozen", t)
         if t > self.now:
             self.now, self._step = t, t - self.now
         elif not t >= self.now - GAP:

@@ -27,6 +27,11 @@ _KINDS: dict[str, tuple[Level, str]] = {
         "Joint states stamped far from their neighbours were left out. If this lasts, put all"
         " their publishers on one clock.",
     ),
+    "stamp_frozen": (
+        "warning",
+        "The joint states all have the same stamp, so they are left out. Have the driver stamp each"
+        " message, or leave the stamp zero.",
+    ),
     "clock_jump": (
         "warning",
         "The time of the joint states jumped backwards, as when a bag loops, a simulator restarts"

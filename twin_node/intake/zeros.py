@@ -34,6 +34,8 @@ class ZeroFilter:
         self._waiting = JointBlock.of(np.empty(0), joints)
 
     def filter(self, block: JointBlock) -> JointBlock:
+        if not len(block):
+            return block
         at_zero = block.position == 0
         real = np.where(at_zero, np.nan, block.position)
         before, age = self._position.before(block.t, real)

@@ -93,6 +93,19 @@ class Collector:
             queue[1].append(arrival)
             self.waiting += size + OVERHEAD
 
+    def extend(
+        self, source: Input, message_type: str, raws: list[bytes], arrivals: list[float]
+    ) -> None:
+        """The same as `add` for each message, but quicker."""
+        queue, size = self._queues[source.key].get(message_type), sum(map(len, raws))
+        if queue is None or size > LARGEST_MESSAGE or self.waiting > MOST_WAITING:
+            for raw, arrival in zip(raws, arrivals, strict=True):
+                self.add(source, message_type, raw, arrival)
+        else:
+            queue[0].extend(raws)
+            queue[1].extend(arrivals)
+            self.waiting += size + OVERHEAD * len(raws)
+
     def take(self) -> Batch:
         """All that was added since the last batch. Its findings are of those messages only."""
         joints = self._joints()

@@ -16,6 +16,6 @@ def open_bag(path: Path, config: Config) -> Recording:
 
     Raises RecordingError if it cannot be read, or holds nothing that is configured.
     """
-    from twin_node.recordings.bags.bag import Bag  # Tables should not pay for importing rosbags.
+    from twin_node.recordings.bags.bag import Bag  # Tables should not pay for its imports.
 
     return Bag(path, config)
