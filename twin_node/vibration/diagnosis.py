@@ -1,6 +1,5 @@
 """Naming the damaged part from an envelope order spectrum, or saying why it cannot be named."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,8 +24,8 @@ class Diagnosis:
 
     fault: str
     evidence: str
-    band: int = -1  # The demodulation band that shows the most.
-    strength: float = 1.0  # Of the named part's lines; see `Sighting`.
+    leading: Sighting | None = None  # What `evidence` speaks of.
+    sightings: tuple[Sighting, ...] = ()  # All that were looked for.
 
     @property
     def named(self) -> bool:
@@ -58,16 +57,24 @@ def diagnose(tracker: OrderTracker, signatures: list[Signature]) -> Diagnosis:
         return Diagnosis("unclear", "the motor has not yet run for enough turns in one direction")
     ratio = prominence(tracker)
     combs = [1.0, *(s.order for s in signatures if not s.slips)]
-    seen = [find_lines(ratio, tracker, signature, combs) for signature in resolved]
-    seen = sorted((s for s in seen if s.chance < LINE_CHANCE), key=lambda s: -s.strength)
-    fast = [s for s in seen if s.signature.slips and s.signature.fault != "cage"]
-    teeth = [s for s in seen if not s.signature.slips]
-    cage = [s for s in seen if s.signature.fault == "cage"]
-    if verdict := _best(fast) or _best(teeth) or _humps(tracker, resolved) or _best(cage):
-        return verdict
+    lines = [find_lines(ratio, tracker, signature, combs) for signature in resolved]
+    elements = (s for s in resolved if s.fault == "rolling_element")
+    humps = [hump for signature in elements if (hump := find_humps(tracker, signature))]
+    sightings = (*lines, *humps)
+
+    seen = sorted((s for s in lines if s.chance < LINE_CHANCE), key=lambda s: -s.strength)
+    for group, clear in (
+        ([s for s in seen if s.signature.slips and s.signature.fault != "cage"], CLEAR),
+        ([s for s in seen if not s.signature.slips], CLEAR),
+        ([s for s in humps if s.chance < HUMP_CHANCE], CLEAR_HUMP),
+        ([s for s in seen if s.signature.fault == "cage"], CLEAR),
+    ):
+        if group and group[0].strength >= clear:
+            return Diagnosis(*_decide(group), group[0], sightings)
     if seen and seen[0].strength >= FAINT:
-        return Diagnosis("unclear", f"faint {_describe(seen[0])}", seen[0].band)
-    return Diagnosis("none", f"no part's lines stand out over {tracker.turns:.0f} motor turns")
+        return Diagnosis("unclear", f"faint {seen[0].describe()}", seen[0], sightings)
+    evidence = f"no part's lines stand out over {tracker.turns:.0f} motor turns"
+    return Diagnosis("none", evidence, None, sightings)
 
 
 def order_spectrum(
@@ -76,39 +83,19 @@ def order_spectrum(
     diagnosis: Diagnosis,
     bands_hz: list[tuple[float, float]],
 ) -> OrderSpectrum:
-    ratio = prominence(tracker)[diagnosis.band].astype(np.float32)
+    band = diagnosis.leading.band if diagnosis.leading else -1
+    ratio = prominence(tracker)[band].astype(np.float32)
     orders = (np.arange(len(ratio)) * STEP).astype(np.float32)
     lines: dict[str, float] = {}
     for signature in signatures:
         stage = 1 + sum(name.startswith(signature.fault) for name in lines)
         lines[signature.fault if stage == 1 else f"{signature.fault} {stage}"] = signature.order
-    band = bands_hz[diagnosis.band]
-    return OrderSpectrum(orders, ratio, band, lines, diagnosis.fault, tracker.turns)
+    return OrderSpectrum(orders, ratio, bands_hz[band], lines, diagnosis.fault, tracker.turns)
 
 
-def _best(seen: list[Sighting]) -> Diagnosis | None:
-    if not seen or seen[0].strength < CLEAR:
-        return None
-    best = seen[0]
-    for other in seen[1:]:
+def _decide(strongest_first: list[Sighting]) -> tuple[str, str]:
+    best, *others = strongest_first
+    for other in others:
         if other.signature.fault != best.signature.fault and other.strength * LEAD > best.strength:
-            return Diagnosis("unclear", f"{_describe(best)}, but also {_describe(other)}", best.band)
-    return Diagnosis(best.signature.fault, _describe(best), best.band, best.strength)
-
-
-def _humps(tracker: OrderTracker, signatures: list[Signature]) -> Diagnosis | None:
-    for signature in signatures:
-        seen = find_humps(tracker, signature) if signature.fault == "rolling_element" else None
-        if seen and seen.strength >= CLEAR_HUMP and seen.chance < HUMP_CHANCE:
-            evidence = (
-                f"bursts of impacts near order {seen.order:.2f} (rolling element), "
-                f"{10 * math.log10(seen.strength):.0f} dB over the noise"
-            )
-            return Diagnosis(signature.fault, evidence, seen.band)
-    return None
-
-
-def _describe(seen: Sighting) -> str:
-    part = seen.signature.fault.replace("_", " ")
-    height = 10 * math.log10(seen.strength)
-    return f"impacts at order {seen.order:.2f} ({part}), {height:.0f} dB over the noise"
+            return "unclear", f"{best.describe()}, but also {other.describe()}"
+    return best.signature.fault, best.describe()

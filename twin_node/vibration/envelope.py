@@ -4,7 +4,6 @@ from functools import lru_cache
 
 import numpy as np
 from scipy import fft
-from scipy.ndimage import uniform_filter1d
 
 from twin_node.signals import Array
 
@@ -27,22 +26,24 @@ def taper(size: int) -> Array:
     return (np.sin(np.pi / 2 * np.minimum(from_edge / TAPER, 1)) ** 2).astype(np.float32)
 
 
-def spectrum_of(centred: Array) -> Array:
-    """The complex spectrum of each axis of a frame."""
-    spectrum: Array = fft.rfft(centred * taper(centred.shape[1]))
-    return spectrum
+def spectrum_of(centred: Array) -> tuple[Array, Array]:
+    """The complex spectrum of each axis of a frame, and its squared magnitude."""
+    spectrum = fft.rfft(centred * taper(centred.shape[1]))
+    return spectrum, spectrum.real**2 + spectrum.imag**2
 
 
-def envelopes(spectrum: Array, bands: list[tuple[float, float]]) -> list[Array]:
+def envelopes(spectrum: Array, power: Array, bands: list[tuple[float, float]]) -> list[Array]:
     """Each band's squared envelope over the frame, as a share of its mean, less one.
 
     Dividing the spectrum by its own smoothed magnitude takes out tones and resonances alike and
     leaves the phases, which hold the timing of the impacts. A band's inverse transform is its
     analytic signal, already decimated. The axes are added up.
     """
-    power = spectrum.real**2 + spectrum.imag**2
-    smooth = uniform_filter1d(power, SMOOTHING, axis=1)
-    white = spectrum / np.sqrt(np.maximum(smooth, 1e-30))
+    smooth = power + np.float32(1e-20)
+    for shift in range(1, SMOOTHING // 2 + 1):
+        smooth[:, shift:] += power[:, :-shift]
+        smooth[:, :-shift] += power[:, shift:]
+    white = spectrum * (1 / np.sqrt(smooth))
     result = []
     for low, high in bands:
         band = white[:, round(low * white.shape[1]) : round(high * white.shape[1])]

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.fft import next_fast_len
 
-from twin_node.signals import Array, Snapshot
-from twin_node.vibration.memory import Remembering
+from twin_node.signals import Array
 
 FRAME = 0.1  # s. Long enough for a few motor turns, short enough for a move to hold its speed.
 SHORTEST_FRAME = 128  # Samples. A slow sensor's frames last longer, so that they have a spectrum.
@@ -24,10 +23,8 @@ class Frame:
     follows: bool  # It begins where the frame before it ended.
 
 
-class Framer(Remembering):
+class Framer:
     """Joins chunks whose stamps agree with their sample count, and starts afresh at any other."""
-
-    KEPT = ("_pieces", "_held", "_due", "_follows")
 
     def __init__(self, rate: float, jitter: float) -> None:
         """`jitter` is how far, in s, a stamp may be off without samples having been lost."""
@@ -36,24 +33,22 @@ class Framer(Remembering):
         self._pieces: list[Array] = []
         self._held = 0
         self._due: float | None = None  # When the next sample is expected.
+        self._duration = 0.0  # Of the last chunk; the next may take as long to come.
         self._follows = False
-
-    @property
-    def held_since(self) -> float | None:
-        """The time from which samples have yet to be framed, while a stream is running."""
-        return None if self._due is None else self._due - self._held / self._rate
 
     def add(self, t: float, samples: Array) -> list[Frame]:
         """Take (samples, axes) stamped `t`, and return the frames that they complete."""
         duration = len(samples) / self._rate
         frames = []
-        if self._due is not None and abs(t - self._due) <= max(duration / 2, self._jitter):
+        if self._pieces and self._pieces[0].shape[1] != samples.shape[1]:
+            frames = self.close()
+        elif self._due is not None and abs(t - self._due) <= max(duration / 2, self._jitter):
             t = self._due + (t - self._due) * min(1.0, duration / CLOCK_MEMORY)
         else:
             frames = self.close()
         self._pieces.append(samples)
         self._held += len(samples)
-        self._due = t + duration
+        self._due, self._duration = t + duration, duration
         if self._held >= self._size:
             joined = np.concatenate(self._pieces)
             whole = self._held - self._held % self._size
@@ -63,7 +58,8 @@ class Framer(Remembering):
 
     def expire(self, now: float) -> list[Frame]:
         """End a stream that has stopped."""
-        return self.close() if self._due is not None and now - self._due > LATENESS else []
+        stopped = self._due is not None and now - self._due > LATENESS + self._duration
+        return self.close() if stopped else []
 
     def close(self) -> list[Frame]:
         """End the stream. What is held makes a short frame, if it is half of one or more."""
@@ -71,14 +67,9 @@ class Framer(Remembering):
         self._pieces, self._held, self._due, self._follows = [], 0, None, False
         return frames
 
-    def snapshot(self) -> Snapshot:
-        if self._pieces:  # An IMU leaves a hundred one-sample pieces.
-            self._pieces = [np.concatenate(self._pieces)]
-        return super().snapshot()
-
     def _cut(self, samples: Array) -> Frame:
-        start = self.held_since
-        assert start is not None
+        assert self._due is not None
+        start = self._due - self._held / self._rate
         by_axis = np.ascontiguousarray(samples.T, dtype=np.float32)
         frame = Frame(start, start + len(samples) / self._rate, by_axis, self._follows)
         self._held -= len(samples)

@@ -21,13 +21,35 @@ FLANKS = ((0.75, 0.86), (1.10, 1.25))  # Of the same order: clear of the hump an
 
 @dataclass(frozen=True)
 class Sighting:
-    """The best case that a spectrum makes for one part."""
+    """The best case that each demodulation band makes for one part. Arrays are (bands,)."""
 
     signature: Signature
-    band: int
-    order: float  # Where the lines are, slip included.
-    strength: float  # Their power over the noise, as stretches of `LONGEST` turns would show it.
-    chance: float  # That noise alone would make so good a case.
+    orders: Array  # Where the lines are, slip included.
+    strengths: Array  # Their power over the noise, as stretches of `LONGEST` turns would show it.
+    chances: Array  # That noise alone would make so good a case, in any band.
+    humps: bool = False  # Broad ones, in place of lines.
+
+    @property
+    def name(self) -> str:
+        return f"{self.signature.fault} {self.signature.order:g}{' humps' * self.humps}"
+
+    @property
+    def band(self) -> int:
+        return int(self.strengths.argmax())
+
+    @property
+    def strength(self) -> float:
+        return float(self.strengths.max())
+
+    @property
+    def chance(self) -> float:
+        return float(self.chances[self.band])
+
+    def describe(self) -> str:
+        part, order = self.signature.fault.replace("_", " "), self.orders[self.band]
+        what = "bursts of impacts near" if self.humps else "impacts at"
+        height = 10 * np.log10(self.strength)
+        return f"{what} order {order:.2f} ({part}), {height:.0f} dB over the noise"
 
 
 def highest_order(signatures: list[Signature]) -> float:
@@ -73,15 +95,13 @@ def find_lines(
     lines = np.sort(np.maximum(_at(ratio, orders) / rival, 1))
     lines[..., -1] = np.minimum(lines[..., -1], lines[..., -2] ** 2)  # One line is no family.
     means = np.exp(np.log(lines).mean(axis=2))
-    band, best = np.unravel_index(means.argmax(), means.shape)
-    mean, shape = float(means[band, best]), len(harmonics) * tracker.averages
+    best, shape = means.max(axis=1), len(harmonics) * tracker.averages
     trials = means.size * min(1.0, STEP / tracker.resolution * 2)
     return Sighting(
         signature,
-        int(band),
-        float(tried[best]),
-        1 + (mean - 1) * tracker.resolution * LONGEST,
-        min(1.0, trials * float(gammaincc(shape, shape * mean))),
+        tried[means.argmax(axis=1)],
+        1 + (best - 1) * tracker.resolution * LONGEST,
+        trials * gammaincc(shape, shape * best),
     )
 
 
@@ -106,11 +126,10 @@ def find_humps(tracker: OrderTracker, signature: Signature) -> Sighting | None:
         [level(HUMP, k) - (level(FLANKS[0], k) + level(FLANKS[1], k)) / 2 for k in (1, 2)]
     )
     means = np.minimum(heights.mean(axis=0), 2 * heights.min(axis=0))  # One hump is no family.
-    band = int(means.argmax())
     # The logarithm of a median of n periodogram values has a variance of at most 2/n, which
     # comes to about 1/cells for this contrast.
-    chance = len(means) * ndtr(-means[band] * np.sqrt(cells * tracker.averages))
-    return Sighting(signature, band, signature.order, float(np.exp(means[band])), float(chance))
+    chances = len(means) * ndtr(-means * np.sqrt(cells * tracker.averages))
+    return Sighting(signature, np.full(len(means), signature.order), np.exp(means), chances, True)
 
 
 def _harmonics(signature: Signature) -> Array:
@@ -118,4 +137,5 @@ def _harmonics(signature: Signature) -> Array:
 
 
 def _at(ratio: Array, orders: Array) -> Array:
-    return ratio.take(np.rint(orders / STEP).astype(int), axis=1, mode="clip")
+    values: Array = ratio.take(np.rint(orders / STEP).astype(int), axis=1, mode="clip")
+    return values

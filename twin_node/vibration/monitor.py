@@ -2,141 +2,196 @@
 
 import math
 from collections import deque
-from dataclasses import astuple, dataclass
 
 import numpy as np
 
 from twin_node.config import SensorConfig
-from twin_node.signals import Array, Estimate, Finding, Snapshot, Unknown, VibrationChunk
+from twin_node.signals import Array, Finding, Snapshot, VibrationChunk
+from twin_node.vibration.budget import Budget
 from twin_node.vibration.captures import Capture, Recorder
-from twin_node.vibration.diagnosis import OrderSpectrum, diagnose, order_spectrum
-from twin_node.vibration.envelope import demodulation_bands, envelopes, spectrum_of
-from twin_node.vibration.framing import LATENESS, Frame, Framer
-from twin_node.vibration.indicators import band_levels, shape_of, tone_levels
-from twin_node.vibration.kinematics import bearing_signatures, gear_signatures
-from twin_node.vibration.lines import highest_order
-from twin_node.vibration.orders import OrderTracker
-from twin_node.vibration.shaft import Shaft
-from twin_node.vibration.trend import Trend
+from twin_node.vibration.condition import Condition
+from twin_node.vibration.diagnosis import OrderSpectrum
+from twin_node.vibration.framing import FRAME, LATENESS, Frame, Framer
+from twin_node.vibration.quality import Quality
+from twin_node.vibration.reading import SensorReading, reading_of
+from twin_node.vibration.shaft import HISTORY, Shaft
+from twin_node.vibration.timing import Stamps
 
+STAMP_JITTER = 0.005  # s by which a driver's stamp may be off with no sample lost.
+ARRIVAL_JITTER = 0.05  # The same for messages that are stamped on arrival.
+JUDGE_EVERY = 3.0  # s between verdicts on a steady stream. One costs as much as five frames.
+MOST_WAITING = round(HISTORY / FRAME)  # Frames held for motion that has yet to come.
 
-@dataclass(frozen=True)
-class SensorReading:
-    """What is known of a sensor now. The indicators are None until its motor has run."""
-
-    samples: int  # Ever taken in, per axis.
-    fault: str
-    evidence: str  # For `fault`, in words.
-    rms: float | None  # m/s²
-    kurtosis: float | None
-    crest_factor: float | None
-    health_index: Estimate | Unknown  # 1 as at the reference; grows with damage.
-    t: float | None  # The end of the last analysed data.
+ADVICE = {
+    "info": "It was so in the baseline too, and will warn if it grows.",
+    "warning": "Plan an inspection of the joint.",
+    "critical": "Inspect the joint now.",
+}
 
 
 class SensorMonitor:
-    """Analyses one sensor wherever its samples and its joint's overlap."""
+    """Analyses one sensor wherever its samples and its joint's overlap.
 
-    def __init__(self, name: str, sensor: SensorConfig, gear_ratio: float) -> None:
-        self._name, self._sensor = name, sensor
-        gears, self._tones = gear_signatures(sensor.gears)
-        self._signatures = bearing_signatures(sensor.bearing_orders) + gears
-        self._bands = demodulation_bands(sensor.rate_hz)
+    Every sample is counted and checked. Unless `thorough`, analysis keeps within a `Budget`.
+    """
+
+    def __init__(
+        self, name: str, sensor: SensorConfig, gear_ratio: float, *, thorough: bool = False
+    ) -> None:
+        self._name, self._sensor, self._gear_ratio = name, sensor, gear_ratio
+        self._thorough, self._shedding = thorough, False
         self._samples = 0
-        self._framer = Framer(sensor.rate_hz, 0.005)
-        self._waiting: deque[Frame] = deque()
-        self._shaft = Shaft(gear_ratio)
-        self._recorder = Recorder(name, sensor.rate_hz)
         self.reset()
 
     def reset(self) -> None:
         """Forget the joint's condition and reference, as when it has been replaced."""
-        self._tracker = OrderTracker(len(self._bands), highest_order(self._signatures))
-        self._trend = Trend(self._tones)
-        self._shape: list[float | None] = [None] * 3
-        self._t: float | None = None
+        rate = self._sensor.rate_hz
+        jitter = ARRIVAL_JITTER if self._sensor.type == "Float32MultiArray" else STAMP_JITTER
+        self._framer, self._stamps = Framer(rate, jitter), Stamps(rate, jitter)
+        self._shaft, self._budget = Shaft(self._gear_ratio), Budget()
+        self._quality = Quality(self._name, self._sensor)
+        self._condition = Condition(self._sensor)
+        self._recorder = Recorder(self._name, rate)
+        self._waiting: deque[Frame] = deque()
+        self._last: VibrationChunk | None = None
+        self._judged: float | None = None  # The end of the data that the verdict is on.
+        self._findings: list[Finding] = []
+        self._reading: SensorReading | None = None
 
     def begin_baseline(self) -> None:
+        """What comes until `close_baseline` shows the healthy joint, and replaces the reference."""
         self.reset()
-        self._trend.begin_baseline()
+        self._condition.trend.declared = True
 
     def close_baseline(self) -> None:
         self.flush()
-        self._trend.close_baseline()
+        self._condition.close_baseline()
+
+    def shed(self, shedding: bool) -> None:
+        """Under overload, count and check samples but analyse none. Findings stand meanwhile."""
+        self._shedding = shedding
 
     def add_motion(self, t: Array, position: Array, velocity: Array, load: Array) -> None:
+        """The joint's samples in time order, as (samples,) in rad, rad/s and Nm. Any may be NaN."""
         self._shaft.add(t, position, velocity, load)
 
     def add_chunk(self, chunk: VibrationChunk) -> None:
-        self._samples += len(chunk.samples)
+        last, self._last = self._last, chunk
+        repeated = last and last.t == chunk.t and np.array_equal(last.samples, chunk.samples)
+        if repeated or not chunk.samples.size or not math.isfinite(chunk.t):
+            return
+        self._samples, self._reading = self._samples + len(chunk.samples), None
+        self._stamps.add(chunk.t, len(chunk.samples))
         self._waiting += self._framer.add(chunk.t, chunk.samples)
+        self._check_timing(chunk.t)
+        while len(self._waiting) > MOST_WAITING:
+            self._take(self._waiting.popleft())
 
     def update(self, now: float) -> None:
+        """Analyse the frames whose motion is in, or is overdue at `now`."""
+        if not self._last:
+            return
         self._waiting += self._framer.expire(now)
         while self._waiting and self._waiting[0].end <= max(self._shaft.newest, now - LATENESS):
-            self._analyse(self._waiting.popleft())
-        self._shaft.forget_before(now - 2 * LATENESS)
+            self._take(self._waiting.popleft())
+        if self._condition.t != self._judged and abs(now - (self._judged or 0)) >= JUDGE_EVERY:
+            self._judge()
+        self._publish(now)
+        self._recorder.finish(now)
 
     def flush(self) -> None:
+        """Analyse all that is held, because no more will come."""
+        if not self._last:
+            return
         self._waiting += self._framer.close()
         while self._waiting:
-            self._analyse(self._waiting.popleft())
-        self._tracker.close()
+            self._take(self._waiting.popleft())
+        self._condition.interrupt()
+        self._judge()
+        self._publish(self._last.t)
         self._recorder.finish(math.inf)
 
     @property
     def reading(self) -> SensorReading:
-        rise, found = self._trend.rise(), diagnose(self._tracker, self._signatures)
-        index = rise.index if rise else Unknown("no reference at this speed and load yet")
-        rms, kurtosis, crest = self._shape
-        return SensorReading(
-            self._samples, found.fault, found.evidence, rms, kurtosis, crest, index, self._t
-        )
+        if not self._reading:
+            self._reading = reading_of(self._samples, self._condition, self._quality.rate_is_wrong)
+        return self._reading
 
     def spectrum(self) -> OrderSpectrum | None:
-        if not self._tracker.turns:
-            return None
-        return order_spectrum(self._tracker, self._signatures, diagnose(self._tracker, self._signatures), self._bands)
+        """None without a bearing or gears, and until the motor has run."""
+        return self._condition.spectrum()
 
     def findings(self) -> list[Finding]:
-        rise = self._trend.rise()
-        if not rise or rise.index.value < 2:
-            return []
-        message = f"Vibration is {rise.index.value:.1f} times its reference. Inspect the joint."
-        return [Finding("wear", "vibration", "warning", message, self._sensor.joint, self._name)]
+        """What is wrong now: at most one `wear` finding, and one `data` finding for each flaw."""
+        return self._findings
 
     def take_captures(self) -> list[Capture]:
+        """The raw signal around each new finding, once, a second after it."""
         return self._recorder.take()
 
     def snapshot(self) -> Snapshot:
-        return {
-            "own": [self._samples, self._shape, self._t],
-            "waiting": [list(astuple(frame)) for frame in self._waiting],
-            "parts": [
-                p.snapshot() for p in (self._framer, self._shaft, self._tracker, self._trend)
-            ],
-        }
+        """All but the signal in flight: about a second of it, and none after `flush`."""
+        parts = {name: part.snapshot() for name, part in self._parts().items()}
+        return {"samples": self._samples, "judged": self._judged, "setup": self._setup(), **parts}
 
     def restore(self, snapshot: Snapshot) -> None:
-        self._samples, self._shape, self._t = snapshot["own"]
-        self._waiting = deque(Frame(*frame) for frame in snapshot["waiting"])
-        parts = (self._framer, self._shaft, self._tracker, self._trend)
-        for part, saved in zip(parts, snapshot["parts"], strict=True):
-            part.restore(saved)
+        """With another joint, rate, gear ratio or gears, only the count of samples is kept."""
+        self.reset()
+        self._samples = snapshot["samples"]
+        if snapshot["setup"] == self._setup():
+            self._judged = snapshot["judged"]
+            for name, part in self._parts().items():
+                part.restore(snapshot[name])
+            self._findings = self._found()
 
-    def _analyse(self, frame: Frame) -> None:
+    def _parts(self) -> dict[str, Stamps | Budget | Quality | Condition]:
+        return {
+            "stamps": self._stamps,
+            "budget": self._budget,
+            "quality": self._quality,
+            "condition": self._condition,
+        }
+
+    def _setup(self) -> str:
+        gears = [stage.model_dump(exclude_none=True) for stage in self._sensor.gears]
+        return repr((self._sensor.joint, self._sensor.rate_hz, float(self._gear_ratio), gears))
+
+    def _check_timing(self, t: float) -> None:
+        if timing := self._stamps.judge():
+            if timing.rate and not self._quality.rate_is_wrong:
+                self._condition.tracker.forget()  # Its orders are off, and may be another part's.
+                self._condition.assess()
+            self._quality.note_timing(t, timing)
+
+    def _take(self, frame: Frame) -> None:
         turning = self._shaft.during(frame.t, frame.end)
-        if not (turning and turning.running and np.isfinite(frame.samples).all()):
-            self._tracker.close()
-            return
-        if not frame.follows:
-            self._tracker.close()
-        centred = frame.samples - frame.samples.mean(axis=1, keepdims=True)
-        spectrum = spectrum_of(centred)
-        levels = band_levels(spectrum, centred.shape[1]).ravel()
-        if self._tones:
-            levels = np.append(levels, tone_levels(centred, turning.turns, self._tones))
-        self._trend.add(frame.t, turning, levels)
-        self._tracker.add(envelopes(spectrum, self._bands), turning.turns)
-        self._recorder.add(frame, turning)
-        self._shape, self._t = [*shape_of(centred)], frame.end
+        running = turning is not None and turning.running
+        self._quality.note("unmatched", frame.t, turning is None)
+        live = self._quality.live_axes(frame.t, frame.samples, running)
+        if running or turning is None:
+            self._recorder.add(frame, turning)
+        mistimed = self._quality.rate_is_wrong or self._stamps.suspect
+        fit = running and live.any() and not (self._shedding or mistimed)
+        if turning and fit and (self._thorough or self._budget.allows(frame.t, frame.samples.size)):
+            self._condition.add(frame, live, turning, self._quality)
+        else:
+            self._condition.interrupt()
+
+    def _judge(self) -> None:
+        self._condition.judge()
+        self._judged, self._reading = self._condition.t, None
+
+    def _publish(self, now: float) -> None:
+        known = {(old.kind, old.level) for old in self._findings}
+        self._findings = self._found()
+        for finding in self._findings:
+            if (finding.kind, finding.level) not in known and finding.level != "info":
+                self._recorder.trigger(finding.kind, now)
+
+    def _found(self) -> list[Finding]:
+        findings, wear = self._quality.findings(), self._condition.warning
+        if wear.level:
+            joint, name = self._sensor.joint, self._name
+            message = f"Sensor {name} shows {wear.reason}. {ADVICE[wear.level]}"
+            findings.append(Finding("wear", wear.kind, wear.level, message, joint, name))
+        return findings

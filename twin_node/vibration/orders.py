@@ -20,7 +20,7 @@ class OrderTracker(Remembering):
     Rolling elements slip at every stop, so stretches add in power, each weighted by its length.
     """
 
-    KEPT = ("_open", "_angle", "_sum", "_weight", "_squared_weight", "_length")
+    KEPT = ("_sum", "_weight", "_squared_weight", "_length", "total")
 
     def __init__(self, bands: int, highest_order: float) -> None:
         self._per_turn: int = fft.next_fast_len(math.ceil(2.5 * highest_order), real=True)
@@ -28,6 +28,7 @@ class OrderTracker(Remembering):
         self._angle = 0.0  # Turns since the open stretch's last point, up to one step.
         self._sum: Array = np.zeros((bands, math.ceil(highest_order / STEP)), np.float32)
         self._weight = self._squared_weight = self._length = 0.0
+        self.total = 0.0  # Turns ever added up.
 
     @property
     def turns(self) -> float:
@@ -75,6 +76,10 @@ class OrderTracker(Remembering):
             self._accumulate(self._open)
         self._open, self._angle = self._open[:, :0], 0.0
 
+    def forget(self) -> None:
+        self._open, self._sum = self._open[:, :0], np.zeros_like(self._sum)
+        self._weight = self._squared_weight = self._length = 0.0
+
     def _accumulate(self, stretch: Array) -> None:
         turns = stretch.shape[1] / self._per_turn
         spectrum = fft.rfft(stretch, 2 * LONGEST * self._per_turn)[:, : self._sum.shape[1]]
@@ -83,3 +88,4 @@ class OrderTracker(Remembering):
         self._weight = kept * self._weight + turns
         self._squared_weight = kept**2 * self._squared_weight + turns**2
         self._length = kept * self._length + turns**2
+        self.total += turns

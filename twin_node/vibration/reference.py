@@ -18,29 +18,23 @@ class Reference:
     """Mean ln levels within bins of direction, speed and load. A full bin never changes."""
 
     def __init__(self) -> None:
-        # Per bin: frames still wanted, frames seen, then the means of ln speed and of each level.
+        # Per bin: frames still wanted, frames seen, then the mean of each level.
         self._bins: dict[tuple[int, ...], Array] = {}
 
     def excess(self, turning: Turning, levels: Array) -> Array | None:
-        """Levels less the reference, or None while this bin is being learned.
-
-        Within a bin, vibration is taken to grow in proportion to speed.
-        """
+        """Levels less the reference, or None while this bin is being learned."""
         row = self._bins.get(_bin_of(turning))
-        if row is None or row[0] > 0:
-            return None
-        excess: Array = levels - row[3:] - (math.log(abs(turning.speed)) - row[2])
-        return excess
+        return None if row is None or row[0] > 0 else levels - row[2:]
 
     def learn(self, turning: Turning, levels: Array) -> None:
         key = _bin_of(turning)
         if key not in self._bins:
             if len(self._bins) >= MOST_BINS:
                 del self._bins[min(self._bins, key=lambda known: self._bins[known][1])]
-            self._bins[key] = np.concatenate([[ENOUGH], np.zeros(2 + len(levels))])
+            self._bins[key] = np.concatenate([[ENOUGH], np.zeros(1 + len(levels))])
         row = self._bins[key]
         row[:2] += (-1, 1)
-        row[2:] += (np.append(math.log(abs(turning.speed)), levels) - row[2:]) / row[1]
+        row[2:] += (levels - row[2:]) / row[1]
 
     def close(self) -> None:
         """Make do with what has been learned."""
@@ -54,6 +48,12 @@ class Reference:
     def restore(self, snapshot: Snapshot) -> None:
         keys = map(tuple, snapshot["bins"].tolist())
         self._bins = dict(zip(keys, np.array(snapshot["rows"]), strict=True))
+
+
+def speeds_around(speed: float) -> tuple[float, float]:
+    """The ends of the bin that holds a speed, unsigned."""
+    middle = round(SPEED_BINS * math.log2(abs(speed)))
+    return 2 ** ((middle - 0.5) / SPEED_BINS), 2 ** ((middle + 0.5) / SPEED_BINS)
 
 
 def _bin_of(turning: Turning) -> tuple[int, ...]:
