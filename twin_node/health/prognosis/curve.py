@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from twin_node.health.prognosis import shapes
+from twin_node.health.prognosis.break_in import break_in_chance
 from twin_node.health.prognosis.paths import Paths, deviates, shares
 from twin_node.health.prognosis.regression import Regression, log_chance_positive, normalised
 from twin_node.signals import Array
@@ -22,18 +23,9 @@ friction limit it is 0.06, more than seasons and programs move a healthy joint."
 QUICKENING = 2.0
 """How many times its steady rate wear must have reached to count as accelerated."""
 
-BREAK_IN_CHANCE, USUAL_SIGN_CHANCE = 0.3, 0.9
-"""Prior chances that the record begins during break-in, and that this goes the usual way."""
-
-BREAK_IN_LENGTH = 3.0
-"""Time scales after which break-in is over: 95% of it is then done."""
-
 SURE_STEP, MOST_STEPS = 7.0, 3
 """Log Bayes factor above which a step is taken as a fact, and how many may be. Sixty places are
 tried, so the bar is high."""
-
-SLOPE = 1
-"""The place of the slope among the coefficients."""
 
 
 @dataclass(frozen=True)
@@ -44,26 +36,22 @@ class Curve:
     break_in: float  # The chance that it is going on now.
     accelerated: float
     slope: Array  # The steady one, by draw. Unlike that of `paths` it may be negative.
+    rise: Array  # Over the later half of the record, steps and break-in aside, by draw.
     paths: Paths
 
 
 def fit_curve(
-    x: Array, y: Array, whitener: Array, greasing: Array, break_in_sign: float, longest: float
+    x: Array, y: Array, whitener: Array, greasing: Array, break_in_sign: float, seconds: float
 ) -> Curve:
-    """Fit y, a share of the limit. Break-in's time scale is at most `longest`, in units of x."""
-    growth, growth_chance = shapes.growth_grid()
-    steps, now = shapes.steps(len(x)), growth.now()
-    rivals = np.vstack([shapes.GROWTH_SIZE * growth.at(x) / now[:, None], steps, 0 * x])
-    step_chance = np.full(len(steps), shapes.STEP_CHANCE / len(steps))
-    nothing_chance = 1 - shapes.GROWTH_CHANCE - shapes.STEP_CHANCE
-    prior = np.concatenate([shapes.GROWTH_CHANCE * growth_chance, step_chance, [nothing_chance]])
+    """Fit y, a share of the limit. The record spans `seconds` of the clock."""
+    growth = shapes.growth_grid()[0]
+    now, (rivals, prior) = growth.now(), shapes.rivals(x)
     grows = np.arange(len(rivals)) < len(now)
 
-    line = [np.full(len(x), shapes.OFFSET_SIZE), shapes.SLOPE_SIZE * x]
-    known = np.vstack([*line, shapes.regreasings(x, greasing)])
-    early = shapes.break_ins(x)[:5:2] / 2
+    known = shapes.regreasings(x, greasing)
+    early = shapes.break_ins(x)[:5:2] / 2  # Half size, as there are three.
     for found in range(MOST_STEPS + 1):
-        terms = np.vstack([known, early])
+        terms = np.vstack([shapes.line(x), known, early])
         regression = Regression(y, whitener, terms)
         weighed = regression.weigh(rivals)
         upwards = np.log(2) + log_chance_positive(weighed.size / weighed.size_sd)
@@ -81,8 +69,8 @@ def fit_curve(
     added = size[:, None] * rivals[drawn]
     draws = weighed.misfit[drawn, None] * deviates(5, len(terms))
     coefficients = regression.coefficients(added, draws)
-    level = coefficients @ terms[:, -1] + added[:, -1]
-    slope = shapes.SLOPE_SIZE * coefficients[:, SLOPE]
+    level = coefficients @ terms[:, -1] + grows[drawn] * added[:, -1]
+    slope = shapes.SLOPE_SIZE * coefficients[:, shapes.SLOPE]
 
     term = np.minimum(drawn, len(now) - 1)
     grown = shapes.GROWTH_SIZE * size * grows[drawn]
@@ -91,39 +79,27 @@ def fit_curve(
     beside = np.vstack([known, rivals[best]])
     return Curve(
         log_evidence=float(log_weight[best] - np.log(weight[best]) + regression.log_occam),
-        break_in=_break_in_chance(x, Regression(y, whitener, beside), break_in_sign, longest),
-        accelerated=_accelerated_chance(paths, slope),
+        break_in=break_in_chance(x, y, whitener, beside, break_in_sign, seconds),
+        accelerated=_accelerated_chance(paths, slope, x[-2]),
         slope=slope,
+        rise=np.minimum(slope, 0) / 2 + paths.level - paths.after(np.array([-0.5]))[:, 0],
         paths=paths.with_onsets_to_come(),
     )
 
 
 def _sure_step(y: Array, whitener: Array, terms: Array) -> Array | None:
     """The step that `terms` leave unexplained, if there is one beyond doubt."""
-    steps = shapes.steps(len(y))
+    steps = shapes.steps(len(y))[:-1]  # One reading does not make a step.
     evidence = Regression(y, whitener, terms).weigh(np.vstack([steps, 0 * y])).log_evidence
     best = int(np.argmax(evidence))
     return steps[best] if evidence[best] - evidence[-1] > SURE_STEP else None
 
 
-def _accelerated_chance(paths: Paths, slope: Array) -> float:
+def _accelerated_chance(paths: Paths, slope: Array, last_but_one: float) -> float:
     nudge = 1e-4
     rate = (paths.after(np.array([nudge]))[:, 0] - paths.level) / nudge
+    # The newest reading alone proves nothing, so growth is measured at the one before.
+    grown = paths.size * paths.growth.at(np.array([last_but_one]))[:, 0]
     # Growth that only makes up for a falling line is the end of a fall, not a rise.
-    risen = paths.size * paths.growth.now() + np.minimum(slope, 0) * (1 - paths.growth.onset)
+    risen = grown + np.minimum(slope, 0) * (1 - paths.growth.onset)
     return float(np.mean((risen > NOTICEABLE) & (rate > QUICKENING * paths.slope)))
-
-
-def _break_in_chance(x: Array, regression: Regression, sign: float, longest: float) -> float:
-    scales = np.array(shapes.BREAK_IN_SCALES)
-    rivals = np.vstack([shapes.break_ins(x), 0 * x])
-    weighed = regression.weigh(rivals)
-    usual = np.exp(log_chance_positive(sign * weighed.size / weighed.size_sd))[:-1]
-    signed = 2 * (USUAL_SIGN_CHANCE * usual + (1 - USUAL_SIGN_CHANCE) * (1 - usual))
-    possible = np.exp(-np.minimum(scales / longest, 30))
-    prior = np.append(BREAK_IN_CHANCE * signed * possible / len(scales), 1 - BREAK_IN_CHANCE)
-    # Steady wear never lowers anything, so a lasting fall speaks for break-in.
-    slope = regression.coefficients(weighed.size[:, None] * rivals)[:, SLOPE]
-    rising = log_chance_positive(slope / (regression.coefficient_sd[SLOPE] * weighed.misfit))
-    weight = normalised(weighed.log_evidence + np.log(prior) + rising)
-    return float(weight[:-1] @ (BREAK_IN_LENGTH * scales > 1))

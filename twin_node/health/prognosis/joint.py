@@ -174,5 +174,5 @@ class Prognosis:
     def _range(self, name: str, value: float, sd: float) -> float:
         """The limit of a quantity, or what stands in for one, given a reading of it."""
         if name == "backlash":
-            return self._backlash_limit or max(PLAY_RANGE * abs(value), 20 * sd, 1e-6)
+            return self._backlash_limit or max(PLAY_RANGE * abs(value), 50 * sd, 1e-6)
         return self._friction_limit if name == "friction" else VIBRATION_RANGE

@@ -32,7 +32,8 @@ def covariance(cells: Cells) -> Array:
 def _stray_variance(cells: Cells, runs: Array) -> Array:
     """A running median passes steps and steady rises untouched, and so finds only excursions."""
     value = cells["value"]
-    padded = np.concatenate([value[2:0:-1], value, value[-1:], value[-1:]])
+    padded = np.concatenate([value[2:0:-1], value, value[-2:-4:-1]])
     off = value - np.sort(sliding_window_view(padded, 5), axis=1)[:, 2]
+    off[-1] = 0  # The newest may be the start of something.
     excess: Array = np.maximum(off**2 - STRAY**2 * cells["variance"] / runs, 0)
     return excess

@@ -11,21 +11,28 @@ import numpy as np
 
 from twin_node.signals import Array
 
-OFFSET_SIZE, SLOPE_SIZE, BREAK_IN_SIZE, STEP_SIZE, GROWTH_SIZE = 2.0, 0.3, 0.15, 0.3, 0.6
+OFFSET_SIZE, SLOPE_SIZE, BREAK_IN_SIZE, STEP_SIZE, GROWTH_SIZE = 2.0, 0.3, 0.2, 0.3, 0.6
 """Prior standard deviations of the terms, as shares of the limit. All are deliberately wide."""
 
-GROWTH_CHANCE, STEP_CHANCE = 0.15, 0.15
-"""Prior chances that the record holds an accelerating term, or a step that nobody announced."""
+GROWTH_CHANCE, STEP_CHANCE, STRAY_CHANCE = 0.15, 0.15, 0.03
+"""Prior chances that the record holds an accelerating term, a step that nobody announced, or a
+wild newest reading, which has no later neighbours to give it away."""
 
-E_FOLD, E_FOLD_SPREAD = 0.15, 1.0
+KNEE_CHANCE, KNEE = 0.1, 50.0
+"""Prior chance that growth is a second straight line, and an e-fold so long as to make it one."""
+
+E_FOLD, E_FOLD_SPREAD = 0.1, 0.7
 """Median and log-sd of the use in which wear grows e-fold, as a share of the use so far.
-The accelerated phase is commonly the last tenth to third of a life."""
+This puts about three e-foldings into the last third of a life."""
 
-BREAK_IN_SCALES = (0.02, 0.05, 0.12, 0.25, 0.4, 0.7, 1.2)
+BREAK_IN_SCALES = (0.02, 0.05, 0.12, 0.25, 0.4, 0.8, 2.0)
 """Use over which break-in may fade by 1/e."""
 
 MOST_E_FOLDS = 8.0
 """An onset further back than this leaves no trace, and would only repeat a curve."""
+
+SLOPE = 1
+"""The place of the slope in `line`, with which every list of terms begins."""
 
 
 @dataclass(frozen=True)
@@ -53,15 +60,41 @@ class Growth:
 @cache
 def growth_grid() -> tuple[Growth, Array]:
     """The accelerating terms that are tried, and their prior chances, which sum to 1."""
-    ago, e_fold, smooth = (
-        axis.ravel()
-        for axis in np.meshgrid(np.geomspace(0.004, 0.95, 22), np.geomspace(0.003, 2, 24), [0, 1])
-    )
+    onsets, e_folds = np.geomspace(0.004, 0.95, 22), np.geomspace(0.003, 2, 24)
+    ago, e_fold, smooth = (axis.ravel() for axis in np.meshgrid(onsets, e_folds, [0.0, 1.0]))
     kept = (ago / e_fold <= MOST_E_FOLDS) & (ago / e_fold >= 0.25)
-    ago, e_fold, smooth = ago[kept], e_fold[kept], smooth[kept].astype(float)
+    ago, e_fold, smooth = ago[kept], e_fold[kept], smooth[kept]
     # Student's tails, since some joints fail within days after years of service.
     chance = np.sqrt(ago) * (1 + (np.log(e_fold / E_FOLD) / E_FOLD_SPREAD) ** 2 / 4) ** -2.5
-    return Growth(1 - ago, e_fold, smooth), chance / chance.sum()
+    curves = (1 - ago, e_fold, smooth, (1 - KNEE_CHANCE) * chance / chance.sum())
+    late = onsets[onsets < 0.6]  # An earlier knee is the end of break-in.
+    knee_chance = KNEE_CHANCE * np.sqrt(late) / np.sqrt(late).sum()
+    knees = (1 - late, np.full(len(late), KNEE), 0 * late, knee_chance)
+    onset, e_fold, smooth, chance = np.hstack([curves, knees])
+    return Growth(onset, e_fold, smooth), chance
+
+
+def rivals(x: Array) -> tuple[Array, Array]:
+    """Rows for each growth, each step, a stray newest reading and nothing; and their chances."""
+    growth, chance = growth_grid()
+    count = len(x)
+    rows = [
+        GROWTH_SIZE * growth.at(x) / growth.now()[:, None],
+        steps(count),
+        STEP_SIZE * (np.arange(count) == count - 1),
+        np.zeros(count),
+    ]
+    chances = [
+        GROWTH_CHANCE * chance,
+        np.full(count - 1, STEP_CHANCE / (count - 1)),
+        [STRAY_CHANCE, 1 - GROWTH_CHANCE - STEP_CHANCE - STRAY_CHANCE],
+    ]
+    return np.vstack(rows), np.concatenate(chances)
+
+
+def line(x: Array) -> Array:
+    """The offset's row and the slope's."""
+    return np.array([np.full(len(x), OFFSET_SIZE), SLOPE_SIZE * x])
 
 
 def break_ins(x: Array) -> Array:

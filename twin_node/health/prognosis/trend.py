@@ -16,19 +16,16 @@ from twin_node.health.prognosis.regression import normalised
 from twin_node.health.prognosis.usage import Usage
 from twin_node.signals import Array, Estimate
 
-FEWEST_CELLS = 6
-"""With fewer readings any curve fits."""
+FEWEST_CELLS = 8
+"""A curve has this many parameters, so with fewer readings any fits."""
 
 EXPOSURE_CHANCE = 0.8
 """Prior chance that exposure, rather than the calendar, drives the wear."""
 
-SLOWEST_BREAK_IN = 30 * 86400.0
-"""Seconds. Break-in with a time scale far beyond this is a season, not break-in."""
+SURE_RISE = 3.0
+"""Standard deviations by which recent wear must differ from none for an end to be foreseen."""
 
-SURE_SLOPE = 3.0
-"""Standard deviations by which steady wear must differ from none for an end to be foreseen."""
-
-PACE_SPREAD = 0.2
+PACE_SPREAD = 0.3
 """Log-sd of the pace at which a curve is followed from here on: no real one keeps to its formula."""
 
 
@@ -64,13 +61,13 @@ class Trend:
         self._limit = limit
         y, t = cells["value"] / limit, cells["t"]
         whitener = np.linalg.inv(np.linalg.cholesky(covariance(cells) / limit**2))
-        longest = SLOWEST_BREAK_IN / (t[-1] - t[0])
+        seconds = t[-1] - t[0]
         self._axes, log_weights = [], []
         for name, chance in (("exposure", EXPOSURE_CHANCE), ("t", 1 - EXPOSURE_CHANCE)):
             use = np.maximum.accumulate(cells[name])
             if (span := use[-1] - use[0]) > 0:
                 x = (use - use[0]) / span
-                curve = fit_curve(x, y, whitener, cells["greasing"], break_in_sign, longest)
+                curve = fit_curve(x, y, whitener, cells["greasing"], break_in_sign, seconds)
                 self._axes.append(Axis(name != "t", use[-1], span, curve, curve.paths.use_left()))
                 log_weights.append(curve.log_evidence + np.log(chance))
         weights = normalised(np.array(log_weights))
@@ -90,8 +87,8 @@ class Trend:
 
     @property
     def foresees_end(self) -> bool:
-        slope = _estimate(self._mixed([axis.curve.slope for axis in self._axes]))
-        wearing = slope.value > SURE_SLOPE * slope.sd and self.break_in < 0.5
+        rise = _estimate(self._mixed([axis.curve.rise for axis in self._axes]))
+        wearing = rise.value > SURE_RISE * rise.sd and self.break_in < 0.5
         return wearing or self.accelerated > 0.5 or self.level.value >= self._limit
 
     def seconds_left(self, usage: Usage) -> Array:
