@@ -10,7 +10,7 @@ The arithmetic is on plain floats: for an arm's few joints, that is faster than 
 from __future__ import annotations
 
 from bisect import bisect
-from math import inf, isfinite, nan, sin, tau
+from math import inf, isfinite, nan, pi, sin
 
 import numpy as np
 
@@ -32,8 +32,8 @@ FROZEN = 5.0
 SMOOTHING = 0.004
 """Seconds over which measured velocity is averaged: less noise, for little more delay."""
 
-TAKE_UP = 0.06
-"""Seconds in which the backlash is crossed: about a period of an arm's ringing."""
+TURNED = 0.25
+"""Rest speeds in the other direction at which a reference has reversed."""
 
 
 class _Joint:
@@ -42,47 +42,47 @@ class _Joint:
     def __init__(self) -> None:
         self.speeds = [0.0]
         self.guided = self.sensed = [(0.0, 0.0)] * 2
-        self.limit = self.slew = self.rest_speed = self.take_up = 0.0
-        self.position = nan
+        self.limit = self.slew = self.rest_speed = 0.0
+        self.take_up = self.brake = self.brake_limit = 0.0
+        self.position = self.turning_point = nan
         self.velocity = self.wanted = self.output = self.gain = self.heading = 0.0
-        self.silence = self.since_reversal = inf
+        self.silence = inf
 
-    def want(self, dt: float, position: float, velocity: float, reference: float) -> float:
-        """The correction for this state, before the envelope."""
-        self.silence += dt
-        if not -LARGEST < velocity < LARGEST and self.silence > 0:
-            velocity = (position - self.position) / self.silence
+    def want(
+        self, dt: float, position: float, velocity: float, goal: float, reference: float
+    ) -> float:
+        """The correction before the envelope, for a state and the `reference` velocity at `goal`."""
+        self.silence = silence = self.silence + dt
+        if not -LARGEST < velocity < LARGEST and silence > 0:
+            velocity = (position - self.position) / silence
         frozen = position == self.position and abs(velocity) > FROZEN * self.rest_speed
         if frozen or not -LARGEST < position < LARGEST:
-            return self.wanted if self.silence < STALE else 0.0
+            return self.wanted if silence < STALE else 0.0
         if -LARGEST < velocity < LARGEST:
-            self.velocity += (
-                (velocity - self.velocity) * self.silence / (self.silence + SMOOTHING)
-                if self.silence < GAP
-                else velocity - self.velocity
-            )
+            self.velocity = velocity + (self.velocity - velocity) / (1 + silence / SMOOTHING)
         self.position, self.silence = position, 0.0
 
         if -LARGEST < reference < LARGEST:
             offset, slope = self.guided[bisect(self.speeds, reference)]
             self.wanted = offset + slope * reference
             if self.take_up:
-                self.wanted += self._pulse(dt, reference)
+                self.wanted -= self._braking(goal, reference)
         else:
             offset, slope = self.sensed[bisect(self.speeds, self.velocity)]
             self.wanted, self.heading = offset + slope * self.velocity, 0.0
         return self.wanted
 
-    def _pulse(self, dt: float, reference: float) -> float:
-        """After a reversal: push the motor into the gap, then brake it before the teeth meet."""
-        self.since_reversal += dt
-        if abs(reference) > self.rest_speed / 4 and reference * self.heading <= 0:
-            if self.heading and self.since_reversal > TAKE_UP:
-                self.since_reversal = 0.0
+    def _braking(self, goal: float, reference: float) -> float:
+        """After a reversal, the torque that holds the motor back while it crosses the play."""
+        if reference * self.heading <= 0 and abs(reference) > TURNED * self.rest_speed:
+            self.turning_point = goal if self.heading else nan
             self.heading = 1.0 if reference > 0 else -1.0
-        if self.since_reversal >= TAKE_UP:
+        travel = abs(goal - self.turning_point)
+        if not travel < self.take_up:
+            self.turning_point = nan
             return 0.0
-        return self.heading * self.take_up * sin(tau * self.since_reversal / TAKE_UP)
+        size = min(self.brake * reference * reference, self.brake_limit)
+        return self.heading * size * sin(pi * travel / self.take_up) ** 2
 
 
 def _segments(speeds: Array, torques: Array) -> list[list[tuple[float, float]]]:
@@ -112,6 +112,7 @@ class Corrector:
             joint.guided, joint.sensed = guided[i], sensed[i]
             joint.limit, joint.slew = float(model.limit[i]), float(model.slew[i]) or joint.slew
             joint.rest_speed, joint.take_up = float(model.rest_speed[i]), float(model.take_up[i])
+            joint.brake, joint.brake_limit = float(model.brake[i]), float(model.brake_limit[i])
         self._loaded = now
 
     def step(
@@ -124,12 +125,15 @@ class Corrector:
         reference_velocity: Array | None = None,
     ) -> Array:
         """The Nm to add to each joint's command. NaN, or None, is a value that is missing."""
+        goals = self._missing if reference_position is None else reference_position.tolist()
         references = self._missing if reference_velocity is None else reference_velocity.tolist()
-        return np.array(self._step(now, stamp, position.tolist(), velocity.tolist(), references))
+        outputs = self._step(now, stamp, position.tolist(), velocity.tolist(), goals, references)
+        return np.array(outputs)
 
     def run(self, motion: Motion) -> Array:
         """The corrections for a block of samples, on the data's own clock."""
-        columns = motion.t, motion.t, motion.position, motion.velocity, motion.reference_velocity
+        state = motion.t, motion.t, motion.position, motion.velocity
+        columns = *state, motion.reference_position, motion.reference_velocity
         rows = [self._step(*row) for row in zip(*(c.tolist() for c in columns), strict=True)]
         return np.array(rows).reshape(len(motion), len(self._joints))
 
@@ -139,15 +143,16 @@ class Corrector:
         stamp: float,
         positions: list[float],
         velocities: list[float],
+        goals: list[float],
         references: list[float],
     ) -> list[float]:
         dt, live = self._tick(now, stamp)
         ceiling = 1 + (FRESH - (now - self._loaded)) / FADE
         ceiling = min(ceiling, 1.0) if ceiling > 0 and live and self.enabled else 0.0
         rise, outputs = dt / FADE, []
-        rows = zip(self._joints, positions, velocities, references, strict=True)
-        for joint, position, velocity, reference in rows:
-            wanted, limit = joint.want(dt, position, velocity, reference), joint.limit
+        rows = zip(self._joints, positions, velocities, goals, references, strict=True)
+        for joint, position, velocity, goal, reference in rows:
+            wanted, limit = joint.want(dt, position, velocity, goal, reference), joint.limit
             gain = joint.gain + rise if limit else 0.0
             joint.gain = gain = gain if gain < ceiling else ceiling
             wanted = gain * (limit if wanted > limit else -limit if wanted < -limit else wanted)

@@ -27,7 +27,9 @@ class CorrectionModel:
     limit: Array  # Nm; zero for a joint that gets no correction.
     slew: Array  # Nm/s.
     rest_speed: Array
-    take_up: Array  # Nm: the height of the pulse that crosses the backlash.
+    take_up: Array  # rad of travel after a reversal over which the motor is braked.
+    brake: Array  # Nm per (rad/s)², at the middle of that travel.
+    brake_limit: Array  # Nm
 
     def __post_init__(self) -> None:
         shape = np.shape(self.speeds)

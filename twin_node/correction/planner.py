@@ -6,9 +6,8 @@ import numpy as np
 
 from twin_node.config import Config
 from twin_node.correction import curves
-from twin_node.correction.corrector import TAKE_UP
 from twin_node.correction.guard import Guard
-from twin_node.correction.model import CorrectionModel
+from twin_node.correction.model import LARGEST, CorrectionModel
 from twin_node.correction.situation import Situation
 from twin_node.correction.sparing import Advice, Sparing
 from twin_node.correction.strain import Strain
@@ -21,8 +20,13 @@ RISE_TIME = 0.01
 """Seconds from zero to a joint's limit, unless its rate is configured. Friction itself reverses
 about this fast, and a slower correction would push the wrong way after each reversal."""
 
-WORKING_SPEED = 2.0
-"""A joint's full working speed over its reference speed, which is the median."""
+WORKING_SPEED = 3.0
+"""A joint's top working speed over its reference speed, which is the median. It is about 2.5 for
+smooth sweeps and 4 for point-to-point moves."""
+
+TAKE_UP = 2.5
+"""Travel over which the motor is braked after a reversal, in units of the play. The brake is
+hardest just as the teeth meet, given that the motor starts a little late."""
 
 
 class Planner:
@@ -58,11 +62,19 @@ class Planner:
         usable = np.isfinite(guided + sensed).all(axis=0) & (allowed > 0).any(axis=0)
         limit = np.where(usable, self._limit, 0.0)
         guided, sensed = (np.where(usable, np.clip(t, -limit, limit), 0) for t in (guided, sensed))
-        take_up = np.minimum(self._take_up(situation), np.minimum(allowed[curves.KNOTS], limit))
-        self._corrected = guided.any(axis=0) | (take_up > 0)
-        gain = self._guard.gains
+        self._corrected, gain = guided.any(axis=0), self._guard.gains
+        take_up, brake = self._take_up(situation)
+        brake_limit = gain * np.minimum(allowed[curves.KNOTS], limit)
         return CorrectionModel(
-            speeds, gain * guided, gain * sensed, limit, self._slew, rest, gain * take_up
+            speeds,
+            gain * guided,
+            gain * sensed,
+            limit,
+            self._slew,
+            rest,
+            take_up,
+            brake,
+            brake_limit,
         )
 
     def findings(self) -> list[Finding]:
@@ -92,8 +104,14 @@ class Planner:
         cool = 1 - self._strain.heat(situation)
         return cool * np.clip(wanted, -allowed, allowed), np.where(cool > 0, cool * allowed, 0.0)
 
-    def _take_up(self, situation: Situation) -> Array:
-        """The height of a sine of torque that moves a joint over its extra play, rest to rest."""
-        extra = situation.backlash - (0.0 if self._ideal else situation.backlash_baseline)
-        height = 2 * np.pi * situation.inertia * extra / TAKE_UP**2
-        return np.where(np.isfinite(height) & (height > 0), height, 0.0)
+    def _take_up(self, situation: Situation) -> tuple[Array, Array]:
+        """The travel and the strength of a brake that takes about J·v² out of crossing the play.
+
+        It acts by the share of the play that is new, and not where load holds the teeth together.
+        """
+        play = situation.backlash
+        new = 1 - (0.0 if self._ideal else situation.backlash_baseline) / play
+        brake = new * situation.inertia / play
+        loose = (situation.load < situation.friction) & (play > 0) & (play < 1)
+        loose &= (new > 0) & (brake > 0) & (brake < LARGEST)
+        return np.where(loose, TAKE_UP * play, 0.0), np.where(loose, brake, 0.0)
