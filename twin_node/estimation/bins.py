@@ -54,7 +54,8 @@ class Binner:
         t, start = motion.t - motion.t[0], starts - motion.t[0]
         sliding = np.sign(motion.velocity) * (abs(motion.velocity) > self._rest_speed)
         sliding[motion.dt > COARSEST] = np.nan
-        signals = [motion.position, motion.velocity, sliding, motion.torque, motion.temperature]
+        velocity = np.where(np.isnan(sliding), np.nan, motion.velocity)
+        signals = [motion.position, velocity, sliding, motion.torque, motion.temperature]
         averaged = means(t, np.hstack(signals), start, start + BIN)
         position, velocity, direction, torque, temperature = np.hsplit(averaged, len(signals))
         late = start + ACCELERATION_LAG

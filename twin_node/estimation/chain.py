@@ -55,7 +55,8 @@ class ChainEstimator:
         if self.tracker and sliding.any():
             regressor = self.chain.body.regressor(bins.position, bins.velocity, bins.acceleration)
             regressor = np.nan_to_num(regressor)
-            contact = tracked.any() and self.tracker.learn(bins, regressor, tracked) == "contact"
+            if tracked.any():
+                contact = self.tracker.learn(bins, regressor, tracked) == "contact"
             load = regressor @ self.tracker.inertial
         if gathered.any() and not contact:
             self.baseline.add(replace(bins, direction=bins.direction * gathered), load)

@@ -17,6 +17,15 @@ REST_SPEED = {True: 0.02, False: 0.004}
 """rad/s for a rotary joint, m/s for a linear one, under which it counts as standing still: above
 the noise of common encoders, and about where a gear leaves presliding."""
 
+TOP_SPEED = {True: 3.0, False: 0.6}
+"""Likewise, where no URDF gives one: what arms and their linear axes commonly reach."""
+
+RATED_SHARE = 0.5
+"""A gear's rated speed as a share of its top speed."""
+
+CONTINUOUS_SHARE = 1 / 3
+"""A motor's continuous torque as a share of its peak."""
+
 _MOVABLE = ("revolute", "continuous", "prismatic")
 
 
@@ -35,6 +44,26 @@ class Joint:
     @property
     def rest_speed(self) -> float:
         return self.config.rest_speed or REST_SPEED[self.rotary]
+
+    @property
+    def torque_unit(self) -> str:
+        return "Nm" if self.rotary else "N"
+
+    @property
+    def peak_torque(self) -> float | None:
+        return self.config.ratings.peak_torque or self.effort_limit
+
+    @property
+    def continuous_torque(self) -> float | None:
+        """The rating, or else what is usual beside the peak."""
+        usual = self.peak_torque and CONTINUOUS_SHARE * self.peak_torque
+        return self.config.ratings.continuous_torque or usual
+
+    @property
+    def rated_speed(self) -> float:
+        """The rating, or else what is usual beside the top speed."""
+        top = self.speed_limit or TOP_SPEED[self.rotary]
+        return self.config.ratings.rated_speed or RATED_SHARE * top
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,9 @@ SPAN = 0.04
 
 ACCELERATION_LAG = (SMOOTHING + SPAN) / 2
 
+SLOWEST = 2.5
+"""Seconds between the rows of a slow logger, up to which even steps are not gaps."""
+
 
 class Differentiator:
     """Turns consecutive clean blocks into `Motion`."""
@@ -23,10 +26,13 @@ class Differentiator:
         self._per_effort = np.array([joint.torque_per_effort for joint in joints])
         self._per_ampere = np.array([joint.torque_per_ampere or np.nan for joint in joints])
         self._tail = JointBlock.of(np.empty(0), len(joints))
+        self._apart = np.inf  # Seconds between the last block and the one before.
 
     def derive(self, block: JointBlock) -> Motion:
         """`block` holds at least one sample, and no gap but before its first."""
-        continues = len(self._tail) > 0 and 0 < block.t[0] - self._tail.t[-1] <= GAP
+        apart = block.t[0] - self._tail.t[-1] if len(self._tail) else np.inf
+        slow = len(block) == 1 and GAP < self._apart <= SLOWEST
+        continues, self._apart = 0 < apart <= (SLOWEST if slow else GAP), apart
         known = JointBlock.join([self._tail, block]) if continues else block
         needed = np.searchsorted(known.t, known.t[-1] - 2 * (SMOOTHING + SPAN))
         self._tail = known[max(needed - 3, 0) :]

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from twin_node.estimation.mechanism import Joint
+from twin_node.estimation.mechanism import CONTINUOUS_SHARE, Joint
 from twin_node.physics.heat import Thermal, resistance_ratio
 from twin_node.signals import Array, Motion, Snapshot
 
@@ -17,29 +17,17 @@ TYPICAL = Thermal(
     winding_capacity=1.5, winding_resistance=40.0, housing_capacity=28.5, housing_resistance=20.0
 )
 """With the copper loss at continuous torque as the unit of power: the winding is then 40 K above
-a housing that is 20 K above the air, with time constants of one and ten minutes."""
-
-CONTINUOUS_SHARE = 1 / 3
-"""Of the peak torque, where the continuous rating is not configured."""
-
-RATED_SHARE = 0.5
-"""Of the top speed, at which the gear loses as much as the copper at continuous torque."""
+a housing that is 20 K above the air, with time constants of one and ten minutes. The gear
+loses as much at its rated speed."""
 
 
 class ThermalObserver:
     """Follows every joint's temperatures, cooling through gaps in the data."""
 
     def __init__(self, joints: Sequence[Joint], ambient: float) -> None:
-        ratings = [joint.config.ratings for joint in joints]
-        peaks = [r.peak_torque or j.effort_limit or 0 for r, j in zip(ratings, joints, strict=True)]
-        self._continuous = np.array([r.continuous_torque or np.nan for r in ratings])
-        self._rated_speed = np.array(
-            [
-                r.rated_speed or RATED_SHARE * (j.speed_limit or 150 * j.rest_speed)
-                for r, j in zip(ratings, joints, strict=True)
-            ]
-        )
-        self._peak = np.array(peaks, dtype=float)  # Or the most seen, if that is more.
+        self._continuous = np.array([j.config.ratings.continuous_torque or np.nan for j in joints])
+        self._rated_speed = np.array([joint.rated_speed for joint in joints])
+        self._peak = np.array([j.peak_torque or 0.0 for j in joints])  # Or the most seen, if more.
         self._ambient = ambient
         self._time = np.full(len(joints), np.nan)
         self.winding: Array = np.full(len(joints), ambient)

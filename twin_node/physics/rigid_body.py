@@ -36,6 +36,9 @@ class Body(Protocol):
     def regressor(self, position: Array, velocity: Array, acceleration: Array) -> Array:
         """Y as (samples, joints, parameters)."""
 
+    def inertia(self, position: Array, inertial: Array) -> Array:
+        """The diagonal of the mass matrix in one pose."""
+
 
 class RigidBody:
     """A tree of one-degree-of-freedom joints on a fixed base."""
@@ -81,6 +84,11 @@ class RigidBody:
             out[i] = compute(model, scratch, *row)
         return out
 
+    def inertia(self, position: Array, inertial: Array) -> Array:
+        pushes = np.eye(self.links + 1, self.links, -1)
+        torque = self.regressor(position + 0 * pushes, 0 * pushes, pushes) @ inertial
+        return np.diag(torque[1:] - torque[0])
+
 
 class LoneJoint:
     """A joint whose links are unknown: at most a fixed unbalance, τ = a·sin q + b·cos q."""
@@ -99,3 +107,6 @@ class LoneJoint:
     def regressor(self, position: Array, velocity: Array, acceleration: Array) -> Array:
         terms = np.stack([np.sin(position), np.cos(position)], axis=-1)
         return np.nan_to_num(terms[..., : self._terms])  # Without a position, no unbalance.
+
+    def inertia(self, position: Array, inertial: Array) -> Array:
+        return np.zeros(1)  # It cannot be told from the rotor's, and is counted there.

@@ -23,3 +23,11 @@ def film_ratio(speed: Values, load: Values, viscosity: Values) -> Values:
     The exponents are Dowson and Higginson's for a line contact: (η·v)^0.7 / load^0.13.
     """
     return (viscosity * abs(speed)) ** 0.7 / load**0.13
+
+
+def catalogue_rate(torque: Values, speed: Values) -> Values:
+    """How fast a gear's L10 life runs out, with all three relative to the rated point.
+
+    Summed over time (Miner's rule) this gives the makers' formula, with its cubic mean of torque.
+    """
+    return abs(speed) * torque * torque * abs(torque)

@@ -1,0 +1,33 @@
+# Every target sets up .venv first, with no more in it than the target needs.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint encoder bench clean
+
+demo: .venv/run
+	$(BIN)/twin demo
+
+test: .venv/dev
+	$(BIN)/pytest
+
+lint: .venv/dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+encoder: .venv/dev
+	$(BIN)/python -m twin_node.encoder.training
+
+clean:
+	rm -rf .venv build dist *.egg-info
+
+.venv/run: setup.py constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(INSTALL) --editable '.[ros]'
+	touch $@
+
+.venv/dev: .venv/run
+	$(INSTALL) --editable '.[ros,train,dev]'
+	touch $@

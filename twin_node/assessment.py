@@ -1,0 +1,94 @@
+"""Gathers what the twin's parts know into each joint's condition, record and situation."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from twin_node.correction.situation import Situation
+from twin_node.estimation.estimator import Estimator
+from twin_node.estimation.gear import GearObserver
+from twin_node.health.health import Condition, Health
+from twin_node.health.sensors import Sensors
+from twin_node.records import Record
+from twin_node.signals import Array, Estimate, Unknown
+
+
+def conditions(estimator: Estimator, gear: GearObserver, sensors: Sensors) -> list[Condition]:
+    fit, found = estimator.fit, []
+    shifts = [fit.shift, fit.shift_sd, fit.damping, fit.damping_sd, fit.breakaway, fit.breakaway_sd]
+    for j, (own, index) in enumerate(
+        zip(np.array(shifts).T.tolist(), sensors.index(), strict=True)
+    ):
+        obstacle = estimator.obstacle(j)
+        friction, damping, breakaway = (obstacle or Estimate(*own[i : i + 2]) for i in (0, 2, 4))
+        stiffness, backlash = gear.stiffness_shift(j), gear.backlash(j)
+        found.append(Condition(friction, damping, breakaway, stiffness, backlash, known(index)))
+    return found
+
+
+def situation(joints: Sequence[Condition], estimator: Estimator, health: Health) -> Situation:
+    fit, (now, baseline) = estimator.fit, estimator.laws()
+    return Situation(
+        known=np.array([isinstance(each.friction, Estimate) and health.trusted for each in joints]),
+        now=now,
+        baseline=baseline,
+        load=estimator.typical_load,
+        friction=fit.friction,
+        speed=fit.speed,
+        inertia=fit.now.rotor_inertia + np.nan_to_num(estimator.link_inertia),
+        shift=fit.shift,
+        shift_sd=fit.shift_sd,
+        backlash=np.array([_value(each.backlash) for each in joints], float),
+        backlash_baseline=health.first_backlash,
+        temperature=estimator.temperature,
+        accelerated=np.array([each.outlook.phase == "accelerated" for each in health.prognoses]),
+        bus_voltage=health.bus_voltage,
+    )
+
+
+def records(
+    times: Array, joints: Sequence[Condition], estimator: Estimator, health: Health, sizes: Array
+) -> list[Record]:
+    """A record for each joint whose time is not NaN. `sizes` are the corrections'."""
+    made, carried = [], _value(payload(estimator))
+    for j in map(int, np.flatnonzero(np.isfinite(times))):
+        condition, outlook, usage = joints[j], health.prognoses[j].outlook, health.usage.totals(j)
+        shift, left = condition.friction, outlook.remaining
+        record = Record(
+            time=float(times[j]),
+            joint=estimator.joints[j].name,
+            friction_shift=_value(shift),
+            friction_shift_sd=shift.sd if isinstance(shift, Estimate) else None,
+            phase=outlook.phase,
+            remaining_hours_low=left.low if left else None,
+            remaining_hours_median=left.median if left else None,
+            remaining_hours_high=left.high if left else None,
+            backlash=_value(condition.backlash),
+            vibration_index=condition.vibration,
+            temperature=known(estimator.temperature[j]),
+            rms_torque=float(health.stress.rms_torque[j]) if usage.sensed_seconds else None,
+            correction=known(sizes[j]) if isinstance(shift, Estimate) else None,
+            payload_kg=carried,
+            operating_hours=usage.seconds / 3600,
+            archard_exposure=usage.exposure,
+        )
+        made.append(record)
+    return made
+
+
+def payload(estimator: Estimator) -> Estimate | Unknown:
+    """The mass on all tools together, beyond the baseline's."""
+    if tools := estimator.payloads().values():
+        return Estimate(sum(each.value for each in tools), math.hypot(*(each.sd for each in tools)))
+    if any(each.chain.body.tools for each in estimator.chains):
+        return Unknown("not enough motion for a baseline yet")
+    return Unknown("needs a URDF with a fixed base")
+
+
+def known(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def _value(estimate: Estimate | Unknown) -> float | None:
+    return estimate.value if isinstance(estimate, Estimate) else None

@@ -1,0 +1,43 @@
+"""The `twin` command. Each module parses, calls and prints, and imports late to start fast."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from twin_node.cli import history, maintenance, replay, status
+from twin_node.errors import TwinError
+
+COMMANDS = (
+    replay.replay,
+    status.status,
+    history.history,
+    maintenance.maintenance,
+    maintenance.ack,
+)
+
+
+def application() -> typer.Typer:
+    app = typer.Typer(
+        help="A wear-aware digital twin and predictive-maintenance daemon for robots.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for command in COMMANDS:
+        app.command()(command)
+    return app
+
+
+def main() -> None:
+    # The matrices are small, so more threads would only take cores from the robot's own stack.
+    for library in ("OPENBLAS", "OMP", "MKL"):
+        os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+    logging.basicConfig(format="twin: %(message)s")
+    try:
+        application()(prog_name="twin")
+    except TwinError as error:
+        print(f"twin: {error}", file=sys.stderr)
+        sys.exit(2)

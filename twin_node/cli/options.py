@@ -1,0 +1,46 @@
+"""The options that every command about one robot takes."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+from urllib.parse import quote
+
+import typer
+
+from twin_node.errors import TwinError
+
+if TYPE_CHECKING:
+    from twin_node.config import Config
+
+DEFAULT_CONFIG = Path("robot.yaml")
+
+ConfigFile = Annotated[Path, typer.Option("--config", metavar="FILE", help="The robot's settings.")]
+StateFolder = Annotated[
+    Path | None,
+    typer.Option(
+        "--state",
+        metavar="DIR",
+        help="Where its state is kept; by default, under ~/.local/state/twin_node.",
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the status document.")]
+
+
+def robot(config: Path, state: Path | None, simulated: bool = False) -> tuple["Config", Path]:
+    """The configuration, and the state folder that goes with it."""
+    from twin_node.config import load_config
+
+    loaded = load_config(config)
+    if state is None:
+        from platformdirs import user_state_path
+
+        name = quote(loaded.robot, safe="").replace(".", "%2E")
+        state = user_state_path("twin_node") / (f"{name}.simulated" if simulated else name)
+    return loaded, state
+
+
+def known_joints(config: "Config", names: list[str]) -> None:
+    """Raises `TwinError` for a name that is not configured."""
+    for name in names:
+        if name not in config.joints:
+            known = ", ".join(config.joints)
+            raise TwinError(f"`{name}` is not a joint of {config.robot}; its joints are {known}")

@@ -1,0 +1,101 @@
+"""The status as a person reads it in a terminal, and a progress bar."""
+
+import json
+import sys
+import textwrap
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from twin_node.words import duration, printable, when
+
+_WIDTH = 100
+
+
+def print_status(status: dict[str, Any], as_json: bool = False) -> None:
+    if as_json:
+        print(json.dumps(status, indent=2))
+        return
+    for line in (_heading(status), "", *_joints(status), *_sensors(status), *_alerts(status)):
+        print(printable(line).rstrip())
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[Path, float], None]]:
+    """Yields a function of the file in hand and the share done. Draws only on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda path, done: bar.update(
+            task, description=escape(printable(path.name)), completed=done
+        )
+
+
+def _heading(status: dict[str, Any]) -> str:
+    since = "no data yet" if status["time"] is None else f"as of {when(status['time'])}"
+    mass = status["payload_kg"]
+    payload = f", payload {mass['value']:+.1f} ± {mass['sd']:.1f} kg" if "sd" in mass else ""
+    return f"{status['robot']}, {since}{payload}"
+
+
+def _joints(status: dict[str, Any]) -> Iterator[str]:
+    rows = [("joint", "hours", "friction", "play", "phase", "life left")]
+    remarks: dict[str, list[str]] = {}
+    for name, joint in status["joints"].items():
+        shift, play, left = joint["friction_shift"], joint["backlash"], joint["remaining_hours"]
+        unit = "mrad" if joint["rotary"] else "mm"
+        rows.append(
+            (
+                name,
+                f"{joint['operating_hours']:.2f}",
+                f"{shift['value']:+.0%} ± {shift['sd']:.0%}" if "sd" in shift else "?",
+                f"{1e3 * play['value']:.2f} {unit}" if "sd" in play else "?",
+                joint["phase"].replace("_", "-"),
+                "{1} ({0} to {2})".format(*map(duration, left.values())) if left else "no end seen",
+            )
+        )
+        for remark in (
+            "reason" in shift and f"Friction unknown: {shift['reason']}",
+            "reason" in play and f"Play unknown: {play['reason']}",
+            joint["note"] and f"Note: {joint['note']}",
+        ):
+            if remark:
+                remarks.setdefault(remark, []).append(name)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
+    yield ""
+    for remark, names in remarks.items():
+        who = "all joints" if len(names) == len(rows) - 1 > 1 else ", ".join(names)
+        yield from textwrap.wrap(f"{remark} ({who}).", _WIDTH, subsequent_indent="  ")
+
+
+def _sensors(status: dict[str, Any]) -> Iterator[str]:
+    for name, sensor in status["sensors"].items():
+        index = sensor["health_index"]
+        level = f"{index['value']:.1f} × its reference" if "sd" in index else index["reason"]
+        yield f"Vibration at {name}: {level}; fault: {sensor['fault'].replace('_', ' ')}."
+
+
+def _alerts(status: dict[str, Any]) -> Iterator[str]:
+    still_open = [alert for alert in status["alerts"] if alert["cleared"] is None]
+    if not still_open:
+        yield from ("", "No open alerts.")
+    for alert in still_open:
+        where = alert["joint"] or alert["sensor"] or status["robot"]
+        seen = ", acknowledged" if alert["acknowledged"] else ""
+        yield ""
+        yield (
+            f"Alert {alert['id']}, {alert['level']}: {alert['category']}/{alert['kind']} on {where}"
+            f", since {when(alert['raised'])}{seen}"
+        )
+        yield from textwrap.wrap(
+            alert["message"], _WIDTH, initial_indent="  ", subsequent_indent="  "
+        )

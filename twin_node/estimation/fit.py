@@ -1,0 +1,56 @@
+"""Every joint's model side by side, whichever chain it belongs to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from twin_node.estimation.chain import ChainEstimator
+from twin_node.estimation.joint_model import COUNT, Parameters
+from twin_node.estimation.tracker import Tracker
+from twin_node.signals import Array, Mask
+
+RUN_TO_RUN = 0.025
+"""How much a healthy joint's friction differs between runs, however long each is watched."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Arrays over all joints. A joint that is not `known` has NaN."""
+
+    known: Mask
+    now: Parameters
+    speed: Array  # These five are the reference's.
+    friction: Array
+    temperature: Array
+    observed: Array
+    noise: Array
+    shift: Array  # Of the whole friction, then of its lubricant part and of its dry part.
+    shift_sd: Array
+    damping: Array
+    damping_sd: Array
+    breakaway: Array
+    breakaway_sd: Array
+
+    @property
+    def then(self) -> Parameters:
+        """The joints as at baseline."""
+        none = 0 * self.shift
+        return self.now._replace(shift=none, damping=none, chill=none)
+
+    @classmethod
+    def of(cls, chains: Sequence[ChainEstimator], joints: int) -> "Fit":
+        table = np.full((COUNT + len(fields(cls)) - 2, joints), np.nan)
+        for chain in chains:
+            if chain.tracker:
+                table[:, chain.chain.columns] = np.where(chain.known, _rows(chain.tracker), np.nan)
+        return cls(np.isfinite(table[0]), Parameters(*table[:COUNT]), *table[COUNT:])
+
+
+def _rows(tracker: Tracker) -> Array:
+    ref = tracker.reference
+    rows = [*tracker.parameters, ref.speed, ref.friction, ref.temperature, ref.observed, ref.noise]
+    for share in (ref.lubricant_share, 1.0, 0.0):
+        shift, sd = tracker.shift(share)
+        rows += [shift, np.hypot(sd, RUN_TO_RUN * (1 + shift))]
+    return np.array(rows)

@@ -1,0 +1,35 @@
+"""What the history holds. Needs nothing but the standard library, so reading it starts fast."""
+
+from typing import Literal, NamedTuple
+
+Action = Literal["regrease", "replace", "baseline"]
+
+
+class Record(NamedTuple):
+    """One joint as it was known at the end of a minute's data. None is unknown."""
+
+    time: float  # Of the last sample.
+    joint: str
+    friction_shift: float | None
+    friction_shift_sd: float | None
+    phase: str
+    remaining_hours_low: float | None
+    remaining_hours_median: float | None
+    remaining_hours_high: float | None
+    backlash: float | None  # rad
+    vibration_index: float | None
+    temperature: float | None  # °C, measured or observed.
+    rms_torque: float | None  # Nm, over about a minute.
+    correction: float | None  # Nm at the reference speed, whether or not it is applied.
+    payload_kg: float | None
+    operating_hours: float
+    archard_exposure: float
+
+
+class Maintenance(NamedTuple):
+    """Something that was done to a joint."""
+
+    time: float
+    joint: str
+    action: Action
+    note: str = ""
