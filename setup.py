@@ -38,6 +38,7 @@ setup(
     ],
     install_requires=[
         "backports.zstd>=1.0; python_version < '3.14'",
+        "influxdb-client>=1.40",
         "jinja2>=3.1",
         "lz4>=4.0",
         "numpy>=1.26",
@@ -50,6 +51,7 @@ setup(
         "rosbags>=0.10",
         "scipy>=1.11",
         "typer>=0.12",
+        "urllib3>=1.26",
         "xacro>=2.0",
     ],
     extras_require={

@@ -6,15 +6,17 @@ import sys
 
 import typer
 
-from twin_node.cli import history, maintenance, replay, status
+from twin_node.cli import history, maintenance, replay, run, status, sync
 from twin_node.errors import TwinError
 
 COMMANDS = (
+    run.run,
     replay.replay,
     status.status,
     history.history,
     maintenance.maintenance,
     maintenance.ack,
+    sync.sync,
 )
 
 
@@ -37,7 +39,8 @@ def main() -> None:
         os.environ.setdefault(f"{library}_NUM_THREADS", "1")
     logging.basicConfig(format="twin: %(message)s")
     try:
-        application()(prog_name="twin")
+        arguments, ros_args = run.split_ros_args(sys.argv[1:])
+        application()(arguments, prog_name="twin", obj=ros_args)
     except TwinError as error:
         print(f"twin: {error}", file=sys.stderr)
         sys.exit(2)

@@ -55,12 +55,14 @@ def load_config(path: Path) -> Config:
 
 
 def parse_config(document: object, source: Path = Path("robot.yaml")) -> Config:
-    """Validate a parsed configuration. Its `urdf` is taken relative to `source`."""
+    """Validate a parsed configuration. The files that it names are taken relative to `source`."""
     try:
         config = Config.model_validate(document)
     except ValidationError as invalid:
         problems = (f"{source}: {_describe(error)}" for error in invalid.errors())
         raise ConfigError("\n".join(problems)) from None
+    if config.influxdb:
+        config = config.model_copy(update={"influxdb": config.influxdb.beside(source.parent)})
     if config.urdf is None:
         return config
     urdf = (source.parent / config.urdf.expanduser()).absolute()

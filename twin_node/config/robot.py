@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, model_validator
 
 from twin_node.config.correction import CorrectionConfig
+from twin_node.config.influxdb import InfluxConfig
 from twin_node.config.section import Name, Number, Positive, Section, Topic
 from twin_node.config.sensors import SensorConfig
 from twin_node.config.table import TableConfig
@@ -75,6 +76,7 @@ class Topics(Section):
 
     joint_states: Topic = "joint_states"
     reference: Topic = "twin/reference"
+    controller_state: Topic = "joint_trajectory_controller/controller_state"
     motor_currents: Topic = "motor_currents"
     joint_temperatures: Topic = "joint_temperatures"
     battery_state: Topic = "battery_state"
@@ -97,6 +99,7 @@ class Config(Section):
     correction: CorrectionConfig = CorrectionConfig()
     topics: Topics = Topics()
     table: TableConfig | None = None
+    influxdb: InfluxConfig | None = None
 
     @property
     def joint_names(self) -> tuple[str, ...]:

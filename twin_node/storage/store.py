@@ -11,7 +11,7 @@ from typing import Any
 from twin_node.errors import StateError
 from twin_node.records import Maintenance, Record
 from twin_node.signals import Snapshot
-from twin_node.storage import database
+from twin_node.storage import database, outbox
 from twin_node.storage.codec import encode
 from twin_node.storage.reader import Reader
 
@@ -59,8 +59,12 @@ class Store:
             db.execute(_INSERT, record)
 
     def add_alerts(self, alerts: Iterable[Mapping[str, Any]]) -> None:
-        rows = [(alert["id"], json.dumps(alert)) for alert in alerts]
-        self._transaction().executemany("REPLACE INTO alerts (id, body) VALUES (?, ?)", rows)
+        """A changed alert gets a new revision, and keeps the time at which it began."""
+        began = "coalesce((SELECT began FROM alerts WHERE id = :id), :raised)"
+        self._transaction().executemany(
+            f"REPLACE INTO alerts (id, began, body) VALUES (:id, {began}, :body)",
+            [{**alert, "body": json.dumps(alert)} for alert in alerts],
+        )
 
     def add_maintenance(self, events: Iterable[Maintenance]) -> None:
         insert = "INSERT INTO maintenance (time, joint, action, note) VALUES (?, ?, ?, ?)"
@@ -119,6 +123,7 @@ class Store:
                     f"{folder}: this is a real robot's state, which simulated time must not age; "
                     "give the simulation a --state of its own"
                 )
+            outbox.reconcile(reader)
             return reader.snapshot(), json.loads(database.document(reader.db, "notes") or "{}")
 
     def _transaction(self) -> sqlite3.Connection:

@@ -1,0 +1,82 @@
+"""`twin sync`."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from twin_node.cli.options import DEFAULT_CONFIG, ConfigFile, StateFolder, robot
+from twin_node.cli.printing import progress_bar
+from twin_node.errors import ConfigError
+from twin_node.words import printable
+
+if TYPE_CHECKING:
+    from twin_node.fleet.courier import Courier
+
+WAITS = (0.5, 1.0, 2.0)
+"""Seconds before each further attempt at a batch: enough for a hiccup, not for an outage."""
+
+LONGEST_WAIT = 300.0
+"""Seconds. A server that asks for more is left for a later run."""
+
+_log = logging.getLogger(__name__)
+
+
+def sync(
+    everything: Annotated[
+        bool, typer.Option("--all", help="Send everything again, refused points included.")
+    ] = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+    state: StateFolder = None,
+) -> None:
+    """Send InfluxDB every stored record that it lacks. Works while the daemon runs."""
+    from twin_node.fleet.courier import Courier
+    from twin_node.fleet.server import ServerError
+
+    settings, folder = robot(config, state)
+    if settings.influxdb is None:
+        example = 'influxdb: {url: "http://localhost:8086", database: twin}'
+        raise ConfigError(f"{config}: there is nowhere to send to; add a line like `{example}`")
+    sent, began = Counter[str](), time.time()
+    with closing(Courier(settings, folder)) as courier:
+        try:
+            if everything:
+                courier.start_over()
+            elif not courier.audit():
+                _log.warning("the server cannot be asked what it holds; if it lost any, use --all")
+            with progress_bar() as show:
+                total = courier.waiting()
+                for table, rows in _patiently(courier):
+                    sent[table] += rows
+                    show(folder, sent.total() / max(total, sent.total()))
+        except ServerError as error:
+            _log.error("%s. Nothing is lost: %d rows wait here.", error, courier.waiting())
+            raise typer.Exit(1) from None
+        print(
+            f"Sent {sent['history']} records, {sent['alerts']} alerts and {sent['maintenance']} "
+            f"maintenance events to {printable(courier.server.name)}."
+        )
+        if refused := courier.refusals():
+            _log.warning("%s", courier.explain(refused))
+            raise typer.Exit(1 if refused.noticed >= began else 0)
+
+
+def _patiently(courier: "Courier") -> Iterator[tuple[str, int]]:
+    from twin_node.fleet.server import ServerError
+
+    failures = 0
+    while True:
+        try:
+            for batch in courier.deliver():
+                failures = 0
+                yield batch
+            return
+        except ServerError as error:
+            if failures == len(WAITS) or error.retry_after > LONGEST_WAIT:
+                raise
+            time.sleep(max(WAITS[failures], error.retry_after))
+            failures += 1

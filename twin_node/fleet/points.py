@@ -1,0 +1,71 @@
+"""What InfluxDB holds. docs/dashboards.md lists the measurements and their fields.
+
+A point's series and stamp depend only on what never changes about its row. Sending it again, or
+sending a later version of it, overwrites the point and never makes a second.
+"""
+
+import html
+import math
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+from twin_node.config.robot import Limits
+from twin_node.fleet.lines import Fields, Line, known, line
+from twin_node.records import Maintenance, Record
+
+MINUTES, HOURS = "twin_minute", "twin_hour"
+ALERTS, MAINTENANCE = "twin_alert", "twin_maintenance"
+
+_NS = 10**9
+
+
+def minute(robot: str, record: Record) -> Line:
+    return _condition(MINUTES, 60, robot, record, {})
+
+
+def hour(robot: str, records: Sequence[Record], limits: Limits) -> Line:
+    """One joint's hour: its last record, with heat and torque taken over all of them."""
+    heat = [r.temperature for r in records if r.temperature is not None]
+    squares = [r.rms_torque * r.rms_torque for r in records if r.rms_torque is not None]
+    whole = records[-1]._replace(
+        temperature=fmean(heat) if heat else None,
+        rms_torque=math.sqrt(fmean(squares)) if squares else None,
+    )
+    more = {"temperature_max": max(heat, default=None), "minutes": len(records), **dict(limits)}
+    return _condition(HOURS, 3600, robot, whole, more)
+
+
+def alert(robot: str, began: float, alert: Mapping[str, Any]) -> Line:
+    """Its kind, level and `raised` may change, so they are fields. Every field is always given."""
+    tags = {key: alert[key] for key in ("joint", "sensor", "category")}
+    fields = {key: alert[key] for key in ("id", "kind", "level", "message", "raised")}
+    fields |= {
+        "open": alert["cleared"] is None,
+        "cleared": alert["cleared"] or 0.0,
+        "acknowledged": alert["acknowledged"] is not None,
+        "html": html.escape(f"{alert['level']}: {alert['message']}"),
+    }
+    return line(ALERTS, {"robot": robot, **tags}, fields, _apart(began, alert["id"]))
+
+
+def maintenance(robot: str, number: int, event: Maintenance) -> Line:
+    """Grafana draws an annotation's text as HTML, so there is a field that is safe for that."""
+    text = f"{event.action} {event.joint}" + (f": {event.note}" if event.note else "")
+    fields = {"action": event.action, "note": event.note, "html": html.escape(text)}
+    tags = {"robot": robot, "joint": event.joint}
+    return line(MAINTENANCE, tags, fields, _apart(event.time, number))
+
+
+def _condition(measurement: str, period: int, robot: str, record: Record, more: Fields) -> Line:
+    """Stamped with the period's start. A field cannot be unset, so `unknown` names the void."""
+    fields = dict(zip(Record._fields[2:], record[2:], strict=True))
+    unknown = " ".join(name for name, value in fields.items() if not known(value))
+    fields |= {"sampled": record.time, "unknown": unknown or "none", **more}
+    tags = {"robot": robot, "joint": record.joint}
+    return line(measurement, tags, fields, int(record.time // period) * period * _NS)
+
+
+def _apart(time: float, number: int) -> int:
+    """Events of one second are told apart by their number, in the nanoseconds."""
+    return math.floor(time) * _NS + number % _NS
