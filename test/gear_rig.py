@@ -136,8 +136,6 @@ def observe_arm(config, runs):
             fit = np.linalg.lstsq(terms, torque - load[:, j], rcond=None)[0]
             excess[:, j], rotor[j] = torque - load[:, j] - terms @ fit, fit[0]
         for rows in np.array_split(np.arange(len(run)), round(2 * np.ptp(run.t))):
-            pose, unit = np.tile(q[rows[-1]], (body.links, 1)), np.eye(body.links)
-            swing = body.regressor(pose, 0 * unit, unit) - body.regressor(pose, 0 * unit, 0 * unit)
-            link = np.diag(swing @ body.nominal)
+            link = body.inertia(q[rows[-1]], body.nominal)
             gear.update(motion[rows], load[rows], excess[rows], (rotor, link))
     return gear

@@ -34,7 +34,7 @@ def test_an_output_encoder_gives_play_and_stiffness(play):
     [
         pytest.param(lambda q: np.round((q + 1e-3 * np.sin(q + 1)) / COUNT) * COUNT, id="cheap"),
         pytest.param(lambda q: np.roll(q, 3), id="late"),
-        pytest.param(lambda q: (q + 6.2) % (2 * np.pi), id="wrapping"),
+        pytest.param(lambda q: q + 6.2, id="offset"),
         pytest.param(lambda q: np.where(np.arange(len(q)) % 7, np.nan, q), id="slower"),
     ],
 )

@@ -47,8 +47,8 @@ def find(trace: Trace, rest_speed: float, since: float) -> list[Trace]:
     return found
 
 
-def measure(stretch: Trace, link: float) -> Reading | Unknown:
-    """The play that one stretch shows, given the link's inertia."""
+def measure(stretch: Trace) -> Reading | Unknown:
+    """The play that one stretch shows."""
     step, width = stretch.step, max(round(SMOOTHING / stretch.step), 2)
     side = -np.sign(stretch.load[0])
     surplus = np.convolve(side * stretch.surplus, np.full(width, 1 / width), "valid")
@@ -63,11 +63,12 @@ def measure(stretch: Trace, link: float) -> Reading | Unknown:
     # Taken before the reversal, because the knock shakes the modelled load too.
     rate = side * (stretch.load[reversal] - stretch.load[reversal - 2 * reach]) / (2 * reach * step)
     relief = slope * flight
-    if not (RELIEF[0] * rate < slope < RELIEF[1] * rate and relief > CLEAR * noise):
+    blur = noise * np.sqrt(3 * width * step / flight)  # Of the relief: a ramp averages noise.
+    if not (RELIEF[0] * rate < slope < RELIEF[1] * rate and relief > CLEAR * blur):
         return NO_KNOCK
     if surplus[peak] - level < max(relief, CLEAR * noise):
         return NO_KNOCK
-    play = slope * flight**3 / (6 * link)
+    play = slope * flight**3 / (6 * float(stretch.link[contact]))
     return Reading(float(stretch.t[contact]), play, ERROR * play)
 
 

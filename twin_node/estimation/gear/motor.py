@@ -14,11 +14,11 @@ from twin_node.signals import Estimate, Unknown
 SLOWEST = 0.0055
 """Seconds between samples, beyond which a knock or a period of ringing falls between them."""
 
-PATIENCE, GLANCE = 60, 5
+PATIENCE, GLANCE = 30, 5
 """After this many stretches of motion that showed nothing, only one in so many is looked at."""
 
-JURY = 10
-"""Half of the last so many reversals must knock. If fewer do, those few are the outliers."""
+KNOCKS, REVERSALS = 4, 24
+"""So many of the last so many reversals must knock. Gentle ones do not; one alone may be a bump."""
 
 
 class MotorSide:
@@ -26,31 +26,29 @@ class MotorSide:
 
     def __init__(self, joint: Joint) -> None:
         self._joint = joint
-        self.play = Readings("the load has not reversed often enough while moving", least=4)
+        self.play = Readings("the load has not reversed often enough in mid-move", least=KNOCKS)
         self.stiffness = Readings(NO_RINGING.reason)
         self.obstacle: str | None = "no motion has been seen yet"
         self._resonance = Resonance()
-        self.knocked: deque[bool] = deque(maxlen=JURY)
+        self.knocked: deque[bool] = deque(maxlen=REVERSALS)
         self._fruitless = 0
 
     def backlash(self, now: float) -> Estimate | Unknown:
-        if 2 * sum(self.knocked) < len(self.knocked):
+        if sum(self.knocked) < KNOCKS <= len(self.knocked):
             return crossings.NO_KNOCK
         return self.play.estimate(now)
 
-    def add(
-        self, samples: Samples, j: int, since: float, period: float, rotor: float, link: float
-    ) -> None:
+    def add(self, samples: Samples, j: int, since: float, period: float) -> None:
         """Look at column `j`. The samples up to `since` were also in the call before."""
-        self.obstacle = self._obstacle(samples, j, period, rotor, link)
+        self.obstacle = self._obstacle(samples, j, period)
         if self.obstacle or not abs(samples.velocity[:, j]).max() > self._joint.rest_speed:
             return
         self._fruitless += 1
         if self._fruitless > PATIENCE and self._fruitless % GLANCE:
             return
-        whole = trace(samples, j, period, rotor, link)
+        whole = trace(samples, j, period)
         for stretch in crossings.find(whole, self._joint.rest_speed, since - crossings.AFTER):
-            reading = crossings.measure(stretch, link)
+            reading = crossings.measure(stretch)
             self.knocked.append(not isinstance(reading, Unknown))
             if not isinstance(reading, Unknown):
                 self.play.add(reading)
@@ -58,24 +56,23 @@ class MotorSide:
         rows = round(SEGMENT / whole.step)
         for end in range(len(whole), rows, -rows):
             if whole.t[end - rows // 2] > since:
-                self._listen(whole[end - rows : end], link)
+                self._listen(whole[end - rows : end])
 
-    def _listen(self, segment: Trace, link: float) -> None:
+    def _listen(self, segment: Trace) -> None:
         # Friction that sticks and teeth that part are not linear.
         speed = segment.velocity * np.sign(segment.velocity[0])
         if speed.min() > self._joint.rest_speed and segment.load.min() * segment.load.max() > 0:
-            reading = self._resonance.add(segment, link)
+            reading = self._resonance.add(segment)
             if reading and not isinstance(reading, Unknown):
                 self.stiffness.add(reading)
                 self._fruitless = 0
 
-    def _obstacle(
-        self, samples: Samples, j: int, period: float, rotor: float, link: float
-    ) -> str | None:
+    def _obstacle(self, samples: Samples, j: int, period: float) -> str | None:
         if self._joint.config.torque_sensor == "link":
             return "the torque sensor is on the link's side of the gear"
         if period > SLOWEST:
             return f"samples at {1 / period:.0f} Hz are too slow to show knocks or ringing"
-        if not (link > 0 and np.isfinite(rotor + samples.load[:, j] + samples.excess[:, j]).all()):
+        given = samples.velocity, samples.load, samples.excess, samples.rotor, samples.link
+        if not (np.isfinite([each[:, j] for each in given]).all() and samples.link[:, j].min() > 0):
             return "the torque, or a model of the link's inertia, is missing"
         return None

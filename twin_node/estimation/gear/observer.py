@@ -13,8 +13,7 @@ from twin_node.estimation.mechanism import Joint
 from twin_node.signals import Array, Estimate, Motion, Snapshot, Unknown
 
 STRETCH = 2.0
-"""Seconds of motor signals that are looked at together. Longer is cheaper, but the links' inertia
-is taken as constant over it."""
+"""Seconds of motor signals that are looked at together: long beside the overlap that they need."""
 
 
 class GearObserver:
@@ -34,7 +33,7 @@ class GearObserver:
 
         `load` is the rigid-body torque through each gear and `excess` the measured torque less the
         expected one, both worked out with `motion.acceleration`. `inertia` holds the rotors' and
-        the links', as each joint feels them. Any of these may be NaN.
+        the links', as each joint feels them at the block's end. Any of these may be NaN.
         """
         if not len(motion):
             return
@@ -50,9 +49,13 @@ class GearObserver:
             for i, j in enumerate(columns):
                 self._outputs[j].add(means[:, :, i])
 
-        self._waiting.append(Samples(motion.t, motion.velocity, motion.acceleration, load, excess))
+        rotor, link = inertia
+        before = self._waiting[-1].link[-1] if self._waiting else link
+        links = np.linspace(before, link, len(motion))
+        signals = motion.velocity, motion.acceleration, load, excess
+        self._waiting.append(Samples(motion.t, *signals, np.broadcast_to(rotor, load.shape), links))
         if self._now - self._since >= STRETCH - 0.1:
-            self._look_at_motors(*inertia)
+            self._look_at_motors()
 
     def backlash(self, j: int) -> Estimate | Unknown:
         """Total lost motion, in rad."""
@@ -89,12 +92,12 @@ class GearObserver:
         self._motors[j].knocked.extend(saved["knocked"])
         self._now = max(self._now, saved["now"])
 
-    def _look_at_motors(self, rotor: Array, link: Array) -> None:
+    def _look_at_motors(self) -> None:
         samples = Samples.join(self._waiting)
         period = float(samples.t[-1] - samples.t[0]) / max(len(samples) - 1, 1)
         for j, motor in enumerate(self._motors):
             if not self._outputs[j].seen:
-                motor.add(samples, j, self._since, period, float(rotor[j]), float(link[j]))
+                motor.add(samples, j, self._since, period)
         overlap = np.searchsorted(samples.t, self._now - crossings.BEFORE - crossings.AFTER)
         self._waiting, self._since = [samples[max(int(overlap) - 1, 0) :]], self._now
 

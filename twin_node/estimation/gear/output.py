@@ -17,8 +17,8 @@ WINDOW = 200
 MEMORY = 600.0
 """Seconds for which one flank's samples wait for the other's. Over longer, offsets drift."""
 
-LONGEST_HOLD = 1200
-"""Means after which a hold is measured though it goes on: a minute."""
+SHORTEST_HOLD, LONGEST_HOLD = 30, 1200
+"""Means in which two pushes just fit, and after which a hold is measured though it goes on."""
 
 SETTLING = 1.0
 """Seconds at the start of a hold in which a servo may still be on its way."""
@@ -88,7 +88,7 @@ class OutputEncoder:
         data = self._moving = Twists.join([self._moving, new]) if self._moving else new
         if not len(new) or len(data) < WINDOW // 3:
             return
-        data = self._unwrapped(data[data.t > data.t[-1] - MEMORY])
+        data = data[data.t > data.t[-1] - MEMORY]
         play, stiffness = twist.measure(data, self._joint.rotary)
         self.play.add(play)
         self.stiffness.add(stiffness)
@@ -101,7 +101,7 @@ class OutputEncoder:
         data = Twists.join([self._held, new]) if self._held else new
         moved = abs(np.diff(data.position)) > self._joint.rest_speed * MEAN
         starts = np.concatenate([[0], np.flatnonzero(moved) + 1])
-        for i in np.flatnonzero(np.diff(starts) > 10):
+        for i in np.flatnonzero(np.diff(starts) > SHORTEST_HOLD):
             self._push_test(data[starts[i] : starts[i + 1]])
         self._held = data[starts[-1] :]
         if len(self._held) > LONGEST_HOLD:
@@ -111,10 +111,6 @@ class OutputEncoder:
     def _push_test(self, hold: Twists) -> None:
         hold = hold[hold.t > hold.t[0] + SETTLING]
         # Where the model's load changes, other joints are moving: nobody is pushing.
-        if len(hold) > 10 and not np.ptp(hold.load) > twist.LIGHT_LOAD * abs(hold.load).max():
-            for reading in pushes.measure(hold.t, self._unwrapped(hold).twist):
+        if len(hold) > 1 and not np.ptp(hold.load) > twist.LIGHT_LOAD * abs(hold.load).max():
+            for reading in pushes.measure(hold.t, hold.twist):
                 self.pushed.add(reading)
-
-    def _unwrapped(self, data: Twists) -> Twists:
-        turns = np.round((data.twist - data.twist[0]) / (2 * np.pi)) if self._joint.rotary else 0
-        return Twists(**{**vars(data), "twist": data.twist - 2 * np.pi * turns})

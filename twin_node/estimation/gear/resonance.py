@@ -43,14 +43,16 @@ class Resonance:
         self._lines: list[tuple[Array, Array, Array]] = []
         self._loads: list[float] = []
 
-    def add(self, trace: Trace, link: float) -> Reading | Unknown | None:
+    def add(self, trace: Trace) -> Reading | Unknown | None:
         """Take a segment in which the joint slides on one flank. None until there are enough."""
         window = np.hanning(len(trace))
-        signals = np.diff([trace.carried, trace.surplus], prepend=0.0)  # Flattens the motion's leak.
+        # Differences, so that the large, slow torque of the motion leaks less into the lines.
+        signals = np.diff([trace.carried, trace.surplus], prepend=0.0)
         carried, surplus = np.fft.rfft(signals * window)
         hertz = np.fft.rfftfreq(len(trace), trace.step)
         kept = (hertz >= LOWEST) & (hertz <= HIGHEST / trace.step)
-        self._lines.append((link * (2 * np.pi * hertz[kept]) ** 2, carried[kept], surplus[kept]))
+        demand = trace.link.mean() * (2 * np.pi * hertz[kept]) ** 2
+        self._lines.append((demand, carried[kept], surplus[kept]))
         self._loads.append(float(np.mean(trace.load**2)))
         if len(self._lines) < SEGMENTS:
             return None

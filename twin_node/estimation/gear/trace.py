@@ -18,6 +18,8 @@ class Samples(Rows):
     acceleration: Array
     load: Array
     excess: Array
+    rotor: Array
+    link: Array
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Trace(Rows):
     """One joint at even steps of time."""
 
     velocity: Array
+    link: Array  # Its inertia.
     load: Array  # What the model says the gear carries; smooth, and a little late.
     carried: Array  # What the gear really carries.
     surplus: Array  # What it carries beyond a rigid link's need: −link inertia × twist″.
@@ -34,7 +37,7 @@ class Trace(Rows):
         return float(self.t[1] - self.t[0])
 
 
-def trace(samples: Samples, j: int, period: float, rotor: float, link: float) -> Trace:
+def trace(samples: Samples, j: int, period: float) -> Trace:
     """Swap the twin's smoothed acceleration for the true one, by a balance of momentum."""
     t, step = samples.t - samples.t[0], max(period, FINEST)
     grid = np.arange(0.0, t[-1], step)
@@ -45,7 +48,8 @@ def trace(samples: Samples, j: int, period: float, rotor: float, link: float) ->
         return np.diff(np.interp(grid, t, area)) / (2 * step)
 
     velocity = np.interp(grid, t, samples.velocity[:, j])
+    rotor, link = samples.rotor[-1, j], np.interp(grid[1:], t, samples.link[:, j])
     missed = np.diff(velocity) / step - means(smooth)
     load, surplus = means(samples.load[:, j]), means(samples.excess[:, j]) - (rotor + link) * missed
     carried = load + link * missed + surplus
-    return Trace(samples.t[0] + grid[1:], velocity[1:], load, carried, surplus)
+    return Trace(samples.t[0] + grid[1:], velocity[1:], link, load, carried, surplus)

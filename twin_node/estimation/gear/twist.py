@@ -34,7 +34,7 @@ CLEAR = 4.0
 MOST_TWIST = 0.2
 """rad or m. No gear yields this much; an encoder with the wrong sign or scale does."""
 
-ONE_FLANK = Unknown("the load holds the gear on one flank, so it never crosses its play")
+ONE_FLANK = Unknown("the load holds the gear on one flank, so it too seldom crosses its play")
 _NO_WIND_UP = Unknown("the load varies too little to wind the gear up by a measurable angle")
 _NO_MODEL = Unknown("the torque through the gear is unknown without a model of the links")
 _NO_FLANKS = Unknown("the twist shows no two flanks; push the held link both ways and let go")

@@ -1,0 +1,83 @@
+"""Play found on a six-joint MuJoCo arm, beside the range of the twist, and what looking costs.
+
+python benchmarks/backlash.py
+"""
+
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import mujoco_arm
+import numpy as np
+
+from twin_node.config import parse_config
+from twin_node.estimation.gear import GearObserver
+from twin_node.estimation.motion import Differentiator
+from twin_node.signals import Estimate, JointBlock
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
+from gear_rig import observe_arm
+
+SECONDS, COUNT = 120, 2 * np.pi / 2**14
+CONFIG = parse_config(
+    {"robot": "arm", "urdf": str(mujoco_arm.URDF), "joints": dict.fromkeys(mujoco_arm.JOINTS)}
+)
+
+
+def record(arcminutes):
+    """A run whose output encoders have 14 bits and sit a milliradian off centre."""
+    wear = mujoco_arm.Wear(backlash=arcminutes * mujoco_arm.ARCMINUTE)
+    run = mujoco_arm.Arm(mujoco_arm.sweep(0, pace=1.5), wear).run(SECONDS)
+    output = np.round((run.link + 1e-3 * np.sin(run.link + 1)) / COUNT) * COUNT
+    signals = {name: getattr(run, name) for name in ("position", "velocity", "effort")}
+    return JointBlock.of(run.t, 6, output_position=output, **signals)
+
+
+def timed(block):
+    """The observer after this run, and the CPU milliseconds of each call of `update`."""
+    update, spent = GearObserver.update, []
+
+    def measured(*arguments):
+        start = time.process_time()
+        update(*arguments)
+        spent.append(1e3 * (time.process_time() - start))
+
+    GearObserver.update = measured
+    try:
+        return observe_arm(CONFIG, [block]), np.mean(spent)
+    finally:
+        GearObserver.update = update
+
+
+def row(name, answers):
+    cells = (
+        f"{one.value / mujoco_arm.ARCMINUTE:.1f} ± {one.sd / mujoco_arm.ARCMINUTE:.1f}"
+        if isinstance(one, Estimate)
+        else "unknown"
+        for one in answers
+    )
+    return f"{name:22}" + "".join(f"{cell:>12}" for cell in cells)
+
+
+def main():
+    print(f"{'Play, arcminutes':22}" + "".join(f"{name:>12}" for name in mujoco_arm.JOINTS))
+    for arcminutes in (1, 5, 20):
+        block = record(arcminutes)
+        print(f"Truth {arcminutes}")
+        spans = np.ptp(block.position - block.output_position, axis=0) / mujoco_arm.ARCMINUTE
+        print(f"{'  range of the twist':22}" + "".join(f"{span:12.1f}" for span in spans))
+        blind = replace(block, output_position=block.output_position * np.nan)
+        for name, run in (("  output encoder", block), ("  motor alone", blind)):
+            gear, cost = timed(run)
+            print(row(name, map(gear.backlash, range(6))), f"  {cost:.2f} ms an update")
+
+    derive, start = Differentiator(CONFIG).derive, time.process_time()
+    for first in range(0, len(block), 250):
+        derive(block[first : first + 250])
+    cost = 1e3 * (time.process_time() - start) / (2 * SECONDS)
+    print(f"Differentiating the same half-second blocks: {cost:.2f} ms each")
+
+
+if __name__ == "__main__":
+    main()
