@@ -35,8 +35,9 @@ class Actuator:
 
     `shape` is the batch's, usually (environments, joints); the joints along its last axis share
     one supply. The numbers are NumPy arrays, or tensors if a PyTorch `device` is named. With a
-    `population`, every reset draws new units and ages. `time_compression` hastens wear alone.
-    Raises `TwinError` for an empty shape or a step that is not positive.
+    `population`, every reset draws new units and ages. `time_compression` hastens wear alone,
+    and zero stops it. `compiled` fuses the step with `torch.compile`, on the first call.
+    Raises `TwinError` for an empty shape, a step that is not positive, or `compiled` arrays.
     """
 
     def __init__(
@@ -49,15 +50,20 @@ class Actuator:
         ambient: Values = REFERENCE_TEMPERATURE,
         time_compression: float = 1.0,
         device: str | None = None,
+        compiled: bool = False,
         seed: int = 0,
     ) -> None:
         if not shape or min(shape) < 1:
             raise TwinError(f"an actuator batch needs a shape such as (envs, joints), not {shape}")
         if not 0 < dt < math.inf:
             raise TwinError(f"an actuator's step must be a positive number of seconds, not {dt}")
+        if compiled and device is None:
+            raise TwinError('only tensors can be compiled: name a device, such as device="cpu"')
         self.dt, self.time_compression = dt, time_compression
         self._make = Arrays(shape, seed) if device is None else Tensors(shape, seed, device)
-        self._kind, self._population = spec, population
+        self._move = self._make.fuse(self._advance) if compiled else self._advance
+        self._kind = map_leaves(lambda leaf: leaf + np.zeros(shape), spec)
+        self._population = population
         self._rng = np.random.default_rng([seed, 1])
         self._steps, self._steps_per_slow = 0, max(1, round(SLOW_STEP / dt))
 
@@ -89,28 +95,28 @@ class Actuator:
     ) -> None:
         """Put the chosen rows of the first axis, or all, at rest at `position`.
 
-        They are at ambient temperature, and new or of an age drawn from the population, unless
-        `temperature` or `age` say otherwise. Values broadcast to the chosen rows.
+        They are at ambient temperature, and of the spec's age or one drawn from the population,
+        unless `temperature` or `age` say otherwise. Values broadcast to the chosen rows.
         """
-        rows = slice(None) if env_ids is None else env_ids
+        rows = slice(None) if env_ids is None else self._make.indices(env_ids)
 
         def put(old: Values, values: Values) -> Values:
             new = old + 0  # The caller may still hold the old one.
             new[rows] = self._make.convert(values)
             return new
 
-        drawn_age: Values = 0.0
+        usual_age = self.units.age[rows]
         if self._population:
-            units, ages = self._population.draw(self._kind, self._make.shape, self._rng)
-            full = self._make.full
-            self.units = map_leaves(lambda old, new: put(old, full(new)[rows]), self.units, units)
-            drawn_age = full(ages)[rows]
+            kind = map_leaves(lambda leaf: leaf[rows], self._kind)
+            units, ages = self._population.draw(kind, tuple(usual_age.shape), self._rng)
+            self.units = map_leaves(put, self.units, units)
+            usual_age = usual_age + (1 - usual_age) * self._make.convert(ages)
         warmth = self.ambient[rows] if temperature is None else temperature
         self.winding, self.housing = put(self.winding, warmth), put(self.housing, warmth)
         self.rotor = map_leaves(put, self.rotor, Rotor(position, 0, 0, 0))
         self.current = put(self.current, 0)
         self.voltage = put(self.voltage, self.units.drive.voltage[rows])
-        self._reset_age = put(self._reset_age, drawn_age if age is None else age)
+        self._reset_age = put(self._reset_age, usual_age if age is None else age)
         for total in (self._aged, self._copper_heat, self._friction_heat, self._wear):
             total[rows] = 0
         self._commands[:, rows] = 0
@@ -130,8 +136,36 @@ class Actuator:
         yield: give the link's inertia (too small is safe) and, for accuracy, the torque that
         holds it back, such as gravity's.
         """
+        self._move(command, self._make.uniform(), position, velocity, link_inertia, link_load)
+        self._steps += 1
+        if self._steps % self._steps_per_slow == 0:
+            self._heat_and_wear(self._steps_per_slow * self.dt)
+        return self.rotor.torque
+
+    def read(self) -> Reading:
+        """The sensors' view of the state after the last step."""
+        drive, noise = self.units.drive, self._make.normal
+        angle = self.rotor.position + drive.position_noise * noise()
+        return Reading(
+            library(angle).round(angle / drive.resolution) * drive.resolution,
+            self.rotor.velocity + drive.velocity_noise * noise(),
+            self.units.motor.torque_constant * self.current + drive.torque_noise * noise(),
+            self.housing,
+            self.voltage,
+        )
+
+    def _advance(
+        self,
+        command: Values,
+        chance: Values,
+        position: Values,
+        velocity: Values,
+        link_inertia: Values,
+        link_load: Values,
+    ) -> None:
+        """All that happens in every step. It draws nothing and counts nothing, so it fuses."""
         dt, units, before = self.dt, self.units, self.rotor
-        wanted = self._delayed(command) / units.motor.torque_constant
+        wanted = self._delayed(command, chance) / units.motor.torque_constant
         self.current = self._motor.current(wanted, before.velocity, self.voltage)
         electric = self._motor.torque_constant * self.current
         xp = library(electric)
@@ -149,35 +183,20 @@ class Actuator:
         self.voltage = bus_voltage(units.drive.voltage, units.drive.source_resistance, power)
         self._copper_heat += dt * copper_loss
         self._friction_heat += dt * now.friction * now.velocity
+        if not self.time_compression:
+            return
 
         meets_flank = (now.torque != 0) & (now.torque * before.torque <= 0)
         energy = 0.5 * (before.velocity - velocity) ** 2 / (1 / inertia + 1 / link_inertia)
         sliding = units.ageing.rate(now.torque, now.velocity, self._viscosity, self.housing)
         self._wear += dt * sliding + meets_flank * units.ageing.impact(energy)
 
-        self._steps += 1
-        if self._steps % self._steps_per_slow == 0:
-            self._heat_and_wear(self._steps_per_slow * dt)
-        return now.torque
-
-    def read(self) -> Reading:
-        """The sensors' view of the state after the last step."""
-        drive, noise = self.units.drive, self._make.normal
-        angle = self.rotor.position + drive.position_noise * noise()
-        return Reading(
-            library(angle).round(angle / drive.resolution) * drive.resolution,
-            self.rotor.velocity + drive.velocity_noise * noise(),
-            self.units.motor.torque_constant * self.current + drive.torque_noise * noise(),
-            self.housing,
-            self.voltage,
-        )
-
-    def _delayed(self, command: Values) -> Values:
+    def _delayed(self, command: Values, chance: Values) -> Values:
         """The command as it arrives. A delay between two steps blends their commands."""
         xp, drive = library(self._commands), self.units.drive
         self._commands = xp.roll(self._commands, 1, 0)
         self._commands[0] = command
-        lag = (drive.delay + drive.jitter * self._make.uniform()) / self.dt
+        lag = (drive.delay + drive.jitter * chance) / self.dt
         return (xp.clip(1 - abs(lag - self._lags), 0.0, None) * self._commands).sum(0)
 
     def _heat_and_wear(self, span: float) -> None:

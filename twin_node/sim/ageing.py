@@ -7,6 +7,8 @@ here follow the usual account of wear; none of their constants is fitted to a me
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from twin_node.physics.arrays import Values, library
 from twin_node.physics.wear import exposure_rate, film_ratio
 
@@ -70,6 +72,16 @@ class Ageing:
         """The share of a life's change that has come: linear in age, then exponential."""
         growth = library(age).expm1(PITTING_GROWTH * self.pitting(age)) / math.expm1(PITTING_GROWTH)
         return STEADY_SHARE * age + (1 - STEADY_SHARE) * growth
+
+    def age_at(self, friction_shift: Values) -> Values:
+        """The age, after break-in and up to 1, at which dry friction has risen by this share."""
+        damage = ((1 + friction_shift) / (1 - RUN_IN_RELIEF) - 1) / np.maximum(self.coulomb, 1e-9)
+        young, old = 3 * RUN_IN_AGE, 1.0
+        for _ in range(30):
+            middle = np.asarray((young + old) / 2)
+            early = self.damage(middle) < damage
+            young, old = np.where(early, middle, young), np.where(early, old, middle)
+        return old
 
     def phase(self, age: Values) -> Values:
         """The index into `PHASES`."""

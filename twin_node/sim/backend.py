@@ -31,6 +31,13 @@ class Arrays:
     def uniform(self) -> Values:
         return self._rng.random(self.shape)
 
+    def indices(self, rows: Values) -> Values:
+        """Row numbers or a mask, as an array, which can index arrays and tensors alike."""
+        return np.asarray(rows) if np.size(rows) else np.empty(0, int)
+
+    def fuse(self, function: Callable[..., None]) -> Callable[..., None]:
+        return function
+
 
 class Tensors(Arrays):
     """Makes float32 tensors of one shape. Nothing else in the simulator imports PyTorch."""
@@ -49,6 +56,12 @@ class Tensors(Arrays):
 
     def uniform(self) -> Values:
         return self._torch.rand(self.shape, generator=self._generator, device=self._device)
+
+    def indices(self, rows: Values) -> Values:
+        return super().indices(rows.cpu().numpy() if self._torch.is_tensor(rows) else rows)
+
+    def fuse(self, function: Callable[..., None]) -> Callable[..., None]:
+        return self._torch.compile(function, fullgraph=True, dynamic=False)
 
 
 def map_leaves(function: Callable[..., Values], tree: _Tree, *others: Any) -> _Tree:

@@ -15,7 +15,7 @@ _Part = TypeVar("_Part")
 class Population:
     """How units differ. Spreads are standard deviations of a logarithm."""
 
-    ages: tuple[float, float] = (0.0, 1.0)  # Drawn evenly from this range.
+    ages: tuple[float, float] = (0.0, 1.0)  # Drawn evenly, as shares of the life that is left.
     spread: float = 0.15  # Of what assembly and grease decide: friction, play, stiffness, cooling.
     wear_spread: float = 0.4  # Of life, and of what wear does to each property.
 

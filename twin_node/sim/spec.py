@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from twin_node.errors import TwinError
 from twin_node.physics.arrays import Values
 from twin_node.physics.friction import Friction, viscosity
 from twin_node.physics.heat import REFERENCE_TEMPERATURE, Thermal, hot_drag
@@ -41,6 +44,49 @@ class Spec:
     thermal: Thermal
     drive: Drive
     ageing: Ageing
+    age: Values = 0.0  # The share of its life that it has used when a simulation starts.
+
+    def measured(
+        self, friction_shift: Values = None, backlash: Values = None, stiffness: Values = None
+    ) -> "Spec":
+        """An actuator of this kind that starts in a measured condition, and wears on from there.
+
+        The arguments are as in the twin's status: friction now over friction when new, less one;
+        the whole play in rad; and Nm/rad under light load. The friction sets the age. What is
+        `None` or NaN is as usual at that age. Raises `TwinError` for what no joint could have.
+        """
+        shift, play, spring = (np.array(x, float) for x in (friction_shift, backlash, stiffness))
+        wrong = shift <= -1, play < 0, spring <= 0, *map(np.isinf, (shift, play, spring))
+        if any(map(np.any, wrong)):
+            raise TwinError(
+                "a measured joint needs a friction shift above -1, backlash that is not negative "
+                "and a positive stiffness, all of them finite"
+            )
+        age = np.where(np.isnan(shift), self.age, self.ageing.age_at(np.nan_to_num(shift)))
+        usual = self.aged(age)
+
+        def factor(wanted: Values, has: Values) -> Values:
+            return np.where(np.isnan(wanted) | (has == 0), 1, wanted / np.where(has == 0, 1, has))
+
+        new, worn, gear = vars(self.friction), vars(usual.friction), usual.transmission
+        torques = {
+            name: new[name] * factor((1 + shift) * new[name], worn[name])
+            for name in new.keys() - {"stribeck_speed"}
+        }
+        looser = factor(play, gear.backlash)
+        return replace(
+            self,
+            age=age,
+            friction=replace(self.friction, **torques),
+            transmission=replace(
+                self.transmission,
+                backlash=np.where(
+                    gear.backlash == 0, np.nan_to_num(play), self.transmission.backlash * looser
+                ),
+                stiffness=self.transmission.stiffness * factor(spring, gear.stiffness),
+            ),
+            ageing=replace(self.ageing, play=self.ageing.play * looser),
+        )
 
     def aged(self, age: Values) -> "Spec":
         """This actuator with the friction, stiffness and play that it has at `age`."""
