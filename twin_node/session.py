@@ -105,18 +105,17 @@ class Session:
 
     def save_or_alert(self) -> None:
         """For a live twin, which must go on correcting when the disk is full or read-only."""
-        others = [each for each in self.twin.troubles if each.kind != "storage"]
+        failed_before = self.twin.troubles.pop("storage", None)
         try:
             self.save()
         except StateError as error:
             message = (
                 f"Nothing is being stored ({error}). Free some space, or mend the permissions."
             )
-            if others == self.twin.troubles:
+            if not failed_before:
                 _log.error(message)
-            others.append(Finding("data", "storage", "critical", message))
+            self.twin.troubles["storage"] = [Finding("data", "storage", "critical", message)]
             self._thin_backlog()
-        self.twin.troubles = others
 
     def _apply(self, request: dict[str, Any]) -> None:
         now = float(request["time"])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from itertools import chain
 
 import numpy as np
 
@@ -52,10 +53,11 @@ class Twin:
         self.alerts = AlertBook(saved.get("alerts", {}))
 
         self.now: float = saved.get("now", -math.inf)  # The time of the newest sample.
-        self.troubles: list[Finding] = []  # The driver's own, such as a full disk.
+        self.troubles: dict[str, list[Finding]] = {}  # The drivers' own, such as a full disk.
         self.on_motion: Callable[[Motion], None] | None = None  # Called before learning from it.
         self._live = live
         self._last_seen = np.full(count, np.nan)  # Each joint's newest sample in the open minute.
+        self._present = np.zeros(count, bool)  # In the last step.
         self._records: list[Record] = []
         self._saved_joints: Snapshot = saved.get("joints", {})
         for j, name in enumerate(config.joints):
@@ -119,9 +121,8 @@ class Twin:
             self.planner.observe(motion)
         if step.fresh and (self._live or end > self.now):
             self.now = end
-            self._last_seen[np.isfinite(np.fmax(motion.position, motion.velocity)).any(axis=0)] = (
-                end
-            )
+            self._present = np.isfinite(np.fmax(motion.position, motion.velocity)).any(axis=0)
+            self._last_seen[self._present] = end
             self._judge(end)
 
     def _assess(self) -> None:
@@ -129,7 +130,7 @@ class Twin:
 
     def _judge(self, now: float) -> None:
         found = self.health.findings(self.conditions, self.sensors.findings())
-        others = *self.stream.findings(), *self.planner.findings(), *self.troubles
+        others = chain(self.stream.findings(), self.planner.findings(), *self.troubles.values())
         self.alerts.update([*found, *others], now)
 
     def _close_minute(self) -> None:
@@ -149,6 +150,11 @@ class Twin:
     def expected(self, motion: Motion) -> Array:
         """The whole torque that this motion needs, from no later sample and none of its effort."""
         return self.estimator.explain(motion, exact=True).expected
+
+    def stale(self) -> list[str]:
+        """The joints of which no samples are arriving."""
+        arriving = self._present & (not self.stream.silent)
+        return [name for name, each in zip(self.config.joints, arriving, strict=True) if not each]
 
     def situation(self) -> Situation:
         return assessment.situation(self.conditions, self.estimator, self.health)

@@ -6,14 +6,16 @@ import sys
 
 import typer
 
-from twin_node.cli import history, maintenance, replay, run, status, sync
+from twin_node.cli import dashboards, demo, history, maintenance, replay, report, run, status, sync
 from twin_node.errors import TwinError
 
 COMMANDS = (
+    demo.demo,
     run.run,
     replay.replay,
     status.status,
     history.history,
+    report.report,
     maintenance.maintenance,
     maintenance.ack,
     sync.sync,
@@ -30,6 +32,7 @@ def application() -> typer.Typer:
     )
     for command in COMMANDS:
         app.command()(command)
+    app.add_typer(dashboards.dashboards, name="dashboards")
     return app
 
 

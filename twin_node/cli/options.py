@@ -25,17 +25,19 @@ StateFolder = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print the status document.")]
 
 
-def robot(config: Path, state: Path | None, simulated: bool = False) -> tuple["Config", Path]:
+def robot(config: Path, state: Path | None) -> tuple["Config", Path]:
     """The configuration, and the state folder that goes with it."""
     from twin_node.config import load_config
 
     loaded = load_config(config)
-    if state is None:
-        from platformdirs import user_state_path
+    return loaded, state or default_state(loaded.robot)
 
-        name = quote(loaded.robot, safe="").replace(".", "%2E")
-        state = user_state_path("twin_node") / (f"{name}.simulated" if simulated else name)
-    return loaded, state
+
+def default_state(robot: str, simulated: bool = False) -> Path:
+    from platformdirs import user_state_path
+
+    name = quote(robot, safe="").replace(".", "%2E")
+    return user_state_path("twin_node") / (f"{name}.simulated" if simulated else name)
 
 
 def known_joints(config: "Config", names: list[str]) -> None:

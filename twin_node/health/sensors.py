@@ -48,6 +48,10 @@ class Sensors:
             monitor.update(float(motion.t[-1]))
             self._silence[name] += seconds
 
+    def shed(self, shedding: bool) -> None:
+        for monitor in self.monitors.values():
+            monitor.shed(shedding)
+
     def on(self, j: int) -> list[SensorMonitor]:
         return [self.monitors[name] for name, column in self._column.items() if column == j]
 

@@ -37,6 +37,7 @@ _COMPANIONS = {
         "reference_velocity": VELOCITY,
         "command": EFFORT,
     },
+    "controller_state": {"reference_position": POSITION, "reference_velocity": VELOCITY},
     "motor_currents": {"current": EFFORT},
     "output_states": {"output_position": POSITION},
 }
@@ -127,7 +128,9 @@ class Collector:
                 if key == "output_states":  # Or the travel since would pass for lost motion.
                     speed = np.where(np.isfinite(velocity), velocity, 0.0)
                     values[:, POSITION] += speed * age[:, POSITION]
-                signals |= {name: values[:, part] for name, part in _COMPANIONS[key].items()}
+                for name, part in _COMPANIONS[key].items():
+                    first = signals.get(name, values[:, part])
+                    signals[name] = np.where(np.isnan(first), values[:, part], first)
         # Slow sensors often have a clock of their own, and when they arrive is exact enough.
         self._record(self._temperature, "joint_temperatures", self._read_temperature)
         self._record(self._voltage, "battery_state", _read_voltage)

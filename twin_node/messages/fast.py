@@ -12,6 +12,10 @@ from numpy.typing import NDArray
 from twin_node.messages.cdr import PREFIX, MalformedError
 from twin_node.messages.joint_state import Layouts
 
+REFERENCE_LIFE = 50_000_000
+"""Nanoseconds of age from which measured velocity serves instead."""
+
+_Values = NDArray[np.float64] | None
 _NAN = {order: struct.pack(order + "d", math.nan) for order in "<>"}
 _STAMP = {order: struct.Struct(order + "iI") for order in "<>"}
 _DOUBLE = {order: np.dtype(order + "f8") for order in "<>"}
@@ -40,6 +44,35 @@ class StateReader:
         doubles = raw[PREFIX : PREFIX + 8 * layout.doubles] + _NAN[order]
         values = np.frombuffer(doubles, _DOUBLE[order])[layout.index]
         return seconds * 10**9 + nanoseconds, values[0], values[1]
+
+
+class References:
+    """Each joint's newest reference, for as long as it is good."""
+
+    def __init__(self, joints: Sequence[str]) -> None:
+        self._reader = StateReader(joints)
+        # By the joints that they speak of, since each of several controllers may send its own.
+        self._newest: dict[bytes, tuple[int, int, NDArray[np.float64], NDArray[np.float64]]] = {}
+
+    def add(self, raw: bytes, arrival: int) -> None:
+        if message := self._reader.read(raw):
+            stamp, position, velocity = message
+            joints = np.isnan(velocity).tobytes()
+            self._newest.pop(joints, None)
+            self._newest[joints] = stamp, arrival, position, velocity
+
+    def at(self, stamp: int, arrival: int) -> tuple[_Values, _Values]:
+        """Position and velocity for a joint state. Age goes by the stamps, if both have one."""
+        goal = speed = None
+        for joints, (sent, came, position, velocity) in list(self._newest.items()):
+            if abs(stamp - sent if stamp and sent else arrival - came) >= REFERENCE_LIFE:
+                del self._newest[joints]
+            elif goal is None or speed is None:
+                goal, speed = position, velocity
+            else:
+                absent = np.isnan(velocity)
+                goal, speed = np.where(absent, goal, position), np.where(absent, speed, velocity)
+        return goal, speed
 
 
 class ReplyWriter:

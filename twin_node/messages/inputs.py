@@ -12,8 +12,14 @@ BATTERY_STATE = "sensor_msgs/msg/BatteryState"
 POINT_CLOUD = "sensor_msgs/msg/PointCloud2"
 MULTI_ARRAY = "std_msgs/msg/Float32MultiArray"
 IMU = "sensor_msgs/msg/Imu"
+CONTROLLER_STATE = "control_msgs/msg/JointTrajectoryControllerState"
+"""It begins as a JointState does: a header, names, and the reference's positions and velocities."""
 
-_NOT_JOINT_STATES = {"joint_temperatures": TEMPERATURE, "battery_state": BATTERY_STATE}
+_NOT_JOINT_STATES = {
+    "controller_state": CONTROLLER_STATE,
+    "joint_temperatures": TEMPERATURE,
+    "battery_state": BATTERY_STATE,
+}
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,12 @@ def inputs_of(config: Config) -> tuple[Input, ...]:
         for key, topic in config.topics
     ]
     sensors = [
-        Input(f"vibration.{name}", sensor.topic, (POINT_CLOUD, MULTI_ARRAY, IMU), name)
+        Input(f"vibration.{name}", sensor.topic, _vibration_types(sensor.type), name)
         for name, sensor in config.vibration.items()
     ]
     return (*joints, *sensors)
+
+
+def _vibration_types(configured: str) -> tuple[str, ...]:
+    kinds = POINT_CLOUD, MULTI_ARRAY, IMU
+    return tuple(sorted(kinds, key=lambda kind: not kind.endswith(configured)))

@@ -1,0 +1,48 @@
+"""Runs the twin beside a robot's stack.
+
+ros2 launch twin_node twin.launch.py config:=robot.yaml [namespace:=left] [use_sim_time:=true]
+"""
+
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+
+OPTIONS = {
+    "state": "The state folder; by default, one under ~/.local/state/twin_node",
+    "host": "The address at which to serve the live page; by default, 127.0.0.1",
+    "port": "Its port; by default, 8642 or else a free one",
+}
+
+
+def twin(context):
+    arguments = ["run"]
+    for name in ("config", *OPTIONS):
+        if value := LaunchConfiguration(name).perform(context):
+            arguments += [f"--{name}", value]
+    return [
+        Node(
+            package="twin_node",
+            executable="twin",
+            namespace=LaunchConfiguration("namespace").perform(context) or None,
+            arguments=arguments,
+            ros_arguments=["-p", ["use_sim_time:=", LaunchConfiguration("use_sim_time")]],
+            output="screen",
+            sigterm_timeout="15",  # Time to store everything.
+        )
+    ]
+
+
+def generate_launch_description():
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument("config", description="The robot's robot.yaml"),
+            DeclareLaunchArgument("namespace", default_value="", description="Of all its topics"),
+            DeclareLaunchArgument("use_sim_time", default_value="false", choices=["true", "false"]),
+            *(
+                DeclareLaunchArgument(name, default_value="", description=text)
+                for name, text in OPTIONS.items()
+            ),
+            OpaqueFunction(function=twin),
+        ]
+    )

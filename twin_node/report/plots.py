@@ -1,0 +1,102 @@
+"""The charts of one joint. Each is None where there is nothing to draw."""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from twin_node.records import Maintenance, Record
+from twin_node.report.chart import Chart
+from twin_node.report.scales import Scale
+from twin_node.words import when
+
+PHASES = {"break_in": "break-in", "steady": "steady wear", "accelerated": "accelerated wear"}
+
+FORESIGHT = 1.0
+"""How far the forecast is drawn at most, in lengths of the history."""
+
+
+def condition(
+    history: Sequence[Record],
+    fan: Sequence[Sequence[float]],
+    events: Sequence[Maintenance],
+    limits: Mapping[str, float],
+) -> Chart | None:
+    """Friction against time, on its phases, with the forecast as a fan."""
+    known = [
+        (r.time, 100 * r.friction_shift, 100 * (r.friction_shift_sd or 0))
+        for r in history
+        if r.friction_shift is not None
+    ]
+    if not known:
+        return None
+    first, now = history[0].time, max([history[-1].time, *(event.time for event in events)])
+    ahead = [(t, *(100 * shift for shift in shifts)) for t, *shifts in fan]
+    last = min(ahead[-1][0], now + FORESIGHT * (now - first)) if ahead else now
+    warning, end = (100 * limits[f"friction_{key}"] for key in ("warning", "end_of_life"))
+    heights = [shift + side * sd for _, shift, sd in known for side in (-1, 1)]
+    top = 1.08 * (end if ahead or max(heights) > warning else warning)
+    y = Scale.around([*heights, -2.0, top])
+    chart = Chart("Friction above baseline, %", Scale.times(first, max(last, now)), y, 1060, 250)
+
+    began = first
+    for phase, run in groupby(history, lambda record: record.phase):
+        ended = list(run)[-1].time
+        if phase in PHASES:
+            chart.shade(began, ended, phase, PHASES[phase])
+        began = ended
+    chart.level(warning, "warning", "warning")
+    chart.level(end, "critical", "end of life")
+    chart.band([(t, shift - sd, shift + sd) for t, shift, sd in known], "spread")
+    chart.line([(t, shift) for t, shift, _ in known], "measured", "measured, ± 1 sd")
+    if ahead:
+        chart.band([(t, low, high) for t, low, _, high in ahead], "fan", "forecast, 80% interval")
+        chart.line([(t, median) for t, _, median, _ in ahead], "forecast")
+    for event in events:
+        chart.moment(event.time, "event", event.action, f"{when(event.time)} {event.note}")
+    return chart
+
+
+def trend(
+    history: Sequence[Record], field: str, title: str, least: float, gain: float = 1.0
+) -> Chart | None:
+    """One column of the history, on an axis at least `least` high."""
+    points = [(r.time, gain * v) for r in history if (v := getattr(r, field)) is not None]
+    if not points:
+        return None
+    y = Scale.around((value for _, value in points), least)
+    if y.low < 0 <= min(value for _, value in points):
+        y = Scale(0, y.high - y.low)
+    chart = Chart(title, Scale.times(history[0].time, history[-1].time), y)
+    chart.line(points, "measured")
+    return chart
+
+
+def friction_curve(curve: Mapping[str, list[float]] | None, rotary: bool) -> Chart | None:
+    if not curve or not curve["speed"][-1]:
+        return None
+    title = "Friction, Nm, against speed, rad/s" if rotary else "Friction, N, against speed, m/s"
+    y = Scale.around([0, *curve["now"], *curve["baseline"]])
+    chart = Chart(title, Scale(0, curve["speed"][-1]), y)
+    for style in ("baseline", "now"):
+        chart.line(list(zip(curve["speed"], curve[style], strict=True)), style, style)
+    return chart
+
+
+def spectrum(found: Mapping[str, Any] | None, title: str, **size: int) -> Chart | None:
+    """An envelope order spectrum, with each part's line and the damaged part's multiples."""
+    if not found or len(found["orders"]) < 2:
+        return None
+    orders, heights, lines = found["orders"], found["prominence"], found["lines"]
+    reach = min(orders[-1], 3.3 * max(lines.values(), default=orders[-1]))
+    points = [point for point in zip(orders, heights, strict=True) if point[0] <= reach]
+    chart = Chart(title, Scale(0, reach), Scale.around([0, 5, *(y for _, y in points)]), **size)
+    for part, order in lines.items():
+        damaged = part == found["fault"]
+        style, name = "critical" if damaged else "event", part.replace("_", " ")
+        initials = "".join(word[0] for word in name.upper().split())
+        chart.moment(order, style, initials, f"{name}: {order:.3f} per turn")
+        for multiple in (2, 3) if damaged else ():
+            chart.moment(multiple * order, style, f"×{multiple}")
+        chart.key[f"text {initials}"] = f"{initials} {name}"
+    chart.line(points, "thin")
+    return chart

@@ -1,0 +1,9 @@
+"""The twin on ROS 2. docs/running.md is the manual.
+
+    supervisor ─┬─ estimator: all inputs in; owns the twin and its state; diagnostics out
+                │       │ correction model        ▲ pulse
+                └─ fast_loop: joint state in, residual out
+
+Each is a process of its own. Only `wire` touches rclpy's internals, and nothing is imported here,
+so that the supervisor runs without rclpy.
+"""

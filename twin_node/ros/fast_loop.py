@@ -1,0 +1,115 @@
+"""Answers every joint state with a correction. It learns nothing and waits for nothing."""
+
+import gc
+import time
+from typing import Any
+
+import numpy as np
+from rclpy.parameter import Parameter
+from sensor_msgs.msg import JointState
+from std_srvs.srv import SetBool
+
+from twin_node.correction.corrector import Corrector
+from twin_node.correction.model import CorrectionModel
+from twin_node.messages.fast import References, ReplyWriter, StateReader
+from twin_node.messages.inputs import CONTROLLER_STATE
+from twin_node.ros.brief import Brief, Pulse
+from twin_node.ros.wire import Taken, Wire, connected, message_class
+
+CHORES_EVERY = 0.05
+"""Seconds between looks for a new model, or for the end."""
+
+PULSE_EVERY = 1.0
+"""Seconds."""
+
+BACKLOG = 100
+"""Joint states that may wait: a tenth of a second at 1 kHz. Clients ignore older answers."""
+
+
+def run(brief: Brief) -> None:
+    # Until the estimator owns the state, another twin may be answering on the same topic.
+    while not brief.models.posted:
+        if brief.over:
+            return
+        time.sleep(CHORES_EVERY)
+    # Replies carry their states' stamps, so this node has no use for /clock.
+    own_time = [Parameter("use_sim_time", value=False)]
+    with connected("twin_fast_loop", brief.ros_args, parameter_overrides=own_time) as wire:
+        loop = FastLoop(brief, wire)
+        gc.freeze()  # Or a full collection would walk through every module, for milliseconds.
+        loop.run()
+
+
+class FastLoop:
+    def __init__(self, brief: Brief, wire: Wire) -> None:
+        self._brief, self._wire = brief, wire
+        joints, topics = brief.config.joint_names, brief.config.topics
+        self._reader, self._writer = StateReader(joints), ReplyWriter(joints)
+        self._references, self._corrector = References(joints), Corrector(len(joints))
+        # A restart must not switch on what was switched off.
+        self._corrector.enabled = (Pulse.read(brief.pulses) or Pulse()).enabled
+        self._answered, self._model_posted, self._switched = 0, 0.0, False
+        self._latencies: list[int] = []  # ns, since the last pulse.
+
+        self._send = wire.sender(JointState, "twin/residual", BACKLOG)
+        self._guides = [wire.listen(JointState, topics.reference, BACKLOG)]
+        if kind := message_class(CONTROLLER_STATE):
+            self._guides.insert(0, wire.listen(kind, topics.controller_state, BACKLOG))
+        self._states = wire.listen(JointState, topics.joint_states, BACKLOG)
+        wire.node.create_service(SetBool, "twin/enable_corrections", self._switch)
+
+    def run(self) -> None:
+        chores_at = pulse_at = 0.0
+        taken, last = 0, None
+        while True:
+            now = time.monotonic()
+            if message := self._states.take():
+                self._answer(message, now)
+                taken, last = taken + 1, message
+            if now >= chores_at:  # Just after a reply, when the next state is furthest away.
+                if self._brief.over:
+                    return
+                self._load_model()
+                chores_at = now + CHORES_EVERY
+            if now >= pulse_at or self._switched:
+                if last:
+                    self._states.count(taken, last)
+                self._pulse()
+                taken, last, pulse_at = 0, None, now + PULSE_EVERY
+            if self._wire.direct or not message:
+                self._wire.wait(self._states, CHORES_EVERY)
+
+    def _answer(self, message: Taken, now: float) -> None:
+        state = self._reader.read(message[0])
+        if state is None:
+            return
+        stamp, position, velocity = state
+        for guide in self._guides:
+            while reference := guide.take():
+                self._references.add(reference[0], reference[1]["received_timestamp"])
+        arrival = message[1]["received_timestamp"]
+        goal, speed = self._references.at(stamp, arrival)
+        torque = self._corrector.step(
+            now, (stamp or arrival) / 1e9, position, velocity, goal, speed
+        )
+        self._send(self._writer.write(stamp, torque))
+        self._latencies.append(time.time_ns() - arrival)
+
+    def _load_model(self) -> None:
+        posted = self._brief.models.posted
+        if posted != self._model_posted and (letter := self._brief.models.read()):
+            self._corrector.load(CorrectionModel.from_bytes(letter), posted)
+            self._model_posted = posted
+
+    def _pulse(self) -> None:
+        self._switched = False
+        ordered, self._latencies = np.sort(self._latencies) // 1000, []
+        self._answered += len(ordered)
+        quantiles = [int(ordered[int(q * len(ordered))]) for q in (0.5, 0.99) if len(ordered)]
+        pulse = Pulse(self._corrector.enabled, self._answered, self._states.dropped, *quantiles)
+        pulse.post(self._brief.pulses)
+
+    def _switch(self, request: Any, response: Any) -> Any:
+        self._corrector.enabled, self._switched = request.data, True
+        response.success, response.message = True, f"corrections {'on' if request.data else 'off'}"
+        return response

@@ -1,0 +1,62 @@
+"""Subscribes to all that the twin listens to, and hands it over in batches."""
+
+import time
+
+from twin_node.config import Config
+from twin_node.messages.collector import Collector
+from twin_node.messages.inputs import IMU, Input
+from twin_node.ros.wire import Wire, message_class
+from twin_node.signals import Batch
+
+STATES_HELD = 5000
+"""Messages that wait on a topic of single samples: five seconds at 1 kHz."""
+
+CHUNKS_HELD = 200
+"""Likewise of vibration, whose chunks are some tens of milliseconds each."""
+
+
+class Inputs:
+    """The middleware queues messages, in bounded memory, until `take` is called."""
+
+    def __init__(self, wire: Wire, config: Config) -> None:
+        self.collector, self._clock = Collector(config), wire.node.get_clock()
+        self.lag = 0.0  # Seconds that the oldest message of the last batch had waited.
+        self.inboxes = {}
+        self.received = dict.fromkeys(self.collector.inputs, 0)
+        for source in self.collector.inputs:
+            if kind := message_class(name := source.types[0]):
+                depth = CHUNKS_HELD if source.sensor and name != IMU else STATES_HELD
+                self.inboxes[source] = wire.listen(kind, source.topic, depth)
+
+    def clock(self) -> float:
+        """Seconds on the node's clock, which is simulated under `use_sim_time`."""
+        return float(self._clock.now().nanoseconds / 1e9)
+
+    def take(self) -> Batch:
+        now, self.lag = time.time(), 0.0
+        ahead = self.clock() - now if self._clock.ros_time_is_active else 0.0
+        for source in self.inboxes:
+            self._drain(source, now, ahead)
+        return self.collector.take()
+
+    def figures(self) -> dict[str, str]:
+        """For the diagnostics."""
+        lost = {source.topic: inbox.dropped for source, inbox in self.inboxes.items()}
+        return {
+            "lag_s": f"{self.lag:.2f}",
+            "messages_dropped": str(sum(lost.values())),
+            **{f"dropped on {topic}": str(count) for topic, count in lost.items() if count},
+        }
+
+    def _drain(self, source: Input, now: float, ahead: float) -> None:
+        inbox, messages = self.inboxes[source], []
+        while len(messages) < STATES_HELD and (message := inbox.take()):
+            messages.append(message)
+        if messages:
+            # Not every middleware tells when a message arrived.
+            arrivals = [info["received_timestamp"] / 1e9 or now for _, info in messages]
+            raws = [raw for raw, _ in messages]
+            self.collector.extend(source, source.types[0], raws, [t + ahead for t in arrivals])
+            inbox.count(len(messages), messages[-1])
+            self.received[source] += len(messages)
+            self.lag = max(self.lag, now - arrivals[0])

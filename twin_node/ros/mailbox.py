@@ -1,0 +1,41 @@
+"""Shared memory that holds one process's newest letter to the others. Nobody ever waits."""
+
+import mmap
+import os
+import struct
+import time
+import zlib
+
+CAPACITY = 2**20
+"""Bytes: the correction model of the most joints allowed. Untouched pages cost nothing."""
+
+_HEADER = struct.Struct("<dII")  # When it was posted, its length and its checksum.
+
+
+class Mailbox:
+    """One writer, any number of readers. It outlives them all, so any can be restarted."""
+
+    def __init__(self, descriptor: int | None = None) -> None:
+        if descriptor is None:
+            descriptor = os.memfd_create("twin_node")
+            os.ftruncate(descriptor, CAPACITY)
+        self.descriptor, self._memory = descriptor, mmap.mmap(descriptor, CAPACITY)
+
+    def __reduce__(self) -> tuple[type["Mailbox"], tuple[int]]:
+        """For a child process that has inherited the descriptor."""
+        return Mailbox, (self.descriptor,)
+
+    @property
+    def posted(self) -> float:
+        """When the newest letter was posted, on the monotonic clock; zero if none was."""
+        return float(_HEADER.unpack_from(self._memory)[0])
+
+    def post(self, letter: bytes) -> None:
+        self._memory[_HEADER.size : _HEADER.size + len(letter)] = letter
+        _HEADER.pack_into(self._memory, 0, time.monotonic(), len(letter), zlib.crc32(letter))
+
+    def read(self) -> bytes | None:
+        """None if there is no letter, or if its writer is, or died, in the middle of it."""
+        posted, length, checksum = _HEADER.unpack_from(self._memory)
+        letter = self._memory[_HEADER.size : _HEADER.size + length]
+        return letter if posted and zlib.crc32(letter) == checksum else None
