@@ -137,8 +137,7 @@ class Tracker:
             return "contact"
         self._mean = self._mean + change
         self._covariance = covariance - gain.T @ gain
-        own = np.clip(self._mean[self._slots], self.reference.low, self.reference.high)
-        self._mean[self._slots[:SHIFT]] = own[:SHIFT]
+        self._keep_in_bounds()
         return "learned"
 
     def adopt(self, reference: Reference, joints: Mask) -> None:
@@ -159,6 +158,23 @@ class Tracker:
     def snapshot(self) -> Snapshot:
         names = "mean", "covariance", "noise", "time", "doubt"
         return {name: getattr(self, f"_{name}") for name in names}
+
+    def _keep_in_bounds(self) -> None:
+        """Move to the most probable state in which no coefficient is beyond its bounds.
+
+        Merely clipping one would raise the reference's level, and the shift would sink to match.
+        """
+        slots, reference = self._slots[:SHIFT].ravel(), self.reference
+        low, high = reference.low[:SHIFT].ravel(), reference.high[:SHIFT].ravel()
+        held, mean = np.zeros(len(slots), bool), self._mean
+        edge = np.clip(mean[slots], low, high)
+        while (beyond := ~held & ((mean[slots] < low) | (mean[slots] > high))).any():
+            edge[beyond], held = np.clip(mean[slots], low, high)[beyond], held | beyond
+            shared = self._covariance[:, slots[held]]
+            excess = self._mean[slots[held]] - edge[held]
+            mean = self._mean - shared @ np.linalg.lstsq(shared[slots[held]], excess, rcond=None)[0]
+        mean[slots] = np.clip(mean[slots], low, high)
+        self._mean = mean
 
     def _resting_mean(self) -> Array:
         empty = np.zeros(self._payload.stop)
