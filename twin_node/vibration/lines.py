@@ -16,6 +16,7 @@ BEARING_HARMONICS = np.array([1, 2, 3])  # Slip smears the higher ones.
 TOOTH_HARMONICS = np.array([4, 5, 6])  # Run-out gives a sound gear the first few; a hit has all.
 NEIGHBOURHOOD = 1.0  # Orders on each side whose median is the noise under a line.
 HUMP = (0.94, 1.01)  # Of its order: an element slows outside the load, and never runs ahead.
+FLAT = 0.6  # Of a band's width. Beyond it the envelope's noise falls away, which looks like a hump.
 FLANKS = ((0.75, 0.86), (1.10, 1.25))  # Of the same order: clear of the hump and its skirts.
 
 
@@ -126,6 +127,7 @@ def find_humps(tracker: OrderTracker, signature: Signature) -> Sighting | None:
         [level(HUMP, k) - (level(FLANKS[0], k) + level(FLANKS[1], k)) / 2 for k in (1, 2)]
     )
     means = np.minimum(heights.mean(axis=0), 2 * heights.min(axis=0))  # One hump is no family.
+    means[2 * FLANKS[1][1] * signature.order > FLAT * tracker.reach] = 0.0
     # The logarithm of a median of n periodogram values has a variance of at most 2/n, which
     # comes to about 1/cells for this contrast.
     chances = len(means) * ndtr(-means * np.sqrt(cells * tracker.averages))

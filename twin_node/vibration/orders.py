@@ -20,7 +20,7 @@ class OrderTracker(Remembering):
     Rolling elements slip at every stop, so stretches add in power, each weighted by its length.
     """
 
-    KEPT = ("_sum", "_weight", "_squared_weight", "_length", "total")
+    KEPT = ("_sum", "_weight", "_squared_weight", "_length", "total", "reach")
 
     def __init__(self, bands: int, highest_order: float) -> None:
         self._per_turn: int = fft.next_fast_len(math.ceil(2.5 * highest_order), real=True)
@@ -29,6 +29,7 @@ class OrderTracker(Remembering):
         self._sum: Array = np.zeros((bands, math.ceil(highest_order / STEP)), np.float32)
         self._weight = self._squared_weight = self._length = 0.0
         self.total = 0.0  # Turns ever added up.
+        self.reach: Array = np.zeros(bands)  # Each band's width in orders, at the usual speed.
 
     @property
     def turns(self) -> float:
@@ -57,6 +58,10 @@ class OrderTracker(Remembering):
         """
         angle = (np.abs(turns - turns[0]) + self._angle) * self._per_turn
         count = int(angle[-1])
+        span = max(float(angle[-1]) / self._per_turn, 1e-9)
+        widths = np.array([len(envelope) for envelope in envelopes]) / span
+        weight = min(1.0, span / (self._weight + self._open.shape[1] / self._per_turn + span))
+        self.reach = self.reach + weight * (widths - self.reach)
         self._angle = float(angle[-1] - count) / self._per_turn
         edges = np.interp(np.arange(count + 1), angle, np.arange(len(angle)) / (len(angle) - 1))
         points = np.empty((len(envelopes), count), np.float32)
