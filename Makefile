@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint encoder bench clean
+.PHONY: demo test lint encoder dashboards bench clean
 
 demo: .venv/run
 	$(BIN)/twin demo
@@ -19,6 +19,9 @@ lint: .venv/dev
 
 encoder: .venv/dev
 	$(BIN)/python -m twin_node.encoder.training
+
+dashboards: .venv/dev
+	$(BIN)/python -m dashboards.generator
 
 clean:
 	rm -rf .venv build dist *.egg-info

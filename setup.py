@@ -19,8 +19,12 @@ HAS_ROS_WHEELS = "sys_platform == 'linux' and platform_machine == 'x86_64'"
 
 def shared(folder: str) -> tuple[str, list[str]]:
     """A top-level folder's files, as installed under share/."""
-    files = sorted(str(path) for path in Path(folder).iterdir() if path.is_file())
+    files = sorted(str(path) for path in Path(folder).glob("[!.]*") if path.is_file())
     return f"share/twin_node/{folder}", files
+
+
+def is_source(folder: Path) -> bool:
+    return folder.is_dir() and folder.name != "__pycache__"
 
 
 setup(
@@ -35,6 +39,7 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/twin_node"]),
         ("share/twin_node", ["package.xml"]),
         *map(shared, ["config", "launch", "models"]),
+        *(shared(str(path)) for path in Path("dashboards").glob("**") if is_source(path)),
     ],
     install_requires=[
         "backports.zstd>=1.0; python_version < '3.14'",
@@ -56,8 +61,11 @@ setup(
     ],
     extras_require={
         "ros": [f"{wheel}; {HAS_ROS_WHEELS}" for wheel in ROS_WHEELS],
+        "grafana": ["grafana-client>=5.0"],
         "train": ["torch>=2.6", "onnx>=1.16", "onnxscript>=0.2"],
         "dev": [
+            "grafana-client>=5.0",
+            "grafana-foundation-sdk==0.0.21; python_version >= '3.11'",
             "hypothesis",
             "import-linter",
             "mcap",

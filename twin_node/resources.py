@@ -1,4 +1,4 @@
-"""Finds the files that ship beside the code: `models/`, `launch/` and `config/`."""
+"""Finds the files that ship beside the code: `models/`, `launch/`, `config/`, `dashboards/`."""
 
 from pathlib import Path
 

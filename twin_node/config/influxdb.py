@@ -19,7 +19,7 @@ def server_address(url: str) -> str:
     if "@" in url or "?" in url:
         raise ValueError("must hold no credentials or query; give a token instead")
     if not sound or "#" in url or " " in url or not url.isprintable():
-        raise ValueError("should be like http://localhost:8086")
+        raise ValueError("should be like http://host:port")
     return url.rstrip("/")
 
 

@@ -7,7 +7,6 @@ sending a later version of it, overwrites the point and never makes a second.
 import html
 import math
 from collections.abc import Mapping, Sequence
-from statistics import fmean
 from typing import Any
 
 from twin_node.config.robot import Limits
@@ -29,8 +28,8 @@ def hour(robot: str, records: Sequence[Record], limits: Limits) -> Line:
     heat = [r.temperature for r in records if r.temperature is not None]
     squares = [r.rms_torque * r.rms_torque for r in records if r.rms_torque is not None]
     whole = records[-1]._replace(
-        temperature=fmean(heat) if heat else None,
-        rms_torque=math.sqrt(fmean(squares)) if squares else None,
+        temperature=sum(heat) / len(heat) if heat else None,
+        rms_torque=math.sqrt(sum(squares) / len(squares)) if squares else None,
     )
     more = {"temperature_max": max(heat, default=None), "minutes": len(records), **dict(limits)}
     return _condition(HOURS, 3600, robot, whole, more)
@@ -52,9 +51,11 @@ def alert(robot: str, began: float, alert: Mapping[str, Any]) -> Line:
 def maintenance(robot: str, number: int, event: Maintenance) -> Line:
     """Grafana draws an annotation's text as HTML, so there is a field that is safe for that."""
     text = f"{event.action} {event.joint}" + (f": {event.note}" if event.note else "")
-    fields = {"action": event.action, "note": event.note, "html": html.escape(text)}
+    fields: Fields = {"action": event.action, "note": event.note, "done": event.time}
     tags = {"robot": robot, "joint": event.joint}
-    return line(MAINTENANCE, tags, fields, _apart(event.time, number))
+    return line(
+        MAINTENANCE, tags, {**fields, "html": html.escape(text)}, _apart(event.time, number)
+    )
 
 
 def _condition(measurement: str, period: int, robot: str, record: Record, more: Fields) -> Line:

@@ -1,0 +1,72 @@
+"""One joint's condition, forecast and use."""
+
+from typing import Any
+
+from grafana_foundation_sdk.models.dashboard import DynamicConfigValue
+
+from dashboards.generator import panels
+from dashboards.generator.pages import page
+from dashboards.generator.queries import JOINT, LIFE, Query, newest, over_time
+from twin_node.fleet.points import HOURS
+
+_READINGS = {
+    "remaining_hours_median": "The median forecast, at the recent rate of use.",
+    "phase": "Break-in, steady or accelerated wear.",
+    "friction_shift": "Against baseline. `twin status` says why, if it is unknown.",
+    "vibration_index": "1 is the level at baseline. Needs an accelerometer.",
+    "operating_hours": "Since the joint was first seen, or replaced.",
+    "as_of": "The time of the joint's last sample in the time range.",
+}
+
+
+def build() -> dict[str, Any]:
+    now = newest(JOINT, *(name for name in _READINGS if name != "as_of"))
+    shown = [
+        *(panels.reading(name, about, now) for name, about in _READINGS.items()),
+        panels.alerts(JOINT).height(5),
+        _friction(),
+        _life(),
+        panels.phases(JOINT, 4),
+        _plain("vibration_index", 'max("vibration_index")', "1 is baseline.", limits=True),
+        _plain("backlash", 'mean("backlash") * 1000', "Lost motion. For a sliding joint, read mm."),
+        _plain("temperature", 'mean("temperature")', "Measured, or else observed."),
+        _plain("rms_torque", 'mean("rms_torque")', "At the joint."),
+        _plain("correction", 'mean("correction")', "At the reference speed, applied or not."),
+        _plain("archard_exposure", 'last("archard_exposure")', "Load times sliding, summed."),
+    ]
+    return page("Joint", "One joint's condition, forecast and use.", 90, shown, JOINT)
+
+
+def _friction() -> Any:
+    shift, spread = 'mean("friction_shift")', '2 * mean("friction_shift_sd")'
+    band = f'{shift} AS "shift", {shift} - {spread} AS "-2 sd", {shift} + {spread} AS "+2 sd"'
+    limits = Query(
+        'SELECT last("friction_warning") AS "warning", last("friction_end_of_life") AS '
+        f'"end of life" FROM "{HOURS}" WHERE {JOINT} AND $timeFilter '
+        "GROUP BY time($__interval) fill(none)",
+        "$col",
+    )
+    about = "Against baseline, at equal speed, load and temperature, with this robot's own limits."
+    panel = panels.trend("friction_shift", about, over_time(band, JOINT), limits).height(10)
+    for name, color in (("warning", "orange"), ("end of life", "red")):
+        look = {
+            "color": {"mode": "fixed", "fixedColor": color},
+            "custom.lineStyle": {"fill": "dash", "dash": [10, 10]},
+            "custom.lineWidth": 1,
+            "custom.showPoints": "never",
+        }
+        panel.override_by_name(name, [DynamicConfigValue(*each) for each in look.items()])
+    return panels.banded(panel, "shift", "-2 sd", "+2 sd")
+
+
+def _life() -> Any:
+    names = "10%", "median", "90%"
+    band = ", ".join(f'last("{field}") AS "{as_}"' for field, as_ in zip(LIFE, names, strict=True))
+    about = "The forecast as it was made at each time, with its 10th and 90th percentile."
+    panel = panels.trend("remaining_hours_median", about, over_time(band, JOINT))
+    return panels.banded(panel.min(0).height(10), "median", "10%", "90%")
+
+
+def _plain(name: str, selected: str, about: str, limits: bool = False) -> Any:
+    query = over_time(f'{selected} AS "{name}"', JOINT, "$tag_joint", by="joint")
+    return panels.trend(name, about, query, limits=limits)

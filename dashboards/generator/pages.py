@@ -1,0 +1,78 @@
+"""What the three dashboards have around their panels: variables, links and annotations."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from grafana_foundation_sdk.builders import dashboard
+from grafana_foundation_sdk.cog.encoder import JSONEncoder
+from grafana_foundation_sdk.models.common import DataSourceRef
+from grafana_foundation_sdk.models.dashboard import (
+    DashboardCursorSync,
+    DashboardLinkType,
+    VariableOption,
+    VariableRefresh,
+    VariableSort,
+)
+
+from dashboards.generator.queries import ROBOT
+from twin_node.fleet.grafana import DATA_SOURCE
+from twin_node.fleet.points import ALERTS, HOURS, MAINTENANCE, MINUTES
+
+SOURCE = DataSourceRef("influxdb", DATA_SOURCE)
+
+
+def page(
+    name: str, about: str, days: int, panels: Sequence[Any], where: str | None = None
+) -> dict[str, Any]:
+    """With `where`, it is the page of a robot or a joint, chosen by variables."""
+    board = dashboard.Dashboard(name).uid(f"twin-{name.lower()}").description(about)
+    board.tags(["twin_node"]).time(f"now-{days}d", "now").refresh("1m")
+    board.tooltip(DashboardCursorSync.CROSSHAIR)
+    others = dashboard.DashboardLink("Twin").type(DashboardLinkType.DASHBOARDS).tags(["twin_node"])
+    others.include_vars(True).build().placement = None  # The SDK would hide them in a menu.
+    board.link(others)
+    for number, panel in enumerate(panels, 1):
+        board.with_panel(panel.id(number).datasource(SOURCE))
+    if where:
+        board.with_variable(_tag("robot", ""))
+        if "${joint" in where:
+            board.with_variable(_tag("joint", f" WHERE {ROBOT}"))
+        detail = dashboard.CustomVariable("detail").label("Detail").allow_custom_value(False)
+        detail.values(f"hours : {HOURS},minutes : {MINUTES}")
+        board.with_variable(detail.current(VariableOption(True, "hours", HOURS)))
+    document: dict[str, Any] = json.loads(json.dumps(board.build(), cls=JSONEncoder))
+    _drop_obsolete(document)
+    if where:
+        wear = f"{where} AND \"category\" = 'wear'"
+        marks = ("Maintenance", "purple", MAINTENANCE, where), ("Wear alerts", "red", ALERTS, wear)
+        document["annotations"] = {"list": [_annotation(*each) for each in marks]}
+    return document
+
+
+def _drop_obsolete(document: dict[str, Any]) -> None:
+    """The SDK writes defaults that Grafana 12's schema does not have."""
+    for panel in document["panels"]:
+        panel["options"].pop("footer", None)
+    for variable in document["templating"].get("list", ()):
+        for key in ("auto", "auto_min", "auto_count"):
+            del variable[key]
+
+
+def _tag(name: str, where: str) -> dashboard.QueryVariable:
+    variable = dashboard.QueryVariable(name).label(name.title()).datasource(SOURCE)
+    variable.query(f'SHOW TAG VALUES FROM "{HOURS}" WITH KEY = "{name}"{where}')
+    return variable.refresh(VariableRefresh.ON_DASHBOARD_LOAD).sort(VariableSort.NATURAL_ASC)
+
+
+def _annotation(name: str, color: str, measurement: str, where: str) -> dict[str, Any]:
+    """By hand, as the SDK's target has room for Grafana's own annotations only."""
+    query = f'SELECT "html" AS "text" FROM "{measurement}" WHERE {where} AND $timeFilter'
+    target = {"refId": "A", "rawQuery": True, "query": query, "textColumn": "text"}
+    return {
+        "name": name,
+        "datasource": SOURCE.to_json(),
+        "enable": True,
+        "iconColor": color,
+        "target": {**target, "fromAnnotations": True},
+    }
