@@ -17,7 +17,7 @@ MOST_WAITING = 4  # Captures held for a caller that never takes them.
 
 @dataclass(frozen=True)
 class Capture:
-    """The signal around a finding, with rests left out. `t` shows where they were apart."""
+    """The signal around a finding, less the motor's rests and the budget's. `t` shows the gaps."""
 
     sensor: str
     kind: str  # Of the finding.

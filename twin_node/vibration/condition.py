@@ -41,6 +41,7 @@ class Condition(Remembering):
         self._frames = 0
         self._axes: list[int] | None = None  # The live ones of the reference.
         self._before: Turning | None = None  # The frame that the open stretch ends with.
+        self.unbroken = 0.0  # Turns since the last interruption.
         self.assess()
 
     def add(self, frame: Frame, live: Mask, turning: Turning, quality: Quality) -> None:
@@ -62,6 +63,7 @@ class Condition(Remembering):
         if self._signatures:
             turns = self._joined(frame, turning)
             self.tracker.add(envelopes(spectrum, power, self._bands), turns)
+            self.unbroken += abs(turns[-1] - turns[0])
         self._frames = min(self._frames + 1, SHAPE_FRAMES)
         pairs = zip(self.shape or shape, shape, strict=True)
         self.shape, self.t = [old + (new - old) / self._frames for old, new in pairs], frame.end
@@ -70,7 +72,7 @@ class Condition(Remembering):
         """The next frame will not follow on from the last."""
         if self._before:
             self.tracker.close()
-            self._before = None
+            self._before, self.unbroken = None, 0.0
 
     def assess(self) -> None:
         """Bring `rise` and `diagnosis` up to date."""

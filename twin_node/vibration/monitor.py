@@ -32,7 +32,7 @@ ADVICE = {
 class SensorMonitor:
     """Analyses one sensor wherever its samples and its joint's overlap.
 
-    Every sample is counted and checked. Unless `thorough`, analysis keeps within a `Budget`.
+    Every chunk is counted and its stamp checked. Unless `thorough`, the rest has a `Budget`.
     """
 
     def __init__(
@@ -68,7 +68,7 @@ class SensorMonitor:
         self._condition.close_baseline()
 
     def shed(self, shedding: bool) -> None:
-        """Under overload, count and check samples but analyse none. Findings stand meanwhile."""
+        """Under overload, count samples but analyse none. Findings stand meanwhile."""
         self._shedding = shedding
 
     def add_motion(self, t: Array, position: Array, velocity: Array, load: Array) -> None:
@@ -164,18 +164,23 @@ class SensorMonitor:
             self._quality.note_timing(t, timing)
 
     def _take(self, frame: Frame) -> None:
-        turning = self._shaft.during(frame.t, frame.end)
-        running = turning is not None and turning.running
-        self._quality.note("unmatched", frame.t, turning is None)
-        live = self._quality.live_axes(frame.t, frame.samples, running)
-        if running or turning is None:
-            self._recorder.add(frame, turning)
-        mistimed = self._quality.rate_is_wrong or self._stamps.suspect
-        fit = running and live.any() and not (self._shedding or mistimed)
-        if turning and fit and (self._thorough or self._budget.allows(frame.t, frame.samples.size)):
-            self._condition.add(frame, live, turning, self._quality)
-        else:
+        affordable = self._thorough or self._budget.allows(frame.t, self._condition.unbroken)
+        if self._shedding or not affordable or not self._analyse(frame):
             self._condition.interrupt()
+
+    def _analyse(self, frame: Frame) -> bool:
+        """Check a frame, and analyse it if it is fit. Returns whether it was."""
+        turning = self._shaft.during(frame.t, frame.end)
+        self._quality.note("unmatched", frame.t, turning is None)
+        if turning and not turning.running:
+            return False
+        self._recorder.add(frame, turning)
+        live = self._quality.live_axes(frame.t, frame.samples, running=turning is not None)
+        if not (turning and live.any()) or self._quality.rate_is_wrong or self._stamps.suspect:
+            return False
+        self._budget.pay(frame.samples.size)
+        self._condition.add(frame, live, turning, self._quality)
+        return True
 
     def _judge(self) -> None:
         self._condition.judge()

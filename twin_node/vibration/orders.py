@@ -58,17 +58,18 @@ class OrderTracker(Remembering):
         """
         angle = (np.abs(turns - turns[0]) + self._angle) * self._per_turn
         count = int(angle[-1])
+        sizes = np.array([len(envelope) for envelope in envelopes])
         span = max(float(angle[-1]) / self._per_turn, 1e-9)
-        widths = np.array([len(envelope) for envelope in envelopes]) / span
-        weight = min(1.0, span / (self._weight + self._open.shape[1] / self._per_turn + span))
-        self.reach = self.reach + weight * (widths - self.reach)
+        weight = span / (self._weight + self._open.shape[1] / self._per_turn + span)
+        self.reach = self.reach + weight * (sizes / span - self.reach)
         self._angle = float(angle[-1] - count) / self._per_turn
         edges = np.interp(np.arange(count + 1), angle, np.arange(len(angle)) / (len(angle) - 1))
-        points = np.empty((len(envelopes), count), np.float32)
-        for row, envelope in zip(points, envelopes, strict=True):
-            at = edges * len(envelope)
-            area = np.interp(at, np.arange(len(envelope) + 1), np.append(0, envelope.cumsum()))
-            row[:] = np.diff(area) / np.maximum(np.diff(at), 1e-9)
+        # With the bands laid end to end, one running sum serves them all.
+        at = (sizes.cumsum() - sizes)[:, None] + sizes[:, None] * edges
+        joined = np.concatenate(envelopes)
+        sample = np.minimum(at.astype(int), len(joined) - 1)
+        area = joined.cumsum(dtype=float)[sample] - (sample + 1 - at) * joined[sample]
+        points = (np.diff(area) / np.maximum(np.diff(at), 1e-9)).astype(np.float32)
         self._open = np.concatenate([self._open, points], axis=1)
         full = LONGEST * self._per_turn
         while self._open.shape[1] >= full:

@@ -1,7 +1,7 @@
 """The motor's angle, speed and load during a frame, from the joint's samples."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -21,7 +21,7 @@ class Turning:
     speed: float  # Mean turns a second, signed.
     load: float  # Mean size of the joint's load in Nm, or NaN.
 
-    @property
+    @cached_property
     def running(self) -> bool:
         """Whether it turned one way throughout, and fast enough."""
         onwards = (self.turns[1:] - self.turns[:-1]) * self.speed >= 0

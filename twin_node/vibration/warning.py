@@ -52,7 +52,7 @@ class WearWarning(Remembering):
             if diagnosis.named or not warned:
                 self.kind = diagnosis.fault if diagnosis.named else "vibration"
             seen = diagnosis.evidence if diagnosis.named else lines and f"new {lines.describe()}"
-            level = rise and f"vibration at {index:.1f} times its reference"
+            level = rise and f"vibration at {index:.1f} ± {rise.index.sd:.1f} times its reference"
             self.reason = "; ".join(part for part in (seen, level) if part)
         elif warned:
             self._quiet += spell != self._spell
