@@ -29,7 +29,9 @@ def replacement_advice(outlook: Outlook, now: float) -> str:
     """A sentence to append, or nothing while no end can be foreseen."""
     if (left := outlook.remaining) is None:
         return ""
+    if left.high < 1 / 60:
+        return " The forecast gives it no more life: plan a replacement now."
     return (
-        f" About {duration(left.median)} of life are left ({duration(left.low)} to "
-        f"{duration(left.high)}): plan a replacement by {date(now + 3600 * left.low)}."
+        f" It has about {duration(left.median)} of life left (80% sure: {duration(left.low)} to "
+        f"{duration(left.high)}). Plan a replacement by {date(now + 3600 * left.low)}."
     )

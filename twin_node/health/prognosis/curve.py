@@ -45,7 +45,7 @@ def fit_curve(
 ) -> Curve:
     """Fit y, a share of the limit. The record spans `seconds` of the clock."""
     growth = shapes.growth_grid()[0]
-    now, (rivals, prior) = growth.now(), shapes.rivals(x)
+    now, (rivals, prior) = growth.now, shapes.rivals(x)
     grows = np.arange(len(rivals)) < len(now)
 
     known = shapes.regreasings(x, greasing)
@@ -83,7 +83,7 @@ def fit_curve(
         accelerated=_accelerated_chance(paths, slope, x[-2]),
         slope=slope,
         rise=np.minimum(slope, 0) / 2 + paths.level - paths.after(np.array([-0.5]))[:, 0],
-        paths=paths.with_onsets_to_come(),
+        paths=paths,
     )
 
 

@@ -17,9 +17,10 @@ RUN = 8 * 3600.0
 PAUSE = 1800.0
 """Seconds without a reading after which the next one starts a new run."""
 
-LONGEST_WAIT, WAIT_SHARE = 3600.0, 1 / 16
-"""Readings wait for this share of their run's length, and at most so many seconds, to enter the
-cells together. So a short run counts at once, and an endless one costs a fit an hour."""
+LONGEST_WAIT, RUN_SHARE, RECORD_SHARE = 3600.0, 1 / 2, 1 / 16
+"""Readings wait to enter the cells together, for the least of: so many seconds, this share of
+their run so far, and this share of the record. So a short run counts at once, and an endless one
+costs a fit an hour."""
 
 COARSENING = 0.7
 """A cell's width grows as this power of how long ago it was; 0 would be an even grid."""
@@ -100,9 +101,11 @@ class History:
         cell = Cell(t, exposure, reading.value, variance, 1 / variance, runs, t, t, greasing)
         if waiting:
             cell = waiting.joined(cell)
-        wait = min(WAIT_SHARE * (t - run_start), LONGEST_WAIT)
-        if t > run_start and t - cells["last"][-1] < wait:
-            return History(cells, cell, run_start)
+        if t > run_start:
+            record = t - cells["first"][0]
+            wait = min(LONGEST_WAIT, RUN_SHARE * (t - run_start), RECORD_SHARE * record)
+            if t - cells["last"][-1] < wait:
+                return History(cells, cell, run_start)
         return History(cells.plus(cell), None, run_start)
 
     def snapshot(self) -> Snapshot:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 
-from twin_node.health.prognosis import vibration as damaged
+from twin_node.health.prognosis.climb import Climb
 from twin_node.health.prognosis.history import Cells, History
 from twin_node.health.prognosis.outlook import Outlook, fan_of, first_end, phase_chances
 from twin_node.health.prognosis.trend import FEWEST_CELLS, Trend
@@ -31,19 +31,20 @@ class _Record:
     """All that is known after some minute."""
 
     t: float | None = None
-    alerted: float | None = None  # When the open vibration alert began.
+    alerted: bool = False  # By vibration.
+    climb: Climb = field(default_factory=Climb)
     histories: dict[str, History] = field(
         default_factory=lambda: dict.fromkeys(QUANTITIES, History())
     )
 
     def snapshot(self) -> Snapshot:
         histories = {name: history.snapshot() for name, history in self.histories.items()}
-        return {"t": self.t, "alerted": self.alerted, "histories": histories}
+        return {"t": self.t, "alerted": self.alerted, "climb": self.climb.snapshot(), **histories}
 
     @staticmethod
     def restored(saved: Snapshot) -> "_Record":
-        histories = {name: History.restored(saved["histories"][name]) for name in QUANTITIES}
-        return _Record(saved["t"], saved["alerted"], histories)
+        histories = {name: History.restored(saved[name]) for name in QUANTITIES}
+        return _Record(saved["t"], saved["alerted"], Climb.restored(saved["climb"]), histories)
 
 
 class Prognosis:
@@ -77,7 +78,9 @@ class Prognosis:
         if t // 60 > newest:
             self._before = self._record
         readings = {"usage": Estimate(0.0, 1.0), "friction": friction, "backlash": backlash}
-        if vibration is not None and vibration > 0:
+        climb = self._before.climb
+        if vibration is not None and 0 < vibration < math.inf:
+            climb = climb.plus(t, vibration)
             readings["vibration"] = Estimate(math.log(vibration), VIBRATION_SD)
         histories = dict(self._before.histories)
         for name, reading in readings.items():
@@ -86,8 +89,7 @@ class Prognosis:
                 greasing = self._greasing if name == "friction" else 0
                 sure = Estimate(reading.value, sd)
                 histories[name] = histories[name].plus(t, exposure, sure, greasing)
-        alerted = t if self._before.alerted is None else self._before.alerted
-        self._record = _Record(t, alerted if vibration_alert else None, histories)
+        self._record = _Record(t, vibration_alert, climb, histories)
         self._outlook = None
 
     def regreased(self) -> None:
@@ -115,7 +117,7 @@ class Prognosis:
         if record.t is None:
             return Outlook()
         # Under an alert the end may be minutes away, so every minute is judged afresh.
-        minute = None if record.alerted is None else (record.t, record.alerted)
+        minute = (record.t, record.climb) if record.alerted else None
         basis = ([history.cells for history in record.histories.values()], self._greasing, minute)
         if basis != self._judged[0]:
             self._judged = (basis, self._judge(record.t))
@@ -129,7 +131,7 @@ class Prognosis:
         friction, backlash, vibration = map(self._trend, QUANTITIES[1:])
         histories, alerted = self._record.histories, self._record.alerted
         accelerated = [trend.accelerated for trend in (friction, backlash) if trend]
-        if alerted is not None:
+        if alerted:
             accelerated.append(max(vibration.accelerated if vibration else 0, ALERT_CHANCE))
         elif vibration:
             accelerated.append(min(vibration.accelerated, UNALERTED_CHANCE))
@@ -141,9 +143,11 @@ class Prognosis:
         usage = recent_usage(histories["usage"].cells)
         limited = {"friction": friction, "backlash": backlash if self._backlash_limit else None}
         ends = {n: tr.seconds_left(usage) for n, tr in limited.items() if tr and tr.foresees_end}
-        if alerted is not None:
+        if alerted:
             ends = {name: (left - (now - usage.t)).clip(0) for name, left in ends.items()}
-            ends["vibration"] = damaged.seconds_left(histories["vibration"].cells, alerted, now)
+            start = histories["usage"].cells.cell(0).first
+            if (damaged := self._record.climb.seconds_left(start, now)) is not None:
+                ends["vibration"] = damaged
         remaining = first_end(ends)
         ahead = 3600 * remaining.high if remaining and "friction" in ends else 0
         return Outlook(

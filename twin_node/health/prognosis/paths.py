@@ -43,7 +43,7 @@ class Paths:
 
     def after(self, use: Array) -> Array:
         """One row a draw, for a `use` that is shared or has a row for each."""
-        grown = self.growth.at(1 + use) - self.growth.now()[:, None]
+        grown = self.growth.at(1 + use) - self.growth.now[:, None]
         return self.level[:, None] + self.slope[:, None] * use + self.size[:, None] * grown
 
     def use_left(self) -> Array:

@@ -5,7 +5,7 @@ So the same priors serve a life of an hour and one of ten years.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -49,10 +49,11 @@ class Growth:
 
     def at(self, x: Array) -> Array:
         """One row a term, for an `x` that is shared or has a row for each."""
-        u = np.clip((x - self.onset[:, None]) / self.e_fold[:, None], 0, 50)
+        u = ((x - self.onset[:, None]) / self.e_fold[:, None]).clip(0, 50)
         height: Array = np.expm1(u) - self.smooth[:, None] * u
         return height
 
+    @cached_property
     def now(self) -> Array:
         return self.at(np.ones(1))[:, 0]
 
@@ -79,7 +80,7 @@ def rivals(x: Array) -> tuple[Array, Array]:
     growth, chance = growth_grid()
     count = len(x)
     rows = [
-        GROWTH_SIZE * growth.at(x) / growth.now()[:, None],
+        GROWTH_SIZE * growth.at(x) / growth.now[:, None],
         steps(count),
         STEP_SIZE * (np.arange(count) == count - 1),
         np.zeros(count),

@@ -5,13 +5,14 @@ measure of use. Both are fitted, and weighed by their evidence.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from twin_node.health.prognosis.curve import Curve, fit_curve
 from twin_node.health.prognosis.history import LONGEST_WAIT, Cells
 from twin_node.health.prognosis.noise import covariance
-from twin_node.health.prognosis.paths import DRAWS, deviates, shares
+from twin_node.health.prognosis.paths import DRAWS, Paths, deviates, shares
 from twin_node.health.prognosis.regression import normalised
 from twin_node.health.prognosis.usage import Usage
 from twin_node.signals import Array, Estimate
@@ -21,6 +22,9 @@ FEWEST_CELLS = 8
 
 EXPOSURE_CHANCE = 0.8
 """Prior chance that exposure, rather than the calendar, drives the wear."""
+
+ALIKE = 0.01
+"""Share of the record within which the two measures of use must agree for one fit to serve both."""
 
 SURE_RISE = 3.0
 """Standard deviations by which recent wear must differ from none for an end to be foreseen."""
@@ -37,7 +41,14 @@ class Axis:
     newest: float  # The exposure or time of the newest cell.
     span: float  # From the oldest cell to the newest.
     curve: Curve
-    use_left: Array
+
+    @cached_property
+    def paths(self) -> Paths:
+        return self.curve.paths.with_onsets_to_come()
+
+    @cached_property
+    def use_left(self) -> Array:
+        return self.paths.use_left()
 
     def pace(self, usage: Usage) -> Array:
         """Spans per second from now on, by draw."""
@@ -62,13 +73,16 @@ class Trend:
         y, t = cells["value"] / limit, cells["t"]
         whitener = np.linalg.inv(np.linalg.cholesky(covariance(cells) / limit**2))
         seconds = t[-1] - t[0]
-        self._axes, log_weights = [], []
+        self._axes: list[Axis] = []
+        log_weights, fitted = [], None
         for name, chance in (("exposure", EXPOSURE_CHANCE), ("t", 1 - EXPOSURE_CHANCE)):
             use = np.maximum.accumulate(cells[name])
             if (span := use[-1] - use[0]) > 0:
                 x = (use - use[0]) / span
-                curve = fit_curve(x, y, whitener, cells["greasing"], break_in_sign, seconds)
-                self._axes.append(Axis(name != "t", use[-1], span, curve, curve.paths.use_left()))
+                if fitted is None or abs(x - fitted).max() > ALIKE:
+                    curve = fit_curve(x, y, whitener, cells["greasing"], break_in_sign, seconds)
+                    fitted = x
+                self._axes.append(Axis(name != "t", use[-1], span, curve))
                 log_weights.append(curve.log_evidence + np.log(chance))
         weights = normalised(np.array(log_weights))
         self._axis_of_draw = (shares(7) > weights[0]).astype(int)
@@ -101,7 +115,7 @@ class Trend:
         """The quantity at `seconds` after `usage.t`, one row a draw."""
         return self._limit * self._mixed(
             [
-                axis.curve.paths.after(axis.used_since(usage) + axis.pace(usage)[:, None] * seconds)
+                axis.paths.after(axis.used_since(usage) + axis.pace(usage)[:, None] * seconds)
                 for axis in self._axes
             ]
         )
