@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from twin_node.health.prognosis.climb import Climb
 from twin_node.health.prognosis.history import Cells, History
 from twin_node.health.prognosis.outlook import Outlook, fan_of, first_end, phase_chances
@@ -102,6 +104,18 @@ class Prognosis:
         if self._outlook is None:
             self._outlook = self._look_ahead()
         return self._outlook
+
+    def at(self, t: float) -> tuple[Estimate | None, Estimate | None]:
+        """The friction shift and the play that are forecast for a time, for an export."""
+        found: list[Estimate | None] = [None, None]
+        for i, name in enumerate(("friction", "backlash")):
+            if trend := self._trend(name):
+                usage = recent_usage(self._record.histories["usage"].cells)
+                draws = trend.after(np.array([max(t - usage.t, 0.0)]), usage)
+                ceiling = 2 * self._range(name, trend.level.value, trend.level.sd)
+                low, median, high = np.percentile(np.minimum(draws, ceiling), (16, 50, 84))
+                found[i] = Estimate(float(median), max(float(high - low) / 2, trend.level.sd))
+        return found[0], found[1]
 
     def snapshot(self) -> Snapshot:
         records = [self._before.snapshot(), self._record.snapshot()]
