@@ -35,7 +35,7 @@ from fleet.states import START, alert, deliver, settings, store
 DAY, WEEK = 86_400, 7 * 86_400
 KINDS = 10  # Of robots with different numbers. Making each one's lines would take most of the run.
 ALERTS_A_WEEK = 2  # For each robot.
-REPEATS = 5
+REPEATS = 3
 TARGET = 2.0  # s
 LEAN = re.compile("sampled=[^,]*")  # The only field that a Fleet query reads beyond its time range.
 
@@ -92,15 +92,16 @@ def time_queries(folder, robots, days, lean):
         asked["baseline: count one field"] = (
             'SELECT count("sampled") FROM twin_hour WHERE $timeFilter'
         )
-        print(f"{'query':44}{'rows':>7}{'median s':>10}{'worst s':>9}")
+        print(f"{'query':44}{'rows':>7}{'median s':>10}{'worst s':>9}{'server CPU s':>14}")
         slowest = 0.0
         for title, query in asked.items():
-            seconds = []
+            seconds, used = [], server.cpu_seconds()
             for _ in range(REPEATS):
                 began = time.perf_counter()
                 rows = server.rows("fleet", filled(query, START, span))
                 seconds.append(time.perf_counter() - began)
-            print(f"{title:44}{len(rows):7}{statistics.median(seconds):10.2f}{max(seconds):9.2f}")
+            middle, used = statistics.median(seconds), (server.cpu_seconds() - used) / REPEATS
+            print(f"{title:44}{len(rows):7}{middle:10.2f}{max(seconds):9.2f}{used:14.2f}")
             slowest = max(slowest, *seconds) if title.endswith(("(stat)", "(table)")) else slowest
     print(f"slowest Fleet query: {slowest:.2f} s, against a target of {TARGET} s")
     return slowest < TARGET
@@ -109,20 +110,20 @@ def time_queries(folder, robots, days, lean):
 def time_sending(folder):
     rng = random.Random(0)
     week = [made_up(START - WEEK + t, j, rng) for t in range(59, WEEK, 60) for j in JOINTS]
-    days = list(Life(START + 16 * DAY, days=16, seconds=10, sensed=()).recordings())
+    days = list(Life(START + 16 * DAY, days=16, seconds=4, sensed=()).recordings())
 
     def work(url):
-        """Seconds that the twin takes for its data, with a week of records unsent."""
+        """The twin's seconds for its data, with a week unsent, and other threads' CPU seconds."""
         state = Path(tempfile.mkdtemp(dir=folder))
         section = url and {"url": url, "database": state.name, "interval": 1}
         config = parse_config(robot_document() | {"influxdb": section})
         store(state, week, robot=config.robot)
         with Session(config, state) as session, syncing(config, state):
-            began = time.perf_counter()
+            began, beside = time.perf_counter(), time.process_time() - time.thread_time()
             for day in days:
                 session.twin.feed(day)
                 session.save()
-            return time.perf_counter() - began
+            return time.perf_counter() - began, time.process_time() - time.thread_time() - beside
 
     with Influx(folder) as server, stand_in(lambda _: time.sleep(60)) as hanging:
         store(folder / "backfill", week)
@@ -138,12 +139,12 @@ def time_sending(folder):
                 "server hangs": hanging.url,
                 "server takes the backlog": server.url,
             }
-            best = dict.fromkeys(cases, math.inf)
-            for _ in range(3):
+            best = dict.fromkeys(cases, (math.inf, 0.0))
+            for _ in range(2):
                 for case, url in cases.items():
                     best[case] = min(best[case], work(url))
-    for case, seconds in best.items():
-        print(f"{case:32}{seconds:6.2f} s {seconds / next(iter(best.values())):6.2f}×")
+    for case, (seconds, beside) in best.items():
+        print(f"{case:32}twin {seconds:5.2f} s, sender {beside / seconds:5.1%} of a core")
 
 
 if __name__ == "__main__":

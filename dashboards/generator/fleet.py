@@ -5,17 +5,18 @@ from typing import Any
 from dashboards.generator import panels
 from dashboards.generator.pages import page
 from dashboards.generator.quantities import SOON
-from dashboards.generator.queries import LIFE, Query, known, last_hours, listed
+from dashboards.generator.queries import LIFE, Query, last_hours
 from twin_node.fleet.points import ALERTS, HOURS
 
 REMEMBERED = 90
 """Days for which a silent robot is listed, whatever the time range. After that it is retired."""
 
-_HEARD = (
-    f'(SELECT last("sampled") AS "sampled" FROM "{HOURS}" '
-    f'WHERE time > ${{__to}}ms - {REMEMBERED}d AND time <= ${{__to}}ms GROUP BY "robot")'
+_HEARD = Query(
+    f'SELECT (${{__to}} - "sampled" * 1000) / 3600000 AS "silence" FROM "{HOURS}" '
+    f"WHERE time > ${{__to}}ms - {REMEMBERED}d AND time <= ${{__to}}ms "
+    'GROUP BY "robot" ORDER BY time DESC LIMIT 1'
 )
-_SILENT = f'{_HEARD} WHERE "sampled" * 1000 < ${{__to}} - 3600000'
+_SILENT = panels.only("silence", "greater", 1)
 
 
 def build() -> dict[str, Any]:
@@ -24,24 +25,29 @@ def build() -> dict[str, Any]:
         panels.count(
             "Joints with under 30 days left",
             "By the median forecast, at the recent rate of use.",
-            f'SELECT count("sampled") FROM {last_hours("remaining_hours_median", "unknown")} '
-            f'WHERE {known("remaining_hours_median")} AND "remaining_hours_median" < {SOON}',
             "red",
+            last_hours("remaining_hours_median"),
+            panels.known("remaining_hours_median"),
+            panels.only("remaining_hours_median", "lower", SOON),
         ),
         panels.count(
             "Joints in accelerated wear",
             "Their wear is speeding up.",
-            f'SELECT count("sampled") FROM {last_hours("phase")} WHERE "phase" = \'accelerated\'',
             "orange",
+            last_hours("phase"),
+            panels.only("phase", "equal", "accelerated"),
         ),
         panels.count(
             "Alerts to acknowledge",
             "Open warnings and critical alerts that nobody has acknowledged.",
-            f'SELECT count("id") FROM "{ALERTS}" '
-            'WHERE "open" = true AND "acknowledged" = false AND "level" != \'info\'',
             "orange",
+            Query(
+                f'SELECT "robot", "level" FROM "{ALERTS}" '
+                'WHERE "open" = true AND "acknowledged" = false'
+            ),
+            panels.only("level", "equal", "info", "exclude"),
         ),
-        panels.count("Silent robots", silence, f'SELECT count("sampled") FROM {_SILENT}', "orange"),
+        panels.count("Silent robots", silence, "orange", _HEARD, _SILENT),
         _ranking(
             "Joints by remaining life",
             "Every joint whose end can be foreseen, counted from its last data.",
@@ -60,10 +66,11 @@ def build() -> dict[str, Any]:
         panels.listing(
             "Robots gone silent",
             silence,
-            Query(f'SELECT "sampled" * 1000 AS "as_of" FROM {_SILENT} GROUP BY "robot"'),
-            ("robot", "as_of"),
-            "-as_of",
+            _HEARD,
+            ("robot", "silence"),
+            "silence",
             "None",
+            _SILENT,
         ).span(8),
     ]
     return page("Fleet", "Which joint needs attention first, and when.", 7, shown)
@@ -71,9 +78,5 @@ def build() -> dict[str, Any]:
 
 def _ranking(title: str, about: str, fields: tuple[str, ...], order: str, empty: str) -> Any:
     """The joints whose first field is known now."""
-    query = Query(
-        f'SELECT {listed(*fields)}, "sampled" * 1000 AS "as_of" '
-        f"FROM {last_hours(*fields, 'unknown')} "
-        f'WHERE {known(fields[0])} GROUP BY "robot", "joint"'
-    )
-    return panels.listing(title, about, query, ("robot", "joint", *fields, "as_of"), order, empty)
+    columns, known = ("robot", "joint", *fields, "as_of"), panels.known(fields[0])
+    return panels.listing(title, about, last_hours(*fields), columns, order, empty, known)

@@ -20,11 +20,25 @@ from dashboards.generator.queries import Query, open_alerts, over_time
 ALERT_COLUMNS = ("level", "robot", "joint", "kind", "message", "since", "acknowledged", "id")
 
 
-def count(title: str, about: str, query: str, color: str | None = None) -> stat.Panel:
-    """A number that takes `color` unless it is zero."""
-    colors = steps("green", (1, color)) if color else steps(PLAIN)
-    panel = _stat(title, about, Query(query), "count").span(6).no_value("0").decimals(0)
-    return _with_defaults(panel, thresholds=colors)
+def only(column: str, test: str, value: object, kind: str = "include") -> DataTransformerConfig:
+    """Keeps the rows that pass one of Grafana's tests, such as `lower` or `equal`."""
+    condition = {"fieldName": column, "config": {"id": test, "options": {"value": value}}}
+    options = {"type": kind, "match": "all", "filters": [condition]}
+    return DataTransformerConfig("filterByValue", options=options)
+
+
+def known(field: str) -> DataTransformerConfig:
+    """A point that is overwritten keeps the fields that its new version lacks. This hides them."""
+    return only("unknown", "regex", rf"\b{field}\b", "exclude")
+
+
+def count(
+    title: str, about: str, color: str, query: Query, *filters: DataTransformerConfig
+) -> stat.Panel:
+    """The number of rows, which takes `color` unless it is zero."""
+    panel = _stat(title, about, query, "robot", "count").transformations(list(filters))
+    panel.span(6).no_value("0").decimals(0)
+    return _with_defaults(panel, thresholds=steps("green", (1, color)))
 
 
 def reading(name: str, about: str, query: Query) -> stat.Panel:
@@ -34,15 +48,22 @@ def reading(name: str, about: str, query: Query) -> stat.Panel:
 
 
 def listing(
-    title: str, about: str, query: Query, columns: Sequence[str], order: str, empty: str
+    title: str,
+    about: str,
+    query: Query,
+    columns: Sequence[str],
+    order: str,
+    empty: str,
+    *filters: DataTransformerConfig,
 ) -> table.Panel:
     """Sorted by the column `order`, downwards if that starts with a minus."""
     sort = {"sort": [{"field": order.lstrip("-"), "desc": order.startswith("-")}]}
     arrange = {
-        "excludeByName": {"Time": True},
+        "excludeByName": {"Time": True, "unknown": True},
         "indexByName": {name: place for place, name in enumerate(columns)},
     }
     panel = table.Panel().title(title).description(about).with_target(query).span(24).height(9)
+    panel.transformations(list(filters))
     panel.with_transformation(DataTransformerConfig("sortBy", options=sort))
     panel.with_transformation(DataTransformerConfig("organize", options=arrange))
     for name in columns:
@@ -93,8 +114,8 @@ def phases(where: str, height: int) -> statetimeline.Panel:
     return _with_defaults(panel, mappings=QUANTITIES["phase"].settings["mappings"])
 
 
-def _stat(title: str, about: str, query: Query, column: str) -> stat.Panel:
-    chosen = common.ReduceDataOptions().calcs(["last"]).fields(f"/^{column}$/")
+def _stat(title: str, about: str, query: Query, column: str, calc: str = "last") -> stat.Panel:
+    chosen = common.ReduceDataOptions().calcs([calc]).fields(f"/^{column}$/")
     panel = stat.Panel().title(title).description(about).with_target(query).height(4)
     panel.graph_mode(BigValueGraphMode.NONE).text_mode(BigValueTextMode.VALUE)
     return panel.reduce_options(chosen)

@@ -77,6 +77,7 @@ QUANTITIES = {
     "operating_hours": _number("In motion", "suffix: h", 1),
     "archard_exposure": _number("Archard exposure", "sci", 2),
     "as_of": Quantity("As of", {"unit": "dateTimeFromNow"}),
+    "silence": _number("Silent for", "h", 0),
     "since": Quantity("Since", {"unit": "dateTimeAsIso"}),
     "level": _words(
         "Level", critical=("critical", "red"), warning=("warning", "orange"), info=("info", "blue")

@@ -33,11 +33,6 @@ def listed(*names: str) -> str:
     return ", ".join(f'"{name}"' for name in names)
 
 
-def known(field: str) -> str:
-    """A point that is overwritten keeps the fields that its new version lacks. This hides them."""
-    return rf'"unknown" !~ /\b{field}\b/'
-
-
 def over_time(selected: str, where: str, alias: str = "$col", by: str = "") -> Query:
     """From minutes or hours, as the variable `detail` says."""
     groups = "time($__interval)" + (f', "{by}"' if by else "")
@@ -56,11 +51,13 @@ def newest(where: str, *fields: str) -> Query:
     )
 
 
-def last_hours(*fields: str) -> str:
-    """A subquery for the last roll-up of every joint in the fleet."""
-    return (
-        f'(SELECT last("sampled") AS "sampled", {listed(*fields)} FROM "{HOURS}" '
-        'WHERE $timeFilter GROUP BY "robot", "joint")'
+def last_hours(*fields: str) -> Query:
+    """The last roll-up of every joint in the fleet. Grafana filters them: a subquery that did
+    would take InfluxDB ten times as long.
+    """
+    return Query(
+        f'SELECT {listed(*fields, "unknown")}, "sampled" * 1000 AS "as_of" FROM "{HOURS}" '
+        'WHERE $timeFilter GROUP BY "robot", "joint" ORDER BY time DESC LIMIT 1'
     )
 
 

@@ -35,10 +35,9 @@ def _passed_on(level: str) -> dict[str, Any]:
         level,
         f"Twin alert: {level}",
         level,
-        "{{ $labels.robot }} {{ $labels.joint }} has an open {{ $labels.category }} alert. "
-        "The Fleet dashboard says what to do.",
+        "{{ $labels.robot }} has an open alert. Its Robot dashboard says what to do.",
         f'SELECT count("id") FROM "{ALERTS}" WHERE "open" = true AND "acknowledged" = false '
-        f'AND "level" = \'{level}\' GROUP BY "robot", "joint", "category"',
+        f'AND "level" = \'{level}\' GROUP BY "robot"',
         {"type": "gt", "params": [0]},
     )
 

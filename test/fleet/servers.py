@@ -9,6 +9,7 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlencode
 from urllib.request import Request, urlopen
@@ -53,6 +54,10 @@ class _Process:
     def kill(self):
         self._process.kill()
         self._process.wait()
+
+    def cpu_seconds(self):
+        ticks = Path(f"/proc/{self._process.pid}/stat").read_text().split()[13:15]
+        return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
     def ask(self, path, data=None, **query):
         login = (

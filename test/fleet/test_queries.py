@@ -72,38 +72,44 @@ def test_every_column_of_every_query_has_data(fleet, board, detail):
         assert all(column(rows, name) for name in rows[0]), (key, rows[0])
 
 
-def test_joints_are_ranked_by_their_present_forecast(fleet, shown):
-    rows = fleet.ask("fleet", "table", "Joints by remaining life")
-    expected = {
-        (ARM, name): joint["remaining_hours"]["median"]
+@pytest.fixture(scope="module")
+def overview(fleet, shown):
+    """The Fleet dashboard's panels by title, after Grafana's own filtering and sorting."""
+    panels = BOARDS["fleet"]["panels"]
+    given = [{"panel": p, "rows": fleet.ask("fleet", p["type"], p["title"])} for p in panels]
+    return {p["title"]: t for p, t in zip(panels, shown(given)["tables"], strict=True)}
+
+
+def cells(table, *names):
+    return list(zip(*(table["values"][name] for name in names), strict=True))
+
+
+def test_joints_are_ranked_by_their_present_forecast(fleet, overview):
+    table = overview["Joints by remaining life"]
+    expected = [
+        (joint["remaining_hours"]["median"], ARM, name)
         for name, joint in fleet.joints.items()
         if joint["remaining_hours"]
-    }
-    found = {(row["robot"], row["joint"]): row["remaining_hours_median"] for row in rows}
-    assert found == pytest.approx(expected | {("cell 4", "elbow"): 1500})
+    ]
+    found = cells(table, "remaining_hours_median", "robot", "joint")
+    assert found == sorted([*expected, (1500, "cell 4", "elbow")])
 
-    (panel,) = (p for p in BOARDS["fleet"]["panels"] if p["title"] == "Joints by remaining life")
-    (table,) = shown([{"panel": panel, "rows": rows}])["tables"]
-    assert list(table)[:3] == ["Robot", "Joint", "Life left"]
-    assert (table["Robot"][0], table["Joint"][0], table["Phase"][0]) == (
-        ARM,
-        "elbow",
-        "accelerated",
-    )
-    assert table["Life left"][table["Robot"].index("cell 4")] == "9 weeks"
+    text = table["text"]
+    assert list(text)[:3] == ["Robot", "Joint", "Life left"]
+    assert (text["Robot"][0], text["Joint"][0], text["Phase"][0]) == (ARM, "elbow", "accelerated")
+    assert text["Life left"][text["Robot"].index("cell 4")] == "9 weeks"
 
 
-def test_a_replaced_joint_keeps_nothing_of_its_past(fleet):
-    rows = fleet.ask("fleet", "table", "Joints by friction shift")
-    assert sorted(column(rows, "robot")) == ["cell 4", *[ARM] * 6]
+def test_a_replaced_joint_keeps_nothing_of_its_past(fleet, overview):
+    robots = overview["Joints by friction shift"]["values"]["robot"]
+    assert sorted(robots) == ["cell 4", *[ARM] * 6]
     (now,) = fleet.ask("joint", "stat", "Life left", robot="replaced")
     assert (now["remaining_hours_median"], now["friction_shift"]) == (None, None)
 
 
-def test_the_fleet_is_counted(fleet):
+def test_the_fleet_is_counted(fleet, overview):
     def counted(title):
-        (row,) = fleet.ask("fleet", "stat", title)
-        return row["count"]
+        return len(overview[title]["values"]["robot"])
 
     joints = fleet.joints.values()
     lives = [joint["remaining_hours"]["median"] for joint in joints if joint["remaining_hours"]]
@@ -113,13 +119,11 @@ def test_the_fleet_is_counted(fleet):
     assert counted("Silent robots") == 2
 
 
-def test_silence_and_open_alerts_outlast_the_time_range(fleet):
-    rows = fleet.ask("fleet", "table", "Robots gone silent")
-    ages = {row["robot"]: NOW - row["as_of"] / 1000 for row in rows}
-    assert ages == {"gone": 3 * DAY, "long gone": 40 * DAY}
+def test_silence_and_open_alerts_outlast_the_time_range(fleet, overview):
+    silent = cells(overview["Robots gone silent"], "robot", "silence")
+    assert silent == [("gone", 3 * 24), ("long gone", 40 * 24)]
     own = [(ARM, each["id"]) for each in fleet.alerts]
-    rows = fleet.ask("fleet", "table", "Open alerts")
-    assert {(row["robot"], row["id"]) for row in rows} == {("gone", 1), ("gone", 2), *own}
+    assert set(cells(overview["Open alerts"], "robot", "id")) == {("gone", 1), ("gone", 2), *own}
     assert column(fleet.ask("joint", "table", "Open alerts", robot="gone"), "id") == [2]
 
 

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from twin_node.config.robot import Limits
-from twin_node.fleet.lines import Fields, Line, known, line
+from twin_node.fleet.lines import Fields, Line, known, line, tag
 from twin_node.records import Maintenance, Record
 
 MINUTES, HOURS = "twin_minute", "twin_hour"
@@ -36,16 +36,18 @@ def hour(robot: str, records: Sequence[Record], limits: Limits) -> Line:
 
 
 def alert(robot: str, began: float, alert: Mapping[str, Any]) -> Line:
-    """Its kind, level and `raised` may change, so they are fields. Every field is always given."""
-    tags = {key: alert[key] for key in ("joint", "sensor", "category")}
-    fields = {key: alert[key] for key in ("id", "kind", "level", "message", "raised")}
+    """Every field is always given. The robot is the only tag, as the search for open alerts
+    visits each series in every week that there has been.
+    """
+    fields = {key: alert[key] for key in ("id", "category", "kind", "level", "message", "raised")}
+    fields |= {key: tag(alert[key] or "") for key in ("joint", "sensor")}
     fields |= {
         "open": alert["cleared"] is None,
         "cleared": alert["cleared"] or 0.0,
         "acknowledged": alert["acknowledged"] is not None,
         "html": html.escape(f"{alert['level']}: {alert['message']}"),
     }
-    return line(ALERTS, {"robot": robot, **tags}, fields, _apart(began, alert["id"]))
+    return line(ALERTS, {"robot": robot}, fields, _apart(began, alert["id"]))
 
 
 def maintenance(robot: str, number: int, event: Maintenance) -> Line:

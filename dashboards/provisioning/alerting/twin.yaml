@@ -19,7 +19,7 @@ groups:
         refId: A
         rawQuery: true
         query: SELECT count("id") FROM "twin_alert" WHERE "open" = true AND "acknowledged" = false AND
-          "level" = 'critical' GROUP BY "robot", "joint", "category"
+          "level" = 'critical' GROUP BY "robot"
         resultFormat: time_series
         alias: $col
     - refId: B
@@ -46,8 +46,7 @@ groups:
     labels:
       severity: critical
     annotations:
-      summary: '{{ $labels.robot }} {{ $labels.joint }} has an open {{ $labels.category }} alert. The
-        Fleet dashboard says what to do.'
+      summary: '{{ $labels.robot }} has an open alert. Its Robot dashboard says what to do.'
   - uid: twin-warning
     title: 'Twin alert: warning'
     condition: C
@@ -61,7 +60,7 @@ groups:
         refId: A
         rawQuery: true
         query: SELECT count("id") FROM "twin_alert" WHERE "open" = true AND "acknowledged" = false AND
-          "level" = 'warning' GROUP BY "robot", "joint", "category"
+          "level" = 'warning' GROUP BY "robot"
         resultFormat: time_series
         alias: $col
     - refId: B
@@ -88,8 +87,7 @@ groups:
     labels:
       severity: warning
     annotations:
-      summary: '{{ $labels.robot }} {{ $labels.joint }} has an open {{ $labels.category }} alert. The
-        Fleet dashboard says what to do.'
+      summary: '{{ $labels.robot }} has an open alert. Its Robot dashboard says what to do.'
   - uid: twin-silent
     title: Robot gone silent
     condition: C

@@ -1,4 +1,4 @@
-// Puts rows through Grafana's own transformations and formats. Prints the text of each cell,
+// Puts rows through Grafana's own transformations and formats. Prints each cell's value and text,
 // and the units that Grafana knows.
 const fs = require("node:fs");
 
@@ -27,7 +27,8 @@ async function shown({ panel, rows }) {
     const display = grafana.getDisplayProcessor({ field: { ...field, config }, theme, timeZone: "utc" });
     return [config.displayName ?? field.name, field.values.map((v) => grafana.formattedValueToString(display(v)))];
   });
-  return Object.fromEntries(columns);
+  const values = frame.fields.map((field) => [field.name, field.values]);
+  return { text: Object.fromEntries(columns), values: Object.fromEntries(values) };
 }
 
 Promise.all(JSON.parse(fs.readFileSync(0, "utf8")).map(shown)).then((tables) => {
