@@ -71,6 +71,7 @@ setup(
             "mcap",
             "mujoco",
             "mypy",
+            "playwright",
             "pytest",
             "ruff",
             "types-PyYAML",

@@ -22,6 +22,7 @@ ROTOR = np.array([1.6, 2.0, 1.0, 0.25, 0.25, 0.25])  # kg·m²
 COULOMB = np.array([8.0, 10.0, 5.5, 1.8, 1.6, 1.5])  # Nm
 VISCOUS = np.array([12.0, 14.0, 7.0, 2.2, 2.0, 1.8])  # Nm at 1 rad/s
 BREAKAWAY, BREAKAWAY_SPEED, LOAD_SHARE, SHEAR_THINNING = 0.3, 0.03, 0.06, 0.85
+SEAL_SHARE = 0.2  # Of a new joint's Coulomb friction, beyond the play: output bearing and seal.
 BANDWIDTH, DAMPING_RATIO = 20.0, 0.7  # rad/s: as stiff as 10 ms of delay allows with margin.
 
 HOME = np.array([0.0, 0.45, 1.2, -0.1, 0.0, 0.0])
@@ -102,7 +103,14 @@ def _model(backlash: np.ndarray | None) -> mujoco.MjModel:
                 backlash[i] * np.r_[-0.5, 0.5],
             )
             play.solref_limit, play.solimp_limit = [0.002, 1], [0.95, 0.99, 0.001, 0.5, 2]
-            play.damping, play.frictionloss = np.r_[0.02 * VISCOUS[i], 0, 0], 0.02 * COULOMB[i]
+            play.damping = np.r_[0.02 * VISCOUS[i], 0, 0]
+            seal = spec.add_tendon(frictionloss=SEAL_SHARE * COULOMB[i])
+            seal.solref_friction, seal.solimp_friction = (
+                motor.solref_friction,
+                motor.solimp_friction,
+            )
+            seal.wrap_joint(name, 1.0)
+            seal.wrap_joint(play.name, 1.0)
     return spec.compile()
 
 
@@ -116,7 +124,7 @@ class Arm:
     def __init__(
         self,
         program: Program,
-        wear: Wear = Wear(),  # noqa: B008
+        wear: Wear = Wear(),
         delay: float = 0.0,
         knows_friction: bool = True,
         seed: int = 0,
@@ -174,7 +182,8 @@ class Arm:
         speed, gap = data.qvel[::2], data.qpos[1::2]
         hump = BREAKAWAY * wear.breakaway * np.exp(-abs(speed) / BREAKAWAY_SPEED)
         dry = COULOMB * (1 + hump) + LOAD_SHARE * abs(data.qfrc_constraint[1::2])
-        self._plant.dof_frictionloss[::2] = wear.dry * dry + wear.viscous * self._drag(speed)
+        gear = wear.dry * dry - SEAL_SHARE * COULOMB
+        self._plant.dof_frictionloss[::2] = gear + wear.viscous * self._drag(speed)
         data.qfrc_applied[:] = np.repeat(self.push, 2)
         data.qfrc_applied[::2] += self._torque
         closing = abs(data.qvel[1::2]) * (abs(gap) < self._play / 2)

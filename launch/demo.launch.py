@@ -1,7 +1,8 @@
 """Runs the demo, which keeps to a ROS domain of its own: ros2 launch twin_node demo.launch.py"""
 
-from launch import LaunchDescription
 from launch_ros.actions import Node
+
+from launch import LaunchDescription
 
 
 def generate_launch_description():

@@ -3,10 +3,11 @@
 ros2 launch twin_node twin.launch.py config:=robot.yaml [namespace:=left] [use_sim_time:=true]
 """
 
-from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
+
+from launch import LaunchDescription
 
 OPTIONS = {
     "state": "The state folder; by default, one under ~/.local/state/twin_node",

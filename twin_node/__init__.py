@@ -1,7 +1,23 @@
 """A wear-aware digital twin and predictive-maintenance daemon for robots.
 
-The public surface is the `twin` command, `robot.yaml`, the topics and the status document.
-Every module below this one is private and may change in any release.
+Public are the names here, and those that `twin_node.client` and `twin_node.sim` export. Every other
+module is private, and may change in any release.
 """
 
-__all__: list[str] = []
+from typing import TYPE_CHECKING, Any
+
+from twin_node.errors import TwinError
+
+if TYPE_CHECKING:
+    from twin_node.api import Twin, read_condition, read_status
+
+__all__ = ["Twin", "TwinError", "read_condition", "read_status"]
+
+
+def __getattr__(name: str) -> Any:
+    """Loaded on first use, so that the command line and the client start fast."""
+    if name not in __all__:
+        raise AttributeError(f"module 'twin_node' has no attribute {name!r}")
+    from twin_node import api
+
+    return getattr(api, name)

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[np.floating[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
+Indices: TypeAlias = NDArray[np.integer[Any]]
 
 Snapshot: TypeAlias = dict[str, Any]
 """What a part must remember across a restart: JSON values and NumPy arrays, nested freely."""
@@ -38,7 +39,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.t)
 
-    def __getitem__(self: _Rows, rows: slice | Mask | NDArray[np.integer[Any]]) -> _Rows:
+    def __getitem__(self: _Rows, rows: slice | Mask | Indices) -> _Rows:
         return type(self)(**{name: column[rows] for name, column in vars(self).items()})
 
     @classmethod
@@ -115,6 +116,11 @@ class Motion(Rows):
     command: Array
     output_position: Array
     bus_voltage: Array  # (samples,)
+
+    @property
+    def present(self) -> Mask:
+        """The joints of which anything is known here."""
+        return np.asarray(np.isfinite(np.fmax(self.position, self.velocity)).any(axis=0))
 
 
 @dataclass(frozen=True)

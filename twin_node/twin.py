@@ -20,7 +20,7 @@ from twin_node.health.alerts import AlertBook
 from twin_node.health.health import Health
 from twin_node.health.sensors import Sensors
 from twin_node.records import Action, Record
-from twin_node.signals import Array, Batch, Finding, Motion, Snapshot
+from twin_node.signals import Array, Batch, Finding, Mask, Motion, Snapshot
 from twin_node.stream import Step, Stream
 
 
@@ -57,7 +57,7 @@ class Twin:
         self.on_motion: Callable[[Motion], None] | None = None  # Called before learning from it.
         self._live = live
         self._last_seen = np.full(count, np.nan)  # Each joint's newest sample in the open minute.
-        self._present = np.zeros(count, bool)  # In the last step.
+        self._present: Mask = np.zeros(count, bool)  # In the last step.
         self._records: list[Record] = []
         self._saved_joints: Snapshot = saved.get("joints", {})
         for j, name in enumerate(config.joints):
@@ -121,7 +121,7 @@ class Twin:
             self.planner.observe(motion)
         if step.fresh and (self._live or end > self.now):
             self.now = end
-            self._present = np.isfinite(np.fmax(motion.position, motion.velocity)).any(axis=0)
+            self._present = motion.present
             self._last_seen[self._present] = end
             self._judge(end)
 

@@ -38,7 +38,7 @@ def printable(text: str) -> str:
 
 
 def parse_time(text: str, option: str) -> float:
-    """Unix seconds, or an ISO 8601 time, which is local unless it has a zone. Raises `TwinError`."""
+    """Unix seconds, or an ISO 8601 time, local unless it has a zone. Raises `TwinError`."""
     with suppress(ValueError):
         if 0 <= (t := float(text)) <= _LAST:
             return t

@@ -209,7 +209,7 @@ def test_a_namespace_is_found_and_two_are_not_guessed(tmp_path):
 @pytest.mark.parametrize(
     ("triples", "cause"),
     [
-        (lambda: [], "holds no messages"),
+        (list, "holds no messages"),
         (lambda: [(EPOCH, "/joint_states", joint_state(EPOCH, ["x"], [1]))], "Its joints are x"),
         (lambda: contents(slice(2), "/state"), r"holds /state \(sensor_msgs/msg/JointState"),
         (lambda: [(EPOCH, "/joint_states", message("std_msgs/String", ""))], "is a std_msgs"),

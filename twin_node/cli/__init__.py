@@ -6,16 +6,38 @@ import sys
 
 import typer
 
-from twin_node.cli import dashboards, demo, history, maintenance, replay, report, run, status, sync
+from twin_node.cli import (
+    check,
+    dashboards,
+    demo,
+    diagnose,
+    doctor,
+    excite,
+    export,
+    history,
+    init,
+    maintenance,
+    replay,
+    report,
+    run,
+    status,
+    sync,
+)
 from twin_node.errors import TwinError
 
 COMMANDS = (
     demo.demo,
+    init.init,
+    doctor.doctor,
+    excite.excite,
     run.run,
     replay.replay,
     status.status,
     history.history,
     report.report,
+    check.check,
+    diagnose.diagnose,
+    export.export,
     maintenance.maintenance,
     maintenance.ack,
     sync.sync,

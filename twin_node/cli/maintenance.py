@@ -18,7 +18,7 @@ PATIENCE = 10.0
 """Seconds for which a running owner is given time to apply a request."""
 
 
-class Action(str, Enum):
+class Action(Enum):
     regrease = "regrease"
     replace = "replace"
     baseline = "baseline"

@@ -22,6 +22,9 @@ StateFolder = Annotated[
         help="Where its state is kept; by default, under ~/.local/state/twin_node.",
     ),
 ]
+ListenSeconds = Annotated[
+    float, typer.Option(metavar="N", min=1, max=120, help="How long to listen to a live robot.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the status document.")]
 
 

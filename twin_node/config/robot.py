@@ -28,15 +28,21 @@ class Ratings(Section):
 
     continuous_torque: Positive | None = None  # Nm, RMS
     peak_torque: Positive | None = None  # Nm
+    max_speed: Positive | None = None  # rad/s
     rated_torque: Positive | None = None  # Nm at which the gear reaches its rated life
     rated_speed: Positive | None = None  # rad/s, likewise
     rated_life_hours: Positive | None = None  # L10
     derating_temperature: Number | None = None  # °C, as the joint's sensor reads it
+    stiffness: tuple[Positive, Positive, Positive] | None = None  # Nm/rad, in its three zones
+    stiffness_knees: tuple[Positive, Positive] | None = None  # Nm at which they meet
 
     @model_validator(mode="after")
     def _consistent(self) -> "Ratings":
         if self.rated_life_hours and not (self.rated_torque and self.rated_speed):
             raise ValueError("`rated_life_hours` needs `rated_torque` and `rated_speed` too")
+        knees = self.stiffness_knees
+        if bool(self.stiffness) != bool(knees) or (knees and knees[0] >= knees[1]):
+            raise ValueError("`stiffness` and two rising `stiffness_knees` go together")
         if (self.continuous_torque or 0) > (self.peak_torque or float("inf")):
             raise ValueError("`continuous_torque` must not exceed `peak_torque`")
         return self

@@ -51,7 +51,7 @@ class _Joint:
     def want(
         self, dt: float, position: float, velocity: float, goal: float, reference: float
     ) -> float:
-        """The correction before the envelope, for a state and the `reference` velocity at `goal`."""
+        """The correction before the envelope, for a state and a `reference` velocity at `goal`."""
         self.silence = silence = self.silence + dt
         if not -LARGEST < velocity < LARGEST and silence > 0:
             velocity = (position - self.position) / silence
@@ -100,7 +100,8 @@ class Corrector:
         self.enabled = True
         self._joints = [_Joint() for _ in range(joints)]
         self._missing = [nan] * joints
-        self._loaded = self._now = self._stamp = self._advanced = -inf
+        self._loaded = self._stamp = self._advanced = -inf
+        self._now = nan
 
     def load(self, model: CorrectionModel, now: float) -> None:
         """Raises `ValueError`, and keeps the last model, if this one is for another robot."""

@@ -62,7 +62,7 @@ class Planner:
         usable = np.isfinite(guided + sensed).all(axis=0) & (allowed > 0).any(axis=0)
         limit = np.where(usable, self._limit, 0.0)
         guided, sensed = (np.where(usable, np.clip(t, -limit, limit), 0) for t in (guided, sensed))
-        self._corrected, gain = guided.any(axis=0), self._guard.gains
+        self._corrected, gain = np.asarray(guided.any(axis=0)), self._guard.gains
         take_up, brake = self._take_up(situation)
         brake_limit = gain * np.minimum(allowed[curves.KNOTS], limit)
         return CorrectionModel(
@@ -84,7 +84,7 @@ class Planner:
     def preview(self, situation: Situation) -> Array:
         """The Nm that each joint would get at its reference speed, had it no limit of its own."""
         torque, _ = self._torque(situation, situation.speed[None])
-        return np.nan_to_num(abs(torque[0]))
+        return np.asarray(np.nan_to_num(abs(torque[0])))
 
     @np.errstate(all="ignore")
     def advice(self, situation: Situation) -> list[Advice | None]:

@@ -45,7 +45,8 @@ def tell(folder: Path, seconds: float | None, show: Callable[[Document], None]) 
         errors = run_live(life, config, folder, seconds, lambda: print(f"   Running {until}."))
     else:
         print("\n2. There is no ROS 2 here, so today's arm is corrected within this process.")
-        arm, torque, rows = life.live(0.0), np.zeros(len(JOINTS)), []
+        torque: Array = np.zeros(len(JOINTS))
+        arm, rows = life.live(0.0), []
         for cycle in range(round(min(seconds or 20, 60) / CYCLE)):
             row, t = (tick := arm.step(torque)).joints, cycle * CYCLE
             if cycle % 250 == 0:

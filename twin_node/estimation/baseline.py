@@ -52,8 +52,8 @@ class Baseline:
     def covered(self) -> Mask:
         """The joints that have shown enough."""
         total = self.seconds.sum(axis=0)
-        covered: Mask = (total >= ENOUGH) & (self.seconds.min(axis=0) >= EACH_WAY)
-        return covered | (total >= PATIENCE)
+        both_ways = (total >= ENOUGH) & (self.seconds.min(axis=0) >= EACH_WAY)
+        return np.asarray(both_ways | (total >= PATIENCE))
 
     def complete(self) -> bool:
         """Whether waiting for the joints that move least is no longer worth it."""
@@ -70,7 +70,7 @@ class Baseline:
         if self._blocks:
             bins, load = self.gathered()
             bins.direction[:, joints] = 0
-            keep = bins.direction.any(axis=1)
+            keep = np.flatnonzero(bins.direction.any(axis=1))
             self._blocks, self._loads = [bins[keep]], [load[keep]]
         if not self.seconds.any():
             self._stride = 1

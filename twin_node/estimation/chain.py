@@ -66,7 +66,7 @@ class ChainEstimator:
         still = whole & ~saturated & ~sliding
         kept = not contact
         uses = gathered & kept, tracked & kept, still, saturated, sliding & contact, ~whole
-        return BIN * np.array(uses).sum(axis=1)
+        return np.asarray(BIN * np.sum(uses, axis=1))
 
     def begin_baseline(self) -> None:
         """Forget the reference, and gather until `close_baseline`."""

@@ -83,7 +83,7 @@ class Estimator:
 
     def payloads(self) -> dict[str, Estimate]:
         """The mass at each tool link of a chain that has a reference, beyond the baseline's."""
-        found = {}
+        found: dict[str, Estimate] = {}
         for each in self.chains:
             if each.tracker:
                 body, (mass, covariance) = each.chain.body, each.tracker.payload()

@@ -75,7 +75,7 @@ def identify(bins: Bins, used: Mask, body: Body, known_load: Array | None = None
         covariance=_pinned(covariance, own, still, load, used),
         low=prior.low,
         high=prior.high,
-        known=used.any(axis=0),
+        known=used.sum(axis=0) > 0,
         noise=noise,
         speed=speed,
         friction=typical,
@@ -156,8 +156,8 @@ def _mean(values: Array, used: Mask, empty: float = np.nan) -> Array:
 
 
 def _median(values: Array, used: Mask) -> Array:
-    median: Array = np.ma.median(np.ma.masked_array(values, ~used), axis=0).filled(1.0)
-    return median
+    columns = zip(values.T, used.T, strict=True)
+    return np.array([np.median(each[rows]) if rows.any() else 1.0 for each, rows in columns])
 
 
 def _rms(values: Array, used: Mask) -> Array:

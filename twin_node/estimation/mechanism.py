@@ -26,7 +26,7 @@ RATED_SHARE = 0.5
 CONTINUOUS_SHARE = 1 / 3
 """A motor's continuous torque as a share of its peak."""
 
-_MOVABLE = ("revolute", "continuous", "prismatic")
+MOVABLE = ("revolute", "continuous", "prismatic")
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Joint:
     config: JointConfig
     rotary: bool
     effort_limit: float | None = None  # From the URDF.
-    speed_limit: float | None = None
+    velocity_limit: float | None = None
     unmodelled: str | None = None  # Why its torque cannot be explained, if so.
     note: str | None = None  # What its model cannot separate.
 
@@ -52,6 +52,10 @@ class Joint:
     @property
     def peak_torque(self) -> float | None:
         return self.config.ratings.peak_torque or self.effort_limit
+
+    @property
+    def speed_limit(self) -> float | None:
+        return self.config.ratings.max_speed or self.velocity_limit
 
     @property
     def continuous_torque(self) -> float | None:
@@ -113,14 +117,14 @@ class _Urdf:
         except (OSError, ElementTree.ParseError) as error:
             raise ConfigError(f"{path}: not a readable URDF: {error}") from None
         if any("xacro" in element.tag for element in root.iter()):
-            raise ConfigError(f"{path}: this is a xacro file; expand it with `xacro` first")
+            raise ConfigError(f"{path}: this is a xacro file; `twin init --urdf` expands it")
         try:
             self._model = pinocchio.buildModelFromXML(ElementTree.tostring(root, "unicode"))
         except (ValueError, RuntimeError):
             raise ConfigError(f"{path}: not a valid URDF; the parser's reason is above") from None
         self._elements = {element.get("name", ""): element for element in root.findall("joint")}
-        self._movable = [n for n, e in self._elements.items() if e.get("type") in _MOVABLE]
-        self._partners = {}
+        self._movable = [n for n, e in self._elements.items() if e.get("type") in MOVABLE]
+        self._partners: dict[str, str] = {}
         for name, element in self._elements.items():
             if (mimic := element.find("mimic")) is not None and name in self._movable:
                 leader = mimic.get("joint", "")

@@ -21,6 +21,15 @@ a housing that is 20 K above the air, with time constants of one and ten minutes
 loses as much at its rated speed."""
 
 
+def losses(mean_square: Array, speed: Array, dt: Array, winding: Array) -> tuple[Array, Array]:
+    """The mean copper and gear losses, from torque and speeds as shares of their ratings.
+
+    Friction grows about as the root of speed, so its power as speed to the 1.5.
+    """
+    copper = mean_square * resistance_ratio(np.minimum(winding, 150))
+    return copper, dt @ (speed * np.sqrt(speed)) / dt.sum()
+
+
 class ThermalObserver:
     """Follows every joint's temperatures, cooling through gaps in the data."""
 
@@ -44,11 +53,10 @@ class ThermalObserver:
             self._peak = np.maximum(self._peak, np.sqrt(mean_square))
             assumed = np.maximum(CONTINUOUS_SHARE * self._peak, 1e-9)
             continuous = np.where(np.isnan(self._continuous), assumed, self._continuous)
-            copper = mean_square / continuous**2 * resistance_ratio(np.minimum(self.winding, 150))
-            # Friction grows about as the root of speed, so its power as speed to the 1.5.
-            gear = motion.dt @ np.nan_to_num(abs(motion.velocity) / self._rated_speed) ** 1.5
+            speed = np.nan_to_num(abs(motion.velocity) / self._rated_speed)
+            copper, gear = losses(mean_square / continuous**2, speed, motion.dt, self.winding)
             # Wrong ratings must not boil the model: no joint takes twice its losses for long.
-            self._step(np.minimum(copper, 2), np.minimum(gear / seconds, 2), seconds)
+            self._step(np.minimum(copper, 2), np.minimum(gear, 2), seconds)
 
     def snapshot(self, joint: int) -> Snapshot:
         columns = self._time, self._peak, self.winding, self.housing

@@ -23,7 +23,7 @@ from twin_node.estimation.joint_model import (
 from twin_node.estimation.reference import CORRELATION, Reference, operation
 from twin_node.estimation.surprise import FRICTION_STEP, weigh
 from twin_node.physics.rigid_body import Body
-from twin_node.signals import Array, Mask, Snapshot
+from twin_node.signals import Array, Indices, Mask, Snapshot
 
 SHIFT_DRIFT = 0.0015
 """Per √s of motion. With a real joint's noise, the filter then settles in about half a minute."""
@@ -212,13 +212,13 @@ class Tracker:
             drift = SHIFT_DRIFT * np.sqrt(sliding), PAYLOAD_DRIFT * np.sqrt(moving)
             self._covariance += self._jump(*drift)
 
-    def _whitener(self, covariance: Array, design: Array, joint: Array) -> tuple[Array, Array]:
+    def _whitener(self, covariance: Array, design: Array, joint: Indices) -> tuple[Array, Array]:
         """The Cholesky factor of the innovation's covariance, and H·P."""
         shared = design @ covariance
         noise = np.diag(CORRELATION * self._noise[joint] ** 2)
         return np.linalg.cholesky(shared @ design.T + noise), shared
 
-    def _fits(self, error: Array, joint: Array, seconds: Array) -> bool:
+    def _fits(self, error: Array, joint: Indices, seconds: Array) -> bool:
         """Whether what is left is noise. Either way, the noise level moves a little towards it."""
         squared = np.bincount(joint, error**2, len(seconds)) / np.maximum(seconds / BIN, 1)
         most, variance = (MISFIT * self._noise) ** 2, self._noise**2

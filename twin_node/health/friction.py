@@ -34,6 +34,11 @@ class FrictionWatch:
         self._settled = np.zeros(joints)
         self.common_step = 0.0  # The step that all joints share now, if any.
 
+    @property
+    def suspect(self) -> bool:
+        """Whether that step is too large for a cold morning."""
+        return abs(self.common_step) >= self._limits.friction_warning
+
     def update(self, shift: Array, sd: Array, sliding: Array) -> None:
         """`shift` is NaN where it is unknown, and `sliding` the seconds newly learned from."""
         warning, end = self._limits.friction_warning, self._limits.friction_end_of_life
@@ -41,15 +46,16 @@ class FrictionWatch:
         steps = step[np.isfinite(step)]
         alike = len(steps) >= FEWEST_ALIKE and max(steps.min(), -steps.max()) > ALIKE * warning
         self.common_step = float(np.median(steps)) if alike else 0.0
-        if not alike:
+        if not self.suspect:
             self._settled += np.nan_to_num(step) * sliding / SETTLING
-        large: Mask = np.full(len(shift), abs(self.common_step) >= warning)
+        large: Mask = np.full(len(shift), self.suspect)
         self._common.update(large, np.full(len(shift), not alike), sliding)
 
         own = shift - max(self.common_step, 0.0)
-        sure = own >= SURE * sd
-        self.warning.update(sure & (own >= warning), own < HYSTERESIS * warning, sliding)
-        self.spent.update(sure & (own >= end), own < HYSTERESIS * end, sliding)
+        for latches, limit in ((self.warning, warning), (self.spent, end)):
+            # Doubt, as at the start of each day, counts neither for an alert nor against it.
+            doubtful = (own >= limit) & (own < SURE * sd)
+            latches.update(own >= limit, own < HYSTERESIS * limit, sliding * ~doubtful)
 
     def findings(self) -> list[Finding]:
         if not self._common.set.any():

@@ -63,7 +63,7 @@ class Health:
     @property
     def trusted(self) -> bool:
         """False while the friction shifts may be a change of units rather than of the joints."""
-        return not (self._surroundings.misfit or self._friction.common_step)
+        return not (self._surroundings.misfit or self._friction.suspect)
 
     @property
     def bus_voltage(self) -> float:
@@ -76,7 +76,8 @@ class Health:
         self.usage.add(motion, estimator.temperature)
         self.stress.update(motion, estimator.temperature)
         self._surroundings.update(motion, estimator.latest, estimator.payloads())
-        self._friction.update(*_columns([each.friction for each in conditions]), sliding)
+        shift, sd = _columns([each.friction for each in conditions])
+        self._friction.update(shift, sd, sliding)
         play, sd = _columns([each.backlash for each in conditions]) / self._most_play
         self._loose.update(play - 2 * sd > LOOSE, ~(play > 0.8 * LOOSE), seconds)
 

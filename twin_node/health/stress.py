@@ -59,14 +59,14 @@ class StressWatch:
 
     def findings(self) -> list[Finding]:
         found = []
-        for j in np.flatnonzero(self._overloaded.set):
+        for j in map(int, np.flatnonzero(self._overloaded.set)):
             message = (
                 f"RMS torque is {self.rms_torque[j] / self._continuous[j]:.0%} of the continuous "
                 f"rating of {self._continuous[j]:g} {self._joints[j].torque_unit}. Lighten the "
                 "load, or lower the accelerations."
             )
             found.append(Finding("load", "rms_torque", "warning", message, self._joints[j].name))
-        for j in np.flatnonzero(self._hot.set):
+        for j in map(int, np.flatnonzero(self._hot.set)):
             left = self._time_left()[j]
             level: Level = "warning" if left else "critical"
             outlook = f"will reach in about {duration(left / 3600)}" if left else "has reached"

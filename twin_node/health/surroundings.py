@@ -49,16 +49,17 @@ class Surroundings:
     def update(self, motion: Motion, uses: Array, payloads: Mapping[str, Estimate]) -> None:
         """`uses` is the seconds of this motion that went to each of `USES`, by joint."""
         seconds = float(motion.dt.sum())
-        present = np.isfinite(np.fmax(motion.position, motion.velocity)).any(axis=0)
-        effort = np.isfinite(motion.torque).any(axis=0)
+        present = motion.present
+        effort = np.asarray(np.isfinite(motion.torque).any(axis=0))
         self._had_effort |= effort
         self._absent.update(~present, present, seconds)
         self._effortless.update(self._had_effort & present & ~effort, effort | ~present, seconds)
 
         contact, learned = float(uses[CONTACT].max()), float(uses[LEARNED].max())
         self._press("misfit", contact > learned, learned > contact, max(contact, learned))
-        self._payloads = payloads
         sigmas = max((abs(each.value) / each.sd for each in payloads.values()), default=0.0)
+        if sigmas > SURE or not self._payloads:  # So that the alert's last words are still true.
+            self._payloads = payloads
         self._press("payload", sigmas > SURE, sigmas < SURE / 2, learned)
 
         volts = motion.bus_voltage[np.isfinite(motion.bus_voltage)]

@@ -14,7 +14,7 @@ PRELOAD = 0.1
 """Of the continuous torque: teeth are pressed together even when they carry nothing."""
 
 FILM_SPEED, FILM_TEMPERATURE = 0.25, 40.0
-"""The share of the rated speed, and the °C, at which the film is as thick as the teeth are rough."""
+"""The share of the rated speed, and the °C, where the film is as thick as the teeth are rough."""
 
 THINNING = 0.03
 """1/K, of a gear grease's base oil."""

@@ -10,6 +10,9 @@ from dataclasses import dataclass
 from twin_node.physics.arrays import Values, library
 from twin_node.physics.heat import derating, resistance_ratio, torque_constant_ratio
 
+OVERSPEED = 1.25
+"""No-load speed over the top speed, up to which a motor is taken to have its peak torque."""
+
 
 @dataclass(frozen=True)
 class Motor:
@@ -41,6 +44,11 @@ class Motor:
     def copper_loss(self, current: Values) -> Values:
         """I²R, in W."""
         return self.resistance * current**2
+
+
+def envelope(speed: Values) -> Values:
+    """For a motor of unknown constants: the share of peak torque at a share of top speed."""
+    return library(speed).clip((OVERSPEED - abs(speed)) / (OVERSPEED - 1), 0.0, 1.0)
 
 
 def bus_voltage(open_circuit: Values, source_resistance: Values, power: Values) -> Values:

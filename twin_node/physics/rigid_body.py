@@ -52,7 +52,7 @@ class RigidBody:
         self.links, self.tools = len(joints), tuple(tools)
         self.nominal = np.concatenate([link.toDynamicParameters() for link in model.inertias][1:])
 
-        self.attachments = np.zeros((len(self.nominal), 4 * len(tools)))
+        self.attachments: Array = np.zeros((len(self.nominal), 4 * len(tools)))
         for i, (joint, placement) in enumerate(tools.values()):
             rows = slice(PER_LINK * joint, PER_LINK * (joint + 1))
             self.attachments[rows, 4 * i : 4 * i + 4] = attachment(placement)

@@ -47,3 +47,9 @@ class Transmission:
         lead = 1 + self.relaxation / dt
         reach = self.deflection(free_twist - deflection * (1 - 1 / lead))
         return self.spring(lead * reach, lead * give)
+
+
+def wind_up(torque: float, stiffness: tuple[float, ...], knees: tuple[float, ...]) -> float:
+    """The deflection under a torque, from a data sheet's zones: the inverse of the spring."""
+    zones = zip((0.0, *knees), (*knees, abs(torque)), stiffness, strict=True)
+    return sum(max(min(abs(torque), high) - low, 0.0) / k for low, high, k in zones)

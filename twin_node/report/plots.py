@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from twin_node.records import Maintenance, Record
-from twin_node.report.chart import Chart
+from twin_node.report.chart import LEFT, RIGHT, Chart
 from twin_node.report.scales import Scale
 from twin_node.words import when
 
@@ -13,6 +13,11 @@ PHASES = {"break_in": "break-in", "steady": "steady wear", "accelerated": "accel
 
 FORESIGHT = 1.0
 """How far the forecast is drawn at most, in lengths of the history."""
+
+LETTER = 7.5
+"""Pixels that a capital of a chart's label takes."""
+
+Mark = tuple[float, str, str]  # Place, style and label.
 
 
 def condition(
@@ -90,13 +95,32 @@ def spectrum(found: Mapping[str, Any] | None, title: str, **size: int) -> Chart 
     reach = min(orders[-1], 3.3 * max(lines.values(), default=orders[-1]))
     points = [point for point in zip(orders, heights, strict=True) if point[0] <= reach]
     chart = Chart(title, Scale(0, reach), Scale.around([0, 5, *(y for _, y in points)]), **size)
+    marks = []
     for part, order in lines.items():
         damaged = part == found["fault"]
         style, name = "critical" if damaged else "event", part.replace("_", " ")
         initials = "".join(word[0] for word in name.upper().split())
-        chart.moment(order, style, initials, f"{name}: {order:.3f} per turn")
-        for multiple in (2, 3) if damaged else ():
-            chart.moment(multiple * order, style, f"×{multiple}")
-        chart.key[f"text {initials}"] = f"{initials} {name}"
+        marks.append((order, style, initials))
+        marks += [(multiple * order, style, f"×{multiple}") for multiple in (2, 3) if damaged]
+        chart.key[f"text {part.replace(' ', '_')}"] = f"{initials} {name} {order:.3g}"
+    letter = LETTER * reach / (size.get("width", 340) - LEFT - RIGHT)
+    for group in _crowds(sorted(mark for mark in marks if mark[0] <= reach), letter):
+        for mark in group:
+            middle = mark is group[len(group) // 2]
+            chart.moment(*mark[:2], "·".join(label for *_, label in group) if middle else "")
     chart.line(points, "thin")
     return chart
+
+
+def _crowds(marks: list[Mark], letter: float) -> list[list[Mark]]:
+    """Neighbours whose labels, of letters so wide, would touch. They share their middle one's."""
+    groups: list[list[Mark]] = []
+    for mark in marks:
+        groups.append([mark])
+        while len(groups) > 1:
+            left, right = (group[len(group) // 2][0] for group in groups[-2:])
+            letters = sum(len(label) + 0.5 for group in groups[-2:] for *_, label in group)
+            if right - left >= letter * letters / 2:
+                break
+            groups[-2:] = [groups[-2] + groups[-1]]
+    return groups

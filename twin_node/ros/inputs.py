@@ -5,7 +5,7 @@ import time
 from twin_node.config import Config
 from twin_node.messages.collector import Collector
 from twin_node.messages.inputs import IMU, Input
-from twin_node.ros.wire import Wire, message_class
+from twin_node.ros.wire import Taken, Wire, message_class
 from twin_node.signals import Batch
 
 STATES_HELD = 5000
@@ -49,7 +49,7 @@ class Inputs:
         }
 
     def _drain(self, source: Input, now: float, ahead: float) -> None:
-        inbox, messages = self.inboxes[source], []
+        inbox, messages = self.inboxes[source], list[Taken]()
         while len(messages) < STATES_HELD and (message := inbox.take()):
             messages.append(message)
         if messages:

@@ -92,11 +92,7 @@ def supervise(brief: Brief, on_start: Callable[[Path], object]) -> int:
                 break  # What stops it from starting at all, a restart will not mend.
     finally:
         _stop(nodes)
-    return (
-        REFUSED
-        if estimator.process.returncode == REFUSED
-        else int(estimator.process.returncode != 0)
-    )
+    return estimator.process.returncode if estimator.process.returncode in (0, REFUSED) else 1
 
 
 def _stop(nodes: list[_Node]) -> None:

@@ -12,7 +12,7 @@ from twin_node.recordings.tables.problems import TableError, listed, quoted
 
 _WITH_UNIT = re.compile(r"(.*\S)\s?[\[(]([^\[\]()]*)[\])]")
 
-_UR_JOINTS = ("shoulder_pan", "shoulder_lift", "elbow", "wrist_1", "wrist_2", "wrist_3")
+UR_JOINTS = ("shoulder_pan", "shoulder_lift", "elbow", "wrist_1", "wrist_2", "wrist_3")
 _RTDE_FIELDS = {
     "actual_q": "position",
     "actual_qd": "velocity",
@@ -95,14 +95,14 @@ def _ur_axes(joints: tuple[str, ...]) -> dict[int, int]:
     """The configured joint of each axis: by UR's names, or else six joints from base to tool."""
     pairs = [
         (axis, joint)
-        for axis, ur_name in enumerate(_UR_JOINTS)
+        for axis, ur_name in enumerate(UR_JOINTS)
         for joint, name in enumerate(joints)
         if ur_name in name.casefold()
     ]
     by_name = dict(pairs)
-    if len(by_name) == len(pairs) >= min(len(joints), len(_UR_JOINTS)):
+    if len(by_name) == len(pairs) >= min(len(joints), len(UR_JOINTS)):
         return by_name
-    if len(joints) == len(_UR_JOINTS):
+    if len(joints) == len(UR_JOINTS):
         return {axis: axis for axis in range(len(joints))}
     raise TableError(
         f"this RTDE log has six axes, and which of {listed(joints)} they are is unclear; "

@@ -1,0 +1,61 @@
+"""`twin maintenance` and `twin ack`."""
+
+import threading
+import time
+
+import pytest
+from plant import DAY, EPOCH, work
+
+from twin_node.session import Session
+
+
+def wear(status):
+    return [alert for alert in status["alerts"] if alert["category"] == "wear"]
+
+
+def test_a_replacement_starts_a_new_life_for_that_joint_alone(worn):
+    before, rows = worn.status()["joints"], worn("history").out
+    assert worn("maintenance", "replace", "lift", "--at", EPOCH + 6 * DAY).code == 0
+    after = worn.status()
+    assert after["joints"]["lift"]["operating_hours"] == 0
+    assert after["joints"]["yaw"]["operating_hours"] == before["yaw"]["operating_hours"]
+    assert wear(after)[0]["cleared"] == EPOCH + 6 * DAY
+    assert worn("history").out == rows
+
+    stiffer = worn.store(work(7, 75, shift=[0, 0.4, 0], celsius=30, rate=50))  # The new unit.
+    assert stiffer["joints"]["lift"]["friction_shift"]["value"] == pytest.approx(0, abs=0.03)
+    assert len(wear(stiffer)) == 1
+
+
+def test_a_regreasing_keeps_the_baseline_and_its_note(worn):
+    worn("maintenance", "regrease", "lift", "--note", "=grease, type 2")
+    status = worn.store(work(7, 8, shift=[0, 0.05, 0], celsius=30))
+    assert status["joints"]["lift"]["friction_shift"]["value"] == pytest.approx(0.05, abs=0.03)
+    assert worn("history", "--maintenance").out.endswith('lift,regrease,"\'=grease, type 2"\n')
+
+
+def test_a_running_owner_applies_an_acknowledgement(worn):
+    (alert,) = wear(worn.status())
+    with Session(worn.config, worn.state, live=True) as session:
+        asking = threading.Thread(target=worn, args=("ack", alert["id"]))
+        asking.start()
+        while asking.is_alive():
+            if session.apply_requests():
+                session.save()
+            time.sleep(0.02)
+    (alert,) = wear(worn.status())
+    assert (bool(alert["acknowledged"]), alert["cleared"]) == (True, None)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["maintenance", "replace", "knee"], "yaw, lift, bend"),
+        (["maintenance", "replace"], "--all"),
+        (["maintenance", "regrease", "yaw", "--at", "soon"], "--at"),
+        (["ack", "99"], "no open alert 99"),
+    ],
+)
+def test_mistakes_are_named_and_change_nothing(worn, arguments, named):
+    before, done = worn.status(), worn(*arguments)
+    assert (done.code, named in done.err, worn.status()) == (2, True, before)

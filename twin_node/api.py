@@ -1,0 +1,100 @@
+"""The twin from Python, without ROS. docs/python.md is the manual."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from twin_node.config import load_config
+from twin_node.errors import RecordingError
+from twin_node.export.condition import condition, parse_when
+from twin_node.session import Session
+from twin_node.signals import Array, Batch, JointBlock, VibrationChunk
+from twin_node.storage.reader import Reader
+
+_Path = str | PathLike[str]
+
+
+class Twin:
+    """Owns a state folder for a `with` block, and saves on leaving it without an error.
+
+    Like a replay, it skips times that the state has seen. Every call may raise `TwinError`.
+    """
+
+    def __init__(self, config: _Path, state: _Path) -> None:
+        self._config, self._stack = load_config(Path(config)), ExitStack()
+        self._session = self._stack.enter_context(Session(self._config, Path(state)))
+        self._core = self._session.twin
+
+    def __enter__(self) -> "Twin":
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        with self._stack:
+            if error is None:
+                self.save()
+
+    @property
+    def joints(self) -> tuple[str, ...]:
+        """The names, in the order of the columns."""
+        return self._config.joint_names
+
+    def feed(self, t: ArrayLike, **signals: ArrayLike) -> None:
+        """Take Unix times, and signals of the plain CSV form as (samples, joints) arrays."""
+        times, count = np.array(t, float, ndmin=1), len(self.joints)
+        shapes = {k: v.shape for k, v in vars(JointBlock.of(times, count)).items() if k != "t"}
+        arrays = {name: np.array(values, float) for name, values in signals.items()}
+        for name, values in arrays.items():
+            if name not in shapes:
+                raise RecordingError(f"unknown signal `{name}`; known: {', '.join(shapes)}")
+            if values.shape != shapes[name] or times.ndim > 1:
+                raise RecordingError(f"`{name}` has shape {values.shape}, not {shapes[name]}")
+        self._core.feed(Batch(JointBlock.of(times, count, **arrays)))
+        self._session.stage()
+
+    def feed_vibration(self, sensor: str, t: float, samples: ArrayLike) -> None:
+        """Take (samples, axes) in m/s², of which the first is at `t`, ahead of their motion."""
+        if sensor not in self._config.vibration:
+            known = ", ".join(self._config.vibration) or "none"
+            raise RecordingError(f"unknown sensor `{sensor}`; configured: {known}")
+        values = np.array(samples, np.float32)
+        values = values[:, None] if values.ndim == 1 else values
+        if values.ndim != 2 or not 1 <= values.shape[1] <= 3 or not np.isfinite(values).all():
+            raise RecordingError("vibration must be finite, as (samples, one to three axes)")
+        nothing = JointBlock.of(np.empty(0), len(self.joints))
+        self._core.feed(Batch(nothing, (VibrationChunk(sensor, float(t), values),)))
+
+    @contextmanager
+    def baseline(self) -> Iterator[None]:
+        """All that is fed within this block shows the healthy robot, and makes its reference."""
+        self._core.begin_baseline()
+        yield
+        self._core.close_baseline()
+
+    def save(self) -> dict[str, Any]:
+        """Evaluate and store all that was fed. Returns the status document."""
+        self._core.flush()
+        return self._session.save()
+
+
+def read_status(config: _Path, state: _Path) -> dict[str, Any]:
+    """The stored status document. Works while the daemon runs. Raises `TwinError`."""
+    with Reader(Path(state), load_config(Path(config)).robot) as reader:
+        return reader.status()
+
+
+def read_condition(config: _Path, state: _Path, at: str = "now") -> dict[str, Array]:
+    """`friction_shift`, `backlash` and `stiffness` by joint, for the simulator's `Spec.measured`.
+
+    `at` is "now", "baseline" or a date. NaN is not measured. Raises `TwinError`.
+    """
+    found = condition(load_config(Path(config)), Path(state), parse_when(at))
+    rows = [
+        (own.shift.value, own.backlash, own.stiffness) if own else (np.nan,) * 3
+        for own in map(found.joints.get, found.config.joints)
+    ]
+    return dict(zip(("friction_shift", "backlash", "stiffness"), np.array(rows).T, strict=True))

@@ -1,0 +1,85 @@
+"""`twin check`."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from twin_node.cli.options import DEFAULT_CONFIG, ConfigFile, StateFolder, robot
+from twin_node.words import duration, printable
+
+if TYPE_CHECKING:
+    from twin_node.check import Verdict
+
+
+def check(
+    recording: Annotated[Path, typer.Argument(help="A planned or recorded trajectory.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+    state: StateFolder = None,
+) -> None:
+    """Say whether a program, repeated, would hurt the robot. Exits 1 if it passes a rating."""
+    from twin_node.check import duty_of, judge
+    from twin_node.storage.database import FILE
+    from twin_node.storage.reader import Reader
+    from twin_node.twin import Twin
+
+    (settings, folder), saved = robot(config, state), None
+    if (folder / FILE).exists():
+        with Reader(folder, settings.robot) as reader:
+            saved = reader.snapshot()
+    twin = Twin(settings, saved)
+    verdicts = judge(twin, duty_of(twin, recording))
+    passed = [f"{name}'s {what}" for name, each in verdicts.items() for what in each.passed]
+    if as_json:
+        print(json.dumps({"joints": {n: asdict(v) for n, v in verdicts.items()}}, indent=2))
+    else:
+        for joint in twin.estimator.joints:
+            print(printable(joint.name))
+            for label, text in _lines(verdicts[joint.name], joint.rotary):
+                print(f"  {label:<12} {text}")
+        print(printable(f"Exceeded: {', '.join(passed)}." if passed else "No rating is exceeded."))
+    raise typer.Exit(1 if passed else 0)
+
+
+def _lines(said: "Verdict", rotary: bool) -> Iterator[tuple[str, str]]:
+    unit, place = ("Nm", "rad") if rotary else ("N", "m")
+    if said.peak_torque is None:
+        yield "torque", "unknown: it needs effort in the recording, a baseline or a URDF"
+        return
+    torque = f"{said.peak_torque:.1f} {unit} peak, {said.rms_torque:.1f} RMS"
+    if not said.with_friction:
+        torque += ", without friction, as there is no baseline"
+    elif said.ideal_peak_torque is not None:
+        torque += f" (the ideal model: {said.ideal_peak_torque:.1f}, {said.ideal_rms_torque:.1f})"
+    yield "torque", torque
+    margins = {
+        "continuous torque": said.continuous_margin,
+        "envelope": said.envelope_margin,
+        "speed": said.speed_margin,
+    }
+    words = (f"{k} {'not rated' if m is None else format(m, '+.0%')}" for k, m in margins.items())
+    yield "margins", ", ".join(words)
+    if said.near_peak_share is not None:
+        longest = f", up to {said.longest_near_peak_seconds:.2f} s at once"
+        yield (
+            "near peak",
+            f"{said.near_peak_share:.1%} of the time{longest * bool(said.near_peak_share)}",
+        )
+    if said.seconds_to_derating is not None:
+        yield "heat", f"derates after about {duration(said.seconds_to_derating / 3600)}"
+    elif said.settled_temperature is not None:
+        yield "heat", f"settles near {said.settled_temperature:.0f} °C"
+    if said.wind_up is None:
+        yield "wind-up", "unknown: stiffness is neither rated nor measured"
+    else:
+        zone = f", in stiffness zone {said.stiffness_zone}" if said.stiffness_zone else ""
+        yield "wind-up", f"{1e3 * said.wind_up:.2f} m{place}{zone}"
+    life = said.catalogue_life_hours
+    yield "life", f"{life:,.0f} h (L10) at this duty" if life else "not rated, or not in motion"
+    for move in said.costliest_moves:
+        path = f"{move.start_position:+.2f} to {move.end_position:+.2f} {place}"
+        yield "", f"{move.life_share:.0%} goes to {move.start:.1f}–{move.end:.1f} s, {path}"

@@ -1,0 +1,50 @@
+"""`twin doctor`."""
+
+import textwrap
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from twin_node.cli.options import DEFAULT_CONFIG, ConfigFile, ListenSeconds, StateFolder, robot
+from twin_node.words import printable
+
+
+def doctor(
+    context: typer.Context,
+    recording: Annotated[Path | None, typer.Argument(help="Without one, the live graph.")] = None,
+    seconds: ListenSeconds = 10.0,
+    config: ConfigFile = DEFAULT_CONFIG,
+    state: StateFolder = None,
+) -> None:
+    """Check the configuration against real data. Stores nothing; exits 1 if it finds a problem."""
+    from twin_node.commissioning.doctor import Remark, examine
+    from twin_node.commissioning.trial import Trial
+    from twin_node.recordings import open_recording
+    from twin_node.ros.supervisor import require_ros
+
+    settings, _ = robot(config, state)
+    if recording:
+        batches = open_recording(recording, settings, time.time()).batches()
+        trial, remarks = Trial.of(settings, batches), list[Remark]()
+    else:
+        require_ros()
+        from twin_node.ros import survey
+
+        with survey.surveying(context.obj) as wire:
+            trial, remarks = survey.listen(wire, settings, seconds)
+
+    alike: dict[tuple[str, str], list[str]] = {}
+    for verdict, subject, text in (*remarks, *examine(trial)):
+        alike.setdefault((verdict, text), []).append(subject)
+    order = "ok", "note", "problem"
+    for verdict, text in sorted(alike, key=lambda key: order.index(key[0])):
+        subjects = alike[verdict, text]
+        who = (
+            "all joints"
+            if len(subjects) > 1 and subjects == [*settings.joints]
+            else ", ".join(subjects)
+        )
+        print(textwrap.fill(printable(f"{verdict:8}{who}: {text}"), 100, subsequent_indent=" " * 8))
+    raise typer.Exit(int(any(verdict == "problem" for verdict, _ in alike)))

@@ -1,0 +1,66 @@
+"""`twin init`."""
+
+import sys
+import time
+from contextlib import ExitStack
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from twin_node.cli.options import DEFAULT_CONFIG, ListenSeconds, StateFolder
+from twin_node.errors import RecordingError, TwinError
+from twin_node.words import printable
+
+
+class DriverName(Enum):
+    generic = "generic"
+    ur = "ur"
+    franka = "franka"
+    kuka_fri = "kuka-fri"
+    dynamixel = "dynamixel"
+
+
+def init(
+    context: typer.Context,
+    recording: Annotated[Path | None, typer.Argument(help="A bag or table of this robot.")] = None,
+    urdf: Annotated[Path | None, typer.Option(metavar="FILE", help="URDF or xacro.")] = None,
+    live: Annotated[bool, typer.Option("--live", help="Listen to the running robot.")] = False,
+    seconds: ListenSeconds = 10.0,
+    driver: Annotated[DriverName, typer.Option(help="What `effort` means.")] = DriverName.generic,
+    name: Annotated[str | None, typer.Option(help="The robot's; by default, its URDF's.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace existing files.")] = False,
+    config: Annotated[Path, typer.Option(metavar="FILE", help="To write.")] = DEFAULT_CONFIG,
+    state: StateFolder = None,
+) -> None:
+    """Write a commented robot.yaml from a URDF, a recording or, given neither, the live graph."""
+    from twin_node.commissioning.drafting import Drafting
+    from twin_node.commissioning.inventory import Inventory, inventory_of
+    from twin_node.commissioning.trial import Trial
+    from twin_node.recordings import open_recording
+
+    if live and recording:
+        raise TwinError("give a recording or --live, not both")
+    with ExitStack() as stack:
+        drafting = stack.enter_context(Drafting(config, urdf, force))
+        if recording:
+            settings = drafting.draft(inventory_of(recording), driver.value, name)
+            try:
+                batches = open_recording(recording, settings, time.time()).batches()
+                drafting.check(Trial.of(settings, batches))
+            except RecordingError as error:
+                print(f"twin: the recording was not used: {error}", file=sys.stderr)
+        elif live or not urdf:
+            from twin_node.ros.supervisor import require_ros
+
+            require_ros()
+            from twin_node.ros import survey
+
+            wire = stack.enter_context(survey.surveying(context.obj))
+            settings = drafting.draft(survey.inventory(wire), driver.value, name)
+            drafting.check(survey.listen(wire, settings, seconds)[0])
+        else:
+            drafting.draft(Inventory(), driver.value, name)
+        for line in drafting.write():
+            print(printable(line))

@@ -1,0 +1,1 @@
+"""The first ten minutes: `twin init`, `twin doctor` and `twin excite`."""

@@ -1,0 +1,1 @@
+"""The aged robot, written for a simulator. docs/export.md is the manual."""
