@@ -8,6 +8,7 @@ from twin_node.config import Config
 from twin_node.correction.curves import sliding
 from twin_node.correction.situation import Situation
 from twin_node.estimation.mechanism import Joint
+from twin_node.physics.motor import envelope
 from twin_node.signals import Array, Motion
 
 MEMORY = 60.0
@@ -26,9 +27,6 @@ OVERLOAD = (0.9, 1.1)
 CREST = 2.0
 """Peak rigid-body torque over its mean size. It is π/2 for a sine, and more with dwells."""
 
-OVERSPEED = 1.25
-"""No-load speed over the speed limit, up to which the motor is taken to have its peak torque."""
-
 
 def _or(values: Sequence[float | None], default: float) -> Array:
     return np.array([default if value is None else value for value in values])
@@ -39,7 +37,7 @@ class Strain:
 
     def __init__(self, joints: Sequence[Joint], config: Config) -> None:
         ratings = [joint.config.ratings for joint in joints]
-        self._peak = _or([j.config.ratings.peak_torque or j.effort_limit for j in joints], np.inf)
+        self._peak = _or([joint.peak_torque for joint in joints], np.inf)
         self._top_speed = _or([joint.speed_limit for joint in joints], np.inf)
         self._continuous = _or([r.continuous_torque for r in ratings], np.inf)
         self._derating = _or([r.derating_temperature for r in ratings], DERATING_TEMPERATURE)
@@ -72,8 +70,7 @@ class Strain:
 
         The controller's share is what the model says that it needs, never what was measured.
         """
-        speed = abs(velocity) / (self._top_speed * self.supply(situation))
-        share = np.clip((OVERSPEED - speed) / (OVERSPEED - 1), 0, 1)
+        share = envelope(velocity / (self._top_speed * self.supply(situation)))
         available = np.where(share > 0, self._peak, 0) * share
         needed = CREST * situation.load + abs(sliding(situation.baseline, velocity, situation.load))
         return np.asarray(np.maximum(available - needed, 0))
