@@ -7,13 +7,16 @@ from twin_node.health.prognosis.regression import Regression, log_chance_positiv
 from twin_node.signals import Array
 
 CHANCE = 0.3
-"""Prior chance that a record begins during break-in: many robots are run in before they get a twin."""
+"""Prior chance that a record begins during break-in. Many robots are run in when a twin arrives."""
 
 LENGTH = 3.0
 """Time scales after which break-in is over: 95% of it is then done."""
 
 SLOWEST = 45 * 86400.0
 """Seconds. What fades much more slowly than this is a season, not break-in."""
+
+STRAIGHT = SLOWEST / 2
+"""Seconds for which a break-in may go on without visibly slowing."""
 
 YEAR = 365 * 86400.0
 
@@ -28,8 +31,10 @@ def break_in_chance(
 ) -> float:
     """`beside` holds the terms other than the line, and `sign` is the usual way of break-in."""
     scales = np.array(shapes.BREAK_IN_SCALES)
-    rivals = np.vstack([shapes.break_ins(x), 0 * x])
-    possible = CHANCE / len(scales) / (1 + (scales * seconds / SLOWEST) ** 4)
+    rivals = np.vstack([shapes.break_ins(x), shapes.SLOPE_SIZE * x, 0 * x])
+    bending = CHANCE / len(scales) / (1 + (scales * seconds / SLOWEST) ** 4)
+    # A record much shorter than break-in sees only its straight beginning.
+    possible = np.append(bending, CHANCE / (1 + (seconds / STRAIGHT) ** 4))
     log_weights = []
     for chance, slowness, usual_way in (USUAL, UNUSUAL):
         terms = np.vstack([shapes.line(x * seconds / max(seconds, slowness)), beside])
@@ -44,4 +49,4 @@ def break_in_chance(
         rising = log_chance_positive(slope / slope_sd)
         log_weights.append(weighed.log_evidence + regression.log_occam + np.log(prior) + rising)
     weight = normalised(np.array(log_weights)).sum(axis=0)
-    return float(weight[:-1] @ (LENGTH * scales > 1))
+    return float(weight[:-1] @ np.append(LENGTH * scales > 1, True))

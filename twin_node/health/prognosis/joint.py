@@ -1,13 +1,14 @@
 """One joint's prognosis: keeps the readings, and refits only when they have moved on."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 
 from twin_node.health.prognosis.climb import Climb
 from twin_node.health.prognosis.history import Cells, History
-from twin_node.health.prognosis.outlook import Outlook, fan_of, first_end, phase_chances
+from twin_node.health.prognosis.outlook import Outlook, fan_of, first_end
+from twin_node.health.prognosis.phase import Phase
 from twin_node.health.prognosis.trend import FEWEST_CELLS, Trend
 from twin_node.health.prognosis.usage import recent_usage
 from twin_node.signals import Estimate, Snapshot
@@ -54,7 +55,7 @@ class Prognosis:
 
     def __init__(self, friction_limit: float, backlash_limit: float | None) -> None:
         self._friction_limit, self._backlash_limit = friction_limit, backlash_limit
-        self._greasing = 0
+        self._greasing, self._phase = 0, Phase()
         self._before = self._record = _Record()
         self._outlook: Outlook | None = None
         self._trends: dict[str, tuple[Cells, Trend]] = {}
@@ -97,6 +98,7 @@ class Prognosis:
     def regreased(self) -> None:
         """Let friction step now. Its history is kept, and with it the steady wear rate."""
         self._greasing += 1
+        self._phase = replace(self._phase, name="unknown")
         self._outlook = None
 
     @property
@@ -119,10 +121,10 @@ class Prognosis:
 
     def snapshot(self) -> Snapshot:
         records = [self._before.snapshot(), self._record.snapshot()]
-        return {"greasing": self._greasing, "records": records}
+        return {"greasing": self._greasing, "phase": asdict(self._phase), "records": records}
 
     def restore(self, saved: Snapshot) -> None:
-        self._greasing = saved["greasing"]
+        self._greasing, self._phase = saved["greasing"], Phase(**saved["phase"])
         self._before, self._record = map(_Record.restored, saved["records"])
         self._outlook = None
 
@@ -152,7 +154,9 @@ class Prognosis:
         if not accelerated:
             return Outlook()
         break_in = [trend.break_in for trend in (friction, backlash, vibration) if trend]
-        chances = phase_chances(max(break_in, default=0.0), max(accelerated))
+        chances = self._phase.chances(max(break_in, default=0.0), max(accelerated))
+        cells = max(len(histories[name].cells) for name in QUANTITIES[1:])
+        self._phase = self._phase.after(chances, cells)
 
         usage = recent_usage(histories["usage"].cells)
         limited = {"friction": friction, "backlash": backlash if self._backlash_limit else None}
@@ -164,13 +168,14 @@ class Prognosis:
                 ends["vibration"] = damaged
         remaining = first_end(ends)
         ahead = 3600 * remaining.high if remaining and "friction" in ends else 0
+        settled = self._phase.name in ("steady", "accelerated")
         return Outlook(
-            phase=max(chances, key=chances.__getitem__),
+            phase=self._phase.name,
             probabilities=chances,
             remaining=remaining,
             friction=friction.level if friction else None,
             backlash=backlash.level if backlash else None,
-            wear_rate=friction.wear_rate if friction else None,
+            wear_rate=friction.wear_rate if friction and settled else None,
             fan=fan_of(friction, usage, ahead, 2 * self._friction_limit)
             if friction and ahead
             else (),

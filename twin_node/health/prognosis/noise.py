@@ -1,4 +1,4 @@
-"""How readings err: alone, together within a run, slowly with the seasons, and now and then wildly."""
+"""How readings err: alone, together within a run, slowly with the seasons, and at times wildly."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view

@@ -39,22 +39,13 @@ class Remaining:
 class Outlook:
     """A joint's wear now and to come. What cannot be told yet is None."""
 
-    phase: str = "unknown"  # Or the likeliest of `probabilities`.
+    phase: str = "unknown"  # Or the last of `probabilities` that was sure.
     probabilities: dict[str, float] | None = None  # Of "break_in", "steady" and "accelerated".
     remaining: Remaining | None = None
     friction: Estimate | None = None  # The shift, smoothed.
     backlash: Estimate | None = None  # rad, smoothed.
     wear_rate: Estimate | None = None  # Friction shift per unit of exposure, in the steady phase.
     fan: Fan = ()  # (t, low, median, high) of the friction shift to come.
-
-
-def phase_chances(break_in: float, accelerated: float) -> dict[str, float]:
-    """Acceleration overrules break-in, and steady wear is what is left."""
-    return {
-        "break_in": (1 - accelerated) * break_in,
-        "steady": (1 - accelerated) * (1 - break_in),
-        "accelerated": accelerated,
-    }
 
 
 def first_end(seconds_left: dict[str, Array]) -> Remaining | None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from statistics import NormalDist
 
 import numpy as np
 
@@ -21,9 +22,12 @@ about three e-foldings to end the life."""
 
 @cache
 def deviates(stream: int, count: int = 1) -> Array:
-    """`count` standard normal deviates a draw. They never change, so that neither do answers."""
-    half = np.random.default_rng(stream).standard_normal((DRAWS // 2, count))
-    return np.concatenate([half, -half])[np.random.default_rng(stream).permutation(DRAWS)]
+    """`count` standard normal deviates a draw. They never change, so that neither do answers.
+
+    Each column is the normal's own quantiles, shuffled. Random ones would misplace percentiles.
+    """
+    quantiles = [NormalDist().inv_cdf((i + 0.5) / DRAWS) for i in range(DRAWS)]
+    return np.random.default_rng(stream).permuted(np.outer(quantiles, np.ones(count)), axis=0)
 
 
 @cache

@@ -30,7 +30,7 @@ SURE_RISE = 3.0
 """Standard deviations by which recent wear must differ from none for an end to be foreseen."""
 
 PACE_SPREAD = 0.3
-"""Log-sd of the pace at which a curve is followed from here on: no real one keeps to its formula."""
+"""Log-sd of the pace at which a curve is followed from here on: none keeps to its formula."""
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,10 @@ class Axis:
     def pace(self, usage: Usage) -> Array:
         """Spans per second from now on, by draw."""
         if not self.by_exposure:
-            return np.exp(PACE_SPREAD * deviates(6)[:, 0]) / self.span
-        spread = np.hypot(PACE_SPREAD, usage.spread)
-        pace: Array = np.exp(spread * deviates(6)[:, 0]) * max(usage.rate / self.span, 1e-30)
+            rate, spread = 1.0, PACE_SPREAD
+        else:
+            rate, spread = usage.rate, np.hypot(PACE_SPREAD, usage.spread)
+        pace: Array = np.exp(spread * deviates(6)[:, 0]) * max(rate / self.span, 1e-30)
         return pace
 
     def used_since(self, usage: Usage) -> float:
@@ -121,7 +122,9 @@ class Trend:
         )
 
     def _mixed(self, by_axis: list[Array]) -> Array:
-        return np.array(by_axis)[np.minimum(self._axis_of_draw, len(by_axis) - 1), np.arange(DRAWS)]
+        axis = np.minimum(self._axis_of_draw, len(by_axis) - 1)
+        mixed: Array = np.array(by_axis)[axis, np.arange(DRAWS)]
+        return mixed
 
 
 def _estimate(draws: Array) -> Estimate:
