@@ -8,6 +8,6 @@ from twin_node.vibration.captures import Capture
 from twin_node.vibration.diagnosis import OrderSpectrum
 from twin_node.vibration.monitor import SensorMonitor
 from twin_node.vibration.reading import SensorReading
-from twin_node.vibration.record import examine
+from twin_node.vibration.record import Examination, examine
 
-__all__ = ["Capture", "OrderSpectrum", "SensorMonitor", "SensorReading", "examine"]
+__all__ = ["Capture", "Examination", "OrderSpectrum", "SensorMonitor", "SensorReading", "examine"]

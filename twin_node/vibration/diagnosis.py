@@ -13,7 +13,9 @@ FEWEST_TURNS = 10  # Some tens of impacts, or a few of a cage or a wheel.
 CLEAR = 20.0  # 13 dB. Sound bearings show their orders too, faintly, as elements enter the load.
 FAINT = 8.0  # 9 dB. From here to `CLEAR`, damage cannot be ruled out.
 CLEAR_HUMP = 1.6  # 2 dB. A hump spreads the power of a clear line over ten times the width.
+CLEAR_CAGE = 100.0  # 20 dB. One element a little larger than the rest beats at this order too.
 LEAD = 1.5  # By which the best part must outdo the next.
+DWARFED = 10.0  # Lines so far under a damaged tooth's may be no more than its sidebands.
 LINE_CHANCE = 1e-6  # Verdicts are given every few seconds for years.
 HUMP_CHANCE = 1e-3  # The same, from a bound that is far too high once stretches are averaged.
 
@@ -63,11 +65,13 @@ def diagnose(tracker: OrderTracker, signatures: list[Signature]) -> Diagnosis:
     sightings = (*lines, *humps)
 
     seen = sorted((s for s in lines if s.chance < LINE_CHANCE), key=lambda s: -s.strength)
+    teeth = [s for s in seen if not s.signature.slips]
+    rolling = [s for s in seen if s.signature.slips and s.signature.fault != "cage"]
     for group, clear in (
-        ([s for s in seen if s.signature.slips and s.signature.fault != "cage"], CLEAR),
-        ([s for s in seen if not s.signature.slips], CLEAR),
+        ([s for s in rolling if not teeth or DWARFED * s.strength > teeth[0].strength], CLEAR),
+        (teeth, CLEAR),
         ([s for s in humps if s.chance < HUMP_CHANCE], CLEAR_HUMP),
-        ([s for s in seen if s.signature.fault == "cage"], CLEAR),
+        ([s for s in seen if s.signature.fault == "cage"], CLEAR_CAGE),
     ):
         if group and group[0].strength >= clear:
             return Diagnosis(*_decide(group), group[0], sightings)

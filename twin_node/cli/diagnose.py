@@ -1,0 +1,157 @@
+"""`twin diagnose`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from twin_node.errors import TwinError
+from twin_node.words import printable
+
+if TYPE_CHECKING:
+    from twin_node.config import SensorConfig
+    from twin_node.vibration import Examination
+
+BEARING = ("outer_race", "inner_race", "rolling_element", "cage")
+GEOMETRY = ("elements", "element_diameter", "pitch_diameter", "contact_angle_deg", "shaft_turns")
+TEETH = {
+    "spur": ("pinion_teeth", "wheel_teeth"),
+    "planetary": ("sun_teeth", "ring_teeth", "planets"),
+    "strain_wave": (),
+}
+OPTIONS = {"bearing": "--bearing", "bearing_geometry": "--geometry", "gears": "--gear"}
+
+
+def diagnose(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="WAV, MAT, CSV or other text.")],
+    rpm: Annotated[float, typer.Option(help="The motor's steady speed.")],
+    rate: Annotated[
+        float | None, typer.Option(metavar="HZ", help="Sampling rate, if the file has none.")
+    ] = None,
+    bearing: Annotated[
+        str | None, typer.Option(metavar="OUTER,INNER,ELEMENT", help="Impacts per motor turn.")
+    ] = None,
+    geometry: Annotated[
+        str | None,
+        typer.Option(
+            metavar="N,d,D[,DEG]", help="Elements, their diameter, pitch diameter, angle."
+        ),
+    ] = None,
+    gear: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="STAGE",
+            help="spur:PINION,WHEEL or planetary:SUN,RING,PLANETS or strain_wave. "
+            "Repeat it from the motor outwards.",
+        ),
+    ] = None,
+    channel: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this one; may be repeated.")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Draw the spectra and fault lines.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the verdicts as JSON.")] = False,
+) -> None:
+    """Name the damaged part in each channel of a vibration file. Needs no robot or baseline."""
+    from twin_node.recordings.waveforms import read_waveform
+    from twin_node.vibration import examine
+    from twin_node.vibration.shaft import FASTEST, SLOWEST
+
+    if not 60 * SLOWEST < rpm < 60 * FASTEST:
+        raise TwinError(
+            f"--rpm must lie between {60 * SLOWEST:g} and {60 * FASTEST:g}, not {rpm:g}"
+        )
+    if plot and plot.resolve() == file.resolve():
+        raise TwinError(f"{file}: --plot would overwrite the recording")
+    parts = {
+        "bearing": _keyed("--bearing", bearing, BEARING) if bearing else None,
+        "bearing_geometry": _keyed("--geometry", geometry, GEOMETRY) if geometry else None,
+        "gears": [_stage(text) for text in gear or ()],
+    }
+    if not any(parts.values()):
+        raise TwinError("say what may be damaged, with --bearing, --geometry or --gear")
+    _sensor(parts, 1000.0 if rate is None else rate, "--rate")  # Before a long read.
+    waveform = read_waveform(file, rate)
+    sensor = _sensor(parts, waveform.rate_hz, f"{file}: the sampling rate (see --rate)")
+    for name in channel or ():
+        if name not in waveform.channels:
+            known = printable(", ".join(waveform.channels))
+            raise TwinError(f"{file}: no channel `{name}` vibrates; these do: {known}")
+    found = {
+        name: examine(name, waveform.channels[name], sensor, rpm)
+        for name in channel or waveform.channels
+    }
+    setting = f"{sensor.rate_hz:g} samples a second, motor at {rpm:g} rpm"
+    if as_json:
+        channels = {name: _document(each) for name, each in found.items()}
+        print(json.dumps({"rate_hz": sensor.rate_hz, "channels": channels}, indent=2))
+    else:
+        print(setting, *(_text(name, each) for name, each in found.items()), sep="\n")
+        if waveform.skipped and not channel:
+            print(printable(f"Not vibration: {', '.join(waveform.skipped)}"))
+    if plot:
+        _draw(plot, printable(file.name), setting, found)
+
+
+def _keyed(option: str, text: str, keys: tuple[str, ...]) -> dict[str, Any]:
+    values = [value.strip() for value in text.split(",") if text]
+    if len(values) > len(keys):
+        raise TwinError(f"{option}: `{text}` has too many numbers; write decimals with a point")
+    return {key: int(v) if v.isdecimal() else v for key, v in zip(keys, values, strict=False)}
+
+
+def _stage(text: str) -> dict[str, Any]:
+    kind, _, teeth = text.partition(":")
+    if kind not in TEETH:
+        raise TwinError(f"--gear: `{kind}` is none of {', '.join(TEETH)}")
+    return {"type": kind, **_keyed("--gear", teeth, TEETH[kind])}
+
+
+def _sensor(parts: dict[str, Any], rate: float, rate_source: str) -> "SensorConfig":
+    from pydantic import ValidationError
+
+    from twin_node.config import SensorConfig
+
+    try:
+        return SensorConfig(joint="file", topic="file", rate_hz=rate, **parts)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        key, *inner = error["loc"] or ["--bearing, --geometry and --gear"]
+        option = (OPTIONS | {"rate_hz": f"{rate_source}: {rate:g} Hz"}).get(str(key), str(key))
+        where = [option, *(part for part in inner if isinstance(part, str))]
+        raise TwinError(": ".join([*where, error["msg"].removeprefix("Value error, ")])) from None
+
+
+def _document(found: "Examination") -> dict[str, Any]:
+    keys = "fault", "evidence", "samples", "rms", "kurtosis", "crest_factor"
+    flaws = [flaw.kind.removeprefix("vibration_") for flaw in found.flaws]
+    return {key: getattr(found.reading, key) for key in keys} | {"flaws": flaws}
+
+
+def _text(name: str, found: "Examination") -> str:
+    reading = found.reading
+    lines = [f"Channel {name}: {reading.fault}", f"  {reading.evidence}"]
+    if reading.rms is not None:
+        shape = f"kurtosis {reading.kurtosis:.1f}, crest factor {reading.crest_factor:.1f}"
+        lines.append(f"  RMS {reading.rms:.3g}, {shape}")
+    return "\n".join(map(printable, [*lines, *(f"  {flaw.message}" for flaw in found.flaws)]))
+
+
+def _draw(out: Path, title: str, setting: str, found: dict[str, "Examination"]) -> None:
+    from twin_node.files import written
+    from twin_node.report import plots
+    from twin_node.report.page import templates
+
+    channels = []
+    for name, each in found.items():
+        chart = None
+        if each.spectrum:
+            caption = "Envelope power over the noise, {:.0f}–{:.0f} Hz, against impacts per turn"
+            caption = caption.format(*each.spectrum.band_hz)
+            chart = plots.spectrum(vars(each.spectrum), caption, width=1060, height=260)
+        channels.append((name, each, chart))
+    page = templates().get_template("diagnosis.html.j2")
+    with written(out) as file:
+        file.write(page.render(title=title, setting=setting, channels=channels, refresh=None))
