@@ -34,10 +34,11 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=["twin_node", "twin_node.*"]),
-    package_data={"": ["py.typed", "*.urdf", "*.j2", "*.css", "*.js"]},
+    package_data={"": ["py.typed", "*.urdf", "*.j2", "*.css"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/twin_node"]),
         ("share/twin_node", ["package.xml"]),
+        ("include/twin_node", ["include/twin_node/correction_client.hpp"]),
         *map(shared, ["config", "launch", "models"]),
         *(shared(str(path)) for path in Path("dashboards").glob("**") if is_source(path)),
     ],
@@ -62,6 +63,7 @@ setup(
     extras_require={
         "ros": [f"{wheel}; {HAS_ROS_WHEELS}" for wheel in ROS_WHEELS],
         "grafana": ["grafana-client>=5.0"],
+        "mujoco": ["mujoco>=3.3"],
         "train": ["torch>=2.6", "onnx>=1.16", "onnxscript>=0.2"],
         "dev": [
             "grafana-client>=5.0",
@@ -74,6 +76,7 @@ setup(
             "playwright",
             "pytest",
             "ruff",
+            "setuptools>=70.1",
             "types-PyYAML",
         ],
     },

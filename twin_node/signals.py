@@ -8,7 +8,7 @@ of joints, unless they say otherwise. NaN is a missing value.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
@@ -26,6 +26,9 @@ Level: TypeAlias = Literal["info", "warning", "critical"]
 
 GAP = 0.5
 """Seconds without a joint sample after which the motion in between is unknown."""
+
+COARSE = 0.008
+"""Seconds between samples that are enough for totals, heat and an arm's oscillations."""
 
 _Rows = TypeVar("_Rows", bound="Rows")
 
@@ -116,6 +119,15 @@ class Motion(Rows):
     command: Array
     output_position: Array
     bus_voltage: Array  # (samples,)
+
+    @property
+    def coarse(self) -> Motion:
+        """Samples up to `COARSE` seconds apart, each standing for the time since the last."""
+        stride = int(COARSE * len(self) / max(self.t[-1] - self.t[0], COARSE))
+        if stride < 2 or not self.dt[0]:
+            return self
+        kept = self[(len(self) - 1) % stride :: stride]
+        return replace(kept, dt=np.diff(kept.t, prepend=self.t[0] - self.dt[0]))
 
     @property
     def present(self) -> Mask:

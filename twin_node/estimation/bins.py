@@ -55,9 +55,9 @@ class Binner:
         sliding = np.sign(motion.velocity) * (abs(motion.velocity) > self._rest_speed)
         sliding[motion.dt > COARSEST] = np.nan
         velocity = np.where(np.isnan(sliding), np.nan, motion.velocity)
-        signals = [motion.position, velocity, sliding, motion.torque, motion.temperature]
-        averaged = means(t, np.hstack(signals), start, start + BIN)
-        position, velocity, direction, torque, temperature = np.hsplit(averaged, len(signals))
+        signals = np.concatenate([motion.position, velocity, sliding, motion.torque], axis=1)
+        averaged = means(t, signals, start, start + BIN).reshape(len(start), 4, len(observed))
+        position, velocity, direction, torque = averaged.swapaxes(0, 1)
         late = start + ACCELERATION_LAG
         return Bins(
             t=starts + BIN,
@@ -66,6 +66,6 @@ class Binner:
             acceleration=means(t, motion.acceleration, late, late + BIN),
             direction=np.where(abs(direction) > 0.95, np.sign(direction), 0.0),
             torque=torque,
-            temperature=temperature,
+            temperature=means(t, motion.temperature, start, start + BIN),
             observed=np.broadcast_to(observed, position.shape),
         )

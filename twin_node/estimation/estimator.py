@@ -56,14 +56,23 @@ class Estimator:
         """Each joint's sensor, or else the observer's housing."""
         return np.where(np.isnan(self.measured), self._thermal.housing, self.measured)
 
-    def explain(self, motion: Motion, exact: bool = False) -> Explanation:
-        """What the models, as they stand, make of this motion."""
+    @property
+    def undisturbed(self) -> Mask:
+        """The joints with a reference whose last block had neither contact nor saturation."""
+        disturbed = self.latest[[USES.index("contact"), USES.index("saturation")]].any(axis=0)
+        return self.fit.known & ~disturbed
+
+    def explain(
+        self, motion: Motion, exact: bool = False, observed: Array | None = None
+    ) -> Explanation:
+        """What the models, as they stand, make of this motion: now, or at `observed` °C."""
+        housing = self._thermal.housing if observed is None else observed
         load = rigid_load(self.chains, motion, exact)
-        return explain(self.fit, motion, load, self._thermal.housing, self._rest_speed)
+        return explain(self.fit, motion, load, housing, self._rest_speed)
 
     def learn(self, motion: Motion, load: Array) -> None:
         bins = self._binner.add(motion, self._thermal.housing)
-        self._thermal.update(motion)
+        self._thermal.update(coarse := motion.coarse)
         self.measured = motion.temperature[-1]
         self.latest = np.zeros_like(self.uses)
         for each in self.chains if len(bins) else ():
@@ -71,7 +80,7 @@ class Estimator:
             own = {name: part[:, columns] for name, part in vars(bins).items() if name != "t"}
             self.latest[:, columns] = each.learn(Bins(t=bins.t, **own))
         self.uses += self.latest
-        self._follow_load(motion, load)
+        self._follow_load(coarse, load[np.searchsorted(motion.t, coarse.t)])
         self._refit()
 
     def laws(self) -> tuple[Friction, Friction]:
