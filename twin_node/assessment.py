@@ -2,20 +2,26 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from twin_node.correction.curves import sliding
 from twin_node.correction.situation import Situation
+from twin_node.encoder import Encoder, Residual, estimates
 from twin_node.estimation.estimator import Estimator
 from twin_node.estimation.gear import GearObserver
 from twin_node.health.health import Condition, Health
+from twin_node.health.prognosis.outlook import Outlook
 from twin_node.health.sensors import Sensors
 from twin_node.records import Record
 from twin_node.signals import Array, Estimate, Unknown
 
 
-def conditions(estimator: Estimator, gear: GearObserver, sensors: Sensors) -> list[Condition]:
-    fit, found = estimator.fit, []
+def conditions(
+    estimator: Estimator, gear: GearObserver, encoder: Encoder, sensors: Sensors
+) -> list[Condition]:
+    fit, reading, found = estimator.fit, encoder.reading, []
     shifts = [fit.shift, fit.shift_sd, fit.damping, fit.damping_sd, fit.breakaway, fit.breakaway_sd]
     for j, (own, index) in enumerate(
         zip(np.array(shifts).T.tolist(), sensors.index(), strict=True)
@@ -23,12 +29,29 @@ def conditions(estimator: Estimator, gear: GearObserver, sensors: Sensors) -> li
         obstacle = estimator.obstacle(j)
         friction, damping, breakaway = (obstacle or Estimate(*own[i : i + 2]) for i in (0, 2, 4))
         stiffness, backlash = gear.stiffness_shift(j), gear.backlash(j)
-        found.append(Condition(friction, damping, breakaway, stiffness, backlash, known(index)))
+        if isinstance(damping, Estimate) and isinstance(breakaway, Estimate):
+            damping = estimates.damping(reading, j, damping)
+            breakaway = estimates.breakaway(reading, j, breakaway)
+            stiffness = estimates.stiffness(reading, j, stiffness)
+            backlash = estimates.backlash(reading, j, float(fit.speed[j]), backlash)
+        evidence = known(index), estimates.wear_odds(reading, j)
+        found.append(Condition(friction, damping, breakaway, stiffness, backlash, *evidence))
     return found
+
+
+def outlook(j: int, joints: Sequence[Condition], health: Health) -> Outlook:
+    """The trend's outlook for a joint, with the encoder's evidence on its phase."""
+    trend, odds = health.prognoses[j].outlook, joints[j].wear_odds
+    if not trend.probabilities or odds == 1:
+        return trend
+    weights = trend.probabilities | {"accelerated": odds * trend.probabilities["accelerated"]}
+    chances = {phase: weight / sum(weights.values()) for phase, weight in weights.items()}
+    return replace(trend, phase=max(chances, key=chances.__getitem__), probabilities=chances)
 
 
 def situation(joints: Sequence[Condition], estimator: Estimator, health: Health) -> Situation:
     fit, (now, baseline) = estimator.fit, estimator.laws()
+    phases = [outlook(j, joints, health).phase for j in range(len(joints))]
     return Situation(
         known=np.array([isinstance(each.friction, Estimate) and health.trusted for each in joints]),
         now=now,
@@ -42,9 +65,20 @@ def situation(joints: Sequence[Condition], estimator: Estimator, health: Health)
         backlash=np.array([_value(each.backlash) for each in joints], float),
         backlash_baseline=health.first_backlash,
         temperature=estimator.temperature,
-        accelerated=np.array([each.outlook.phase == "accelerated" for each in health.prognoses]),
+        accelerated=np.array(phases) == "accelerated",
         bus_voltage=health.bus_voltage,
     )
+
+
+def with_residual(joints: Situation, residual: Residual, encoder: Encoder) -> Situation:
+    """Let the correction include the friction that wear has brought and the law has no term for."""
+    latent, unit = encoder.latent, joints.friction
+
+    def learned(velocity: Array) -> Array:
+        friction = sliding(joints.baseline, velocity, joints.load) / unit
+        return unit * residual.change(velocity / joints.speed, friction, joints.load / unit, latent)
+
+    return replace(joints, learned=learned) if latent.any() else joints
 
 
 def records(
@@ -53,14 +87,14 @@ def records(
     """A record for each joint whose time is not NaN. `sizes` are the corrections'."""
     made, carried = [], _value(payload(estimator))
     for j in map(int, np.flatnonzero(np.isfinite(times))):
-        condition, outlook, usage = joints[j], health.prognoses[j].outlook, health.usage.totals(j)
-        shift, left = condition.friction, outlook.remaining
+        condition, ahead, usage = joints[j], outlook(j, joints, health), health.usage.totals(j)
+        shift, left = condition.friction, ahead.remaining
         record = Record(
             time=float(times[j]),
             joint=estimator.joints[j].name,
             friction_shift=_value(shift),
             friction_shift_sd=shift.sd if isinstance(shift, Estimate) else None,
-            phase=outlook.phase,
+            phase=ahead.phase,
             remaining_hours_low=left.low if left else None,
             remaining_hours_median=left.median if left else None,
             remaining_hours_high=left.high if left else None,

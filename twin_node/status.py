@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from twin_node import assessment
 from twin_node.assessment import known, payload
 from twin_node.estimation.chain import USES
 from twin_node.estimation.joint_model import friction_law
@@ -29,7 +30,7 @@ def status(twin: Twin) -> Document:
     return {
         "robot": twin.config.robot,
         "time": known(twin.now),
-        "encoder": twin.encoder.name,
+        "encoder": twin.residual.name(twin.encoder.name),
         "payload_kg": _estimate(payload(twin.estimator)),
         "tools": {tool: _estimate(mass) for tool, mass in twin.estimator.payloads().items()},
         "limits": twin.config.limits.model_dump(),
@@ -73,7 +74,7 @@ def alert_document(alert: Alert) -> Document:
 def _joint(twin: Twin, j: int) -> Document:
     estimator, joint = twin.estimator, twin.estimator.joints[j]
     condition, usage = twin.conditions[j], twin.health.usage.totals(j)
-    outlook = twin.health.prognoses[j].outlook
+    outlook = assessment.outlook(j, twin.conditions, twin.health)
     left, sensed = outlook.remaining, usage.sensed_seconds
     hours = {"low": left.low, "median": left.median, "high": left.high} if left else None
     rated = joint.config.ratings.rated_life_hours
@@ -87,6 +88,12 @@ def _joint(twin: Twin, j: int) -> Document:
             "damping": _estimate(condition.damping),
             "breakaway": _estimate(condition.breakaway),
             "stiffness": _estimate(condition.stiffness),
+        },
+        "encoder": {
+            "weight": float(twin.encoder.reading.weight[j]),
+            "reason": twin.encoder.reason(j),
+            "wear_odds": condition.wear_odds,
+            "adapted": twin.residual.own[j] is not None,
         },
         "backlash": _estimate(condition.backlash),
         "stiffness": _estimate(twin.gear.stiffness(j)),

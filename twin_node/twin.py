@@ -11,7 +11,7 @@ from twin_node.config import Config
 from twin_node.correction.model import CorrectionModel
 from twin_node.correction.planner import Planner
 from twin_node.correction.situation import Situation
-from twin_node.encoder import Encoder
+from twin_node.encoder import Encoder, Recall, Residual
 from twin_node.estimation.estimator import Estimator
 from twin_node.estimation.gear import GearObserver
 from twin_node.estimation.mechanism import load_mechanism
@@ -47,6 +47,8 @@ class Twin:
             mechanism, config.ambient_temperature, saved.get("estimator", {}), new_baseline
         )
         self.gear, self.encoder = GearObserver(joints), Encoder(count)
+        self.residual = Residual([j.config.gear_ratio for j in joints], self.encoder.folder)
+        self._recall = Recall(self.estimator, self.encoder)
         self.sensors = Sensors(config, saved.get("sensors", {}))
         self.health = Health(config, self.estimator, saved.get("health", {}))
         self.planner = Planner(joints, config)
@@ -64,6 +66,7 @@ class Twin:
             if own := self._saved_joints.get(name):
                 self.gear.restore(j, own["gear"])
                 self.encoder.restore(j, own["encoder"])
+                self.residual.restore(j, own.get("residual"))
         self._assess()
 
     def feed(self, batch: Batch) -> None:
@@ -86,6 +89,7 @@ class Twin:
         self.pause()
         for monitor in self.sensors.monitors.values():
             monitor.flush()
+        self.encoder.flush()
         self._assess()
         self._close_minute()
         if math.isfinite(self.now):
@@ -113,20 +117,23 @@ class Twin:
         self.gear.update(motion, told.load, motion.torque - told.expected, inertia)
         self.sensors.hear(step.chunks)
         self.sensors.follow(motion, told.load)
-        self.encoder.update(told.unexplained, self.sensors.index())
+        self.encoder.update(told.unexplained, self.sensors.index(), self.estimator.undisturbed)
+        self._recall.keep(motion, told.unexplained.temperature[-1])
         self._assess()
 
         if step.fresh:
-            self.health.update(motion, self.conditions)
-            self.planner.observe(motion)
+            self.health.update(coarse := motion.coarse, self.conditions)
+            self.planner.observe(coarse)
         if step.fresh and (self._live or end > self.now):
             self.now = end
-            self._present = motion.present
+            self._present = coarse.present
             self._last_seen[self._present] = end
             self._judge(end)
 
     def _assess(self) -> None:
-        self.conditions = assessment.conditions(self.estimator, self.gear, self.sensors)
+        self.conditions = assessment.conditions(
+            self.estimator, self.gear, self.encoder, self.sensors
+        )
 
     def _judge(self, now: float) -> None:
         found = self.health.findings(self.conditions, self.sensors.findings())
@@ -149,7 +156,9 @@ class Twin:
 
     def expected(self, motion: Motion) -> Array:
         """The whole torque that this motion needs, from no later sample and none of its effort."""
-        return self.estimator.explain(motion, exact=True).expected
+        told = self.estimator.explain(motion, exact=True)
+        learned = self.residual.torque(motion, told.unexplained, self.encoder.latent)
+        return told.expected + learned * np.nan_to_num(self.estimator.fit.friction)
 
     def stale(self) -> list[str]:
         """The joints of which no samples are arriving."""
@@ -157,7 +166,8 @@ class Twin:
         return [name for name, each in zip(self.config.joints, arriving, strict=True) if not each]
 
     def situation(self) -> Situation:
-        return assessment.situation(self.conditions, self.estimator, self.health)
+        analytical = assessment.situation(self.conditions, self.estimator, self.health)
+        return assessment.with_residual(analytical, self.residual, self.encoder)
 
     def correction(self) -> CorrectionModel:
         """What the fast loop is to evaluate until it is handed the next."""
@@ -181,6 +191,7 @@ class Twin:
         self.pause()
         self.stream.revisiting = False
         self.estimator.close_baseline()
+        self._recall.hand_over()
         for monitor in self.sensors.monitors.values():
             monitor.close_baseline()
         self.flush()
@@ -192,6 +203,7 @@ class Twin:
         self._close_minute()
         if action == "regrease":
             self.estimator.expect_step(alone)
+            self.encoder.expect_step(j)
             self.health.regreased(j)
             self.alerts.service(joint, now, "friction")
         else:
@@ -204,6 +216,8 @@ class Twin:
     def _start_over(self, j: int, now: float) -> None:
         self.gear.reset(j)
         self.encoder.reset(j)
+        self._recall.start_over(j)
+        self.residual.own[j] = None
         self.health.start_over(j)
         for monitor in self.sensors.on(j):
             monitor.reset()
@@ -213,7 +227,7 @@ class Twin:
         """All that a twin needs to continue from here. It shares arrays with this one."""
         for j, name in enumerate(self.config.joints):
             own = {"gear": self.gear.snapshot(j), "encoder": self.encoder.snapshot(j)}
-            self._saved_joints[name] = own
+            self._saved_joints[name] = own | {"residual": self.residual.snapshot(j)}
         parts = "stream", "estimator", "sensors", "health", "alerts"
         whole = {name: getattr(self, name).snapshot() for name in parts}
         return {**whole, "joints": self._saved_joints, "now": self.now}

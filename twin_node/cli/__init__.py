@@ -22,6 +22,7 @@ from twin_node.cli import (
     run,
     status,
     sync,
+    train,
 )
 from twin_node.errors import TwinError
 
@@ -37,6 +38,7 @@ COMMANDS = (
     report.report,
     check.check,
     diagnose.diagnose,
+    train.train,
     export.export,
     maintenance.maintenance,
     maintenance.ack,

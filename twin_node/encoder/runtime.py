@@ -1,101 +1,148 @@
-"""Runs the shipped network over a stream, and filters what it says."""
+"""Runs the shipped network over a stream of windows, and keeps each joint's two summaries."""
 
-import hashlib
 import math
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
-from twin_node.encoder.latent import SHIFTS, pool
-from twin_node.encoder.windows import WINDOW, in_motion, resample
-from twin_node.errors import TwinError
+from twin_node.encoder.latent import SHIFTS
+from twin_node.encoder.weights import READOUT, RESIDUAL, TRUNK, digest, read_graph
+from twin_node.encoder.windows import WINDOW, informative, resample
 from twin_node.resources import shipped
-from twin_node.signals import Array, Snapshot, Unexplained
+from twin_node.signals import Array, Mask, Snapshot, Unexplained
 
-WEIGHTS = "encoder.onnx"
+MEMORY = 60
+"""Windows over which the present summary fades by 1/e: a few cycles of a typical program."""
 
-MEMORY = 20.0
-"""Seconds of motion over which evidence fades by 1/e: a few cycles of a typical program."""
+PAUSE, KEPT_AFTER_PAUSE = 30.0, 4
+"""Seconds after which anything may have been done to a joint, and the windows that its old
+summary is then worth."""
 
-LONGEST_HOLE = 0.1
-"""Seconds without a sample after which a window is given up: five samples at the slowest rate."""
+FEWEST_WINDOWS, FEWEST_SAMPLES = 8, 20
+"""Behind an answer, and in a window: 40 Hz, which leaves room for jitter at 50."""
+
+READ_EVERY = 4
+"""Windows between readouts. A summary of a minute's motion changes little in two seconds."""
+
+_THEN, _NOW = 0, 1
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the network makes of each joint, before its weight is applied."""
+
+    mean: Array  # (joints, the latent and then the total play)
+    sd: Array
+    evidence: Array  # The log likelihood ratio of accelerated wear.
+    weight: Array  # From 0, not to be used, to 1.
+    strangeness: Array  # Above 1, the input is unlike 99% of the training set.
 
 
 class Encoder:
     """The latent impedance shift of each of a robot's joints.
 
-    `weights` is an ONNX file made by `twin_node.encoder.training`; by default, the shipped one.
-    Raises `TwinError` if it cannot be loaded.
+    `folder` holds weights made by `twin_node.encoder.training`; by default, the shipped ones.
+    Raises `TwinError` if they cannot be loaded.
     """
 
-    def __init__(self, joints: int, weights: Path | None = None) -> None:
-        path = weights or shipped(f"models/{WEIGHTS}")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        try:
-            model = path.read_bytes()
-            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors share no narrower base.
-            raise TwinError(f"{path}: cannot load the encoder's weights: {error}") from None
-        self.name = f"base-{hashlib.sha256(model).hexdigest()[:6]}"
-        self._evidence = np.zeros((joints, len(SHIFTS)))
-        self._precision = np.zeros((joints, len(SHIFTS)))
-        self._open: Unexplained | None = None  # The samples of the window that is not yet full.
+    def __init__(self, joints: int, folder: Path | None = None) -> None:
+        self.folder = folder = folder or shipped("models")
+        self._trunk, self._readout = read_graph(folder / TRUNK), read_graph(folder / READOUT)
+        self.name = f"base-{digest(*(folder / name for name in (TRUNK, READOUT, RESIDUAL)))}"
+        size = self._readout.get_inputs()[0].shape[-1]
+        self._summaries = np.zeros((joints, 2, size), np.float32)
+        self._counts = np.zeros((joints, 2), np.float32)
+        self._seen = np.full(joints, -math.inf)  # The time of each joint's last window.
+        self._too_slow, self._unread = False, 0
+        self._reading: Reading | None = None
+
+    @property
+    def reading(self) -> Reading:
+        if self._reading is None:
+            inputs = {"summaries": self._summaries, "counts": self._counts}
+            mean, sd, evidence, strangeness = (
+                np.asarray(output, float) for output in self._readout.run(None, inputs)
+            )
+            weight = (self._counts[:, _NOW] >= FEWEST_WINDOWS) / np.maximum(strangeness, 1) ** 2
+            self._reading, self._unread = Reading(mean, sd, evidence, weight, strangeness), 0
+        return self._reading
 
     @property
     def latent(self) -> Array:
-        """(joints, dimensions), in the order of `SHIFTS`. Zero is a joint as it was at baseline."""
-        return np.asarray(pool(self._evidence, self._precision)[0])
+        """(joints, dimensions), in the order of `SHIFTS`. Zero is unchanged, or unknown."""
+        return self.reading.weight[:, None] * self.reading.mean[:, : len(SHIFTS)] + 0.0
 
-    @property
-    def spread(self) -> Array:
-        """The latent's standard deviation. It is 1 where nothing is known."""
-        return np.asarray(pool(self._evidence, self._precision)[1])
+    def reason(self, joint: int) -> str | None:
+        """Why a joint's weight is under 1."""
+        if self._counts[joint, _NOW] < FEWEST_WINDOWS:
+            slow = "the joint states come at under 50 Hz"
+            return slow if self._too_slow else "too little motion with effort since the baseline"
+        if self.reading.weight[joint] < 1:
+            return "its signals are unlike those that the encoder was trained on"
+        return None
 
-    def update(self, block: Unexplained, vibration: Array) -> None:
-        """Take in the next samples, and each joint's vibration health index or NaN.
+    def update(self, window: Unexplained, vibration: Array, usable: Mask) -> None:
+        """Take up to half a second of the `usable` joints, with their vibration index or NaN."""
+        now = float(window.t[-1])
+        joints, summaries = self._summarise(window, vibration, usable)
+        if len(joints):
+            paused = abs(now - self._seen[joints]) > PAUSE
+            self._seen[joints] = now
+            self._add(joints, _NOW, summaries, np.where(paused, KEPT_AFTER_PAUSE, MEMORY - 1))
+            self._unread += 1
+            if self._unread >= READ_EVERY:
+                self._reading = None
 
-        A window is encoded when the sample after it comes, so it does not matter how the stream
-        is cut. One that a hole or a jump of the clock interrupts is dropped.
-        """
-        if not len(block):
-            return
-        rows = block if self._open is None else Unexplained.join([self._open, block])
-        steps = np.diff(rows.t)
-        breaks = np.flatnonzero(~((steps > 0) & (steps <= LONGEST_HOLE))) + 1
-        for first, last in zip([0, *breaks], [*breaks, len(rows)], strict=True):
-            while rows.t[last - 1] >= (end := rows.t[first] + WINDOW):
-                after = first + int(np.searchsorted(rows.t[first:last], end))
-                self._encode(rows[first:after], vibration)
-                first = after
-        self._open = rows[np.arange(first, len(rows))]  # A copy, which lets the block go.
+    def add_baseline(self, window: Unexplained, usable: Mask) -> None:
+        """Take a window from the time with which these joints are to be compared."""
+        joints, summaries = self._summarise(window, np.full(len(usable), np.nan), usable)
+        self._add(joints, _THEN, summaries, math.inf)
+        self._reading = None
 
-    def snapshot(self, joint: int) -> Snapshot:
-        """What one joint must remember across a restart."""
-        return {
-            "encoder": self.name,
-            "evidence": self._evidence[joint].copy(),
-            "precision": self._precision[joint].copy(),
-        }
+    def flush(self) -> None:
+        """Let the next reading include the very last window."""
+        self._reading = None
 
-    def restore(self, joint: int, snapshot: Snapshot) -> None:
-        """Continue from a snapshot, unless other weights made it: their latent is not ours."""
-        if snapshot.get("encoder") == self.name:
-            self._evidence[joint] = snapshot["evidence"]
-            self._precision[joint] = snapshot["precision"]
+    def expect_step(self, joint: int) -> None:
+        """Forget how a joint was of late but not its baseline, as after a regreasing."""
+        self._summaries[joint, _NOW], self._counts[joint, _NOW], self._reading = 0, 0, None
 
     def reset(self, joint: int) -> None:
-        """Forget a joint, as after a new baseline."""
-        self._evidence[joint] = self._precision[joint] = 0
-        if self._open is not None:
-            self._open.velocity[:, joint] = self._open.excess[:, joint] = np.nan
+        """Forget a joint, as for a new baseline."""
+        self._summaries[joint], self._counts[joint], self._reading = 0, 0, None
 
-    def _encode(self, rows: Unexplained, vibration: Array) -> None:
-        window = resample(rows, float(rows.t[0]), vibration)
-        moving = in_motion(window)
-        if moving.any():
-            evidence, precision = self._session.run(None, {"window": window[moving]})
-            share = -math.expm1(-WINDOW / MEMORY)
-            self._evidence[moving] += share * (evidence - self._evidence[moving])
-            self._precision[moving] += share * (precision - self._precision[moving])
+    def snapshot(self, joint: int) -> Snapshot:
+        return {
+            "encoder": self.name,
+            "summaries": self._summaries[joint].copy(),
+            "counts": self._counts[joint].copy(),
+            "seen": self._seen[joint],
+        }
+
+    def restore(self, joint: int, saved: Snapshot) -> None:
+        """Continue from a snapshot, unless other weights made it: their summaries are not ours."""
+        if saved.get("encoder") == self.name:
+            self._summaries[joint], self._counts[joint] = saved["summaries"], saved["counts"]
+            self._seen[joint], self._reading = saved["seen"], None
+
+    def _summarise(
+        self, rows: Unexplained, vibration: Array, usable: Mask
+    ) -> tuple[np.ndarray, Array]:
+        joints, summaries = np.empty(0, int), self._summaries[:0, _NOW]
+        whole = rows.t[-1] - rows.t[0] > 0.75 * WINDOW
+        if whole or len(rows) == 1:
+            self._too_slow = len(rows) < FEWEST_SAMPLES
+        if whole and not self._too_slow and usable.any():
+            window = resample(rows, vibration)
+            joints = np.flatnonzero(usable & informative(window))
+            if len(joints):
+                summaries = self._trunk.run(None, {"windows": window[joints]})[0]
+        sound = np.isfinite(summaries).all(axis=1)  # One NaN would stay in a mean for good.
+        return joints[sound], summaries[sound]
+
+    def _add(self, joints: np.ndarray, time: int, summaries: Array, most: Array | float) -> None:
+        """A running mean, in which the past counts for at `most` so many windows."""
+        self._counts[joints, time] = counts = np.minimum(self._counts[joints, time], most) + 1
+        before = self._summaries[joints, time]
+        self._summaries[joints, time] = before + (summaries - before) / counts[:, None]

@@ -10,7 +10,7 @@ from twin_node.estimation.fit import Fit
 from twin_node.estimation.integral import interpolate
 from twin_node.estimation.joint_model import Operation, friction, torque
 from twin_node.estimation.reference import warming
-from twin_node.physics.friction import smooth_sign
+from twin_node.physics.friction import Friction, smooth_sign
 from twin_node.signals import Array, Motion, Unexplained
 
 LOAD_STEP = 0.0125
@@ -54,15 +54,27 @@ def explain(
         np.isnan(motion.temperature - fit.temperature),
     )
     # The cold that the observer misses is no change of the joint, so the baseline gets it too.
-    then = fit.then._replace(chill=fit.now.chill)
+    # Its friction law is the first one, since refinements would take up some of the change.
+    law = {name: getattr(fit.identified, name) for name in Friction.__annotations__}
+    then = fit.then._replace(chill=fit.now.chill, **law)
+    excess = motion.torque - torque(then, doing, load) - then.rotor_inertia * _sudden(motion)
     unexplained = Unexplained(
         t=motion.t,
         velocity=motion.velocity / fit.speed,
         friction=friction(then, doing, load) / fit.friction,
         load=load / fit.friction,
-        excess=(motion.torque - torque(then, doing, load)) / fit.friction,
+        excess=excess / fit.friction,
         command_error=(motion.torque - motion.command) / fit.friction,
         position_error=motion.reference_position - motion.position,
         temperature=np.where(np.isnan(motion.temperature), observed, motion.temperature),
     )
     return Explanation(load, torque(fit.now, doing, load), unexplained)
+
+
+def _sudden(motion: Motion) -> Array:
+    """The acceleration that the smoothed one has yet to show, as when a joint breaks away."""
+    sudden = np.zeros_like(motion.velocity)
+    if len(motion) > 1:
+        period = (motion.t[-1] - motion.t[0]) / (len(motion) - 1)  # Single stamps jitter.
+        sudden[1:] = np.diff(motion.velocity, axis=0) / period - motion.acceleration[1:]
+    return sudden

@@ -20,6 +20,7 @@ class Fit:
 
     known: Mask
     now: Parameters
+    identified: Parameters  # As the baseline gave them, before later motion refined them.
     speed: Array  # These five are the reference's.
     friction: Array
     temperature: Array
@@ -40,16 +41,18 @@ class Fit:
 
     @classmethod
     def of(cls, chains: Sequence[ChainEstimator], joints: int) -> "Fit":
-        table = np.full((COUNT + len(fields(cls)) - 2, joints), np.nan)
+        table = np.full((2 * COUNT + len(fields(cls)) - 3, joints), np.nan)
         for chain in chains:
             if chain.tracker:
                 table[:, chain.chain.columns] = np.where(chain.known, _rows(chain.tracker), np.nan)
-        return cls(np.isfinite(table[0]), Parameters(*table[:COUNT]), *table[COUNT:])
+        now, identified, rest = np.split(table, [COUNT, 2 * COUNT])
+        return cls(np.isfinite(now[0]), Parameters(*now), Parameters(*identified), *rest)
 
 
 def _rows(tracker: Tracker) -> Array:
     ref = tracker.reference
-    rows = [*tracker.parameters, ref.speed, ref.friction, ref.temperature, ref.observed, ref.noise]
+    rows = [*tracker.parameters, *ref.own]
+    rows += [ref.speed, ref.friction, ref.temperature, ref.observed, ref.noise]
     for share in (ref.lubricant_share, 1.0, 0.0):
         shift, sd = tracker.shift(share)
         rows += [shift, np.hypot(sd, RUN_TO_RUN * (1 + shift))]

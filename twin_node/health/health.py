@@ -35,6 +35,7 @@ class Condition:
     stiffness: Estimate | Unknown
     backlash: Estimate | Unknown  # rad
     vibration: float | None  # The worst health index among its sensors.
+    wear_odds: float = 1.0  # The factor that the encoder puts on the odds of accelerated wear.
 
 
 class Health:

@@ -1,0 +1,1 @@
+"""Makes the shipped weights from simulation alone. Needs the `train` extra."""

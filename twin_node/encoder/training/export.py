@@ -1,0 +1,51 @@
+"""Writes the weights in forms that run without PyTorch and load without pickle."""
+
+import logging
+import warnings
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from twin_node.encoder.perceptron import Perceptron
+from twin_node.encoder.training.calibration import Calibrated
+from twin_node.encoder.training.network import AVERAGES, Trunk
+from twin_node.encoder.weights import READOUT, RESIDUAL, TRUNK
+from twin_node.encoder.windows import CHANNELS, STEPS
+
+
+def export(trunk: Trunk, readout: Calibrated, residual: Perceptron, folder: Path) -> None:
+    """Nothing is written until both graphs have been made."""
+    graphs = {
+        TRUNK: _graph(trunk, windows=torch.zeros(3, len(CHANNELS), STEPS)),
+        READOUT: _graph(readout, summaries=torch.ones(3, 2, 2 * AVERAGES), counts=torch.ones(3, 2)),
+    }
+    for name, graph in graphs.items():
+        (folder / name).write_bytes(graph)
+    np.savez(folder / RESIDUAL, **residual._asdict())
+
+
+def _graph(network: nn.Module, **inputs: Tensor) -> bytes:
+    """One self-contained ONNX file that takes any number of joints."""
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    joints = torch.export.Dim("joints")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # The exporter warns of its own internals.
+        program = torch.onnx.export(
+            network.eval(),
+            tuple(inputs.values()),
+            input_names=list(inputs),
+            dynamic_shapes=tuple({0: joints} for _ in inputs),
+            opset_version=18,
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    # The exporter notes source paths, which would make the file's hash depend on the checkout.
+    graph = model.graph
+    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
+        del part.metadata_props[:]
+    model.ir_version = 8  # The oldest with this opset, for older ONNX Runtimes.
+    return bytes(model.SerializeToString())
