@@ -4,7 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from vibration_rig import Rig, knocks, steady
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from vibration_rig import Rig, knocks, sensor, steady, to_and_fro
+
+from twin_node.signals import VibrationChunk
+from twin_node.vibration import SensorMonitor
 
 
 def kinds(rig):
@@ -87,3 +92,52 @@ def test_under_overload_samples_are_only_counted():
     assert (reading.samples, reading.rms) == (20_000, None)
     rig.monitor.shed(False)
     assert rig.run(2).rms == pytest.approx(1, rel=0.05)
+
+
+def test_chunks_stamped_on_arrival_still_name_the_part():
+    def on_arrival(chunks):
+        late = np.random.default_rng(0).uniform(0.001, 0.03, len(chunks))
+        return [replace(c, t=c.t + s) for c, s in zip(chunks, late, strict=True)]
+
+    rig = Rig(type="Float32MultiArray")
+    reading = rig.run(
+        8, to_and_fro, lambda x, turns: x + knocks(turns, 3.585), chunk=0.05, chunks=on_arrival
+    )
+    assert reading.fault == "outer_race"
+    assert {category for category, _, _ in rig.found} <= {"wear"}
+
+
+@pytest.mark.parametrize(("delay", "named"), [(0.0, False), (0.03, True)])
+def test_stamps_that_trail_the_joints_need_their_delay_configured(delay, named):
+    reading = Rig(delay=delay).run(
+        5,
+        to_and_fro,
+        lambda noise, turns: noise + knocks(turns, 3.585),
+        chunks=lambda chunks: [replace(c, t=c.t + 0.03) for c in chunks],
+    )
+    assert reading.fault in (("outer_race",) if named else ("none", "unclear"))
+
+
+PIECES = st.tuples(
+    st.sampled_from([0, 0, 0, 0.05, -0.3, 30, -1e4]),  # A jump of the clock.
+    st.sampled_from([0, 1, 70, 900, 4000]),  # Samples.
+    st.integers(1, 3),  # Axes.
+    st.sampled_from([0, 1.01, 30, -30, 200, 1e9, np.nan]),  # Turns a second.
+)
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=25)
+@given(st.sampled_from([100, 2000, 50_000]), st.lists(PIECES, max_size=6))
+def test_noise_however_it_arrives_is_counted_and_names_no_part(rate, pieces):
+    gears = [{"type": "spur", "pinion_teeth": 17, "wheel_teeth": 41}]
+    monitor = SensorMonitor("accel", sensor(rate_hz=rate, gears=gears), 1.0)
+    rng, now = np.random.default_rng(0), 1e5
+    for jump, count, axes, speed in pieces:
+        t = now + jump + np.linspace(0, count / rate, 200)
+        monitor.add_motion(t, 2 * np.pi * speed * (t - 1e5), t * np.nan, t * 0)
+        monitor.add_chunk(VibrationChunk("accel", t[0], rng.standard_normal((count, axes), "f4")))
+        monitor.update(now := t[-1])
+    monitor.flush()
+    assert monitor.reading.samples == sum(count for _, count, _, _ in pieces)
+    assert monitor.reading.fault in ("none", "unclear")

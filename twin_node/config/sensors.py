@@ -84,6 +84,7 @@ class SensorConfig(Section):
     rate_hz: Annotated[Number, Field(ge=100, le=200_000)]
     type: Literal["PointCloud2", "Float32MultiArray", "Imu"] = "PointCloud2"
     range: Positive | None = None  # m/s², at which it clips.
+    delay: Annotated[Number, Field(ge=-1, le=1)] = 0.0  # s by which its stamps trail the joint's.
     bearing: Bearing | None = None
     bearing_geometry: BearingGeometry | None = None
     gears: tuple[GearStage, ...] = ()  # From the motor outwards.

@@ -10,6 +10,7 @@ from twin_node.signals import Array
 FRAME = 0.1  # s. Long enough for a few motor turns, short enough for a move to hold its speed.
 SHORTEST_FRAME = 128  # Samples. A slow sensor's frames last longer, so that they have a spectrum.
 CLOCK_MEMORY = 2.0  # s over which stamps are averaged: jitter goes, a crystal's drift is followed.
+DRIFT = 0.01  # By which a sensor that is timed on arrival may run slower than its `rate_hz`.
 LATENESS = 1.5  # s by which one stream may trail the other before it is given up on.
 
 
@@ -26,9 +27,9 @@ class Frame:
 class Framer:
     """Joins chunks whose stamps agree with their sample count, and starts afresh at any other."""
 
-    def __init__(self, rate: float, jitter: float) -> None:
+    def __init__(self, rate: float, jitter: float, on_arrival: bool) -> None:
         """`jitter` is how far, in s, a stamp may be off without samples having been lost."""
-        self._rate, self._jitter = rate, jitter
+        self._rate, self._jitter, self._on_arrival = rate, jitter, on_arrival
         self._size: int = next_fast_len(max(round(FRAME * rate), SHORTEST_FRAME), real=True)
         self._pieces: list[Array] = []
         self._held = 0
@@ -43,7 +44,10 @@ class Framer:
         if self._pieces and self._pieces[0].shape[1] != samples.shape[1]:
             frames = self.close()
         elif self._due is not None and abs(t - self._due) <= max(duration / 2, self._jitter):
-            t = self._due + (t - self._due) * min(1.0, duration / CLOCK_MEMORY)
+            if not self._on_arrival:
+                t = self._due + (t - self._due) * min(1.0, duration / CLOCK_MEMORY)
+            else:  # A message can only be held up, so the promptest tell the time best.
+                t = min(t, self._due + DRIFT * duration)
         else:
             frames = self.close()
         self._pieces.append(samples)

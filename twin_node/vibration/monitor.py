@@ -45,9 +45,9 @@ class SensorMonitor:
 
     def reset(self) -> None:
         """Forget the joint's condition and reference, as when it has been replaced."""
-        rate = self._sensor.rate_hz
-        jitter = ARRIVAL_JITTER if self._sensor.type == "Float32MultiArray" else STAMP_JITTER
-        self._framer, self._stamps = Framer(rate, jitter), Stamps(rate, jitter)
+        rate, on_arrival = self._sensor.rate_hz, self._sensor.type == "Float32MultiArray"
+        jitter = ARRIVAL_JITTER if on_arrival else STAMP_JITTER
+        self._framer, self._stamps = Framer(rate, jitter, on_arrival), Stamps(rate, jitter)
         self._shaft, self._budget = Shaft(self._gear_ratio), Budget()
         self._quality = Quality(self._name, self._sensor)
         self._condition = Condition(self._sensor)
@@ -82,7 +82,7 @@ class SensorMonitor:
             return
         self._samples, self._reading = self._samples + len(chunk.samples), None
         self._stamps.add(chunk.t, len(chunk.samples))
-        self._waiting += self._framer.add(chunk.t, chunk.samples)
+        self._waiting += self._framer.add(chunk.t - self._sensor.delay, chunk.samples)
         self._check_timing(chunk.t)
         while len(self._waiting) > MOST_WAITING:
             self._take(self._waiting.popleft())
