@@ -88,6 +88,7 @@ def test_geometry_gives_the_published_orders_of_a_6205():
         ({}, steady(0), "enough turns"),
         ({}, lambda t: 0.4 * np.sin(12 * t), "enough turns"),
         ({"rate": 1000}, steady(), "too slow"),
+        ({"rate": 100}, steady(200), "too slow"),
     ],
 )
 def test_it_says_why_it_cannot_tell(keys, motion, why):

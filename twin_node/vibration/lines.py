@@ -69,6 +69,8 @@ def prominence(tracker: OrderTracker) -> Array:
     noise = np.array([np.interp(np.arange(power.shape[1]), centres, row) for row in medians])
     median_over_mean = gammaincinv(tracker.averages, 0.5) / tracker.averages
     ratio: Array = power * median_over_mean / np.maximum(noise, 1e-30)
+    # An envelope is no wider than its band. Beyond that lie only the images of its sampling.
+    ratio[np.arange(power.shape[1]) * STEP > tracker.reach[:, None]] = 1.0
     return ratio
 
 
