@@ -10,7 +10,7 @@ import pinocchio
 
 from twin_node.config import Config, JointConfig
 from twin_node.errors import ConfigError
-from twin_node.physics.rigid_body import Body, LoneJoint, RigidBody
+from twin_node.physics.rigid_body import Body, LoneJoint, RigidBody, joint_of
 from twin_node.signals import Array
 
 REST_SPEED = {True: 0.02, False: 0.004}
@@ -186,7 +186,7 @@ class _Urdf:
             self._elements[model.names[i]].findall("child")[0].attrib["link"] for i in ends
         ]
         return {
-            name: (links[name].parentJoint - 1, links[name].placement.homogeneous)
+            name: (joint_of(links[name]) - 1, links[name].placement.homogeneous)
             for name in names
-            if links[name].parentJoint > 0
+            if joint_of(links[name]) > 0
         }

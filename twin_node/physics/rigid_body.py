@@ -22,6 +22,11 @@ PAYLOAD_OFFSET = 0.1
 """How far a payload's centre of mass may be from its tool link, as a share of the reach."""
 
 
+def joint_of(frame: Any) -> int:
+    """The index of the joint that carries a frame, which Pinocchio 2 calls `parent`."""
+    return int(frame.parentJoint if hasattr(frame, "parentJoint") else frame.parent)
+
+
 class Body(Protocol):
     """The links that a group of joints moves."""
 

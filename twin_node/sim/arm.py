@@ -8,6 +8,7 @@ import numpy as np
 import pinocchio
 
 from twin_node.errors import TwinError
+from twin_node.physics.rigid_body import joint_of
 from twin_node.sim.accelerometer import BEARING, RATE
 from twin_node.sim.population import Population
 from twin_node.sim.presets import STRAIN_WAVE
@@ -73,7 +74,7 @@ def rigid_body(payload: float) -> Any:
         model.inertias[joint] = pinocchio.Inertia.FromDynamicParameters(parameters)
     tool = model.frames[model.getFrameId("tool")]
     ball = pinocchio.Inertia.FromSphere(payload, 0.05)
-    model.appendBodyToJoint(tool.parentJoint, ball, tool.placement)
+    model.appendBodyToJoint(joint_of(tool), ball, tool.placement)
     return model
 
 
