@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from gear_rig import Rig, observe
 
+from twin_node.signals import Unknown
+
 pytest.importorskip("mujoco")
 
 PRELOADED = Rig(weight=30, centre=1.2, pace=0.5)
@@ -72,6 +74,20 @@ def test_the_knock_after_a_reversal_gives_the_play(rig, every):
 @pytest.mark.parametrize("rig", [Rig(play=0), Rig(play=0, stiffness=5e3), Rig(play=0, shake=6)])
 def test_a_spring_or_a_poor_model_is_not_taken_for_play(rig, error):
     assert "no knock" in observe(rig, error=error).backlash(0).reason
+
+
+DRAGGED = Rig(link=0.05, drag=1.0)
+
+
+@pytest.mark.parametrize("play", [3e-3, 8e-3])
+def test_the_travel_until_a_dragging_link_follows_gives_the_play(play):
+    assert holds(observe(replace(DRAGGED, play=play)).backlash(0), play, 0.25 * play)
+
+
+@pytest.mark.parametrize("stiffness", [1e3, 2e4])
+def test_a_spring_that_takes_up_the_drag_is_not_taken_for_play(stiffness):
+    gear = observe(replace(DRAGGED, play=0, stiffness=stiffness))
+    assert isinstance(gear.backlash(0), Unknown)
 
 
 @pytest.mark.parametrize("stiffness", [2e4, 6e4])

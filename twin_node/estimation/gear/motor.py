@@ -7,6 +7,7 @@ import numpy as np
 from twin_node.estimation.gear import crossings
 from twin_node.estimation.gear.readings import Readings
 from twin_node.estimation.gear.resonance import NO_RINGING, SEGMENT, Resonance
+from twin_node.estimation.gear.take_up import TakeUp
 from twin_node.estimation.gear.trace import Samples, Trace, trace
 from twin_node.estimation.mechanism import Joint
 from twin_node.signals import Estimate, Unknown
@@ -27,16 +28,18 @@ class MotorSide:
     def __init__(self, joint: Joint) -> None:
         self._joint = joint
         self.play = Readings("the load has not reversed often enough in mid-move", least=KNOCKS)
+        self.taken_up = Readings(self.play.reason)
         self.stiffness = Readings(NO_RINGING.reason)
         self.obstacle: str | None = "no motion has been seen yet"
-        self._resonance = Resonance()
+        self._resonance, self._take_up = Resonance(), TakeUp(joint.rest_speed)
         self.knocked: deque[bool] = deque(maxlen=REVERSALS)
         self._fruitless = 0
 
     def backlash(self, now: float) -> Estimate | Unknown:
-        if sum(self.knocked) < KNOCKS <= len(self.knocked):
-            return crossings.NO_KNOCK
-        return self.play.estimate(now)
+        silent = sum(self.knocked) < KNOCKS <= len(self.knocked)
+        knocks = crossings.NO_KNOCK if silent else self.play.estimate(now)
+        travel = self.taken_up.estimate(now)
+        return travel if isinstance(knocks, Unknown) and isinstance(travel, Estimate) else knocks
 
     def add(self, samples: Samples, j: int, since: float, period: float) -> None:
         """Look at column `j`. The samples up to `since` were also in the call before."""
@@ -53,6 +56,9 @@ class MotorSide:
             if not isinstance(reading, Unknown):
                 self.play.add(reading)
                 self._fruitless = 0
+        if taken_up := self._take_up.add(whole, since - crossings.AFTER):
+            self.taken_up.add(taken_up)
+            self._fruitless = 0
         rows = round(SEGMENT / whole.step)
         for end in range(len(whole), rows, -rows):
             if whole.t[end - rows // 2] > since:

@@ -87,7 +87,8 @@ class GearObserver:
     def restore(self, j: int, saved: Snapshot) -> None:
         self.reset(j)
         for name, kept in self._readings(j).items():
-            kept.restore(saved[name])
+            if name in saved:
+                kept.restore(saved[name])
         self._outputs[j].seen, self._motors[j].obstacle = saved["output"], saved["obstacle"]
         self._motors[j].knocked.extend(saved["knocked"])
         self._now = max(self._now, saved["now"])
@@ -118,6 +119,7 @@ class GearObserver:
             "twist_play": output.play,
             "pushed_play": output.pushed,
             "knock_play": motor.play,
+            "take_up_play": motor.taken_up,
             "twist_stiffness": output.stiffness,
             "ringing_stiffness": motor.stiffness,
         }
