@@ -19,6 +19,7 @@ class Sensors:
         self._config, self._saved = config, dict(saved)
         self._column = {n: config.joint_names.index(s.joint) for n, s in config.vibration.items()}
         self._silence = dict.fromkeys(config.vibration, 0.0)
+        self._heard: set[str] = set()
         self.monitors = {
             name: SensorMonitor(name, sensor, config.joints[sensor.joint].gear_ratio)
             for name, sensor in config.vibration.items()
@@ -32,6 +33,7 @@ class Sensors:
         for chunk in chunks:
             self.monitors[chunk.sensor].add_chunk(chunk)
             self._silence[chunk.sensor] = 0.0
+            self._heard.add(chunk.sensor)
 
     def hear_alone(self, chunks: Iterable[VibrationChunk]) -> None:
         """Take chunks for which no joint states came, and let the monitors give up on them."""
@@ -43,9 +45,12 @@ class Sensors:
         """Analyse all that was heard up to the end of this motion."""
         seconds, load = float(motion.dt.sum()), np.where(np.isnan(load), motion.torque, load)
         for name, monitor in self.monitors.items():
-            j = self._column[name]
-            monitor.add_motion(motion.t, motion.position[:, j], motion.velocity[:, j], load[:, j])
-            monitor.update(float(motion.t[-1]))
+            if name in self._heard:
+                own = (
+                    part[:, self._column[name]] for part in (motion.position, motion.velocity, load)
+                )
+                monitor.add_motion(motion.t, *own)
+                monitor.update(float(motion.t[-1]))
             self._silence[name] += seconds
 
     def shed(self, shedding: bool) -> None:
