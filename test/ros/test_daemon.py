@@ -129,7 +129,7 @@ def test_the_switch_outlasts_a_restart_and_every_death_ends_in_zero(worn):
         os.kill(old := member(process, name), signal.SIGKILL)
         return lambda: member(process, name) not in (old, None)
 
-    days = iter(range(6, 99))
+    days = iter(range(6, 999))
     with stack() as side, daemon(worn, side.namespace) as process:
         states(side)
         client = CorrectionClient(side.node, {"lift": 2.0, "absent": 1.0})
@@ -146,7 +146,9 @@ def test_the_switch_outlasts_a_restart_and_every_death_ends_in_zero(worn):
 
         # The dead node's service lingers in the graph, and a request may go to it.
         until(lambda: service.call_async(SetBool.Request(data=True)) and correction() == 2.0)
+        side.play(JOINTS, block := work(next(days), 11, **WORN))
         os.kill(member(process, "estimator"), signal.SIGSTOP)
+        assert worn.status()["time"] > block.t[-1] - 10
         assert correction(3.5) == 0
         until(kill("estimator"))
         until(lambda: correction() == 2.0)
