@@ -22,7 +22,8 @@ def film_ratio(speed: Values, load: Values, viscosity: Values) -> Values:
 
     The exponents are Dowson and Higginson's for a line contact: (η·v)^0.7 / load^0.13.
     """
-    return (viscosity * abs(speed)) ** 0.7 / load**0.13
+    xp = library(speed)  # Two logarithms and an exponential are quicker than two powers.
+    return xp.exp(0.7 * xp.log(viscosity * abs(speed) + 1e-30) - 0.13 * xp.log(load))
 
 
 def catalogue_rate(torque: Values, speed: Values) -> Values:

@@ -55,7 +55,8 @@ class Ageing:
         """Age per second of sliding: Archard's exposure, hastened by heat."""
         load = 1 + abs(torque) / self.preload
         film = film_ratio(velocity / self.film_speed, load, viscosity)
-        heat = 2 ** ((temperature - GREASE_RATED_TEMPERATURE) / GREASE_HALVING)
+        halvings = (temperature - GREASE_RATED_TEMPERATURE) / GREASE_HALVING
+        heat = library(halvings).exp(math.log(2) * halvings)
         return exposure_rate(torque, velocity, self.preload, film) * heat / self.life
 
     def impact(self, energy: Values) -> Values:

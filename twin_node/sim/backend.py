@@ -61,7 +61,8 @@ class Tensors(Arrays):
         return super().indices(rows.cpu().numpy() if self._torch.is_tensor(rows) else rows)
 
     def fuse(self, function: Callable[..., None]) -> Callable[..., None]:
-        return self._torch.compile(function, fullgraph=True, dynamic=False)
+        options = {"size_asserts": False}  # The guards have checked the sizes already.
+        return self._torch.compile(function, fullgraph=True, dynamic=False, options=options)
 
 
 def map_leaves(function: Callable[..., Values], tree: _Tree, *others: Any) -> _Tree:
