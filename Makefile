@@ -6,7 +6,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 .PHONY: demo test lint encoder dashboards bench clean
 
 demo: .venv/run
-	$(BIN)/twin demo
+	$(BIN)/twin demo --seconds 30 --out build/demo
 
 test: .venv/dev
 	$(BIN)/pytest

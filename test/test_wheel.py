@@ -38,7 +38,7 @@ def test_the_wheel_runs_the_demo(tmp_path):
     assert Path(twin("dashboards", "path").strip()).is_relative_to(prefix)
     said = twin("demo", "--seconds", "6", "--out", out)
     assert "This robot is simulated" in said
-    assert ("live over ROS 2" in said) == bool(importlib.util.find_spec("rclpy"))
+    assert ("runs over ROS 2" in said) == bool(importlib.util.find_spec("rclpy"))
     new, worn, corrected = map(float, re.findall(r"([\d.]+) mrad\n", said)[:3])
     assert corrected < (new + worn) / 2 < worn
     alerts = Robot(out).status()["alerts"]

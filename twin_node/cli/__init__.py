@@ -51,6 +51,7 @@ def application() -> typer.Typer:
         help="A wear-aware digital twin and predictive-maintenance daemon for robots.",
         no_args_is_help=True,
         add_completion=False,
+        context_settings={"max_content_width": 100, "terminal_width": 100},
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )

@@ -46,9 +46,10 @@ class Drafting:
             path = self._new_urdf.name
         elif usable:
             path = os.path.relpath(usable.resolve(), self._out.resolve().parent)
-        self._draft = Draft.of(name or "robot", DRIVERS[driver], path, text, found)
+        here = self._out.resolve().parent.name or "robot"
+        self._draft = Draft.of(name or here, DRIVERS[driver], path, text, found)
         if text and not name:
-            self._draft.robot = ElementTree.fromstring(text).get("name") or "robot"
+            self._draft.robot = ElementTree.fromstring(text).get("name") or here
         document = yaml.safe_load(self._draft.text()) | {"urdf": usable and usable.absolute()}
         config = parse_config(document, self._out)
         load_mechanism(config)

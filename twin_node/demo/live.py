@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -24,9 +24,7 @@ PATIENCE = 60.0
 """Seconds for the twin to start, and to stop."""
 
 
-def run_live(
-    life: Life, config: Config, folder: Path, seconds: float | None, on_start: Callable[[], None]
-) -> Array:
+def run_live(life: Life, config: Config, folder: Path, seconds: float | None) -> Array:
     """The tracking errors of the first minute, having run for `seconds` or until Ctrl-C."""
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     os.environ["ROS_DOMAIN_ID"] = str(DOMAINS[os.getpid() % len(DOMAINS)])
@@ -34,6 +32,7 @@ def run_live(
     from twin_node.demo.driver import Driver
     from twin_node.ros.wire import connected
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Or the twin would be left running.
     errors: list[Array] = []
     namespace = "--ros-args", "-r", f"__ns:=/demo_{os.getpid()}"
     with _twin(folder, namespace) as twin, connected("simulated_arm", namespace) as wire:
@@ -42,7 +41,6 @@ def run_live(
             if twin.poll() is not None or time.monotonic() > deadline:
                 raise TwinError("the twin's nodes did not come up; their reason is above")
             time.sleep(0.1)
-        on_start()
         start = time.time() + 0.5
         cycles = None if seconds is None else round(seconds / CYCLE)
         with suppress(KeyboardInterrupt):

@@ -41,8 +41,10 @@ def tell(folder: Path, seconds: float | None, show: Callable[[Document], None]) 
 
     if importlib.util.find_spec("rclpy"):
         until = "until Ctrl-C" if seconds is None else f"for {seconds:g} s"
-        print("\n2. Today, the worn arm runs live over ROS 2 and adds the twin's corrections.")
-        errors = run_live(life, config, folder, seconds, lambda: print(f"   Running {until}."))
+        print(
+            f"\n2. The worn arm runs over ROS 2 {until}, with the twin's corrections.", flush=True
+        )
+        errors = run_live(life, config, folder, seconds)
     else:
         print("\n2. There is no ROS 2 here, so today's arm is corrected within this process.")
         torque: Array = np.zeros(len(JOINTS))
