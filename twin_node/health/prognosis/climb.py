@@ -49,7 +49,8 @@ class Climb:
         if age < (SHORTEST_WATCH if self.seen else LONG_WATCH):
             return None
         median = math.sqrt(DAMAGED_SHARE * age * (age if began is None else now - began))
-        return median * np.exp(SPREAD * deviates(8)[:, 0])
+        left: Array = median * np.exp(SPREAD * deviates(8)[:, 0])
+        return left
 
     def snapshot(self) -> Snapshot:
         return {"rungs": [list(rung) for rung in self.rungs], "seen": self.seen}

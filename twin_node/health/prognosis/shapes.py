@@ -88,7 +88,7 @@ def rivals(x: Array) -> tuple[Array, Array]:
     chances = [
         GROWTH_CHANCE * chance,
         np.full(count - 1, STEP_CHANCE / (count - 1)),
-        [STRAY_CHANCE, 1 - GROWTH_CHANCE - STEP_CHANCE - STRAY_CHANCE],
+        np.array([STRAY_CHANCE, 1 - GROWTH_CHANCE - STEP_CHANCE - STRAY_CHANCE]),
     ]
     return np.vstack(rows), np.concatenate(chances)
 
@@ -100,7 +100,8 @@ def line(x: Array) -> Array:
 
 def break_ins(x: Array) -> Array:
     """One row for each of `BREAK_IN_SCALES`, rising from 0 towards its prior size."""
-    return -BREAK_IN_SIZE * np.expm1(-x / np.array(BREAK_IN_SCALES)[:, None])
+    rows: Array = -BREAK_IN_SIZE * np.expm1(-x / np.array(BREAK_IN_SCALES)[:, None])
+    return rows
 
 
 def steps(count: int) -> Array:

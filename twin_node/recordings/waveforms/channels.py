@@ -52,7 +52,7 @@ def _trimmed(column: Array) -> Array:
 
 
 def _vibrates(column: Array) -> bool:
-    falls = np.count_nonzero(column[1:] < column[:-1])
+    falls = int(np.count_nonzero(column[1:] < column[:-1]))
     return len(column) >= FEWEST_SAMPLES and falls > FEWEST_FALLS * len(column)
 
 
