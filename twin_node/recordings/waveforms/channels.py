@@ -58,9 +58,11 @@ def _vibrates(column: Array) -> bool:
 
 def _rate_of(columns: dict[str, Array]) -> float:
     for name, t in columns.items():
-        if (match := _TIME.fullmatch(name.lower())) and len(t) > 1 and t[-1] > t[0]:
-            even, period = np.linspace(t[0], t[-1], len(t), retstep=True)
-            if not abs(t - even).max() <= 2 * period:
+        if (match := _TIME.fullmatch(name.lower())) and len(t) > 1:
+            with np.errstate(all="ignore"):  # What is not finite is not even either.
+                even, period = np.linspace(t[0], t[-1], len(t), retstep=True)
+                off = abs(t - even).max()
+            if not off < 2 * period:
                 raise TableError(
                     f"the times in {quoted(name)} are not evenly spaced; "
                     "if no sample is missing, give the sampling rate with --rate"
