@@ -34,7 +34,8 @@ def steady(velocity: Array, friction: Array, load: Array) -> Array:
     """The features of joints that have long been sliding like this."""
     rates = np.zeros((*velocity.shape, len(TIMES)))
     turned = np.sign(velocity)[..., None].repeat(len(PRESLIDING), -1)
-    return _features(*np.broadcast_arrays(velocity, friction, load), rates, turned)
+    velocity, friction, load = np.broadcast_arrays(velocity, friction, load)
+    return _features(velocity, friction, load, rates, turned)
 
 
 class History:

@@ -28,7 +28,7 @@ def read_graph(path: Path) -> Any:
 
 def read_arrays(path: Path) -> dict[str, Array]:
     try:
-        with np.lib.npyio.NpzFile(path, allow_pickle=False) as archive:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             return dict(archive)
     except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
         raise TwinError(f"{path}: cannot load the encoder's weights: {error}") from None

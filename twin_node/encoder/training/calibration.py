@@ -39,4 +39,4 @@ class Calibrated(nn.Module):
         return mean, spread * self.widening, odds - self.prior_odds, self._distance(summaries)
 
     def _distance(self, summaries: Tensor) -> Tensor:
-        return ((describe(summaries[:, 1]) - self.centre) @ self.whitener).square().sum(1)
+        return torch.square((describe(summaries[:, 1]) - self.centre) @ self.whitener).sum(1)

@@ -3,23 +3,28 @@
 import logging
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import onnxruntime
 import torch
 from torch import Tensor, nn
 
 from twin_node.encoder.perceptron import Perceptron
 from twin_node.encoder.training.calibration import Calibrated
-from twin_node.encoder.training.network import AVERAGES, Trunk
+from twin_node.encoder.training.network import Trunk
 from twin_node.encoder.weights import READOUT, RESIDUAL, TRUNK
 from twin_node.encoder.windows import CHANNELS, STEPS
 
 
 def export(trunk: Trunk, readout: Calibrated, residual: Perceptron, folder: Path) -> None:
-    """Nothing is written until both graphs have been made."""
+    """Nothing is written until both graphs have been made, and seen to agree with PyTorch."""
+    windows = torch.randn(len(CHANNELS) + 1, len(CHANNELS), STEPS)
+    windows[:-1][torch.eye(len(CHANNELS), dtype=torch.bool)] = torch.nan
+    summaries = trunk(windows).detach()[:, None].repeat(1, 2, 1)
     graphs = {
-        TRUNK: _graph(trunk, windows=torch.zeros(3, len(CHANNELS), STEPS)),
-        READOUT: _graph(readout, summaries=torch.ones(3, 2, 2 * AVERAGES), counts=torch.ones(3, 2)),
+        TRUNK: _graph(trunk, windows=windows),
+        READOUT: _graph(readout, summaries=summaries, counts=torch.ones(len(windows), 2)),
     }
     for name, graph in graphs.items():
         (folder / name).write_bytes(graph)
@@ -42,10 +47,17 @@ def _graph(network: nn.Module, **inputs: Tensor) -> bytes:
             verbose=False,
         )
     assert program is not None
-    model = program.model_proto
+    model: Any = program.model_proto
     # The exporter notes source paths, which would make the file's hash depend on the checkout.
     graph = model.graph
     for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
         del part.metadata_props[:]
     model.ir_version = 8  # The oldest with this opset, for older ONNX Runtimes.
-    return bytes(model.SerializeToString())
+    data = bytes(model.SerializeToString())
+
+    session = onnxruntime.InferenceSession(data)
+    found = session.run(None, {name: values.numpy() for name, values in inputs.items()})
+    wanted = network(*inputs.values())
+    for ours, theirs in zip(found, [wanted] if len(found) == 1 else wanted, strict=True):
+        torch.testing.assert_close(torch.from_numpy(ours), theirs, rtol=1e-2, atol=1e-2)
+    return data

@@ -126,7 +126,7 @@ def _ringing(window: Tensor) -> tuple[Tensor, Tensor]:
     taper = torch.sin(math.pi * steps / STEPS)[:, None] ** 2
     changes = _filled(_change(torch.stack([window[:, 0], window[:, 2] + window[:, 3]], 1)))
     (a, p), (b, q) = ((changes @ (taper * f(angles))).unbind(1) for f in (torch.cos, torch.sin))
-    motion, torque = (a * a + b * b + 1e-8).sqrt(), (p * p + q * q + 1e-8).sqrt()
+    motion, torque = ((x * x + y * y).clamp(min=1e-8).sqrt() for x, y in ((a, b), (p, q)))
     both = (motion * torque).sqrt()
     sums = [3 * (a * p + b * q) / both, 3 * (a * q - b * p) / both, both * (torque / motion).log()]
     return torch.cat(sums, 1), torch.cat([both, both, both], 1)

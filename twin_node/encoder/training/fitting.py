@@ -77,7 +77,8 @@ def summarise(trunk: Trunk, windows: Tensor) -> tuple[Tensor, Tensor]:
 
 def summarise_all(trunk: Trunk, examples: Examples) -> tuple[Tensor, Tensor]:
     with torch.no_grad():
-        parts = [summarise(trunk, varied(w)) for w in torch.from_numpy(examples.windows).split(6)]
+        groups = torch.split(torch.from_numpy(examples.windows), 6)
+        parts = [summarise(trunk, varied(windows)) for windows in groups]
     summaries, counted = zip(*parts, strict=True)
     return torch.cat(summaries), torch.cat(counted)
 

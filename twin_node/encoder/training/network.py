@@ -58,7 +58,7 @@ class Trunk(nn.Module):
     def forward(self, windows: Tensor) -> Tensor:
         windows = windows.clamp(-LARGEST_INPUT, LARGEST_INPUT).where(~windows.isnan(), torch.nan)
         inputs, sums, weights = features(windows)
-        pairs = inputs.unflatten(2, (-1, 2)).permute(2, 0, 1, 3).flatten(2)
+        pairs = torch.unflatten(inputs, 2, (-1, 2)).permute(2, 0, 1, 3).flatten(2)
         value, gate = self.layers(pairs).split(LEARNED, 2)
         weight = torch.sigmoid(2 * gate - 2)
         return torch.cat([sums, (weight * value).mean(0), weights, weight.mean(0)], 1)
@@ -66,7 +66,7 @@ class Trunk(nn.Module):
 
 def describe(summary: Tensor) -> Tensor:
     """The averages in a summary, and how much lies behind each."""
-    sums, weights = summary.split(AVERAGES, -1)
+    sums, weights = torch.split(summary, AVERAGES, -1)
     return torch.cat([squash(sums / (weights + 1e-3)), (weights + 1e-3).log() / 3 + 1], -1)
 
 
