@@ -77,7 +77,7 @@ class Ageing:
     def age_at(self, friction_shift: Values) -> Values:
         """The age, after break-in and up to 1, at which dry friction has risen by this share."""
         damage = ((1 + friction_shift) / (1 - RUN_IN_RELIEF) - 1) / np.maximum(self.coulomb, 1e-9)
-        young, old = 3 * RUN_IN_AGE, 1.0
+        young, old = np.array(3 * RUN_IN_AGE), np.array(1.0)
         for _ in range(30):
             middle = np.asarray((young + old) / 2)
             early = self.damage(middle) < damage

@@ -61,7 +61,7 @@ class Tensors(Arrays):
         return super().indices(rows.cpu().numpy() if self._torch.is_tensor(rows) else rows)
 
     def fuse(self, function: Callable[..., None]) -> Callable[..., None]:
-        options = {"size_asserts": False}  # The guards have checked the sizes already.
+        options: dict[str, Any] = {"size_asserts": False}  # The guards have checked them already.
         return self._torch.compile(function, fullgraph=True, dynamic=False, options=options)
 
 

@@ -37,7 +37,7 @@ def find(trace: Trace, rest_speed: float, since: float) -> list[Trace]:
     before, after = round(BEFORE / trace.step), round(AFTER / trace.step)
     pushing = trace.load > 0
     found, last = [], -len(trace)
-    for i in np.flatnonzero(pushing[1:] != pushing[:-1]):
+    for i in np.flatnonzero(pushing[1:] != pushing[:-1]).tolist():
         if before <= i < len(trace) - after and trace.t[i] > since and i - last > before:
             last, rows = i, slice(i - before, i + after)
             speed = trace.velocity[rows] * np.sign(trace.velocity[i])

@@ -1,6 +1,7 @@
 """Gathers one joint's output-encoder samples, and measures once there are enough."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from twin_node.estimation.gear import pushes, twist
 from twin_node.estimation.gear.readings import Readings
@@ -24,7 +25,7 @@ SETTLING = 1.0
 """Seconds at the start of a hold in which a servo may still be on its way."""
 
 
-def shorten(motion: Motion, load: Array, columns: Array) -> Array:
+def shorten(motion: Motion, load: Array, columns: NDArray[np.intp]) -> Array:
     """Means over `MEAN` seconds, as (means, fields of `Twists`, columns).
 
     A servo whose only encoder is on its output gives one position twice. Its reference then stands

@@ -45,7 +45,7 @@ def trace(samples: Samples, j: int, period: float) -> Trace:
 
     def means(signal: Array) -> Array:
         area = np.concatenate([[0.0], np.cumsum((signal[1:] + signal[:-1]) * (t[1:] - t[:-1]))])
-        return np.diff(np.interp(grid, t, area)) / (2 * step)
+        return np.asarray(np.diff(np.interp(grid, t, area)) / (2 * step))
 
     velocity = np.interp(grid, t, samples.velocity[:, j])
     rotor, link = samples.rotor[-1, j], np.interp(grid[1:], t, samples.link[:, j])
