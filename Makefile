@@ -25,7 +25,7 @@ dashboards: .venv/dev
 
 # About two hours on an idle machine, of which speed takes the first ten minutes.
 SPEED := live replay actuator
-EVIDENCE := corrections sparing backlash encoder vibration wear_lives false_alerts soak
+EVIDENCE := corrections sparing backlash encoder vibration remaining_life false_alerts soak
 bench: .venv/dev
 	set -e; for name in $(or $(ONLY),$(SPEED) $(EVIDENCE)); do \
 	    echo "== $$name"; OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/$$name.py; \

@@ -1,4 +1,4 @@
-"""How fast are replay, the small commands and the page? Each beside its floor, on an idle machine."""
+"""How fast are replay, the small commands and the page? Run it on an idle machine."""
 
 import shutil
 import sqlite3
@@ -20,7 +20,11 @@ sys.path.append(str(Path(__file__).parents[1] / "test"))
 from bagging import joint_states, types, write_bag
 
 TWIN = Path(sys.executable).with_name("twin")
-PEAK = "import os, sys; print(os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2][2])"
+PEAK = """import os, sys
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ)
+_, code, usage = os.wait4(child, 0)
+print(usage.ru_maxrss)
+sys.exit(code > 0)"""
 
 
 def timed(*command):

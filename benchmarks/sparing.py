@@ -73,7 +73,7 @@ def main():
     print(f"advised: {advised.velocity:.0%} speed, for {advised.life_gain:+.0%} operating hours")
     for name, i in (("as programmed", 0), ("as advised", 1)):
         print(
-            f"{name:14} {CYCLE / pace[i, 0]:.2f} s a cycle, {hours[i]:.0f} h, {cycles[i]:.0f} cycles"
+            f"{name:14} {CYCLE / pace[i, 0]:.2f} s each, {hours[i]:.0f} h, {cycles[i]:.0f} cycles"
         )
     print(f"gained {hours[1] / hours[0] - 1:+.0%} hours, {cycles[1] / cycles[0] - 1:+.0%} cycles")
 

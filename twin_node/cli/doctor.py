@@ -19,7 +19,7 @@ def doctor(
     state: StateFolder = None,
 ) -> None:
     """Check the configuration against real data. Stores nothing; exits 1 if it finds a problem."""
-    from twin_node.commissioning.doctor import Remark, examine
+    from twin_node.commissioning.doctor import Remark, Verdict, examine
     from twin_node.commissioning.trial import Trial
     from twin_node.recordings import open_recording
     from twin_node.ros.supervisor import require_ros
@@ -35,7 +35,7 @@ def doctor(
         with survey.surveying(context.obj) as wire:
             trial, remarks = survey.listen(wire, settings, seconds)
 
-    alike: dict[tuple[str, str], list[str]] = {}
+    alike: dict[tuple[Verdict, str], list[str]] = {}
     for verdict, subject, text in (*remarks, *examine(trial)):
         alike.setdefault((verdict, text), []).append(subject)
     order = "ok", "note", "problem"

@@ -29,7 +29,7 @@ def init(
     live: Annotated[bool, typer.Option("--live", help="Listen to the running robot.")] = False,
     seconds: ListenSeconds = 10.0,
     driver: Annotated[DriverName, typer.Option(help="What `effort` means.")] = DriverName.generic,
-    name: Annotated[str | None, typer.Option(help="The robot's; by default, from its URDF.")] = None,
+    name: Annotated[str | None, typer.Option(help="The robot's; by default, its URDF's.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace existing files.")] = False,
     config: Annotated[Path, typer.Option(metavar="FILE", help="To write.")] = DEFAULT_CONFIG,
     state: StateFolder = None,

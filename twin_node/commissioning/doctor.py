@@ -1,7 +1,7 @@
 """Says what a configuration makes of some data, and what would make more of it."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,12 +10,14 @@ from twin_node.estimation.baseline import EACH_WAY, ENOUGH
 from twin_node.estimation.bins import COARSEST
 from twin_node.signals import Motion, Unknown
 
+Verdict: TypeAlias = Literal["ok", "note", "problem"]
+
 SLOW = 50.0
 """Hz under which the encoder and the corrections have too little to go on."""
 
 
 class Remark(NamedTuple):
-    verdict: Literal["ok", "note", "problem"]
+    verdict: Verdict
     subject: str
     text: str
 
@@ -57,7 +59,7 @@ def _rate(hz: float) -> Remark:
 
 def _joint(
     trial: Trial, motion: Motion, j: int, scales: dict[str, float]
-) -> Iterator[tuple[Literal["ok", "note", "problem"], str]]:
+) -> Iterator[tuple[Verdict, str]]:
     twin, velocity = trial.twin, motion.velocity[:, j]
     joint = twin.estimator.joints[j]
     if not motion.present[j]:

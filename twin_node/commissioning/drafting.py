@@ -24,6 +24,7 @@ class Drafting:
     def __init__(self, out: Path, urdf: Path | None, force: bool) -> None:
         self._out, self._urdf, self._force = out, urdf, force
         self._refuse(out)
+        self._text: str | None
         self._text, expanded = read_description(urdf) if urdf else (None, False)
         self._new_urdf = None if urdf and not expanded else out.with_suffix(".urdf")
         self._scratch = tempfile.TemporaryDirectory()

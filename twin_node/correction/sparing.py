@@ -67,7 +67,7 @@ class Sparing:
         torque, gain = self._effect(situation, pace)
         reasons = [", ".join(np.array(list(causes))[own < 1]) for own in scales.T]
         rows = zip(pace.tolist(), torque.tolist(), reasons, gain.tolist(), strict=True)
-        return [Advice(s, round(s**2, 4), *rest) if s < 1 else None for s, *rest in rows]
+        return [Advice(s, round(s**2, 4), t, why, g) if s < 1 else None for s, t, why, g in rows]
 
     def _effect(self, situation: Situation, pace: Array) -> tuple[Array, Array]:
         """The scale on peak torque, and the gain in life, of going at `pace`."""

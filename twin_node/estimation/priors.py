@@ -24,7 +24,7 @@ class Prior:
 def joint_prior(torque: Array, speed: Array, acceleration: Array) -> Prior:
     """The prior for joints with these typical friction torques, speeds and accelerations."""
     any_size, fixed = np.inf, (0.0, 1e-9, -1.0, 1.0)
-    rows = {  # Mean, sd, low, high.
+    rows: dict[str, tuple[Array | float, ...]] = {  # Mean, sd, low, high.
         "coulomb": (torque / 2, torque, 0, any_size),
         # Breakaway is mostly under twice the running friction, and over within a small part of
         # the working speed.

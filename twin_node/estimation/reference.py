@@ -6,7 +6,7 @@ import numpy as np
 
 from twin_node.estimation.bins import BIN, Bins
 from twin_node.estimation.joint_model import COUNT, Operation, Parameters
-from twin_node.signals import Array, Mask
+from twin_node.signals import Array, Indices, Mask
 
 CORRELATION = 0.5 / BIN
 """Bins that count as one independent sample. What a model misses in a real joint (ripple, cable
@@ -35,7 +35,7 @@ class Reference:
     def parameters(self) -> Parameters:
         return Parameters(*self.own)
 
-    def slots(self, joint: int) -> Array:
+    def slots(self, joint: int) -> Indices:
         """Where a joint's own parameters are in `covariance`."""
         return len(self.inertial) + joint + len(self.known) * np.arange(COUNT)
 

@@ -25,9 +25,8 @@ class Sensors:
             for name, sensor in config.vibration.items()
         }
         for name, monitor in self.monitors.items():
-            # A reference is of one mounting, rate and geometry; with others it starts anew.
-            if name in saved and saved[name]["setup"] == self._setup(name):
-                monitor.restore(saved[name]["monitor"])
+            if name in saved:
+                monitor.restore(saved[name])
 
     def hear(self, chunks: Iterable[VibrationChunk]) -> None:
         for chunk in chunks:
@@ -82,14 +81,4 @@ class Sensors:
         return found
 
     def snapshot(self) -> Snapshot:
-        return self._saved | {
-            name: {"setup": self._setup(name), "monitor": monitor.snapshot()}
-            for name, monitor in self.monitors.items()
-        }
-
-    def _setup(self, name: str) -> Snapshot:
-        sensor = self._config.vibration[name]
-        own = sensor.model_dump(
-            mode="json", exclude={"topic", "type", "range"}, exclude_defaults=True
-        )
-        return own | {"gear_ratio": self._config.joints[sensor.joint].gear_ratio}
+        return self._saved | {name: each.snapshot() for name, each in self.monitors.items()}

@@ -58,9 +58,8 @@ class Folder:
                 held = held + np.nan_to_num(block.velocity) * age
             usable = np.isnan(values) & (abs(age) < life)
             if name == "effort":  # Or a second publisher's zeros would pass for the driver's.
-                usable &= ((abs(block.position) > 0) | (abs(block.velocity) > 0)).any(axis=1)[
-                    :, None
-                ]
+                placed = (abs(block.position) > 0) | (abs(block.velocity) > 0)
+                usable &= placed.any(axis=1, keepdims=True)
             filled[name] = np.where(usable, held, values).reshape(given.shape)
         block = replace(block, **filled)
         return block if only_samples else block[samples]

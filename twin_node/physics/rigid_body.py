@@ -111,7 +111,7 @@ class LoneJoint:
 
     def regressor(self, position: Array, velocity: Array, acceleration: Array) -> Array:
         terms = np.stack([np.sin(position), np.cos(position)], axis=-1)
-        return np.nan_to_num(terms[..., : self._terms])  # Without a position, no unbalance.
+        return np.asarray(np.nan_to_num(terms[..., : self._terms]))  # No position, no unbalance.
 
     def inertia(self, position: Array, inertial: Array) -> Array:
         return np.zeros(1)  # It cannot be told from the rotor's, and is counted there.

@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import rclpy
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
@@ -87,9 +87,8 @@ class Wire:
     def sender(self, kind: Any, topic: str, depth: int) -> Callable[[bytes], None]:
         """Reliable, which every subscriber matches. A slow one loses old messages."""
         publisher = self.node.create_publisher(kind, topic, depth)
-        send: Callable[[bytes], None]
         send = publisher.handle.publish_raw if self.direct else publisher.publish
-        return send
+        return cast(Callable[[bytes], None], send)
 
     def wait(self, inbox: Inbox, seconds: float) -> None:
         """Call once `inbox` is empty. Returns when it may have a message, or after `seconds`."""

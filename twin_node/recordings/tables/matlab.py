@@ -24,7 +24,7 @@ class MatTable:
     def __init__(self, path: Path, config: Config, start: float | None) -> None:
         self.path, self.progress = path, 0.0
         self._joints = len(config.joints)
-        variables = _load(path)
+        variables = load_mat(path)
         names = list(variables)
         self._layout, _ = choose_layout([Header(names)], len(names), config)
         self._names = [names[column] for column in self._layout.columns]
@@ -39,7 +39,7 @@ class MatTable:
     def batches(self) -> Iterator[Batch]:
         """The rows in file order, and then an empty batch with the findings if there are any."""
         with naming(self.path):
-            stamps, columns = self._columns(_load(self.path))
+            stamps, columns = self._columns(load_mat(self.path))
         for first in range(0, len(stamps), BATCH_ROWS):
             rows = first + np.flatnonzero(np.isfinite(stamps[first : first + BATCH_ROWS]))
             cells = np.column_stack([column[rows] for column in columns])
@@ -64,7 +64,7 @@ class MatTable:
         return columns[0], columns[1:]
 
 
-def _load(path: Path) -> dict[str, Array]:
+def load_mat(path: Path) -> dict[str, Array]:
     from scipy.io import loadmat  # Slow to import, and few recordings need it.
 
     try:

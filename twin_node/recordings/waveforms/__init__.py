@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from twin_node.recordings.tables.lines import is_text
-from twin_node.recordings.tables.matlab import _load, is_mat
+from twin_node.recordings.tables.matlab import load_mat, is_mat
 from twin_node.recordings.tables.problems import TableError, naming
 from twin_node.recordings.waveforms.channels import Waveform, waveform_of
 from twin_node.recordings.waveforms.text import read_columns
@@ -24,7 +24,7 @@ def read_waveform(path: Path, rate: float | None = None) -> Waveform:
         if is_text(path):
             return waveform_of(read_columns(path), rate)
         if is_mat(path):
-            return waveform_of(_load(path), rate)
+            return waveform_of(load_mat(path), rate)
         columns, own_rate = _read_wav(path)
         return waveform_of(columns, rate or own_rate)
 
