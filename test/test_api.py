@@ -27,9 +27,29 @@ def test_vibration_goes_in_beside_the_motion(robot):
     assert robot.status()["sensors"]["accel"]["samples"] == 2000
 
 
+def test_a_stray_stamp_does_not_silence_a_sensor(robot):
+    robot.configure(vibration={"accel": {"joint": "lift", "topic": "shake", "rate_hz": 1000}})
+    for stamps in ([0, 1, 1e6, 2], [0, 1, 2, 3, 4]):
+        with twin_node.Twin(robot.folder / "robot.yaml", robot.state) as twin:
+            for t in stamps:
+                twin.feed_vibration("accel", 2e9 + t, np.random.default_rng(0).normal(size=1000))
+    assert robot.status()["sensors"]["accel"]["samples"] == 6000
+
+
+def test_an_empty_baseline_does_not_replace_the_old(robot):
+    before, twin = robot.status(), twin_node.Twin(robot.folder / "robot.yaml", robot.state)
+    with pytest.raises(twin_node.TwinError, match="not enough motion"), twin, twin.baseline():
+        pass
+    assert robot.status() == before
+
+
 @pytest.mark.parametrize(
     ("signals", "named"),
-    [({"torque": [[1, 2, 3]]}, "unknown signal `torque`"), ({"effort": [1, 2, 3]}, "shape")],
+    [
+        ({"torque": [[1, 2, 3]]}, "unknown signal `torque`"),
+        ({"effort": [1, 2, 3]}, "shape"),
+        ({"effort": [[1], [2, 3]]}, "numbers"),
+    ],
 )
 def test_a_mistake_is_named_and_stores_nothing(robot, signals, named):
     def go_wrong():

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from twin_node.config import load_config
-from twin_node.errors import RecordingError
+from twin_node.errors import RecordingError, StateError
 from twin_node.export.condition import condition, parse_when
 from twin_node.session import Session
 from twin_node.signals import Array, Batch, JointBlock, VibrationChunk
@@ -28,7 +28,7 @@ class Twin:
     def __init__(self, config: _Path, state: _Path) -> None:
         self._config, self._stack = load_config(Path(config)), ExitStack()
         self._session = self._stack.enter_context(Session(self._config, Path(state)))
-        self._core = self._session.twin
+        self._core, self._half_made = self._session.twin, False
 
     def __enter__(self) -> "Twin":
         return self
@@ -45,9 +45,9 @@ class Twin:
 
     def feed(self, t: ArrayLike, **signals: ArrayLike) -> None:
         """Take Unix times, and signals of the plain CSV form as (samples, joints) arrays."""
-        times, count = np.array(t, float, ndmin=1), len(self.joints)
+        times, count = np.atleast_1d(_numbers("t", t)), len(self.joints)
         shapes = {k: v.shape for k, v in vars(JointBlock.of(times, count)).items() if k != "t"}
-        arrays = {name: np.array(values, float) for name, values in signals.items()}
+        arrays = {name: _numbers(name, values) for name, values in signals.items()}
         for name, values in arrays.items():
             if name not in shapes:
                 raise RecordingError(f"unknown signal `{name}`; known: {', '.join(shapes)}")
@@ -61,7 +61,7 @@ class Twin:
         if sensor not in self._config.vibration:
             known = ", ".join(self._config.vibration) or "none"
             raise RecordingError(f"unknown sensor `{sensor}`; configured: {known}")
-        values = np.array(samples, np.float32)
+        values = _numbers("samples", samples).astype(np.float32)
         values = values[:, None] if values.ndim == 1 else values
         if values.ndim != 2 or not 1 <= values.shape[1] <= 3 or not np.isfinite(values).all():
             raise RecordingError("vibration must be finite, as (samples, one to three axes)")
@@ -72,13 +72,24 @@ class Twin:
     def baseline(self) -> Iterator[None]:
         """All that is fed within this block shows the healthy robot, and makes its reference."""
         self._core.begin_baseline()
+        self._half_made = True
         yield
         self._core.close_baseline()
+        self._half_made = False
 
     def save(self) -> dict[str, Any]:
         """Evaluate and store all that was fed. Returns the status document."""
+        if self._half_made:
+            raise StateError("a baseline was begun and not finished, so nothing is stored")
         self._core.flush()
         return self._session.save()
+
+
+def _numbers(name: str, values: ArrayLike) -> Array:
+    try:
+        return np.array(values, float)
+    except (TypeError, ValueError) as error:
+        raise RecordingError(f"`{name}` is not an array of numbers: {error}") from None
 
 
 def read_status(config: _Path, state: _Path) -> dict[str, Any]:

@@ -64,7 +64,7 @@ def situation(joints: Sequence[Condition], estimator: Estimator, health: Health)
         shift_sd=fit.shift_sd,
         backlash=np.array([_value(each.backlash) for each in joints], float),
         backlash_baseline=health.first_backlash,
-        temperature=estimator.temperature,
+        temperature=estimator.credible_temperature,
         accelerated=np.array(phases) == "accelerated",
         bus_voltage=health.bus_voltage,
     )

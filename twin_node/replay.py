@@ -41,7 +41,6 @@ def replay(
     recordings = sorted((open_recording(p, config, start) for p in paths), key=lambda r: r.start)
     with Session(config, folder, new_baseline=baseline) as session:
         twin = session.twin
-        had_reference = twin.estimator.fit.known.any()
         with _tracing(twin, trace) if trace else nullcontext():
             if baseline:
                 twin.begin_baseline()
@@ -52,16 +51,22 @@ def replay(
                         session.stage()
                         on_progress(recording.path, (done + recording.progress) / len(recordings))
                     twin.pause()
-                twin.close_baseline() if baseline else twin.flush()
             except UnseenPastError as error:
                 raise StateError(f"{recording.path}: {error}") from None
-        if baseline and had_reference and not twin.estimator.fit.known.any():
-            raise RecordingError(
-                f"{paths[0]}: not enough motion with effort for a baseline, so the old one is kept"
-            )
+            if not baseline:
+                twin.flush()
+            elif lost := _close_baseline(twin, paths[0]):
+                _log.warning("too little of %s for a baseline; its next motion makes one", lost)
         if twin.stream.skipped:
             _log.warning("skipped %d samples that this state has seen before", twin.stream.skipped)
         return session.save()
+
+
+def _close_baseline(twin: Twin, path: Path) -> str:
+    try:
+        return ", ".join(twin.close_baseline())
+    except RecordingError as error:
+        raise RecordingError(f"{path}: {error}") from None
 
 
 @contextmanager

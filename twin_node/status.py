@@ -25,7 +25,8 @@ def status(twin: Twin) -> Document:
     joints = {}
     for j, (name, own) in enumerate(twin.config.joints.items()):
         correction = {"preview": known(sizes[j]), "limit": own.max_correction}
-        sparing = asdict(given) if (given := advice[j]) else None
+        given = advice[j]
+        sparing = asdict(given) | {"life_gain": known(given.life_gain)} if given else None
         joints[name] = _joint(twin, j) | {"correction": correction, "sparing": sparing}
     return {
         "robot": twin.config.robot,

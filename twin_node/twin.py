@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from twin_node.correction.model import CorrectionModel
 from twin_node.correction.planner import Planner
 from twin_node.correction.situation import Situation
 from twin_node.encoder import Encoder, Recall, Residual
+from twin_node.errors import RecordingError
 from twin_node.estimation.estimator import Estimator
 from twin_node.estimation.gear import GearObserver
 from twin_node.estimation.mechanism import load_mechanism
@@ -57,7 +58,7 @@ class Twin:
         self.now: float = saved.get("now", -math.inf)  # The time of the newest sample.
         self.troubles: dict[str, list[Finding]] = {}  # The drivers' own, such as a full disk.
         self.on_motion: Callable[[Motion], None] | None = None  # Called before learning from it.
-        self._live = live
+        self._live, self._had_reference = live, self.estimator.fit.known
         self._last_seen = np.full(count, np.nan)  # Each joint's newest sample in the open minute.
         self._present: Mask = np.zeros(count, bool)  # In the last step.
         self._records: list[Record] = []
@@ -180,14 +181,18 @@ class Twin:
 
     def begin_baseline(self) -> None:
         """Learn a new reference from all that comes until `close_baseline`, seen before or not."""
-        self.stream.revisiting = True
+        self.stream.revisiting, self._had_reference = True, self.estimator.fit.known
         self.estimator.begin_baseline()
         for j in range(len(self.config.joints)):
             self._start_over(j, self.now)
         for monitor in self.sensors.monitors.values():
             monitor.begin_baseline()
 
-    def close_baseline(self) -> None:
+    def close_baseline(self) -> list[str]:
+        """Returns the joints that had a reference and now have none.
+
+        Raises `RecordingError` if that is all of them; the twin must then be dropped unsaved.
+        """
         self.pause()
         self.stream.revisiting = False
         self.estimator.close_baseline()
@@ -195,6 +200,12 @@ class Twin:
         for monitor in self.sensors.monitors.values():
             monitor.close_baseline()
         self.flush()
+        known = self.estimator.fit.known
+        if self._had_reference.any() and not known.any():
+            raise RecordingError(
+                "not enough motion with effort for a baseline; the old one is kept"
+            )
+        return list(compress(self.config.joints, self._had_reference & ~known))
 
     def maintain(self, joint: str, action: Action, now: float) -> None:
         """A regreasing keeps the reference. The others drop it, and a replacement the usage too."""

@@ -68,3 +68,9 @@ def test_without_a_baseline_it_says_that_friction_is_left_out(tmp_path):
     robot = Robot(tmp_path).configure()
     done = robot("check", planned(tmp_path)[0])
     assert (done.code, "without friction" in done.out, robot.state.exists()) == (0, True, False)
+
+
+def test_a_plan_that_lacks_a_joint_is_refused_and_not_passed(worn, tmp_path):
+    (tmp_path / "plan.csv").write_text(planned(tmp_path)[0].read_text().replace("yaw.", "other."))
+    done = worn("check", tmp_path / "plan.csv")
+    assert (done.code, "position of yaw" in done.err) == (2, True)

@@ -36,6 +36,14 @@ def test_amperes_and_a_flipped_sign_are_found_and_put_right(blank):
     assert blank("doctor", run).code == 0
 
 
+def test_a_gripper_that_the_urdf_lacks_is_not_a_wrong_unit(blank):
+    run = write_csv(blank.folder / "run.csv", work(0, 15, payload=1.5))
+    blank("init", run, "--urdf", blank.folder / "arm.urdf")
+    assert [joint.torque_per_effort for joint in blank.config.joints.values()] == [1, 1, 1]
+    done = blank("doctor", run)
+    assert (done.code, "a tool that the URDF lacks" in " ".join(done.out.split())) == (0, True)
+
+
 def test_the_doctor_names_each_fault_with_its_remedy(robot, tmp_path):
     block = work(0, 15)
     block.effort[:, 1] /= 8

@@ -34,6 +34,13 @@ def test_a_regreasing_keeps_the_baseline_and_its_note(worn):
     assert worn("history", "--maintenance").out.endswith('lift,regrease,"\'=grease, type 2"\n')
 
 
+def test_work_on_one_joint_never_costs_the_others_their_baseline(worn):
+    before = worn.status()
+    done = worn.configure({"gear_ratio": 80})("maintenance", "replace", "bend")
+    assert (done.code, "--all" in done.err, worn.status()) == (2, True, before)
+    assert worn("maintenance", "baseline", "--all").code == 0
+
+
 def test_a_running_owner_applies_an_acknowledgement(worn):
     (alert,) = wear(worn.status())
     with Session(worn.config, worn.state, live=True) as session:

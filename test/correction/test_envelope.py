@@ -103,6 +103,13 @@ def test_a_joint_at_its_derating_temperature_gets_none_but_advice(worn):
     assert advice.life_gain > 0
 
 
+def test_a_temperature_that_is_only_guessed_takes_no_correction_away(worn):
+    twin = feed(worn.configure(ambient_temperature=90).twin(), work(6, 2, [0, 0.3, 0]))
+    assert twin.estimator.temperature[1] > 80
+    assert twin.correction().limit[1] > 0
+    assert twin.planner.advice(twin.situation()) == [None] * 3
+
+
 def test_a_seizing_gear_is_not_pushed_through(robot):
     twin = robot.configure({"max_correction": 100}).twin()
     feed(twin, work(5, 30, shift=[0, 2.0, 0], celsius=30))

@@ -87,6 +87,30 @@ def test_a_looping_clock_is_a_data_alert_and_no_travel(commissioned):
     assert twin.health.usage.totals(0).travel - before == pytest.approx(2 * once, rel=0.02)
 
 
+def test_a_simulators_stamps_do_not_age_a_real_robot(commissioned):
+    twin, block = commissioned.twin(live=True), work(0, 3)
+    before = twin.health.usage.totals(0)
+    feed(twin, replace(block, t=block.t - EPOCH + 1))
+    assert ([a.kind for a in open_alerts(twin)], twin.health.usage.totals(0)) == (
+        ["undated"],
+        before,
+    )
+
+
+def test_a_new_unit_on_a_lone_joint_is_not_wear(tmp_path):
+    def alone(block, gain=1):
+        return JointBlock.of(
+            block.t, 1, position=block.position[:, :1], effort=gain * block.effort[:, :1]
+        )
+
+    twin = Twin(Robot(tmp_path).configure(urdf=None, tool_links=[], joints={"yaw": None}).config)
+    twin.begin_baseline()
+    feed(twin, alone(work(0, 20))).close_baseline()
+    feed(twin, alone(work(1, 70, rate=50), gain=4))
+    assert {alert.category for alert in twin.alerts.alerts} == {"data"}
+    assert not twin.situation().known.any()
+
+
 def steady(folder, speed, torque):
     ratings = {"rated_torque": 40, "rated_speed": 2, "rated_life_hours": 7000}
     twin, t = Twin(Robot(folder).configure({"ratings": ratings}).config), np.arange(501) / 50

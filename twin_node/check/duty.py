@@ -58,4 +58,10 @@ def duty_of(twin: Twin, path: Path) -> Duty:
     blocks += map(explained, stream.flush())
     if not any(block.dt @ np.isfinite(block.velocity).any(axis=1) for block in blocks):
         raise RecordingError(f"{path}: no motion in it; it needs positions under 0.5 s apart")
-    return Duty.join(blocks)
+    duty = Duty.join(blocks)
+    for chain in (each.chain for each in twin.estimator.chains):
+        placed = np.isfinite(duty.position[:, chain.columns]).any(axis=0)
+        if placed.any() and not placed.all() and np.isnan(duty.torque[:, chain.columns]).all():
+            absent = ", ".join(chain.joints[i].name for i in map(int, np.flatnonzero(~placed)))
+            raise RecordingError(f"{path}: the torques depend on the position of {absent}; add it")
+    return duty

@@ -42,13 +42,15 @@ def check(
             for label, text in _lines(verdicts[joint.name], joint.rotary):
                 print(f"  {label:<12} {text}")
         print(printable(f"Exceeded: {', '.join(passed)}." if passed else "No rating is exceeded."))
+        if unknown := [name for name, each in verdicts.items() if each.peak_torque is None]:
+            print(printable(f"Not checked for torque: {', '.join(unknown)}."))
     raise typer.Exit(1 if passed else 0)
 
 
 def _lines(said: "Verdict", rotary: bool) -> Iterator[tuple[str, str]]:
     unit, place = ("Nm", "rad") if rotary else ("N", "m")
     if said.peak_torque is None:
-        yield "torque", "unknown: it needs effort in the recording, a baseline or a URDF"
+        yield "torque", "unknown: it needs its motion, and its effort, a baseline or a URDF"
         return
     torque = f"{said.peak_torque:.1f} {unit} peak, {said.rms_torque:.1f} RMS"
     if not said.with_friction:

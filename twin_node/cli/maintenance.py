@@ -51,7 +51,8 @@ def maintenance(
     text = note.encode(errors="replace").decode()
     request = {"time": when, "action": action.value, "joints": names, "note": text}
     done = f"{action.value} of {', '.join(names)}"
-    _submit(settings, folder, request, done, new_baseline=action is not Action.regrease)
+    everything = action is not Action.regrease and len(names) == len(settings.joints)
+    _submit(settings, folder, request, done, new_baseline=everything)
 
 
 def ack(

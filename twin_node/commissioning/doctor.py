@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from twin_node.commissioning.trial import Trial, misreading
+from twin_node.commissioning.trial import CLOSE, Trial, misreading, remedy
 from twin_node.estimation.baseline import EACH_WAY, ENOUGH
 from twin_node.estimation.bins import COARSEST
 from twin_node.signals import Motion, Unknown
@@ -89,8 +89,10 @@ def _joint(
         yield "ok", "Friction can be followed" + (f" ({joint.note})." if joint.note else ".")
 
     if (scale := scales.get(joint.name)) and (wrong := misreading(scale)):
-        gain = scale * joint.config.torque_per_effort
+        gain = remedy(scale) * joint.config.torque_per_effort
         yield "problem", f"Its effort {wrong}. Set `torque_per_effort` near {gain:.3g}."
+    elif scale and scale < CLOSE:
+        yield "note", "Its effort is well over the URDF's load, as with a tool that the URDF lacks."
     elif scale:
         yield "ok", "Its effort matches gravity in sign and scale."
     lacking = {

@@ -12,7 +12,7 @@ import yaml
 from twin_node.commissioning.description import joint_ranges
 from twin_node.commissioning.drivers import Driver
 from twin_node.commissioning.inventory import Inventory
-from twin_node.commissioning.trial import misreading
+from twin_node.commissioning.trial import misreading, remedy
 from twin_node.errors import ConfigError
 
 _TAIL = """
@@ -63,12 +63,12 @@ class Draft:
         """Set each `torque_per_effort` from what gravity showed."""
         wrong = {name: scale for name, scale in scales.items() if misreading(scale)}
         for name, scale in wrong.items():
-            self.gains[name] = scale, "from gravity and the URDF; a data sheet is better"
+            self.gains[name] = remedy(scale), "from gravity and the URDF; a data sheet is better"
             self.remarks.append(f"The effort of {name} {misreading(scale)}.")
         if not scales:
             self.remarks.append("The unit of effort is unchecked: that takes a URDF and motion.")
         elif not wrong:
-            self.remarks.append(f"Effort matches gravity as Nm on {', '.join(scales)}.")
+            self.remarks.append(f"Effort fits gravity as Nm on {', '.join(scales)}.")
         elif all(misreading(abs(scale)) for scale in scales.values()):
             usual = statistics.median(map(abs, scales.values()))
             for name in self.joints:

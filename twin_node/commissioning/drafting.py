@@ -69,7 +69,8 @@ class Drafting:
         with written(self._out) as file:
             file.write(self._draft.text())
         done = f"Wrote {self._out}, with {len(self._draft.joints)} joints. Next: `twin doctor`."
-        return [*self._draft.remarks, done]
+        named = f"It is called {self._draft.robot}. Each robot needs a name of its own (--name)."
+        return [*self._draft.remarks, named, done]
 
     def _refuse(self, path: Path) -> None:
         if path.exists() and (not self._force or path == self._urdf):

@@ -1,5 +1,6 @@
 """Some data, put through a twin that remembers nothing, with what was noticed on the way."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -21,8 +22,11 @@ UNCERTAINTY = 0.08
 INDEPENDENT = 0.5
 """Seconds between samples whose errors have nothing to do with each other."""
 
-TOLERATED = (0.7, 1.4)
-"""Scales that a URDF's wrong masses or a payload can explain."""
+TOLERATED = (0.1, 1.4)
+"""Scales that wrong masses can explain. A tool that the URDF lacks can outweigh a wrist."""
+
+CLOSE = 0.7
+"""The scale under which such a tool is worth a remark."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,11 @@ def _first_slope(design: Array, target: Array) -> float | None:
     slope = (x @ y) / (x @ x)
     error = np.sqrt(np.sum((y - slope * x) ** 2) / (x @ x) / count)
     return float(slope) if error < UNCERTAINTY * abs(slope) else None
+
+
+def remedy(scale: float) -> float:
+    """The factor that puts a `misreading` right."""
+    return math.copysign(1, scale) if TOLERATED[0] <= abs(scale) <= TOLERATED[1] else scale
 
 
 def misreading(scale: float) -> str | None:

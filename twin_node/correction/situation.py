@@ -22,7 +22,7 @@ class Situation:
     shift_sd: Array
     backlash: Array  # rad, NaN if unknown.
     backlash_baseline: Array
-    temperature: Array  # °C, measured or observed.
+    temperature: Array  # °C, NaN if unknown.
     accelerated: Mask  # In the last phase of wear.
     bus_voltage: float  # NaN if unknown.
     learned: Callable[[Array], Array] | None = None  # Further Nm at (samples, joints) velocities.

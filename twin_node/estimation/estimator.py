@@ -62,6 +62,12 @@ class Estimator:
         disturbed = self.latest[[USES.index("contact"), USES.index("saturation")]].any(axis=0)
         return self.fit.known & ~disturbed
 
+    @property
+    def credible_temperature(self) -> Array:
+        """NaN where it is neither measured nor modelled from a rating, and so only a trend."""
+        rated = [bool(joint.config.ratings.continuous_torque) for joint in self.joints]
+        return np.where(rated, self.temperature, self.measured)
+
     def explain(
         self, motion: Motion, exact: bool = False, observed: Array | None = None
     ) -> Explanation:
@@ -165,8 +171,8 @@ class Estimator:
                 if "reference" in chain and not may_forget:
                     raise StateError(
                         f"the baseline of {', '.join(names)} was made with another URDF, gravity, "
-                        "set of joints, gear ratio or effort scale. Put that back, or make a new "
-                        "baseline with `twin replay --baseline` or `twin maintenance baseline`"
+                        "set of joints or tools, gear ratio or effort scale. Put that back, or "
+                        "start anew: `twin replay --baseline` or `twin maintenance baseline --all`"
                     )
                 del self._saved["chains"][key]
 

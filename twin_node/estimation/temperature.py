@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from twin_node.estimation.mechanism import CONTINUOUS_SHARE, Joint
+from twin_node.estimation.mechanism import Joint
 from twin_node.physics.heat import Thermal, resistance_ratio
 from twin_node.signals import Array, Motion, Snapshot
 
@@ -36,7 +36,8 @@ class ThermalObserver:
     def __init__(self, joints: Sequence[Joint], ambient: float) -> None:
         self._continuous = np.array([j.config.ratings.continuous_torque or np.nan for j in joints])
         self._rated_speed = np.array([joint.rated_speed for joint in joints])
-        self._peak = np.array([j.peak_torque or 0.0 for j in joints])  # Or the most seen, if more.
+        # Without a rating: the usual share of the peak, or the most that a step has held if more.
+        self._assumed = np.array([joint.continuous_torque or 1e-9 for joint in joints])
         self._ambient = ambient
         self._time = np.full(len(joints), np.nan)
         self.winding: Array = np.full(len(joints), ambient)
@@ -50,21 +51,20 @@ class ThermalObserver:
             self._step(0.0, 0.0, unseen)
         if seconds > 0:
             mean_square = motion.dt @ np.nan_to_num(motion.torque) ** 2 / seconds
-            self._peak = np.maximum(self._peak, np.sqrt(mean_square))
-            assumed = np.maximum(CONTINUOUS_SHARE * self._peak, 1e-9)
-            continuous = np.where(np.isnan(self._continuous), assumed, self._continuous)
+            self._assumed = np.maximum(self._assumed, np.sqrt(mean_square))
+            continuous = np.where(np.isnan(self._continuous), self._assumed, self._continuous)
             speed = np.nan_to_num(abs(motion.velocity) / self._rated_speed)
             copper, gear = losses(mean_square / continuous**2, speed, motion.dt, self.winding)
             # Wrong ratings must not boil the model: no joint takes twice its losses for long.
             self._step(np.minimum(copper, 2), np.minimum(gear, 2), seconds)
 
     def snapshot(self, joint: int) -> Snapshot:
-        columns = self._time, self._peak, self.winding, self.housing
+        columns = self._time, self._assumed, self.winding, self.housing
         return {"state": np.array([column[joint] for column in columns])}
 
     def restore(self, joint: int, saved: Snapshot) -> None:
-        self._time[joint], peak, self.winding[joint], self.housing[joint] = saved["state"]
-        self._peak[joint] = max(self._peak[joint], peak)
+        self._time[joint], most, self.winding[joint], self.housing[joint] = saved["state"]
+        self._assumed[joint] = max(self._assumed[joint], most)
 
     def _step(self, copper: Array | float, gear: Array | float, seconds: Array | float) -> None:
         self.winding, self.housing = TYPICAL.step(

@@ -39,12 +39,14 @@ def export(condition: Condition) -> tuple[str, list[str]]:
             "armature_distribution_params": _scales(own.armature_sd, own.armature),
             "operation": "scale",
         }
+        if name not in condition.links:  # Without a URDF, the link's inertia is in it too.
+            del actuators[name]["armature"], ranges[name]["armature_distribution_params"]
     values = {"ROBOT": condition.title, "ACTUATORS": actuators, "RANDOMIZATION": ranges}
     body = (f"{key} = {pformat(value, sort_dicts=False)}\n" for key, value in values.items())
     return "\n".join([_HEAD, *body]), [
         "Not loaded in Isaac Lab; its names were only checked against that project's source.",
         "It cannot carry play, stiffness, load-dependent friction or temperature. For the links' "
-        "inertias, import the file from `twin export urdf`.",
+        "inertias, import the file from `twin export urdf`. Armature needs a URDF too.",
     ]
 
 

@@ -21,6 +21,9 @@ SETTLING = 120.0
 FEWEST_ALIKE = 3
 """Joints. Two may well be damaged by one crash."""
 
+RESCALED = (-0.6, 1.5)
+"""Steps beyond these are a change of unit however few the joints are, if all of them make one."""
+
 ALIKE = 0.5
 """Of the warning limit: the least step, on every joint, that is taken for a common one."""
 
@@ -45,6 +48,7 @@ class FrictionWatch:
         step = shift - self._settled
         steps = step[np.isfinite(step)]
         alike = len(steps) >= FEWEST_ALIKE and max(steps.min(), -steps.max()) > ALIKE * warning
+        alike |= 0 < len(steps) == ((steps < RESCALED[0]) | (steps > RESCALED[1])).sum()
         self.common_step = float(np.median(steps)) if alike else 0.0
         if not self.suspect:
             self._settled += np.nan_to_num(step) * sliding / SETTLING
@@ -61,7 +65,7 @@ class FrictionWatch:
         if not self._common.set.any():
             return []
         message = (
-            "Friction stepped by about the same share on every joint, which wear does not do. "
+            "Friction stepped on every joint at once, which wear does not do. "
             "Check whether the driver's unit of effort or its settings changed; then correct "
             "`torque_per_effort`, or make a new baseline."
         )

@@ -114,8 +114,10 @@ class Health:
                 )
         for j in map(int, np.flatnonzero(self._loose.set)):
             if isinstance(play := conditions[j].backlash, Estimate):
-                limit = float(self._most_play[j])
-                found.append(wording.backlash_finding(self._names[j], play, limit, self._advice(j)))
+                limit, rotary = float(self._most_play[j]), self._estimator.joints[j].rotary
+                found.append(
+                    wording.backlash_finding(self._names[j], play, limit, rotary, self._advice(j))
+                )
         for each in heard:
             worn = each.category == "wear" and each.joint
             advice = self._advice(self._names.index(worn)) if worn else ""

@@ -37,7 +37,9 @@ class Surroundings:
         self._usual: float | None = saved.get("usual")
         self._lowest: float = saved.get("lowest", 0.0)
         self.voltage = math.nan  # The lowest in the last step that had any.
-        self._payloads: Mapping[str, Estimate] = {}
+        self._payloads: Mapping[str, Estimate] = {
+            tool: Estimate(*mass) for tool, mass in saved.get("payloads", {}).items()
+        }
         self._absent, self._effortless = (Latches(len(self._names), 5, 1) for _ in range(2))
         self._had_effort = np.zeros(len(self._names), bool)
 
@@ -104,7 +106,13 @@ class Surroundings:
 
     def snapshot(self) -> Snapshot:
         latches = {name: latch.snapshot(0) for name, latch in self._latches.items()}
-        return {"latches": latches, "usual": self._usual, "lowest": self._lowest}
+        masses = {tool: [mass.value, mass.sd] for tool, mass in self._payloads.items()}
+        return {
+            "latches": latches,
+            "usual": self._usual,
+            "lowest": self._lowest,
+            "payloads": masses,
+        }
 
     def _press(self, name: str, on: bool, off: bool, seconds: float) -> None:
         self._latches[name].update(np.array([on]), np.array([off]), seconds)

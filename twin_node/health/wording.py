@@ -17,8 +17,11 @@ def friction_finding(joint: str, shift: Estimate, spent: bool, advice: str) -> F
     return Finding("wear", "friction", "warning", message, joint)
 
 
-def backlash_finding(joint: str, play: Estimate, limit: float, advice: str) -> Finding:
-    seen = f"Lost motion is {1e3 * play.value:.2g} ± {1e3 * play.sd:.1g} mrad"
+def backlash_finding(
+    joint: str, play: Estimate, limit: float, rotary: bool, advice: str
+) -> Finding:
+    unit = "mrad" if rotary else "mm"
+    seen = f"Lost motion is {1e3 * play.value:.2g} ± {1e3 * play.sd:.1g} {unit}"
     message = f"{seen}, of {1e3 * limit:.2g} allowed. Inspect the gear and its couplings.{advice}"
     return Finding(
         "wear", "backlash", "critical" if play.value >= limit else "warning", message, joint

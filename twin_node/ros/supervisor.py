@@ -28,7 +28,6 @@ GRACE = 12.0
 REFUSED = 2
 """A node's exit code for bad input, which it has explained."""
 
-_STOP = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 _log = logging.getLogger(__name__)
 
 
@@ -76,12 +75,15 @@ def supervise(brief: Brief, on_start: Callable[[Path], object]) -> int:
     Call it from a process that has no other thread yet, since it blocks the signals that stop it.
     """
     require_ros()
-    signal.pthread_sigmask(signal.SIG_BLOCK, _STOP)
+    stops = {signal.SIGINT, signal.SIGTERM}
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
+        stops.add(signal.SIGHUP)
+    signal.pthread_sigmask(signal.SIG_BLOCK, stops)
     estimator = _Node("estimator", brief, brief.models)
     nodes = [_Node("fast loop", brief, brief.pulses), estimator]
     started = False
     try:
-        while not signal.sigtimedwait(_STOP, 0.2):
+        while not signal.sigtimedwait(stops, 0.2):
             if started:
                 for node in nodes:
                     node.keep_alive()

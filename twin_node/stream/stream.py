@@ -20,6 +20,16 @@ STALE = 5.0
 LINGER = 10.0
 """Seconds for which a passing problem stays found."""
 
+DATED = 946_684_800.0
+"""The year 2000. Smaller stamps count from a simulator's start, or from a computer's."""
+
+_UNDATED = Finding(
+    "data",
+    "undated",
+    "warning",
+    "Joint states are stamped before 2000, and are left out of this real robot's state. For a"
+    " simulator, set `use_sim_time`; otherwise set the robot's clock.",
+)
 _JUMP = Finding(
     "data",
     "clock_jump",
@@ -47,7 +57,7 @@ class Stream:
         self._live = live
         self._seen = Spans(saved.get("seen"))
         self._newest: float = saved.get("newest", -math.inf)
-        self._heard: dict[str, float] = saved.get("heard", {})  # Each sensor's last chunk.
+        self._heard: dict[str, list[float]] = saved.get("heard", {})  # The last two chunks' times.
         self._passing: dict[Finding, float] = {}  # With the seconds that each has left.
         self._silence, self._flowing = 0.0, False
         self.revisiting = False  # Lets a baseline be learned from any time, seen or not.
@@ -60,6 +70,8 @@ class Stream:
 
     def add(self, batch: Batch) -> Iterator[Step]:
         self._passing |= dict.fromkeys(batch.findings, LINGER)
+        if self._live and self._newest > DATED:
+            batch = self._dated(batch)
         self._stepper.hear(filter(self._takes, batch.chunks))
         if len(batch.joints):
             yield from self._admit(self._cleaner.clean(batch.joints))
@@ -86,11 +98,20 @@ class Stream:
     def snapshot(self) -> Snapshot:
         return {"seen": self._seen.edges, "newest": self._newest, "heard": dict(self._heard)}
 
+    def _dated(self, batch: Batch) -> Batch:
+        """Without what a simulator sent, which must not age a real robot."""
+        rows, undated = batch.joints, batch.joints.t < DATED
+        if undated.any():
+            self._passing[_UNDATED], rows = LINGER, rows[~undated]
+        return Batch(rows, tuple(chunk for chunk in batch.chunks if chunk.t >= DATED))
+
     def _takes(self, chunk: VibrationChunk) -> bool:
-        new = self._live or chunk.t > self._heard.get(chunk.sensor, -math.inf)
-        if new:
-            self._heard[chunk.sensor] = chunk.t
-        return new or self.revisiting
+        """A chunk from between the last two shows that the last one's stamp was a stray."""
+        before, last = self._heard.get(chunk.sensor, (-math.inf, -math.inf))
+        if chunk.t > before and chunk.t != last:
+            self._heard[chunk.sensor] = [last if chunk.t > last else before, chunk.t]
+            return True
+        return self._live or self.revisiting
 
     def _admit(self, rows: JointBlock) -> Iterator[Step]:
         if not len(rows):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from twin_node.recordings.tables.lines import is_text
-from twin_node.recordings.tables.matlab import load_mat, is_mat
+from twin_node.recordings.tables.matlab import is_mat, load_mat
 from twin_node.recordings.tables.problems import TableError, naming
 from twin_node.recordings.waveforms.channels import Waveform, waveform_of
 from twin_node.recordings.waveforms.text import read_columns
