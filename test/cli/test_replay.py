@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from bagging import joint_states, write_bag
 from numpy.testing import assert_allclose
-from plant import DAY, EPOCH, JOINTS, Robot, work, write_csv
+from plant import COULOMB, DAY, EPOCH, JOINTS, Robot, work, write_csv
 
 
 def hours(robot):
@@ -53,7 +53,7 @@ def test_the_trace_predicts_hidden_effort_and_corrects_the_worn_joint(worn, tmp_
     assert worn("replay", blind, "--trace", trace).code == 0
     table = np.loadtxt(trace, delimiter=",", skiprows=1)
     assert_allclose(table[:, 0], block.t, atol=1e-5, rtol=0)
-    assert np.sqrt(np.mean((table[:, 1::2] - block.effort)[20:] ** 2)) < 0.6
+    assert np.sqrt(np.mean((table[:, 1::2] - block.effort)[20:] ** 2)) < 0.1 * COULOMB[1]
     residual = table[150:, 2::2]
     assert abs(residual[:, [0, 2]]).max() < 0.3
     assert np.median(residual[:, 1] * np.sign(block.velocity[150:, 1])) > 3

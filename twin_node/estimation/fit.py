@@ -13,6 +13,10 @@ from twin_node.signals import Array, Mask
 RUN_TO_RUN = 0.025
 """How much a healthy joint's friction differs between runs, however long each is watched."""
 
+PARTING = 0.35
+"""Per unit of shift, how far wear moves dry or viscous friction from the whole. The filter holds
+the two together, so as to tell them from cold, and their spreads must own up to that."""
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -53,7 +57,8 @@ def _rows(tracker: Tracker) -> Array:
     ref = tracker.reference
     rows = [*tracker.parameters, *ref.own]
     rows += [ref.speed, ref.friction, ref.temperature, ref.observed, ref.noise]
-    for share in (ref.lubricant_share, 1.0, 0.0):
+    parting = PARTING * tracker.parameters.shift
+    for share, unseen in ((ref.lubricant_share, 0.0), (1.0, parting), (0.0, parting)):
         shift, sd = tracker.shift(share)
-        rows += [shift, np.hypot(sd, RUN_TO_RUN * (1 + shift))]
+        rows += [shift, np.sqrt(sd**2 + unseen**2 + (RUN_TO_RUN * (1 + shift)) ** 2)]
     return np.array(rows)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from twin_node.config import Config
 from twin_node.intake.angles import Unwrapper
 from twin_node.intake.clock import Clock
@@ -35,7 +37,11 @@ class Cleaner:
         self._zeros = ZeroFilter(joints, self._problems)
         self._merger = Merger(joints)
         self._unwrapper = Unwrapper(wraps)
-        self._frozen = FrozenEffort(joints, self._problems)
+        peaks = [
+            (own.ratings.peak_torque or np.inf) / abs(own.torque_per_effort)
+            for own in config.joints.values()
+        ]
+        self._frozen = FrozenEffort(np.array(peaks), self._problems)
 
     def clean(self, block: JointBlock) -> JointBlock:
         """The samples that these rows complete."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from twin_node.intake.memory import Latest, Tally
 from twin_node.intake.problems import Problems
-from twin_node.signals import GAP, JointBlock
+from twin_node.signals import GAP, Array, JointBlock
 
 OTHER_SPEED = 0.05
 """Rad/s of change that must show in the effort: two steps of a hobby servo's velocity."""
@@ -19,14 +19,20 @@ FROZEN_AFTER = 0.5
 LONGEST_SAMPLE = 0.05
 """Seconds that one sample counts for at most, so that the verdict rests on ten or more."""
 
+AT_PEAK = 0.02
+"""Share of the peak within which a drive holds its limit."""
+
 _TICKS = 1e6  # A second's worth. Sums of whole ticks are exact, wherever blocks begin.
 
 
 class FrozenEffort:
-    """Blanks an effort from when it is known to be frozen until it changes."""
+    """Blanks an effort from when it is known to be frozen until it changes.
 
-    def __init__(self, joints: int, problems: Problems) -> None:
-        self._problems = problems
+    One that sits at its joint's entry in `peaks` is saturated, not frozen.
+    """
+
+    def __init__(self, peaks: Array, problems: Problems) -> None:
+        self._problems, self._peaks, joints = problems, peaks, len(peaks)
         self._effort, self._position = Latest(joints), Latest(joints)
         self._speed_at_change = Latest(joints)
         self._ticks = Tally(joints)
@@ -44,6 +50,7 @@ class FrozenEffort:
         telling = same & (abs(speed - then) > OTHER_SPEED) & (dt > 0)
         ticks = np.where(telling, np.round(np.minimum(dt, LONGEST_SAMPLE) * _TICKS), 0.0)
         frozen = same & (self._ticks.add(ticks, restart=changed) >= FROZEN_AFTER * _TICKS)
+        frozen &= ~(abs(abs(effort) / self._peaks - 1) < AT_PEAK)
         if not frozen.any():
             return block
         self._problems.note_cells("effort_frozen", t, frozen)
