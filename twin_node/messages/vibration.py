@@ -46,6 +46,10 @@ def point_cloud(raw: bytes) -> tuple[float, Samples]:
         raise MalformedError("has a field that does not fit in `point_step`")
     if (height - 1) * row_step + width * point_step > size:
         raise MalformedError("has less `data` than its `width` and `height` say")
+    packed = [(4 * axis, np.dtype(np.float32)) for axis in range(len(axes))]
+    if columns == packed and point_step == 4 * len(axes) and height == 1:  # The usual case.
+        values = np.frombuffer(raw, np.float32, width * len(axes), data)
+        return stamp, _finite(values.reshape(width, len(axes)).copy())
     samples = np.empty((height, width, len(axes)), np.float32)
     with np.errstate(over="ignore", invalid="ignore"):
         for axis, (offset, dtype) in enumerate(columns):

@@ -22,6 +22,9 @@ CHORES_EVERY = 0.05
 PULSE_EVERY = 1.0
 """Seconds."""
 
+STILL_GUIDED = 60.0
+"""Seconds after a reference for which one is looked for before every reply, not only in chores."""
+
 BACKLOG = 100
 """Joint states that may wait: a tenth of a second at 1 kHz. Clients ignore older answers."""
 
@@ -49,6 +52,7 @@ class FastLoop:
         # A restart must not switch on what was switched off.
         self._corrector.enabled = (Pulse.read(brief.pulses) or Pulse()).enabled
         self._answered, self._model_posted, self._switched = 0, 0.0, False
+        self._guided_until = 0.0
         self._latencies: list[int] = []  # ns, since the last pulse.
 
         self._send = wire.sender(JointState, "twin/residual", BACKLOG)
@@ -70,6 +74,7 @@ class FastLoop:
                 if self._brief.over:
                     return
                 self._load_model()
+                self._take_references(now)
                 chores_at = now + CHORES_EVERY
             if now >= pulse_at or self._switched:
                 if last:
@@ -84,9 +89,8 @@ class FastLoop:
         if state is None:
             return
         stamp, position, velocity = state
-        for guide in self._guides:
-            while reference := guide.take():
-                self._references.add(reference[0], reference[1]["received_timestamp"])
+        if now < self._guided_until:  # Even an empty look costs a tenth of the latency.
+            self._take_references(now)
         arrival = message[1]["received_timestamp"]
         goal, speed = self._references.at(stamp, arrival)
         torque = self._corrector.step(
@@ -94,6 +98,12 @@ class FastLoop:
         )
         self._send(self._writer.write(stamp, torque))
         self._latencies.append(time.time_ns() - arrival)
+
+    def _take_references(self, now: float) -> None:
+        for guide in self._guides:
+            while reference := guide.take():
+                self._references.add(reference[0], reference[1]["received_timestamp"])
+                self._guided_until = now + STILL_GUIDED
 
     def _load_model(self) -> None:
         posted = self._brief.models.posted
