@@ -55,7 +55,7 @@ def adapt(
 ) -> list[Outcome]:
     """Store what was learned of each joint that it serves better. Raises `TwinError`."""
     if not find_spec("torch"):
-        raise TwinError("training needs PyTorch: pip install 'twin_node[train]'")
+        raise TwinError("training needs PyTorch; in the clone: pip install '.[train]'")
     recordings = sorted((open_recording(path, config) for path in paths), key=lambda r: r.start)
     with Session(config, folder) as session:
         twin = session.twin

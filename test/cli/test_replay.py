@@ -36,7 +36,7 @@ def test_the_unseen_past_is_refused_with_all_that_came_with_it(robot, tmp_path):
 def test_a_changed_gear_ratio_needs_a_new_baseline(robot, tmp_path):
     run = write_csv(tmp_path / "run.csv", work(5, 10))
     done = robot.configure({"gear_ratio": 50})("replay", run)
-    assert (done.code, "new baseline" in done.err) == (2, True)
+    assert (done.code, "--baseline" in done.err) == (2, True)
     assert robot("replay", run, "--baseline").code == 0
 
 

@@ -97,7 +97,7 @@ def test_something_else_at_the_address(push, answer):
 def test_the_missing_extra_is_named(push, monkeypatch):
     monkeypatch.setitem(sys.modules, "grafana_client", None)
     with grafana() as server:
-        assert "twin_node[grafana]" in push(server)[1]
+        assert ".[grafana]" in push(server)[1]
 
 
 def test_path_leads_to_the_compose_file(twin):

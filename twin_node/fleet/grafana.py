@@ -26,7 +26,7 @@ def push(url: str, token: str, data_source: str | None = None) -> Iterator[str]:
         from grafana_client import GrafanaApi
         from grafana_client.client import GrafanaException
     except ImportError:
-        raise TwinError("this needs an extra: pip install 'twin_node[grafana]'") from None
+        raise TwinError("this needs an extra; in the clone: pip install '.[grafana]'") from None
     credential = tuple(token.split(":", 1)) if ":" in token else token
     try:
         grafana = GrafanaApi.from_url(url, credential, timeout=TIMEOUT)
