@@ -41,7 +41,11 @@ def progress_bar() -> Iterator[Callable[[Path, float], None]]:
 def _heading(status: dict[str, Any]) -> str:
     since = "no data yet" if status["time"] is None else f"as of {when(status['time'])}"
     mass = status["payload_kg"]
-    payload = f", payload {mass['value']:+.1f} ± {mass['sd']:.1f} kg" if "sd" in mass else ""
+    payload = (
+        f", payload {round(mass['value'], 1) + 0.0:+.1f} ± {mass['sd']:.1f} kg"
+        if "sd" in mass
+        else ""
+    )
     return f"{status['robot']}, {since}{payload}"
 
 
@@ -55,7 +59,7 @@ def _joints(status: dict[str, Any]) -> Iterator[str]:
             (
                 name,
                 f"{joint['operating_hours']:.2f}",
-                f"{shift['value']:+.0%} ± {shift['sd']:.0%}" if "sd" in shift else "?",
+                f"{round(100 * shift['value']):+d}% ± {shift['sd']:.0%}" if "sd" in shift else "?",
                 f"{1e3 * play['value']:.2f} {unit}" if "sd" in play else "?",
                 joint["phase"].replace("_", "-"),
                 "{1} ({0} to {2})".format(*map(duration, left.values())) if left else "no end seen",

@@ -52,7 +52,7 @@ def examine(trial: Trial) -> Iterator[Remark]:
 def _rate(hz: float) -> Remark:
     if hz < 1 / COARSEST:
         return Remark("problem", "joint states", f"{hz:.1f} Hz is too slow to follow friction.")
-    if hz < SLOW:
+    if round(hz) < SLOW:
         return Remark("note", "joint states", f"{hz:.0f} Hz; corrections want {SLOW:.0f} or more.")
     return Remark("ok", "joint states", f"{hz:.0f} Hz.")
 
