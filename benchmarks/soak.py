@@ -18,6 +18,8 @@ from twin_node.config import parse_config
 from twin_node.session import Session
 from twin_node.signals import Batch, JointBlock
 from twin_node.sim import Life, robot_document
+from twin_node.sim.accelerometer import Accelerometer
+from twin_node.sim.sensing import vibration
 
 START, SECONDS = 1_750_000_000.0, 10.0
 
@@ -54,11 +56,13 @@ def resident():
 
 
 def main(hours=24):
-    life = Life(START, days=60, seconds=SECONDS, sensed=("elbow",), vibration_seconds=0.5)
+    life = Life(START, days=60, seconds=SECONDS, sensed=())
     days = [
         b for day, b in enumerate(life.recordings()) if life.truth.friction_shift[day].max() < 0.04
     ]
     config, rng = parse_config(robot_document(("elbow",))), np.random.default_rng(0)
+    # Its noise is drawn anew each time: the same noise, repeated, would add up to lines.
+    sensor = {"elbow": Accelerometer("outer_race", 0.0, 1.0, np.random.default_rng(1))}
     faults, began = Counter(), time.process_time()
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -67,11 +71,12 @@ def main(hours=24):
         for piece in range(round(hours * 3600 / SECONDS)):
             day = days[piece // 3 % len(days) if piece < 30 else piece // 90 % len(days)]
             late = START + piece * SECONDS - day.joints.t[0]
-            rows = replace(day.joints, t=day.joints.t + late)[::5]
+            whole = replace(day.joints, t=day.joints.t + late)
+            rows, chunks = whole[::5], vibration(sensor, whole[:126])
             if piece > 30 and rng.random() < 0.06:
                 faults[name := rng.choice(list(FAULTS))] += 1
                 rows = FAULTS[name](rows)
-            session.twin.feed(Batch(rows, tuple(replace(c, t=c.t + late) for c in day.chunks)))
+            session.twin.feed(Batch(rows, chunks))
             if not len(rows):
                 session.twin.wait(SECONDS, START + (piece + 1) * SECONDS)
             if piece % 6 == 5:
