@@ -70,5 +70,5 @@ def test_what_is_lacking_is_named(tmp_path, monkeypatch):
     with pytest.raises(RecordingError, match=r"short\.csv: too little"):
         adapt(CONFIG, tmp_path / "state", [short])
     monkeypatch.setattr("twin_node.adapt.find_spec", lambda _: None)
-    with pytest.raises(TwinError, match=r"twin_node\[train\]"):
+    with pytest.raises(TwinError, match=r"\.\[train\]"):
         adapt(CONFIG, tmp_path / "state", [short])
