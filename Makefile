@@ -18,7 +18,7 @@ lint: .venv/dev
 	$(BIN)/lint-imports
 
 encoder: .venv/dev
-	$(BIN)/python -m twin_node.encoder.training
+	$(BIN)/python -m twin_node.tools.training
 
 dashboards: .venv/dev
 	$(BIN)/python -m dashboards.generator

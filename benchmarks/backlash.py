@@ -11,10 +11,10 @@ from pathlib import Path
 import mujoco_arm
 import numpy as np
 
-from twin_node.config import parse_config
-from twin_node.estimation.gear import GearObserver
-from twin_node.estimation.motion import Differentiator
-from twin_node.signals import Estimate, JointBlock
+from twin_node.common.signals import Estimate, JointBlock
+from twin_node.core.backlash import GearObserver
+from twin_node.core.dynamics.motion import Differentiator
+from twin_node.model.config import parse_config
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
 from gear_rig import observe_arm

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from scipy import signal
 
-from twin_node.config import SensorConfig
-from twin_node.health.prognosis import Prognosis
-from twin_node.signals import VibrationChunk
-from twin_node.vibration import SensorMonitor, examine
+from twin_node.common.signals import VibrationChunk
+from twin_node.core.health.prognosis import Prognosis
+from twin_node.core.vibration import SensorMonitor, examine
+from twin_node.model.config import SensorConfig
 
 PARTS = ("outer_race", "inner_race", "rolling_element")
 

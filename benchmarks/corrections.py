@@ -19,10 +19,10 @@ from mujoco_arm import (
     sweep,
 )
 
-from twin_node.config import parse_config
-from twin_node.correction.corrector import Corrector
-from twin_node.signals import Batch, JointBlock
-from twin_node.twin import Twin
+from twin_node.common.signals import Batch, JointBlock
+from twin_node.core.compensation.corrector import Corrector
+from twin_node.core.twin import Twin
+from twin_node.model.config import parse_config
 
 WORN = Wear(
     dry=np.array([1.0, 1.35, 1.45, 1.3, 1.0, 1.4]),

@@ -14,10 +14,10 @@ from dataclasses import replace
 import mujoco_arm as plant
 import numpy as np
 
-from twin_node.config import parse_config
-from twin_node.estimation.mechanism import load_mechanism
-from twin_node.signals import Batch, Estimate, JointBlock
-from twin_node.twin import Twin
+from twin_node.common.signals import Batch, Estimate, JointBlock
+from twin_node.core.twin import Twin
+from twin_node.model.config import parse_config
+from twin_node.model.robot import load_mechanism
 
 CONFIG = parse_config(
     {"robot": "arm", "urdf": str(plant.URDF), "joints": dict.fromkeys(plant.JOINTS)}

@@ -15,10 +15,10 @@ from dataclasses import replace
 import numpy as np
 import pinocchio
 
-from twin_node.config import parse_config
-from twin_node.signals import Batch
+from twin_node.common.signals import Batch
+from twin_node.core.twin import Twin
+from twin_node.model.config import parse_config
 from twin_node.sim import CYCLE, JOINTS, URDF, Life, robot_document
-from twin_node.twin import Twin
 
 MONTHS, RECORDINGS_A_MONTH, SECONDS = 10, 4, 30.0
 APART = 30.4 * 86_400 / RECORDINGS_A_MONTH

@@ -17,20 +17,20 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from twin_node.config import parse_config
-from twin_node.config.robot import Limits
-from twin_node.fleet import points, syncing
-from twin_node.fleet.lines import body
-from twin_node.fleet.server import Server
-from twin_node.records import Record
-from twin_node.session import Session
+from twin_node.common.records import Record
+from twin_node.model.config import parse_config
+from twin_node.model.config.robot import Limits
+from twin_node.outputs.influxdb import points, syncing
+from twin_node.outputs.influxdb.lines import body
+from twin_node.outputs.influxdb.server import Server
 from twin_node.sim import JOINTS, Life, robot_document
+from twin_node.state.session import Session
 
 sys.path.pop(0)  # Or `fleet` would be this file.
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
-from fleet.boards import RULES, default_seconds, filled, queries
-from fleet.servers import Influx, stand_in
-from fleet.states import START, alert, deliver, settings, store
+from outputs.influxdb.boards import RULES, default_seconds, filled, queries
+from outputs.influxdb.servers import Influx, stand_in
+from outputs.influxdb.states import START, alert, deliver, settings, store
 
 DAY, WEEK = 86_400, 7 * 86_400
 KINDS = 10  # Of robots with different numbers. Making each one's lines would take most of the run.

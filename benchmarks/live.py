@@ -21,7 +21,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState, PointCloud2, PointField
 
 from twin_node import read_status
-from twin_node.messages.cdr import Cursor
+from twin_node.inputs.messages.cdr import Cursor
 from twin_node.ros.wire import connected
 from twin_node.sim import JOINTS
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 from wear_lives import DAY, LIMIT, SHAPES, STATED_SD, healthy_life, worn_life
 
-from twin_node.health.prognosis import Prognosis
-from twin_node.signals import Estimate
+from twin_node.common.signals import Estimate
+from twin_node.core.health.prognosis import Prognosis
 
 LAMBDAS = (0.5, 0.7, 0.8, 0.9, 0.95)
 """Shares of a life at which it is forecast."""

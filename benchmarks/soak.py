@@ -14,12 +14,12 @@ from pathlib import Path
 
 import numpy as np
 
-from twin_node.config import parse_config
-from twin_node.session import Session
-from twin_node.signals import Batch, JointBlock
+from twin_node.common.signals import Batch, JointBlock
+from twin_node.model.config import parse_config
 from twin_node.sim import Life, robot_document
 from twin_node.sim.accelerometer import Accelerometer
 from twin_node.sim.sensing import vibration
+from twin_node.state.session import Session
 
 START, SECONDS = 1_750_000_000.0, 10.0
 

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from twin_node.config import parse_config
-from twin_node.signals import Batch, JointBlock
+from twin_node.common.signals import Batch, JointBlock
+from twin_node.core.twin import Twin
+from twin_node.model.config import parse_config
 from twin_node.sim import STRAIN_WAVE, Actuator
-from twin_node.twin import Twin
 
 DT, CYCLE = 0.004, 3.0  # s
 INERTIA, WEIGHT, REACH = 3.0, 15.0, 0.7  # kg·m², Nm at most, rad

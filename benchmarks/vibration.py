@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 from scipy import signal
 
-from twin_node.config import parse_config
-from twin_node.signals import VibrationChunk
+from twin_node.common.signals import VibrationChunk
+from twin_node.core.twin import Twin
+from twin_node.core.vibration import SensorMonitor
+from twin_node.model.config import parse_config
 from twin_node.sim import JOINTS, Life, robot_document
-from twin_node.twin import Twin
-from twin_node.vibration import SensorMonitor
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
 from vibration_rig import BEARING, knocks, sensor, to_and_fro

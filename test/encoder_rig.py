@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 from table_files import EPOCH, robot
 
-from twin_node.signals import Batch, JointBlock
-from twin_node.storage.codec import decode, encode
-from twin_node.twin import Twin
+from twin_node.common.signals import Batch, JointBlock
+from twin_node.core.twin import Twin
+from twin_node.state.codec import decode, encode
 
 RATIO = 50
 CONFIG = robot({"joint": {"gear_ratio": RATIO, "max_correction": 10.0}})

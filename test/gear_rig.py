@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 from table_files import EPOCH, robot
 
-from twin_node.estimation.gear import GearObserver
-from twin_node.estimation.mechanism import load_mechanism
-from twin_node.estimation.motion import Differentiator
-from twin_node.signals import JointBlock
+from twin_node.common.signals import JointBlock
+from twin_node.core.backlash import GearObserver
+from twin_node.core.dynamics.motion import Differentiator
+from twin_node.model.robot import load_mechanism
 
 ROTOR, COULOMB, VISCOUS = 1.0, 4.0, 6.0
 CYCLE, SUBSTEPS = 0.002, 8

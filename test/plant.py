@@ -14,11 +14,11 @@ import pinocchio
 import yaml
 
 from twin_node.cli import main
-from twin_node.config import load_config
-from twin_node.session import Session
-from twin_node.signals import Batch, JointBlock
-from twin_node.storage.reader import Reader
-from twin_node.twin import Twin
+from twin_node.common.signals import Batch, JointBlock
+from twin_node.core.twin import Twin
+from twin_node.model.config import load_config
+from twin_node.state.reader import Reader
+from twin_node.state.session import Session
 
 EPOCH, DAY = 1_750_000_020.0, 86_400.0  # The epoch begins a minute.
 JOINTS = ("yaw", "lift", "bend")

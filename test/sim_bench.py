@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from twin_node.physics.friction import Friction
-from twin_node.physics.heat import Thermal
-from twin_node.physics.motor import Motor
-from twin_node.physics.transmission import Transmission
+from twin_node.model.physics.friction import Friction
+from twin_node.model.physics.heat import Thermal
+from twin_node.model.physics.motor import Motor
+from twin_node.model.physics.transmission import Transmission
 from twin_node.sim import Ageing, Drive, Spec
 
 DT = 1e-3

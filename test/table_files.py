@@ -1,8 +1,8 @@
 """Writes small tables and reads them back whole."""
 
-from twin_node.config import parse_config
-from twin_node.recordings import open_recording
-from twin_node.signals import JointBlock
+from twin_node.common.signals import JointBlock
+from twin_node.inputs.recordings import open_recording
+from twin_node.model.config import parse_config
 
 EPOCH = 1_750_000_000.0
 

@@ -4,7 +4,7 @@ import numpy as np
 import yaml
 from plant import DAY, EPOCH, Robot, write_csv
 
-from twin_node.signals import JointBlock
+from twin_node.common.signals import JointBlock
 
 JOINTS = [
     f"{name}_joint"

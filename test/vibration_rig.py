@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from twin_node.config import SensorConfig
-from twin_node.signals import VibrationChunk
-from twin_node.vibration import SensorMonitor
+from twin_node.common.signals import VibrationChunk
+from twin_node.core.vibration import SensorMonitor
+from twin_node.model.config import SensorConfig
 
 EPOCH = 1.75e9
 RATE = 10_000

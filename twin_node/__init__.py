@@ -6,7 +6,7 @@ module is private, and may change in any release.
 
 from typing import TYPE_CHECKING, Any
 
-from twin_node.errors import TwinError
+from twin_node.common.errors import TwinError
 
 if TYPE_CHECKING:
     from twin_node.api import Twin, read_condition, read_status

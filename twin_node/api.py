@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from twin_node.config import load_config
-from twin_node.errors import RecordingError, StateError
-from twin_node.export.condition import condition, parse_when
-from twin_node.session import Session
-from twin_node.signals import Array, Batch, JointBlock, VibrationChunk
-from twin_node.storage.reader import Reader
+from twin_node.common.errors import RecordingError, StateError
+from twin_node.common.signals import Array, Batch, JointBlock, VibrationChunk
+from twin_node.model.config import load_config
+from twin_node.outputs.export.condition import condition, parse_when
+from twin_node.state.reader import Reader
+from twin_node.state.session import Session
 
 _Path = str | PathLike[str]
 

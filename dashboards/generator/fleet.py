@@ -6,7 +6,7 @@ from dashboards.generator import panels
 from dashboards.generator.pages import page
 from dashboards.generator.quantities import SOON
 from dashboards.generator.queries import LIFE, Query, last_hours
-from twin_node.fleet.points import ALERTS, HOURS
+from twin_node.outputs.influxdb.points import ALERTS, HOURS
 
 REMEMBERED = 90
 """Days for which a silent robot is listed, whatever the time range. After that it is retired."""

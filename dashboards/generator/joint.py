@@ -7,7 +7,7 @@ from grafana_foundation_sdk.models.dashboard import DynamicConfigValue
 from dashboards.generator import panels
 from dashboards.generator.pages import page
 from dashboards.generator.queries import JOINT, LIFE, Query, newest, over_time
-from twin_node.fleet.points import HOURS
+from twin_node.outputs.influxdb.points import HOURS
 
 _READINGS = {
     "remaining_hours_median": "The median forecast, at the recent rate of use.",

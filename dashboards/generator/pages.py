@@ -16,8 +16,8 @@ from grafana_foundation_sdk.models.dashboard import (
 )
 
 from dashboards.generator.queries import ROBOT
-from twin_node.fleet.grafana import DATA_SOURCE
-from twin_node.fleet.points import ALERTS, HOURS, MAINTENANCE, MINUTES
+from twin_node.outputs.influxdb.grafana import DATA_SOURCE
+from twin_node.outputs.influxdb.points import ALERTS, HOURS, MAINTENANCE, MINUTES
 
 SOURCE = DataSourceRef("influxdb", DATA_SOURCE)
 

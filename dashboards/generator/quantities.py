@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from grafana_foundation_sdk.models.dashboard import DynamicConfigValue
 
-from twin_node.config.robot import Limits
-from twin_node.vibration import warning
+from twin_node.core.vibration import warning
+from twin_node.model.config.robot import Limits
 
 URGENT, SOON = 7 * 24, 30 * 24
 """Hours of life left: a week to get a spare, and a month to plan a stop."""

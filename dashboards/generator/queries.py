@@ -5,7 +5,7 @@ from typing import Any
 
 from grafana_foundation_sdk.cog.variants import Dataquery
 
-from twin_node.fleet.points import ALERTS, HOURS, MINUTES
+from twin_node.outputs.influxdb.points import ALERTS, HOURS, MINUTES
 
 ROBOT = '"robot" =~ /^${robot:regex}$/'
 JOINT = ROBOT + ' AND "joint" =~ /^${joint:regex}$/'

@@ -5,7 +5,7 @@ from typing import Any
 from dashboards.generator import panels
 from dashboards.generator.pages import page
 from dashboards.generator.queries import ROBOT, Query, newest, over_time
-from twin_node.fleet.points import MAINTENANCE
+from twin_node.outputs.influxdb.points import MAINTENANCE
 
 _NOW = (
     "remaining_hours_median",

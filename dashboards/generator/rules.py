@@ -3,8 +3,8 @@
 from typing import Any
 
 from dashboards.generator.queries import Query
-from twin_node.fleet.grafana import DATA_SOURCE, FOLDER
-from twin_node.fleet.points import ALERTS, HOURS
+from twin_node.outputs.influxdb.grafana import DATA_SOURCE, FOLDER
+from twin_node.outputs.influxdb.points import ALERTS, HOURS
 
 SILENCE = 24
 """Hours without data before a robot is reported. Many are switched off for the night."""

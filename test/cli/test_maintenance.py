@@ -6,7 +6,7 @@ import time
 import pytest
 from plant import DAY, EPOCH, work
 
-from twin_node.session import Session
+from twin_node.state.session import Session
 
 
 def wear(status):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sim_bench import DT, dynamometer, ideal
 
-from twin_node.errors import TwinError
-from twin_node.physics.heat import torque_constant_ratio
+from twin_node.common.errors import TwinError
+from twin_node.model.physics.heat import torque_constant_ratio
 from twin_node.sim import PHASES, STRAIN_WAVE, Actuator, Population
 
 

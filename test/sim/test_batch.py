@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from twin_node.errors import TwinError
+from twin_node.common.errors import TwinError
 from twin_node.sim import HOBBY_SERVO, PLANETARY, STRAIN_WAVE, Actuator, Population
 
 DT = 0.002

@@ -24,7 +24,7 @@ from twin_node.cli import (
     sync,
     train,
 )
-from twin_node.errors import TwinError
+from twin_node.common.errors import TwinError
 
 COMMANDS = (
     demo.demo,

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from twin_node.cli.options import DEFAULT_CONFIG, ConfigFile, StateFolder, robot
-from twin_node.words import duration, printable
+from twin_node.common.words import duration, printable
 
 if TYPE_CHECKING:
-    from twin_node.check import Verdict
+    from twin_node.tools.check import Verdict
 
 
 def check(
@@ -22,10 +22,10 @@ def check(
     state: StateFolder = None,
 ) -> None:
     """Say whether a program, repeated, would hurt the robot. Exits 1 if it passes a rating."""
-    from twin_node.check import duty_of, judge
-    from twin_node.storage.database import FILE
-    from twin_node.storage.reader import Reader
-    from twin_node.twin import Twin
+    from twin_node.core.twin import Twin
+    from twin_node.state.database import FILE
+    from twin_node.state.reader import Reader
+    from twin_node.tools.check import duty_of, judge
 
     (settings, folder), saved = robot(config, state), None
     if (folder / FILE).exists():

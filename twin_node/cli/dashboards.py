@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from twin_node.errors import TwinError
-from twin_node.resources import shipped
+from twin_node.common.errors import TwinError
+from twin_node.common.resources import shipped
 
 dashboards = typer.Typer(
     help="The Grafana dashboards for a fleet.", no_args_is_help=True, rich_markup_mode=None
@@ -26,9 +26,9 @@ def push(
     ] = None,
 ) -> None:
     """Upload the dashboards to Grafana, in place of earlier ones."""
-    from twin_node.config.influxdb import server_address
-    from twin_node.fleet import grafana
-    from twin_node.fleet.tokens import read_token
+    from twin_node.model.config.influxdb import server_address
+    from twin_node.outputs.influxdb import grafana
+    from twin_node.outputs.influxdb.tokens import read_token
 
     try:
         address = server_address(url)

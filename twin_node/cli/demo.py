@@ -20,6 +20,6 @@ def demo(
     ] = None,
 ) -> None:
     """Watch a simulated arm wear out, and the twin find and correct it."""
-    from twin_node.demo import tell
+    from twin_node.tools.demo import tell
 
     tell(out or Path(tempfile.mkdtemp(prefix="twin_demo_")), seconds, print_status)

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from twin_node.errors import TwinError
-from twin_node.words import printable
+from twin_node.common.errors import TwinError
+from twin_node.common.words import printable
 
 if TYPE_CHECKING:
-    from twin_node.config import SensorConfig
-    from twin_node.vibration import Examination
+    from twin_node.core.vibration import Examination
+    from twin_node.model.config import SensorConfig
 
 BEARING = ("outer_race", "inner_race", "rolling_element", "cage")
 GEOMETRY = ("elements", "element_diameter", "pitch_diameter", "contact_angle_deg", "shaft_turns")
@@ -55,9 +55,9 @@ def diagnose(
     as_json: Annotated[bool, typer.Option("--json", help="Print the verdicts as JSON.")] = False,
 ) -> None:
     """Name the damaged part in each channel of a vibration file. Needs no robot or baseline."""
-    from twin_node.recordings.waveforms import read_waveform
-    from twin_node.vibration import examine
-    from twin_node.vibration.shaft import FASTEST, SLOWEST
+    from twin_node.core.vibration import examine
+    from twin_node.core.vibration.shaft import FASTEST, SLOWEST
+    from twin_node.inputs.recordings.waveforms import read_waveform
 
     if not 60 * SLOWEST < rpm < 60 * FASTEST:
         raise TwinError(
@@ -112,7 +112,7 @@ def _stage(text: str) -> dict[str, Any]:
 def _sensor(parts: dict[str, Any], rate: float, rate_source: str) -> "SensorConfig":
     from pydantic import ValidationError
 
-    from twin_node.config import SensorConfig
+    from twin_node.model.config import SensorConfig
 
     try:
         return SensorConfig(joint="file", topic="file", rate_hz=rate, **parts)
@@ -140,9 +140,9 @@ def _text(name: str, found: "Examination") -> str:
 
 
 def _draw(out: Path, title: str, setting: str, found: dict[str, "Examination"]) -> None:
-    from twin_node.files import written
-    from twin_node.report import plots
-    from twin_node.report.page import templates
+    from twin_node.common.files import written
+    from twin_node.outputs.page import plots
+    from twin_node.outputs.page.page import templates
 
     channels = []
     for name, each in found.items():

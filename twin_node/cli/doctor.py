@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from twin_node.cli.options import DEFAULT_CONFIG, ConfigFile, ListenSeconds, StateFolder, robot
-from twin_node.words import printable
+from twin_node.common.words import printable
 
 
 def doctor(
@@ -19,10 +19,10 @@ def doctor(
     state: StateFolder = None,
 ) -> None:
     """Check the configuration against real data. Stores nothing; exits 1 if it finds a problem."""
-    from twin_node.commissioning.doctor import Remark, Verdict, examine
-    from twin_node.commissioning.trial import Trial
-    from twin_node.recordings import open_recording
+    from twin_node.inputs.recordings import open_recording
     from twin_node.ros.supervisor import require_ros
+    from twin_node.tools.commissioning.doctor import Remark, Verdict, examine
+    from twin_node.tools.commissioning.trial import Trial
 
     settings, _ = robot(config, state)
     if recording:
@@ -30,7 +30,7 @@ def doctor(
         trial, remarks = Trial.of(settings, batches), list[Remark]()
     else:
         require_ros()
-        from twin_node.ros import survey
+        from twin_node.tools.commissioning import survey
 
         with survey.surveying(context.obj) as wire:
             trial, remarks = survey.listen(wire, settings, seconds)

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from twin_node.cli.options import DEFAULT_CONFIG, ConfigFile, StateFolder, robot
-from twin_node.errors import TwinError
-from twin_node.files import written
-from twin_node.words import as_text
+from twin_node.common.errors import TwinError
+from twin_node.common.files import written
+from twin_node.common.words import as_text
 
 
 def excite(
@@ -23,7 +23,7 @@ def excite(
     state: StateFolder = None,
 ) -> None:
     """Write a gentle trajectory for a baseline. It never moves the robot."""
-    from twin_node.commissioning.excitation import excitation
+    from twin_node.tools.commissioning.excitation import excitation
 
     settings, _ = robot(config, state)
     try:

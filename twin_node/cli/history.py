@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from twin_node.cli.options import DEFAULT_CONFIG, ConfigFile, StateFolder, known_joints, robot
-from twin_node.records import Maintenance, Record
-from twin_node.words import as_text
+from twin_node.common.records import Maintenance, Record
+from twin_node.common.words import as_text
 
 
 def history(
@@ -20,7 +20,7 @@ def history(
     state: StateFolder = None,
 ) -> None:
     """Print the stored health records as CSV."""
-    from twin_node.storage.reader import Reader
+    from twin_node.state.reader import Reader
 
     settings, folder = robot(config, state)
     known_joints(settings, [joint] if joint else [])

@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from twin_node.cli.options import DEFAULT_CONFIG, ListenSeconds, StateFolder
-from twin_node.errors import RecordingError, TwinError
-from twin_node.words import printable
+from twin_node.common.errors import RecordingError, TwinError
+from twin_node.common.words import printable
 
 
 class DriverName(Enum):
@@ -35,10 +35,10 @@ def init(
     state: StateFolder = None,
 ) -> None:
     """Write a commented robot.yaml from a URDF, a recording or, given neither, the live graph."""
-    from twin_node.commissioning.drafting import Drafting
-    from twin_node.commissioning.inventory import Inventory, inventory_of
-    from twin_node.commissioning.trial import Trial
-    from twin_node.recordings import open_recording
+    from twin_node.inputs.recordings import open_recording
+    from twin_node.tools.commissioning.drafting import Drafting
+    from twin_node.tools.commissioning.inventory import Inventory, inventory_of
+    from twin_node.tools.commissioning.trial import Trial
 
     if live and recording:
         raise TwinError("give a recording or --live, not both")
@@ -55,7 +55,7 @@ def init(
             from twin_node.ros.supervisor import require_ros
 
             require_ros()
-            from twin_node.ros import survey
+            from twin_node.tools.commissioning import survey
 
             wire = stack.enter_context(survey.surveying(context.obj))
             settings = drafting.draft(survey.inventory(wire), driver.value, name)

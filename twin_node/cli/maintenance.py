@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from twin_node.cli.options import DEFAULT_CONFIG, ConfigFile, StateFolder, known_joints, robot
-from twin_node.errors import TwinError
-from twin_node.words import parse_time, printable
+from twin_node.common.errors import TwinError
+from twin_node.common.words import parse_time, printable
 
 if TYPE_CHECKING:
-    from twin_node.config import Config
+    from twin_node.model.config import Config
 
 PATIENCE = 10.0
 """Seconds for which a running owner is given time to apply a request."""
@@ -38,7 +38,7 @@ def maintenance(
     After `regrease`, friction is still compared with the same baseline. After `baseline`, the
     joint's next motion becomes its reference. `replace` does that too, and starts a new life.
     """
-    from twin_node.storage.reader import Reader
+    from twin_node.state.reader import Reader
 
     settings, folder = robot(config, state)
     if bool(joints) == every:
@@ -64,7 +64,7 @@ def ack(
     state: StateFolder = None,
 ) -> None:
     """Acknowledge alerts. They stay open until their cause is gone."""
-    from twin_node.storage.reader import Reader
+    from twin_node.state.reader import Reader
 
     settings, folder = robot(config, state)
     with Reader(folder, settings.robot) as reader:
@@ -87,9 +87,9 @@ def _submit(
     config: "Config", folder: Path, request: dict[str, Any], what: str, new_baseline: bool = False
 ) -> None:
     """Leave the request, and apply it too unless another process owns the state."""
-    from twin_node.session import Session
-    from twin_node.storage import requests
-    from twin_node.storage.store import OwnedError
+    from twin_node.state import requests
+    from twin_node.state.session import Session
+    from twin_node.state.store import OwnedError
 
     path, deadline = requests.leave(folder, request), time.monotonic() + PATIENCE
     try:

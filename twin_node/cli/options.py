@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 import typer
 
-from twin_node.errors import TwinError
+from twin_node.common.errors import TwinError
 
 if TYPE_CHECKING:
-    from twin_node.config import Config
+    from twin_node.model.config import Config
 
 DEFAULT_CONFIG = Path("robot.yaml")
 
@@ -30,7 +30,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the status document.
 
 def robot(config: Path, state: Path | None) -> tuple["Config", Path]:
     """The configuration, and the state folder that goes with it."""
-    from twin_node.config import load_config
+    from twin_node.model.config import load_config
 
     loaded = load_config(config)
     return loaded, state or default_state(loaded.robot)

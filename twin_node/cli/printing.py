@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from twin_node.words import duration, printable, when
+from twin_node.common.words import duration, printable, when
 
 _WIDTH = 100
 

@@ -7,7 +7,7 @@ import typer
 
 from twin_node.cli.options import DEFAULT_CONFIG, AsJson, ConfigFile, StateFolder, robot
 from twin_node.cli.printing import print_status, progress_bar
-from twin_node.words import parse_time
+from twin_node.common.words import parse_time
 
 
 def replay(
@@ -30,7 +30,7 @@ def replay(
     state: StateFolder = None,
 ) -> None:
     """Feed recordings through the twin, in time order. Needs no ROS."""
-    from twin_node import replay as driver
+    from twin_node.tools import replay as driver
 
     settings, folder = robot(config, state)
     began = None if start is None else parse_time(start, "--start")

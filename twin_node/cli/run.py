@@ -28,7 +28,7 @@ def run(
 
     ROS's own arguments come last, as in: --ros-args -r __ns:=/left -p use_sim_time:=true
     """
-    from twin_node.report import serving
+    from twin_node.outputs.page import serving
     from twin_node.ros.brief import Brief
     from twin_node.ros.supervisor import supervise
 

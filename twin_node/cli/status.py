@@ -8,7 +8,7 @@ def status(
     as_json: AsJson = False, config: ConfigFile = DEFAULT_CONFIG, state: StateFolder = None
 ) -> None:
     """Show each joint's condition, and the alerts. Works while the daemon runs."""
-    from twin_node.storage.reader import Reader
+    from twin_node.state.reader import Reader
 
     settings, folder = robot(config, state)
     with Reader(folder, settings.robot) as reader:

@@ -11,11 +11,11 @@ import typer
 
 from twin_node.cli.options import DEFAULT_CONFIG, ConfigFile, StateFolder, robot
 from twin_node.cli.printing import progress_bar
-from twin_node.errors import ConfigError
-from twin_node.words import printable
+from twin_node.common.errors import ConfigError
+from twin_node.common.words import printable
 
 if TYPE_CHECKING:
-    from twin_node.fleet.courier import Courier
+    from twin_node.outputs.influxdb.courier import Courier
 
 WAITS = (0.5, 1.0, 2.0)
 """Seconds before each further attempt at a batch: enough for a hiccup, not for an outage."""
@@ -34,8 +34,8 @@ def sync(
     state: StateFolder = None,
 ) -> None:
     """Send InfluxDB every stored record that it lacks. Works while the daemon runs."""
-    from twin_node.fleet.courier import Courier
-    from twin_node.fleet.server import ServerError
+    from twin_node.outputs.influxdb.courier import Courier
+    from twin_node.outputs.influxdb.server import ServerError
 
     settings, folder = robot(config, state)
     if settings.influxdb is None:
@@ -66,7 +66,7 @@ def sync(
 
 
 def _patiently(courier: "Courier") -> Iterator[tuple[str, int]]:
-    from twin_node.fleet.server import ServerError
+    from twin_node.outputs.influxdb.server import ServerError
 
     failures = 0
     while True:

@@ -8,7 +8,7 @@ import typer
 
 from twin_node.cli.options import DEFAULT_CONFIG, ConfigFile, StateFolder, robot
 from twin_node.cli.printing import progress_bar
-from twin_node.words import printable
+from twin_node.common.words import printable
 
 
 def train(
@@ -19,7 +19,7 @@ def train(
     state: StateFolder = None,
 ) -> None:
     """Adapt the encoder's residual to this robot, where that makes it better. Needs PyTorch."""
-    from twin_node.adapt import adapt
+    from twin_node.tools.adapt import adapt
 
     settings, folder = robot(config, state)
     with progress_bar() as show:

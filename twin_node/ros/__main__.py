@@ -5,7 +5,7 @@ import logging
 import pickle
 import sys
 
-from twin_node.errors import TwinError
+from twin_node.common.errors import TwinError
 
 logging.basicConfig(format="twin: %(message)s")
 try:

@@ -6,7 +6,7 @@ import signal
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from twin_node.config import Config
+from twin_node.model.config import Config
 from twin_node.ros.mailbox import Mailbox
 
 

@@ -8,14 +8,14 @@ from typing import Any
 
 from rcl_interfaces.msg import SetParametersResult
 
-from twin_node.fleet import syncing
+from twin_node.outputs.influxdb import syncing
 from twin_node.ros.brief import Brief, Pulse
 from twin_node.ros.inputs import Inputs
 from twin_node.ros.outputs import Outputs
 from twin_node.ros.upkeep import Upkeep
 from twin_node.ros.wire import Wire, connected
-from twin_node.session import SAVE_EVERY, Session
-from twin_node.status import status
+from twin_node.state.session import SAVE_EVERY, Session
+from twin_node.state.status import status
 
 CYCLE = 0.1
 """Seconds between looks at the inputs. Blocks this long cost little more than their samples."""

@@ -9,10 +9,10 @@ from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool
 
-from twin_node.correction.corrector import Corrector
-from twin_node.correction.model import CorrectionModel
-from twin_node.messages.fast import References, ReplyWriter, StateReader
-from twin_node.messages.inputs import CONTROLLER_STATE
+from twin_node.core.compensation.corrector import Corrector
+from twin_node.core.compensation.model import CorrectionModel
+from twin_node.inputs.messages.fast import References, ReplyWriter, StateReader
+from twin_node.inputs.messages.inputs import CONTROLLER_STATE
 from twin_node.ros.brief import Brief, Pulse
 from twin_node.ros.wire import Taken, Wire, connected, message_class
 

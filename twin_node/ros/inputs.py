@@ -2,11 +2,11 @@
 
 import time
 
-from twin_node.config import Config
-from twin_node.messages.collector import Collector
-from twin_node.messages.inputs import IMU, Input
+from twin_node.common.signals import Batch
+from twin_node.inputs.messages.collector import Collector
+from twin_node.inputs.messages.inputs import IMU, Input
+from twin_node.model.config import Config
 from twin_node.ros.wire import Taken, Wire, message_class
-from twin_node.signals import Batch
 
 STATES_HELD = 5000
 """Messages that wait on a topic of single samples: five seconds at 1 kHz."""

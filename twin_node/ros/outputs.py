@@ -11,9 +11,9 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Float32MultiArray, MultiArrayDimension
 
+from twin_node.common.signals import Array
 from twin_node.ros.brief import Pulse
-from twin_node.signals import Array
-from twin_node.status import Document
+from twin_node.state.status import Document
 
 _LEVELS = {
     "info": DiagnosticStatus.OK,

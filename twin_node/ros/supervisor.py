@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from twin_node.errors import TwinError
+from twin_node.common.errors import TwinError
 from twin_node.ros.brief import Brief
 from twin_node.ros.mailbox import Mailbox
 

@@ -3,8 +3,8 @@
 import math
 import time
 
+from twin_node.common.signals import Finding
 from twin_node.ros.mailbox import Mailbox
-from twin_node.signals import Finding
 
 BEHIND = 1.0
 """Seconds that a message has waited when the estimator counts as behind."""

@@ -20,7 +20,7 @@ from rclpy.executors import ExternalShutdownException, ShutdownException, Single
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
-from twin_node.errors import TwinError
+from twin_node.common.errors import TwinError
 
 Taken: TypeAlias = tuple[bytes, dict[str, Any]]
 """A message, with the middleware's `received_timestamp` and `publication_sequence_number`."""

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from twin_node.signals import Array
+from twin_node.common.signals import Array
 
 Fault: TypeAlias = Literal["outer_race", "inner_race", "rolling_element", "gear"]
 

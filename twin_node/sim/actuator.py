@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twin_node.errors import TwinError
-from twin_node.physics.arrays import Values, library
-from twin_node.physics.heat import REFERENCE_TEMPERATURE
-from twin_node.physics.motor import bus_voltage
+from twin_node.common.errors import TwinError
+from twin_node.model.physics.arrays import Values, library
+from twin_node.model.physics.heat import REFERENCE_TEMPERATURE
+from twin_node.model.physics.motor import bus_voltage
 from twin_node.sim.backend import Arrays, Tensors, map_leaves
 from twin_node.sim.mechanics import Link, Rotor, advance
 from twin_node.sim.population import Population

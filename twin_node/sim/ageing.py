@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twin_node.physics.arrays import Values, library
-from twin_node.physics.wear import exposure_rate, film_ratio
+from twin_node.model.physics.arrays import Values, library
+from twin_node.model.physics.wear import exposure_rate, film_ratio
 
 RUN_IN_AGE = 0.02
 """Age over which a new gear's roughness falls by 1/e. Break-in is over after three of these."""

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pinocchio
 
-from twin_node.errors import TwinError
-from twin_node.physics.rigid_body import joint_of
+from twin_node.common.errors import TwinError
+from twin_node.model.physics.rigid_body import joint_of
 from twin_node.sim.accelerometer import BEARING, RATE
 from twin_node.sim.population import Population
 from twin_node.sim.presets import STRAIN_WAVE

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from twin_node.physics.arrays import Values
+from twin_node.model.physics.arrays import Values
 
 _Tree = TypeVar("_Tree")
 

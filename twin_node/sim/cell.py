@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from twin_node.physics.friction import smooth_sign
-from twin_node.signals import Array, JointBlock
+from twin_node.common.signals import Array, JointBlock
+from twin_node.model.physics.friction import smooth_sign
 from twin_node.sim.actuator import Actuator
 from twin_node.sim.arm import CYCLE, JOINTS
 from twin_node.sim.backend import map_leaves

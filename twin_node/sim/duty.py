@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twin_node.signals import Array
+from twin_node.common.signals import Array
 from twin_node.sim.programs import Program, multisine, pick_and_place
 from twin_node.sim.spec import Spec
 

@@ -6,8 +6,8 @@ from typing import get_args
 
 import numpy as np
 
-from twin_node.errors import TwinError
-from twin_node.signals import Array, Batch
+from twin_node.common.errors import TwinError
+from twin_node.common.signals import Array, Batch
 from twin_node.sim.accelerometer import Accelerometer, Fault
 from twin_node.sim.ageing import PHASES, run_in
 from twin_node.sim.arm import CYCLE, JOINTS, SENSED, actuators, joint_index

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twin_node.signals import Array, JointBlock, VibrationChunk
+from twin_node.common.signals import Array, JointBlock, VibrationChunk
 from twin_node.sim.accelerometer import Accelerometer
 from twin_node.sim.arm import CYCLE
 from twin_node.sim.cell import Cell

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from twin_node.physics.arrays import Values, library
-from twin_node.physics.friction import Friction
-from twin_node.physics.transmission import Transmission
+from twin_node.model.physics.arrays import Values, library
+from twin_node.model.physics.friction import Friction
+from twin_node.model.physics.transmission import Transmission
 
 CREEP = 1e-4
 """rad/s at which the lubricant's drag per speed is taken at rest, where its √|v| term has none."""

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from twin_node.signals import Array
+from twin_node.common.signals import Array
 from twin_node.sim.spec import Spec
 
 _Part = TypeVar("_Part")

@@ -5,10 +5,10 @@ Every other number is assumed: a plausible value for the kind, not a measurement
 
 import math
 
-from twin_node.physics.friction import Friction
-from twin_node.physics.heat import Thermal
-from twin_node.physics.motor import Motor
-from twin_node.physics.transmission import Transmission
+from twin_node.model.physics.friction import Friction
+from twin_node.model.physics.heat import Thermal
+from twin_node.model.physics.motor import Motor
+from twin_node.model.physics.transmission import Transmission
 from twin_node.sim.ageing import Ageing
 from twin_node.sim.spec import Drive, Spec
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pinocchio
 
-from twin_node.signals import Array
+from twin_node.common.signals import Array
 from twin_node.sim.arm import CYCLE, JOINTS, rigid_body
 
 LOOP = 10.0

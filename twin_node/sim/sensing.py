@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from twin_node.signals import JointBlock, VibrationChunk
+from twin_node.common.signals import JointBlock, VibrationChunk
 from twin_node.sim.accelerometer import RATE, Accelerometer
 from twin_node.sim.arm import CYCLE, SIZES, joint_index, sensor_name
 from twin_node.sim.presets import STRAIN_WAVE

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from twin_node.errors import TwinError
-from twin_node.physics.arrays import Values
-from twin_node.physics.friction import Friction, viscosity
-from twin_node.physics.heat import REFERENCE_TEMPERATURE, Thermal, hot_drag
-from twin_node.physics.motor import Motor
-from twin_node.physics.transmission import Transmission
+from twin_node.common.errors import TwinError
+from twin_node.model.physics.arrays import Values
+from twin_node.model.physics.friction import Friction, viscosity
+from twin_node.model.physics.heat import REFERENCE_TEMPERATURE, Thermal, hot_drag
+from twin_node.model.physics.motor import Motor
+from twin_node.model.physics.transmission import Transmission
 from twin_node.sim.ageing import RUN_IN_PLAY, RUN_IN_RELIEF, Ageing, run_in
 
 

@@ -1,0 +1,110 @@
+"""What is wear, against a reference, and what is only other work."""
+
+import pickle
+
+import numpy as np
+import pytest
+from vibration_rig import RATE, RATIO, Rig, knocks, sensor, steady, to_and_fro
+
+from twin_node.common.signals import Unknown
+from twin_node.core.vibration import SensorMonitor
+from twin_node.state.codec import decode, encode
+
+
+def louder(times):
+    return lambda noise, turns: times * noise
+
+
+def pitted(noise, turns):
+    return noise + knocks(turns, 3.585)
+
+
+def test_without_geometry_the_level_warns_then_is_critical_then_clears():
+    rig = Rig(bearing=None).baseline()
+    assert rig.visit(5).health_index.value == pytest.approx(1, abs=0.1)
+    assert not rig.found
+    assert rig.visit(5, sound=louder(3)).health_index.value == pytest.approx(3, rel=0.1)
+    assert rig.open == {("wear", "vibration", "warning")}
+    rig.visit(5, sound=louder(8))
+    assert rig.open == {("wear", "vibration", "critical")}
+    rig.visit(10)
+    assert rig.open
+    rig.visit(16)
+    assert not rig.open
+
+
+def test_a_passing_noise_raises_nothing():
+    rig = Rig().baseline()
+    for _ in range(3):
+        rig.visit(4)
+        rig.visit(2, sound=louder(10))
+    assert not rig.found
+
+
+@pytest.mark.parametrize("work", [{"turns": steady(70)}, {"load": 40.0}, {"turns": steady(-25)}])
+def test_a_new_program_is_learned_and_wear_in_it_still_shows(work):
+    rig = Rig().baseline()
+    rig.visit(10, sound=louder(4), **work)
+    assert not rig.found
+    rig.visit(5, sound=louder(12), **work)
+    assert rig.open == {("wear", "vibration", "warning")}
+
+
+def test_a_program_first_met_on_a_worn_joint_does_not_hide_the_wear():
+    rig = Rig().baseline()
+    rig.visit(5, sound=louder(3))
+    assert rig.visit(12, steady(70), louder(9)).health_index.value == pytest.approx(3, rel=0.15)
+
+
+def test_the_reference_follows_a_fall_but_no_rise():
+    rig = Rig(bearing=None).baseline()
+    assert rig.visit(50, sound=louder(0.6)).health_index.value == pytest.approx(1, abs=0.1)
+    assert rig.visit(50, sound=louder(0.9)).health_index.value == pytest.approx(1.5, abs=0.15)
+
+
+def test_new_lines_warn_before_the_level_has_doubled_and_the_signal_is_kept():
+    rig = Rig(axes=2).baseline(4, to_and_fro)
+    reading = rig.run(8, to_and_fro, pitted)
+    assert rig.open == {("wear", "outer_race", "warning")}
+    assert isinstance(reading.health_index, Unknown)
+    (capture,) = rig.monitor.take_captures()
+    assert capture.kind == "outer_race"
+    assert 2 * RATE <= len(capture.samples) <= 3 * RATE
+    assert capture.samples.shape[1] == 2
+    assert np.isfinite(capture.motor_turns).all()
+    rig.run(3, to_and_fro, pitted)
+    assert not rig.monitor.take_captures()
+
+
+def test_lines_that_the_baseline_had_only_inform():
+    rig = Rig().baseline(4, sound=pitted)
+    rig.run(6, sound=pitted)
+    assert rig.found == {("wear", "outer_race", "info")}
+
+
+def test_a_gear_tone_that_grows_alone_is_named():
+    def meshing(size):
+        return lambda noise, turns: noise + size * np.sin(2 * np.pi * 17 * turns)
+
+    rig = Rig(gears=[{"type": "spur", "pinion_teeth": 17, "wheel_teeth": 41}])
+    rig.baseline(4, sound=meshing(1)).visit(5, sound=meshing(3))
+    assert rig.open == {("wear", "gear_mesh", "warning")}
+
+
+def test_a_restored_monitor_goes_on_as_the_first_would():
+    first, second = Rig().baseline(), Rig().baseline()
+    for rig in (first, second):
+        rig.visit(8, sound=pitted)
+    saved, second.monitor = second.monitor.snapshot(), SensorMonitor("accel", sensor(), RATIO)
+    text, arrays = encode(saved)
+    second.monitor.restore(decode(text, arrays.__getitem__))
+    assert second.open == first.open != set()
+    ours, theirs = first.visit(3, sound=pitted), second.visit(3, sound=pitted)
+    assert theirs.health_index.value == pytest.approx(ours.health_index.value, rel=1e-4)
+    assert (theirs.evidence, theirs.samples) == (ours.evidence, ours.samples)
+
+
+def test_the_state_stops_growing():
+    rig = Rig(rate=2000, bearing=None).baseline()
+    sizes = [rig.visit(count) and len(pickle.dumps(rig.monitor.snapshot())) for count in (32, 16)]
+    assert sizes[1] < 1.02 * sizes[0]

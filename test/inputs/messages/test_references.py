@@ -1,0 +1,52 @@
+"""The controller's reference, from either of its topics, live and in bags."""
+
+import numpy as np
+from bagging import joint_state, serialized
+from numpy.testing import assert_array_equal
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+from twin_node.inputs.messages.collector import Collector
+from twin_node.inputs.messages.fast import References
+from twin_node.inputs.messages.inputs import CONTROLLER_STATE, JOINT_STATE
+from twin_node.model.config import parse_config
+
+MS = 10**6
+
+
+def controller_state(t, names, position, velocity):
+    store = get_typestore(Stores.ROS2_JAZZY)
+    points = "".join(
+        f"trajectory_msgs/JointTrajectoryPoint {p}\n" for p in ("reference", "feedback")
+    )
+    fields = f"std_msgs/Header header\nstring[] joint_names\n{points}"
+    store.register(get_types_from_msg(fields, CONTROLLER_STATE))
+    pause = store.types["builtin_interfaces/msg/Duration"](0, 0)
+    point = store.types["trajectory_msgs/msg/JointTrajectoryPoint"]
+    reference = point(np.array(position), np.array(velocity), np.full(2, 7.0), np.empty(0), pause)
+    feedback = point(*np.full((4, 2), 8.0), pause)
+    state = store.types[CONTROLLER_STATE](joint_state(t, []).header, names, reference, feedback)
+    return bytes(store.serialize_cdr(state, CONTROLLER_STATE))
+
+
+def test_a_trajectory_controllers_state_is_a_reference_without_a_command():
+    raw = controller_state(100.0, ["b", "a"], [1.0, 2.0], [3.0, 4.0])
+    references = References(["a", "b"])
+    references.add(raw, 0)
+    assert_array_equal(references.at(100_000 * MS, 0), [[2, 1], [4, 3]])
+
+    collector = Collector(parse_config({"robot": "r", "joints": {"a": None, "b": None}}))
+    inputs = {each.key: each for each in collector.inputs}
+    collector.add(inputs["controller_state"], CONTROLLER_STATE, raw, 100.0)
+    state = serialized(joint_state(100.0, ["a", "b"], [0, 0]))
+    collector.add(inputs["joint_states"], JOINT_STATE, state, 100.0)
+    rows = collector.take().joints
+    assert_array_equal([rows.reference_velocity[0], rows.command[0]], [[4, 3], [np.nan] * 2])
+
+
+def test_each_controllers_reference_lasts_fifty_milliseconds():
+    references = References(["a", "b"])
+    references.add(serialized(joint_state(100.0, ["a"], [1], [2])), 500 * MS)
+    references.add(serialized(joint_state(0, ["b"], [3], [4])), 520 * MS)
+    assert_array_equal(references.at(100_049 * MS, 549 * MS)[1], [2, 4])
+    assert_array_equal(references.at(100_050 * MS, 550 * MS)[1], [np.nan, 4])
+    assert references.at(100_070 * MS, 570 * MS) == (None, None)

@@ -1,0 +1,68 @@
+"""`robot.yaml`: forgiving of spelling, and strict about meaning."""
+
+from pathlib import Path
+
+import pytest
+
+from twin_node.common.errors import ConfigError
+from twin_node.core.twin import Twin
+from twin_node.model.config import Config, load_config
+
+ROOT = Path(__file__).parents[3]
+
+
+def load(folder, text):
+    (folder / "robot.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return load_config(folder / "robot.yaml")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_ordinary_spellings(tmp_path, encoding):
+    text = (
+        "robot: 010\r\njoints:\r\n  1.10:\r\n  é: {torque_per_effort: 1e-3, gear_ratio: '50'}\r\n"
+    )
+    config = load(tmp_path, text.encode(encoding))
+    assert (config.robot, config.joint_names) == ("010", ("1.10", "é"))
+    assert (config.joints["é"].torque_per_effort, config.joints["é"].gear_ratio) == (0.001, 50)
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("joints: {a: {gear_ration: 5}}", "joints.a: unknown key `gear_ration`; did you mean"),
+        ("joints: {a: {gear_ratio: -5}}", "joints.a.gear_ratio: should be greater than 0"),
+        ("joints: {a: {gear_ratio: 50:1}}", "joints.a.gear_ratio"),
+        ("joints: {a: {max_correction: yes}}", "not yes or no"),
+        ("joints: {a: {max_correction: .nan}}", "max_correction"),
+        ("joints: {a: , a: }", "line 2: the key `a` is given twice"),
+        ("joints:\n\ta:", "tab"),
+        ("joints: {a: }\nurdf: gone.urdf", "gone.urdf"),
+        ("joints: {a: }\nlimits: {friction_warning: 0.6}", "below `friction_end_of_life`"),
+        ("joints: {a: }\nvibration: {s: {joint: b, topic: v, rate_hz: 1000}}", "s.joint: `b`"),
+        ("joints: {a: }\ncorrection: {mode: ideal, driver_compensates_friction: true}", "run away"),
+        ("joints: {" + ", ".join(map(str, range(257))) + "}", "at most 256"),
+    ],
+    ids=lambda text: text[:40],
+)
+def test_mistakes_are_named(tmp_path, text, named):
+    with pytest.raises(ConfigError) as refusal:
+        load(tmp_path, f"robot: r\n{text}\n")
+    assert "robot.yaml" in str(refusal.value)
+    assert named in str(refusal.value)
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "config").glob("*.yaml")), ids=lambda p: p.name)
+def test_the_examples_make_a_twin(path):
+    config = load_config(path)
+    assert len(Twin(config).conditions) == len(config.joints)
+
+
+def test_every_key_is_documented():
+    schema, docs = (
+        Config.model_json_schema(),
+        "".join(p.read_text() for p in ROOT.glob("docs/*.md")),
+    )
+    keys = {
+        key for part in (schema, *schema["$defs"].values()) for key in part.get("properties", ())
+    }
+    assert not [key for key in keys if not any(f"{key}{end}" in docs for end in "`:")]

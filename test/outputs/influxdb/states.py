@@ -1,0 +1,44 @@
+"""State folders with chosen contents, written as their owner writes them."""
+
+from contextlib import closing
+
+from twin_node.common.records import Record
+from twin_node.model.config import parse_config
+from twin_node.outputs.influxdb.courier import Courier
+from twin_node.state.store import Store
+
+START = 1_750_000_000 // 86_400 * 86_400.0  # A midnight.
+
+
+def settings(robot="arm", **influxdb):
+    return parse_config({"robot": robot, "joints": {"elbow": {}}, "influxdb": influxdb})
+
+
+def record(time, joint="elbow", **values):
+    usual = {"phase": "steady", "operating_hours": 1.0, "archard_exposure": 2.0}
+    return Record(**dict.fromkeys(Record._fields) | usual | values | {"time": time, "joint": joint})
+
+
+def minutes(count, first=0, **values):
+    return [record(START + 60 * i + 59, **values) for i in range(first, first + count)]
+
+
+def alert(number, raised, **values):
+    usual = {"category": "wear", "kind": "friction", "level": "warning", "message": "Regrease."}
+    empty = dict.fromkeys(("sensor", "cleared", "acknowledged"))
+    return {"id": number, "raised": raised, "joint": "elbow", **usual, **empty, **values}
+
+
+def store(folder, records=(), alerts=(), maintenance=(), robot="arm", simulated=False, thin=0):
+    with closing(Store(folder, robot, simulated)) as owner:
+        owner.add_records(records)
+        owner.add_alerts(alerts)
+        owner.add_maintenance(maintenance)
+        owner.thin(thin)
+        owner.commit({}, {})
+
+
+def deliver(config, folder, **options):
+    """Returns the number of rows sent."""
+    with closing(Courier(config, folder)) as courier:
+        return sum(rows for _, rows in courier.deliver(**options))

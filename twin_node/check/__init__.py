@@ -1,6 +1,0 @@
-"""Will this program hurt this robot? docs/check.md is the manual."""
-
-from twin_node.check.duty import duty_of
-from twin_node.check.verdict import Verdict, judge
-
-__all__ = ["Verdict", "duty_of", "judge"]

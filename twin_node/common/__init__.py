@@ -1,0 +1,1 @@
+"""What every layer shares: blocks of samples, records, errors, and words for people."""

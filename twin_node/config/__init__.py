@@ -1,7 +1,0 @@
-"""`robot.yaml`: its schema, and reading it with errors that name the key."""
-
-from twin_node.config.loading import load_config, parse_config
-from twin_node.config.robot import Config, JointConfig
-from twin_node.config.sensors import SensorConfig
-
-__all__ = ["Config", "JointConfig", "SensorConfig", "load_config", "parse_config"]

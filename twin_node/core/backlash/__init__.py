@@ -1,0 +1,5 @@
+"""Backlash and stiffness, where the signals show them. docs/backlash.md gives the methods."""
+
+from twin_node.core.backlash.observer import GearObserver
+
+__all__ = ["GearObserver"]

@@ -1,0 +1,94 @@
+"""Turns single readings of one quantity into an estimate of now, and of the change since new."""
+
+import math
+from dataclasses import astuple, dataclass
+from statistics import median
+
+import numpy as np
+
+from twin_node.common.signals import Estimate, Snapshot, Unknown
+
+RECENT = 9
+"""Readings behind an estimate: their median survives four bad ones."""
+
+BASELINE = 60
+"""The most readings that the baseline keeps: enough to cover a few programs."""
+
+SHELF_LIFE = 7 * 86_400.0
+"""Seconds for which a reading describes the joint, and after which the baseline closes."""
+
+LIKE_LOAD = 1.25
+"""Loads within this factor wind a gear up into much the same zones of stiffness."""
+
+MAD_TO_SD = 1.4826
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One measurement."""
+
+    t: float
+    value: float
+    sd: float  # The error that repeating the measurement would not average away.
+    load: float = 0.0  # RMS Nm under which it was taken, where that matters.
+
+
+class Readings:
+    """The first and the latest readings of one method on one joint."""
+
+    def __init__(self, reason: str, least: int = 1) -> None:
+        """There is no estimate from fewer than `least` readings, and `reason` says why."""
+        self.reason, self._least = reason, least
+        self._baseline: list[Reading] = []
+        self._recent: list[Reading] = []
+
+    def add(self, reading: Reading | Unknown) -> None:
+        """Take a reading, or the reason why an attempt gave none."""
+        if isinstance(reading, Unknown):
+            self.reason = reading.reason
+            return
+        self._recent = [*self._recent[1 - RECENT :], reading]
+        first = self._baseline[0] if self._baseline else reading
+        if len(self._baseline) < BASELINE and reading.t - first.t < SHELF_LIFE:
+            self._baseline.append(reading)
+
+    def estimate(self, now: float) -> Estimate | Unknown:
+        fresh = self._fresh(now)
+        return _pool(fresh) if len(fresh) >= self._least else Unknown(self.reason)
+
+    def shift(self, now: float) -> Estimate | Unknown:
+        """Now over baseline, minus 1, between readings taken under like loads."""
+        fresh = self._fresh(now)
+        if len(fresh) < self._least:
+            return Unknown(self.reason)
+        load = fresh[-1].load
+        after, before = (
+            [one for one in readings if load / LIKE_LOAD <= one.load <= load * LIKE_LOAD]
+            for readings in (fresh, self._baseline)
+        )
+        if not before:
+            return Unknown("the baseline has no reading under a load like the present one")
+        new, old = _pool(after), _pool(before)
+        ratio = new.value / old.value
+        return Estimate(ratio - 1, ratio * math.hypot(new.sd / new.value, old.sd / old.value))
+
+    def snapshot(self) -> Snapshot:
+        lists = {"baseline": self._baseline, "recent": self._recent}
+        rows = {name: np.array([astuple(one) for one in kept]) for name, kept in lists.items()}
+        return {**rows, "reason": self.reason}
+
+    def restore(self, saved: Snapshot) -> None:
+        self.reason = saved["reason"]
+        self._baseline, self._recent = (
+            [Reading(*map(float, row)) for row in saved[name]] for name in ("baseline", "recent")
+        )
+
+    def _fresh(self, now: float) -> list[Reading]:
+        return [one for one in self._recent if now - one.t < SHELF_LIFE]
+
+
+def _pool(readings: list[Reading]) -> Estimate:
+    value = median(one.value for one in readings)
+    scatter = MAD_TO_SD * median(abs(one.value - value) for one in readings)
+    own = median(one.sd for one in readings)
+    return Estimate(value, math.hypot(own, scatter / math.sqrt(len(readings))))

@@ -1,0 +1,182 @@
+"""Evaluates a correction model for each joint state, inside the safety envelope.
+
+Whatever it is fed, each output is finite and within its joint's limit, and differs from the one
+before by at most the slew rate times the time between them. It never sees effort, so neither
+contact forces nor its own output can feed back into it.
+
+The arithmetic is on plain floats: for an arm's few joints, that is faster than NumPy's calls.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect
+from math import inf, isfinite, nan, pi, sin
+
+import numpy as np
+
+from twin_node.common.signals import GAP, Array, Motion
+from twin_node.core.compensation.model import LARGEST, CorrectionModel
+
+FRESH = 2.0
+"""Seconds for which a model holds in full. The estimator sends several in that time."""
+
+FADE = 1.0
+"""Seconds over which corrections come in, and go out once the model is no longer fresh."""
+
+STALE = 0.05
+"""Seconds without news of a joint after which it gets no correction."""
+
+FROZEN = 5.0
+"""Rest speeds above which even a coarse encoder counts within `STALE`, unless it is frozen."""
+
+SMOOTHING = 0.004
+"""Seconds over which measured velocity is averaged: less noise, for little more delay."""
+
+TURNED = 0.25
+"""Rest speeds in the other direction at which a reference has reversed."""
+
+
+class _Joint:
+    """One joint's share of the model, and its memory of the last state."""
+
+    def __init__(self) -> None:
+        self.speeds = [0.0]
+        self.guided = self.sensed = [(0.0, 0.0)] * 2
+        self.limit = self.slew = self.rest_speed = 0.0
+        self.take_up = self.brake = self.brake_limit = 0.0
+        self.position = self.turning_point = nan
+        self.velocity = self.wanted = self.output = self.gain = self.heading = 0.0
+        self.silence = inf
+
+    def want(
+        self, dt: float, position: float, velocity: float, goal: float, reference: float
+    ) -> float:
+        """The correction before the envelope, for a state and a `reference` velocity at `goal`."""
+        self.silence = silence = self.silence + dt
+        if not -LARGEST < velocity < LARGEST and silence > 0:
+            velocity = (position - self.position) / silence
+        frozen = position == self.position and abs(velocity) > FROZEN * self.rest_speed
+        if frozen or not -LARGEST < position < LARGEST:
+            return self.wanted if silence < STALE else 0.0
+        if -LARGEST < velocity < LARGEST:
+            self.velocity = velocity + (self.velocity - velocity) / (1 + silence / SMOOTHING)
+        self.position, self.silence = position, 0.0
+
+        if -LARGEST < reference < LARGEST:
+            offset, slope = self.guided[bisect(self.speeds, reference)]
+            self.wanted = offset + slope * reference
+            if self.take_up:
+                self.wanted -= self._braking(goal, reference)
+        else:
+            offset, slope = self.sensed[bisect(self.speeds, self.velocity)]
+            self.wanted, self.heading = offset + slope * self.velocity, 0.0
+        return self.wanted
+
+    def _braking(self, goal: float, reference: float) -> float:
+        """After a reversal, the torque that holds the motor back while it crosses the play."""
+        if reference * self.heading <= 0 and abs(reference) > TURNED * self.rest_speed:
+            self.turning_point = goal if self.heading else nan
+            self.heading = 1.0 if reference > 0 else -1.0
+        travel = abs(goal - self.turning_point)
+        if not travel < self.take_up:
+            self.turning_point = nan
+            return 0.0
+        size = min(self.brake * reference * reference, self.brake_limit)
+        return self.heading * size * sin(pi * travel / self.take_up) ** 2
+
+
+def _segments(speeds: Array, torques: Array) -> list[list[tuple[float, float]]]:
+    """For each joint, the offset and slope before, between and after the knots."""
+    slopes = np.pad(np.diff(torques, axis=0) / np.diff(speeds, axis=0), ((1, 1), (0, 0)))
+    offsets = np.vstack([torques[:1], torques - slopes[1:] * speeds])
+    pairs = zip(offsets.T.tolist(), slopes.T.tolist(), strict=True)
+    return [list(zip(*pair, strict=True)) for pair in pairs]
+
+
+class Corrector:
+    """Gives zeros until it has a model. `now` is the caller's monotonic clock, in seconds."""
+
+    def __init__(self, joints: int) -> None:
+        self.enabled = True
+        self._joints = [_Joint() for _ in range(joints)]
+        self._missing = [nan] * joints
+        self._loaded = self._stamp = self._advanced = -inf
+        self._now = nan
+
+    def load(self, model: CorrectionModel, now: float) -> None:
+        """Raises `ValueError`, and keeps the last model, if this one is for another robot."""
+        if model.joints != len(self._joints):
+            raise ValueError(f"correction model: {model.joints} joints, not {len(self._joints)}")
+        guided, sensed = (_segments(model.speeds, t) for t in (model.guided, model.sensed))
+        for i, joint in enumerate(self._joints):
+            joint.speeds = model.speeds[:, i].tolist()
+            joint.guided, joint.sensed = guided[i], sensed[i]
+            joint.limit, joint.slew = float(model.limit[i]), float(model.slew[i]) or joint.slew
+            joint.rest_speed, joint.take_up = float(model.rest_speed[i]), float(model.take_up[i])
+            joint.brake, joint.brake_limit = float(model.brake[i]), float(model.brake_limit[i])
+        self._loaded = now
+
+    def step(
+        self,
+        now: float,
+        stamp: float,
+        position: Array,
+        velocity: Array,
+        reference_position: Array | None = None,
+        reference_velocity: Array | None = None,
+    ) -> Array:
+        """The Nm to add to each joint's command. NaN, or None, is a value that is missing."""
+        goals = self._missing if reference_position is None else reference_position.tolist()
+        references = self._missing if reference_velocity is None else reference_velocity.tolist()
+        outputs = self._step(now, stamp, position.tolist(), velocity.tolist(), goals, references)
+        return np.array(outputs)
+
+    def run(self, motion: Motion) -> Array:
+        """The corrections for a block of samples, on the data's own clock."""
+        state = motion.t, motion.t, motion.position, motion.velocity
+        columns = *state, motion.reference_position, motion.reference_velocity
+        rows = [self._step(*row) for row in zip(*(c.tolist() for c in columns), strict=True)]
+        return np.array(rows).reshape(len(motion), len(self._joints))
+
+    def _step(
+        self,
+        now: float,
+        stamp: float,
+        positions: list[float],
+        velocities: list[float],
+        goals: list[float],
+        references: list[float],
+    ) -> list[float]:
+        dt, live = self._tick(now, stamp)
+        ceiling = 1 + (FRESH - (now - self._loaded)) / FADE
+        ceiling = min(ceiling, 1.0) if ceiling > 0 and live and self.enabled else 0.0
+        rise, outputs = dt / FADE, []
+        rows = zip(self._joints, positions, velocities, goals, references, strict=True)
+        for joint, position, velocity, goal, reference in rows:
+            wanted, limit = joint.want(dt, position, velocity, goal, reference), joint.limit
+            gain = joint.gain + rise if limit else 0.0
+            joint.gain = gain = gain if gain < ceiling else ceiling
+            wanted = gain * (limit if wanted > limit else -limit if wanted < -limit else wanted)
+            change, most = wanted - joint.output, joint.slew * dt
+            if change > most:
+                wanted = joint.output + most
+            elif change < -most:
+                wanted = joint.output - most
+            joint.output = wanted
+            outputs.append(wanted)
+        return outputs
+
+    def _tick(self, now: float, stamp: float) -> tuple[float, bool]:
+        """The seconds since the last state, and whether the stamps are still advancing.
+
+        Stamps measure the step, since messages arrive in bursts. Where they jump or stand still,
+        the caller's clock does.
+        """
+        waited, step = now - self._now, stamp - self._stamp
+        waited = min(waited, GAP) if waited > 0 else 0.0
+        self._now = now
+        if isfinite(stamp) and not -GAP <= step <= 0:
+            self._stamp, self._advanced = stamp, now
+            return (step if 0 < step <= GAP else waited), True
+        live = now - self._advanced < STALE
+        return (0.0 if live else waited), live

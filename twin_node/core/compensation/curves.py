@@ -1,0 +1,94 @@
+"""The torque that each joint should be given over velocity, before any limit."""
+
+from xml.etree import ElementTree
+
+import numpy as np
+
+from twin_node.common.signals import Array
+from twin_node.core.compensation.situation import Situation
+from twin_node.model.config import Config
+from twin_node.model.physics.friction import Friction, smooth_sign
+
+KNOTS = 48
+"""On each side of standstill, spaced by ratio: interpolation is then within about 1%."""
+
+FINEST, FASTEST = 0.05, 1000.0
+"""The table's first knot and its last, in rest speeds."""
+
+GUIDED_WIDTH = 0.25
+"""Rest speeds over which the sign of a reference velocity is rounded. It has no noise."""
+
+DEAD_BAND = 0.25
+"""Rest speeds under which a measured velocity is taken for noise."""
+
+SENSED_WIDTH = 0.25
+"""Rest speeds beyond the dead band over which the sign of a measured velocity is rounded."""
+
+LOOP_DELAY = 0.015
+"""Seconds from a measurement to its torque that the rounding allows for."""
+
+MOST_CANCELLED = 0.8
+"""Of a joint's friction, on measured velocity. What is left keeps the loop passive."""
+
+DOUBT = (0.1, 0.3)
+"""Standard deviations of the friction shift over which a correction fades from all to none."""
+
+
+def speeds(rest_speed: Array) -> Array:
+    """The knots of the tables, (knots, joints)."""
+    side = np.geomspace(FINEST, FASTEST, KNOTS)
+    return np.outer(np.r_[-side[::-1], 0.0, side], rest_speed)
+
+
+def ideal_friction(config: Config) -> Friction:
+    """The friction that the URDF declares, and so that a simulator of it has."""
+    joints = ElementTree.parse(config.urdf).findall("joint") if config.urdf else []
+    declared = {j.get("name"): d.attrib for j in joints for d in j.findall("dynamics")}
+    coulomb, viscous = (
+        np.array([float(declared.get(name, {}).get(key, 0)) for name in config.joints])
+        for key in ("friction", "damping")
+    )
+    return Friction(coulomb, stribeck=0.0, stribeck_speed=1.0, load_factor=0.0, viscous=viscous)
+
+
+def sliding(law: Friction, velocity: Array, load: Array) -> Array:
+    """The torque that friction takes at a steady velocity."""
+    return np.asarray(law.torque(velocity, load, np.sign(velocity)))
+
+
+def excess(situation: Situation, goal: Friction, velocity: Array) -> Array:
+    """The torque that friction takes beyond the `goal`'s, as far as the twin is sure of it.
+
+    A difference δ, known to within σ, is scaled by 1 − σ²/δ²: a healthy joint is left alone,
+    and a clear change is corrected nearly in full.
+    """
+
+    def difference(v: Array) -> Array:
+        now, then = (sliding(law, v, situation.load) for law in (situation.now, goal))
+        return now - then + (np.nan_to_num(situation.learned(v)) if situation.learned else 0.0)
+
+    working = np.outer([0.25, 1.0, 2.0], situation.speed)
+    relative = difference(working) / sliding(situation.baseline, working, situation.load)
+    square = np.maximum(np.mean(relative**2, axis=0), 1e-12)
+    clear = np.clip(1 - situation.shift_sd**2 / square, 0, 1)
+    return np.asarray(difference(velocity) * clear * np.interp(situation.shift_sd, DOUBT, (1, 0)))
+
+
+def guided(torque: Array, velocity: Array, rest_speed: Array) -> Array:
+    """What to give of `torque` at a reference velocity."""
+    return np.asarray(torque * smooth_sign(abs(velocity), GUIDED_WIDTH * rest_speed))
+
+
+def sensed(torque: Array, velocity: Array, rest_speed: Array, situation: Situation) -> Array:
+    """What to give of `torque` at a measured velocity, which closes a loop through the twin.
+
+    Where a joint has less friction than its goal, the correction brakes it. A step in braking
+    torque that is rounded over a width w is a damper of step/w, and with delay that is stable
+    only up to inertia/delay. So a light joint gets a wider rounding.
+    """
+    most = MOST_CANCELLED * abs(sliding(situation.now, velocity, situation.load))
+    forward = np.minimum(torque * np.sign(velocity), most)
+    braking = np.maximum(-forward[KNOTS + 1], 0)
+    width = np.fmax(SENSED_WIDTH * rest_speed, braking * LOOP_DELAY / situation.inertia)
+    clear_speed = np.maximum(abs(velocity) - DEAD_BAND * rest_speed, 0)
+    return np.asarray(forward * np.sign(velocity) * smooth_sign(clear_speed, width))

@@ -1,0 +1,101 @@
+"""Backs a joint's correction off while the joint oscillates.
+
+Oscillation is reversing again and again without being asked to. Ripple that rides on a motion
+does not reverse it, noise goes nowhere, and ringing after a stop dies away, so none of them counts.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from twin_node.common.signals import Array, Finding, Mask, Motion
+from twin_node.model.robot import Joint
+
+SLOWEST = 0.4
+"""Seconds between reversals at the most. Position loops ring faster, and most work is slower."""
+
+SUSTAINED = 1.5
+"""Seconds of such reversals that make an oscillation."""
+
+SWING = 0.01
+"""Seconds at the rest speed: the least travel between two reversals (0.2 mrad by default)."""
+
+HALF_LIFE = 0.5
+"""Seconds of further oscillation that halve the correction."""
+
+CALM = 30.0
+"""Seconds without oscillation before the correction starts to return. Each relapse doubles it."""
+
+RETURN = 30.0
+"""Seconds that it then takes from none to all."""
+
+
+class _Watch:
+    """One joint's reversals, and the share of its correction that it may have."""
+
+    def __init__(self, rest_speed: float) -> None:
+        self._rest_speed = rest_speed
+        self._side = self._travel = 0.0
+        self._first = self._last = self._shaken = -np.inf
+        self._calm = CALM / 2
+        self._returning = True
+        self.gain = 1.0
+
+    def observe(self, motion: Motion, column: int) -> None:
+        velocity = np.nan_to_num(motion.velocity[:, column])
+        asked = np.nan_to_num(motion.reference_velocity[:, column])
+        for t, unasked in self._reversals(motion, velocity, asked):
+            if not 0 <= t - self._last <= SLOWEST or not unasked:
+                self._first = t
+            self._last = t
+
+        now, seconds = motion.t[-1], motion.dt.sum()
+        if self._last - self._first >= SUSTAINED and 0 <= now - self._last <= SLOWEST:
+            self._calm *= 2 if self._returning else 1
+            self._shaken, self._returning = now, False
+            self.gain *= 0.5 ** (seconds / HALF_LIFE)
+        elif abs(now - self._shaken) > self._calm:
+            self._returning = True
+            self.gain = min(self.gain + seconds / RETURN, 1.0)
+
+    def _reversals(self, motion: Motion, velocity: Array, asked: Array) -> list[tuple[float, bool]]:
+        """When each swing ended, and whether it was mostly not what the reference asked for."""
+        fast = np.flatnonzero(abs(velocity) > self._rest_speed / 2)
+        sides = np.r_[self._side, np.sign(velocity[fast])]
+        turns = fast[sides[1:] != sides[:-1]]
+        self._side = sides[-1]
+        travel = self._travel + np.cumsum(motion.dt[:, None] * np.c_[velocity, asked], axis=0)
+        swings = np.diff(travel[turns], axis=0, prepend=0)
+        self._travel = travel[-1] - swings.sum(axis=0)
+        return [
+            (t, abs(moved - wanted) > abs(moved) / 2)
+            for t, (moved, wanted) in zip(motion.t[turns], swings, strict=True)
+            if abs(moved) > SWING * self._rest_speed
+        ]
+
+
+class Guard:
+    def __init__(self, joints: Sequence[Joint]) -> None:
+        self._names = [joint.name for joint in joints]
+        self._watches = [_Watch(joint.rest_speed) for joint in joints]
+
+    def observe(self, motion: Motion, corrected: Mask) -> None:
+        """Watch the joints that are `corrected`, and those that are still backed off."""
+        for column, watch in enumerate(self._watches):
+            if corrected[column] or watch.gain < 1:
+                watch.observe(motion, column)
+
+    @property
+    def gains(self) -> Array:
+        return np.array([watch.gain for watch in self._watches])
+
+    def findings(self) -> list[Finding]:
+        message = (
+            "{} oscillated, so its correction is backed off until it has been calm for a while. "
+            "Send the controller's reference, lower `max_correction`, or raise `rest_speed`."
+        )
+        return [
+            Finding("load", "oscillation", "warning", message.format(name), joint=name)
+            for name, watch in zip(self._names, self._watches, strict=True)
+            if watch.gain < 1
+        ]

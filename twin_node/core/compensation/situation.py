@@ -1,0 +1,28 @@
+"""What the planner is told about the joints."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from twin_node.common.signals import Array, Mask
+from twin_node.model.physics.friction import Friction
+
+
+@dataclass(frozen=True)
+class Situation:
+    """Each array is over the configured joints. Where a joint is not `known`, anything goes."""
+
+    known: Mask  # It has a reference, and its motor-side friction is tracked.
+    now: Friction  # Today's condition at today's temperature.
+    baseline: Friction
+    load: Array  # Nm: recent mean |rigid-body torque| while moving, slowly filtered.
+    friction: Array  # Nm at baseline, at the reference speed.
+    speed: Array  # That reference speed.
+    inertia: Array  # kg·m², rotor and link.
+    shift: Array  # Friction now over friction at baseline, less one.
+    shift_sd: Array
+    backlash: Array  # rad, NaN if unknown.
+    backlash_baseline: Array
+    temperature: Array  # °C, NaN if unknown.
+    accelerated: Mask  # In the last phase of wear.
+    bus_voltage: float  # NaN if unknown.
+    learned: Callable[[Array], Array] | None = None  # Further Nm at (samples, joints) velocities.

@@ -1,0 +1,76 @@
+"""How near each joint is to its limits, and the room that this leaves for a correction."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from twin_node.common.signals import Array, Motion
+from twin_node.core.compensation.curves import sliding
+from twin_node.core.compensation.situation import Situation
+from twin_node.model.config import Config
+from twin_node.model.physics.motor import envelope
+from twin_node.model.robot import Joint
+
+MEMORY = 60.0
+"""Seconds over which RMS torque is taken, and a dip in voltage is remembered: about a winding's
+time constant, and longer than most work cycles."""
+
+DERATING_TEMPERATURE = 80.0
+"""°C, where none is configured: about the most that greases and servo housings are rated for."""
+
+WARM = 10.0
+"""Kelvins under the derating temperature from which a joint counts as hot."""
+
+OVERLOAD = (0.9, 1.1)
+"""RMS torque over the continuous rating at which a joint begins to count as hot, and fully does."""
+
+CREST = 2.0
+"""Peak rigid-body torque over its mean size. It is π/2 for a sine, and more with dwells."""
+
+
+def _or(values: Sequence[float | None], default: float) -> Array:
+    return np.array([default if value is None else value for value in values])
+
+
+class Strain:
+    """Follows torque use and the supply, slowly: a push on the arm must not move a correction."""
+
+    def __init__(self, joints: Sequence[Joint], config: Config) -> None:
+        ratings = [joint.config.ratings for joint in joints]
+        self._peak = _or([joint.peak_torque for joint in joints], np.inf)
+        self._top_speed = _or([joint.speed_limit for joint in joints], np.inf)
+        self._continuous = _or([r.continuous_torque for r in ratings], np.inf)
+        self._derating = _or([r.derating_temperature for r in ratings], DERATING_TEMPERATURE)
+        self._needed_voltage = config.min_bus_voltage or np.nan
+        self._mean_square = np.zeros(len(joints))
+        self._lowest_voltage, self._time = np.nan, -np.inf
+
+    def observe(self, motion: Motion) -> None:
+        kept = np.exp(-abs(motion.t[-1] - self._time) / MEMORY)
+        self._time = motion.t[-1]
+        recent = motion.dt @ np.nan_to_num(motion.torque) ** 2 / MEMORY
+        self._mean_square = kept * self._mean_square + recent
+        lowest = np.fmin.reduce(motion.bus_voltage)
+        recovered = lowest + kept * (self._lowest_voltage - lowest)
+        self._lowest_voltage = np.fmin(lowest, recovered) if lowest > 0 else self._lowest_voltage
+
+    def heat(self, situation: Situation) -> Array:
+        """0 for a joint that is cool, rising to 1 at its derating temperature or its rating."""
+        warmth = np.nan_to_num(1 + (situation.temperature - self._derating) / WARM)
+        overload = np.interp(np.sqrt(self._mean_square) / self._continuous, OVERLOAD, (0, 1))
+        return np.asarray(np.clip(np.fmax(warmth, overload), 0, 1))
+
+    def supply(self, situation: Situation) -> float:
+        """The lowest recent bus voltage over `min_bus_voltage`, at most 1; 1 if unknown."""
+        lowest = np.fmin(self._lowest_voltage, situation.bus_voltage)
+        return float(np.fmin(lowest / self._needed_voltage, 1.0)) if lowest > 0 else 1.0
+
+    def room(self, situation: Situation, velocity: Array) -> Array:
+        """Nm left at each velocity, under the torque-speed envelope.
+
+        The controller's share is what the model says that it needs, never what was measured.
+        """
+        share = envelope(velocity / (self._top_speed * self.supply(situation)))
+        available = np.where(share > 0, self._peak, 0) * share
+        needed = CREST * situation.load + abs(sliding(situation.baseline, velocity, situation.load))
+        return np.asarray(np.maximum(available - needed, 0))

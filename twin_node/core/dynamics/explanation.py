@@ -1,0 +1,80 @@
+"""The torque that the models expect for some motion."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from twin_node.common.signals import Array, Motion, Unexplained
+from twin_node.core.dynamics.chain import ChainEstimator
+from twin_node.core.dynamics.fit import Fit
+from twin_node.core.dynamics.integral import interpolate
+from twin_node.core.dynamics.joint_model import Operation, friction, torque
+from twin_node.core.dynamics.reference import warming
+from twin_node.model.physics.friction import Friction, smooth_sign
+
+LOAD_STEP = 0.0125
+"""Seconds between evaluations of the rigid body, whose torque holds nothing above 25 Hz."""
+
+SIGN_WIDTH = 0.25
+"""Of the rest speed: friction has all but changed sides by the time that a joint is sliding."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """NaN where there is no model."""
+
+    load: Array  # The rigid body's torque, payload included.
+    expected: Array  # All that the motor needs, in the joint's present condition.
+    unexplained: Unexplained
+
+
+def rigid_load(chains: Sequence[ChainEstimator], motion: Motion, exact: bool) -> Array:
+    """Unless `exact`, samples between those evaluated are interpolated, and so not causal."""
+    stride = 1 if exact else max(int(LOAD_STEP / max(motion.dt[-1], 1e-5)), 1)
+    rows = np.append(np.arange(0, len(motion) - 1, stride), len(motion) - 1)
+    state = motion.position[rows], motion.velocity[rows], motion.acceleration[rows]
+    load = np.full(state[0].shape, np.nan)
+    for each in chains:
+        columns, body = each.chain.columns, each.chain.body
+        if each.tracker or body.links:
+            inertial = each.tracker.inertial if each.tracker else body.nominal
+            load[:, columns] = body.regressor(*(part[:, columns] for part in state)) @ inertial
+    return load if stride == 1 else interpolate(motion.t[rows], load, motion.t)
+
+
+def explain(
+    fit: Fit, motion: Motion, load: Array, observed: Array, rest_speed: Array
+) -> Explanation:
+    doing = Operation(
+        motion.velocity,
+        motion.acceleration,
+        smooth_sign(motion.velocity, SIGN_WIDTH * rest_speed),
+        warming(motion.temperature, observed, fit.temperature, fit.observed),
+        np.isnan(motion.temperature - fit.temperature),
+    )
+    # The cold that the observer misses is no change of the joint, so the baseline gets it too.
+    # Its friction law is the first one, since refinements would take up some of the change.
+    law = {name: getattr(fit.identified, name) for name in Friction.__annotations__}
+    then = fit.then._replace(chill=fit.now.chill, **law)
+    excess = motion.torque - torque(then, doing, load) - then.rotor_inertia * _sudden(motion)
+    unexplained = Unexplained(
+        t=motion.t,
+        velocity=motion.velocity / fit.speed,
+        friction=friction(then, doing, load) / fit.friction,
+        load=load / fit.friction,
+        excess=excess / fit.friction,
+        command_error=(motion.torque - motion.command) / fit.friction,
+        position_error=motion.reference_position - motion.position,
+        temperature=np.where(np.isnan(motion.temperature), observed, motion.temperature),
+    )
+    return Explanation(load, torque(fit.now, doing, load), unexplained)
+
+
+def _sudden(motion: Motion) -> Array:
+    """The acceleration that the smoothed one has yet to show, as when a joint breaks away."""
+    sudden = np.zeros_like(motion.velocity)
+    if len(motion) > 1:
+        period = (motion.t[-1] - motion.t[0]) / (len(motion) - 1)  # Single stamps jitter.
+        sudden[1:] = np.diff(motion.velocity, axis=0) / period - motion.acceleration[1:]
+    return sudden

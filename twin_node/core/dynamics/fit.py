@@ -1,0 +1,64 @@
+"""Every joint's model side by side, whichever chain it belongs to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from twin_node.common.signals import Array, Mask
+from twin_node.core.dynamics.chain import ChainEstimator
+from twin_node.core.dynamics.joint_model import COUNT, Parameters
+from twin_node.core.dynamics.tracker import Tracker
+
+RUN_TO_RUN = 0.025
+"""How much a healthy joint's friction differs between runs, however long each is watched."""
+
+PARTING = 0.35
+"""Per unit of shift, how far wear moves dry or viscous friction from the whole. The filter holds
+the two together, so as to tell them from cold, and their spreads must own up to that."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Arrays over all joints. A joint that is not `known` has NaN."""
+
+    known: Mask
+    now: Parameters
+    identified: Parameters  # As the baseline gave them, before later motion refined them.
+    speed: Array  # These five are the reference's.
+    friction: Array
+    temperature: Array
+    observed: Array
+    noise: Array
+    shift: Array  # Of the whole friction, then of its lubricant part and of its dry part.
+    shift_sd: Array
+    damping: Array
+    damping_sd: Array
+    breakaway: Array
+    breakaway_sd: Array
+
+    @property
+    def then(self) -> Parameters:
+        """The joints as at baseline."""
+        none = 0 * self.shift
+        return self.now._replace(shift=none, damping=none, chill=none)
+
+    @classmethod
+    def of(cls, chains: Sequence[ChainEstimator], joints: int) -> "Fit":
+        table = np.full((2 * COUNT + len(fields(cls)) - 3, joints), np.nan)
+        for chain in chains:
+            if chain.tracker:
+                table[:, chain.chain.columns] = np.where(chain.known, _rows(chain.tracker), np.nan)
+        now, identified, rest = np.split(table, [COUNT, 2 * COUNT])
+        return cls(np.isfinite(now[0]), Parameters(*now), Parameters(*identified), *rest)
+
+
+def _rows(tracker: Tracker) -> Array:
+    ref = tracker.reference
+    rows = [*tracker.parameters, *ref.own]
+    rows += [ref.speed, ref.friction, ref.temperature, ref.observed, ref.noise]
+    parting = PARTING * tracker.parameters.shift
+    for share, unseen in ((ref.lubricant_share, 0.0), (1.0, parting), (0.0, parting)):
+        shift, sd = tracker.shift(share)
+        rows += [shift, np.sqrt(sd**2 + unseen**2 + (RUN_TO_RUN * (1 + shift)) ** 2)]
+    return np.array(rows)

@@ -1,0 +1,103 @@
+"""The torque that one joint's motor needs, on top of the rigid body's:
+
+    τ = g(ΔT)·[τload + Ia·a + τ0 + (1 + s)·(dry·(1 + h·ΔT) + (1 + d)·η(ΔT)·lubricant)]
+
+`dry`, `lubricant` and η are the laws in `physics.friction`, and ΔT is the warming since
+baseline. g is how much a torque derived from current overstates as the magnets warm.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from twin_node.common.signals import Array, Mask
+from twin_node.model.physics.friction import Friction, viscosity
+from twin_node.model.physics.heat import REFERENCE_TEMPERATURE, torque_constant_ratio
+
+
+class Parameters(NamedTuple):
+    """Each field has one value a joint. Stacked, they are a (parameters, joints) array."""
+
+    # The joint as it was at baseline.
+    coulomb: Array
+    stribeck: Array
+    stribeck_speed: Array
+    load_factor: Array
+    viscous: Array
+    shear: Array
+    rotor_inertia: Array  # Ia, as the joint feels it.
+    offset: Array  # τ0: the current sensor's zero.
+    thinning: Array  # k in η, 1/K
+    hot_drag: Array  # h, 1/K
+    fading: Array  # The share of the torque constant's fall that the driver leaves uncorrected.
+    # Its condition now; zero at baseline.
+    shift: Array  # s
+    damping: Array  # d: the lubricant's change beyond s.
+    chill: Array  # ln η of the warming that the thermal observer misses.
+
+
+COUNT = len(Parameters._fields)
+SHIFT, DAMPING, CHILL = (Parameters._fields.index(f) for f in ("shift", "damping", "chill"))
+
+
+@dataclass(frozen=True)
+class Operation:
+    """What the joints are doing."""
+
+    velocity: Array
+    acceleration: Array
+    direction: Array
+    warming: Array  # ΔT, K
+    unsensed: Mask  # Where ΔT is the observer's and not a sensor's.
+
+
+def friction_law(p: Parameters, warming: Array, unsensed: Mask) -> Friction:
+    """The friction coefficients in this condition and at this temperature."""
+    dry = (1 + p.shift) * (1 + p.hot_drag * warming)
+    wet = (1 + p.shift) * (1 + p.damping) * viscosity(warming, p.thinning)
+    wet = wet * np.exp(p.chill * unsensed)
+    return Friction(
+        coulomb=dry * p.coulomb,
+        stribeck=dry * p.stribeck,
+        stribeck_speed=p.stribeck_speed,
+        load_factor=dry * p.load_factor,
+        viscous=wet * p.viscous,
+        shear=wet * p.shear,
+    )
+
+
+def friction(p: Parameters, doing: Operation, load: Array) -> Array:
+    law = friction_law(p, doing.warming, doing.unsensed)
+    taken: Array = law.torque(doing.velocity, load, doing.direction)
+    return taken
+
+
+def torque(p: Parameters, doing: Operation, load: Array) -> Array:
+    """τ, given the rigid body's torque as `load`."""
+    needed = load + p.rotor_inertia * doing.acceleration + p.offset + friction(p, doing, load)
+    kept = torque_constant_ratio(REFERENCE_TEMPERATURE + p.fading * doing.warming)
+    reported: Array = needed / kept
+    return reported
+
+
+def linearise(own: Array, doing: Operation, load: Array) -> tuple[Array, Array, Array]:
+    """τ, its slopes in the parameters as (samples, joints, parameters), and its slope in load.
+
+    One broadcast call of the law gives all the finite differences, so no derivative is written
+    by hand that could fall out of step with it.
+    """
+    step = 1e-7
+    nudges = step * np.eye(COUNT + 1, COUNT + 2, 1)[:, :, None, None]
+    nudged = torque(Parameters(*(own[:, None, None] + nudges[:-1])), doing, load + nudges[-1])
+    slopes = (nudged[1:] - nudged[0]) / step
+    return nudged[0], np.moveaxis(slopes[:-1], 0, -1), slopes[-1]
+
+
+def design_matrix(own_slopes: Array, body_slopes: Array, used: Mask) -> Array:
+    """One row for each used sample of each joint; columns for the body, then the joints' own."""
+    joints = used.shape[1]
+    joint = np.nonzero(used)[1]
+    own = np.zeros((len(joint), COUNT, joints))
+    own[np.arange(len(joint)), :, joint] = own_slopes[used]
+    return np.hstack([body_slopes[used], own.reshape(len(joint), COUNT * joints)])

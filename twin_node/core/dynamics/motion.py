@@ -1,0 +1,69 @@
+"""From a driver's samples to torque, velocity and acceleration, using no later sample."""
+
+import numpy as np
+
+from twin_node.common.signals import GAP, Array, JointBlock, Motion
+from twin_node.core.dynamics.integral import interpolate, means
+from twin_node.model.config import Config
+
+SMOOTHING = 0.02
+"""Seconds over which velocity is averaged before it is differenced."""
+
+SPAN = 0.04
+"""Seconds between the two averages. Together they put nulls at 25 and 50 Hz, where arms ring."""
+
+ACCELERATION_LAG = (SMOOTHING + SPAN) / 2
+
+SLOWEST = 2.5
+"""Seconds between the rows of a slow logger, up to which even steps are not gaps."""
+
+
+class Differentiator:
+    """Turns consecutive clean blocks into `Motion`."""
+
+    def __init__(self, config: Config) -> None:
+        joints = config.joints.values()
+        self._per_effort = np.array([joint.torque_per_effort for joint in joints])
+        self._per_ampere = np.array([joint.torque_per_ampere or np.nan for joint in joints])
+        self._tail = JointBlock.of(np.empty(0), len(joints))
+        self._apart = np.inf  # Seconds between the last block and the one before.
+
+    def derive(self, block: JointBlock) -> Motion:
+        """`block` holds at least one sample, and no gap but before its first."""
+        apart = block.t[0] - self._tail.t[-1] if len(self._tail) else np.inf
+        slow = len(block) == 1 and GAP < self._apart <= SLOWEST
+        continues, self._apart = 0 < apart <= (SLOWEST if slow else GAP), apart
+        known = JointBlock.join([self._tail, block]) if continues else block
+        needed = np.searchsorted(known.t, known.t[-1] - 2 * (SMOOTHING + SPAN))
+        self._tail = known[max(needed - 3, 0) :]
+
+        t, new = known.t - known.t[0], slice(-len(block), None)
+        smooth = self._smooth_velocity(t, known)
+        acceleration = (smooth - interpolate(t, smooth, t - SPAN))[new] / SPAN
+        acceleration = np.nan_to_num(acceleration)
+        derived = smooth[new] + acceleration * SMOOTHING / 2  # Makes up for the average's lag.
+        from_effort = block.effort * self._per_effort
+        return Motion(
+            t=block.t,
+            dt=np.diff(t, prepend=0.0)[new],
+            position=block.position,
+            velocity=np.where(np.isnan(block.velocity), derived, block.velocity),
+            acceleration=acceleration,
+            torque=np.where(np.isnan(from_effort), block.current * self._per_ampere, from_effort),
+            temperature=block.temperature,
+            reference_position=block.reference_position,
+            reference_velocity=block.reference_velocity,
+            command=block.command,
+            output_position=block.output_position,
+            bus_voltage=block.bus_voltage,
+        )
+
+    @staticmethod
+    def _smooth_velocity(t: Array, known: JointBlock) -> Array:
+        start = t - SMOOTHING
+        smooth = means(t, known.velocity, start, t)
+        if np.isnan(smooth).any():
+            travel = known.position - interpolate(t, known.position, start)
+            travel[start < 0] = np.nan
+            smooth = np.where(np.isnan(known.velocity), travel / SMOOTHING, smooth)
+        return smooth

@@ -1,0 +1,49 @@
+"""What physics says about a geared joint before any data.
+
+A coefficient that the baseline never excites stays near these values instead of running wild.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from twin_node.common.signals import Array
+from twin_node.core.dynamics.joint_model import Parameters
+
+
+@dataclass(frozen=True)
+class Prior:
+    """Independent, bounded normal distributions, as (parameters, joints) arrays."""
+
+    mean: Array
+    sd: Array
+    low: Array
+    high: Array
+
+
+def joint_prior(torque: Array, speed: Array, acceleration: Array) -> Prior:
+    """The prior for joints with these typical friction torques, speeds and accelerations."""
+    any_size, fixed = np.inf, (0.0, 1e-9, -1.0, 1.0)
+    rows: dict[str, tuple[Array | float, ...]] = {  # Mean, sd, low, high.
+        "coulomb": (torque / 2, torque, 0, any_size),
+        # Breakaway is mostly under twice the running friction, and over within a small part of
+        # the working speed.
+        "stribeck": (0, 0.3 * torque, 0, any_size),
+        "stribeck_speed": (0.15 * speed, 0.1 * speed, 0.02 * speed, speed),
+        # 0.05 to 0.15 in strain-wave gears, near zero in direct drives.
+        "load_factor": (0.04, 0.05, 0, 0.5),
+        "viscous": (0, torque / speed, 0, any_size),
+        "shear": (0, torque / np.sqrt(speed), 0, any_size),
+        "rotor_inertia": (0, 10 * torque / acceleration, 0, any_size),
+        # Tight, so that a joint that turns only one way has friction and not an offset.
+        "offset": (0, 0.2 * torque, -any_size, any_size),
+        # Greases lose 2 to 5% of their viscosity a kelvin; drag follows a root of that.
+        "thinning": (0.02, 0.015, 0, 0.08),
+        "hot_drag": (0, 0.003, -0.01, 0.01),
+        "fading": (0.5, 0.5, 0, 2),
+        "shift": fixed,
+        "damping": fixed,
+        "chill": fixed,
+    }
+    table = [[np.broadcast_to(x, torque.shape) for x in rows[name]] for name in Parameters._fields]
+    return Prior(*np.array(table, dtype=float).swapaxes(0, 1))

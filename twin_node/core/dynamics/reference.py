@@ -1,0 +1,71 @@
+"""The identified model of a healthy chain, with all that it does not know."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from twin_node.common.signals import Array, Indices, Mask
+from twin_node.core.dynamics.bins import BIN, Bins
+from twin_node.core.dynamics.joint_model import COUNT, Operation, Parameters
+
+CORRELATION = 0.5 / BIN
+"""Bins that count as one independent sample. What a model misses in a real joint (ripple, cable
+forces, ringing) lasts for some tenths of a second, so a white-noise fit would claim too much."""
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Arrays end in an axis of joints, except `inertial` and `covariance`."""
+
+    inertial: Array  # The body's parameters π, physically consistent.
+    own: Array  # Stacked `Parameters`.
+    covariance: Array  # Of π followed by `own`, flattened.
+    low: Array  # Bounds on `own`.
+    high: Array
+    known: Mask  # Which joints the baseline covered.
+    noise: Array  # Nm: what the model leaves unexplained in a bin.
+    speed: Array  # rad/s: the median while sliding.
+    friction: Array  # Nm: the mean over the baseline's motion, at its mean temperature.
+    lubricant_share: Array  # Of that friction.
+    line: Array  # (2, joints): the Coulomb and viscous friction nearest to the whole law.
+    temperature: Array  # °C, the sensor's mean; NaN without one.
+    observed: Array  # °C, the thermal observer's mean.
+
+    @property
+    def parameters(self) -> Parameters:
+        return Parameters(*self.own)
+
+    def slots(self, joint: int) -> Indices:
+        """Where a joint's own parameters are in `covariance`."""
+        return len(self.inertial) + joint + len(self.known) * np.arange(COUNT)
+
+    def adopting(self, other: "Reference", joints: Mask) -> "Reference":
+        """This reference, with the own parameters of some joints taken from another."""
+        covariance = self.covariance.copy()
+        for joint in np.flatnonzero(joints):
+            ours, theirs = self.slots(int(joint)), other.slots(int(joint))
+            covariance[ours] = covariance[:, ours] = 0
+            covariance[np.ix_(ours, ours)] = other.covariance[np.ix_(theirs, theirs)]
+        merged = {
+            name: np.where(joints, getattr(other, name), ours)
+            for name, ours in vars(self).items()
+            if name not in ("inertial", "covariance")
+        }
+        return replace(self, covariance=covariance, **merged)
+
+
+def warming(measured: Array, observed: Array, measured_then: Array, then: Array) -> Array:
+    """K above the baseline: the sensor's where it read at both times, else the observer's."""
+    sensed = measured - measured_then
+    return np.where(np.isnan(sensed), observed - then, sensed)
+
+
+def operation(bins: Bins, temperature: Array, observed: Array) -> Operation:
+    """The bins as the joint model takes them, given the baseline's two temperatures."""
+    return Operation(
+        velocity=np.nan_to_num(bins.velocity),
+        acceleration=np.nan_to_num(bins.acceleration),
+        direction=bins.direction,
+        warming=warming(bins.temperature, bins.observed, temperature, observed),
+        unsensed=np.isnan(bins.temperature - temperature),
+    )

@@ -1,0 +1,72 @@
+"""A thermal observer: winding and housing temperatures from the losses alone.
+
+Few data sheets give a joint's thermal network, but actuators are built to similar margins, so a
+network in units of the joint's ratings is near the truth. The tracker learns how strongly
+friction answers to the result, which takes up the rest of the error.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from twin_node.common.signals import Array, Motion, Snapshot
+from twin_node.model.physics.heat import Thermal, resistance_ratio
+from twin_node.model.robot import Joint
+
+TYPICAL = Thermal(
+    winding_capacity=1.5, winding_resistance=40.0, housing_capacity=28.5, housing_resistance=20.0
+)
+"""With the copper loss at continuous torque as the unit of power: the winding is then 40 K above
+a housing that is 20 K above the air, with time constants of one and ten minutes. The gear
+loses as much at its rated speed."""
+
+
+def losses(mean_square: Array, speed: Array, dt: Array, winding: Array) -> tuple[Array, Array]:
+    """The mean copper and gear losses, from torque and speeds as shares of their ratings.
+
+    Friction grows about as the root of speed, so its power as speed to the 1.5.
+    """
+    copper = mean_square * resistance_ratio(np.minimum(winding, 150))
+    return copper, dt @ (speed * np.sqrt(speed)) / dt.sum()
+
+
+class ThermalObserver:
+    """Follows every joint's temperatures, cooling through gaps in the data."""
+
+    def __init__(self, joints: Sequence[Joint], ambient: float) -> None:
+        self._continuous = np.array([j.config.ratings.continuous_torque or np.nan for j in joints])
+        self._rated_speed = np.array([joint.rated_speed for joint in joints])
+        # Without a rating: the usual share of the peak, or the most that a step has held if more.
+        self._assumed = np.array([joint.continuous_torque or 1e-9 for joint in joints])
+        self._ambient = ambient
+        self._time = np.full(len(joints), np.nan)
+        self.winding: Array = np.full(len(joints), ambient)
+        self.housing: Array = np.full(len(joints), ambient)
+
+    def update(self, motion: Motion) -> None:
+        seconds = float(motion.dt.sum())
+        unseen = np.nan_to_num(np.maximum(motion.t[-1] - seconds - self._time, 0))
+        self._time[:] = motion.t[-1]
+        if unseen.max() > 1e-3:
+            self._step(0.0, 0.0, unseen)
+        if seconds > 0:
+            mean_square = motion.dt @ np.nan_to_num(motion.torque) ** 2 / seconds
+            self._assumed = np.maximum(self._assumed, np.sqrt(mean_square))
+            continuous = np.where(np.isnan(self._continuous), self._assumed, self._continuous)
+            speed = np.nan_to_num(abs(motion.velocity) / self._rated_speed)
+            copper, gear = losses(mean_square / continuous**2, speed, motion.dt, self.winding)
+            # Wrong ratings must not boil the model: no joint takes twice its losses for long.
+            self._step(np.minimum(copper, 2), np.minimum(gear, 2), seconds)
+
+    def snapshot(self, joint: int) -> Snapshot:
+        columns = self._time, self._assumed, self.winding, self.housing
+        return {"state": np.array([column[joint] for column in columns])}
+
+    def restore(self, joint: int, saved: Snapshot) -> None:
+        self._time[joint], most, self.winding[joint], self.housing[joint] = saved["state"]
+        self._assumed[joint] = max(self._assumed[joint], most)
+
+    def _step(self, copper: Array | float, gear: Array | float, seconds: Array | float) -> None:
+        self.winding, self.housing = TYPICAL.step(
+            self.winding, self.housing, copper, gear, self._ambient, seconds
+        )

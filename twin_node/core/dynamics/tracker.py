@@ -1,0 +1,228 @@
+"""Follows a chain's friction and payload: an extended Kalman filter around its reference.
+
+The state is (payload, π, own parameters). The reference's parameters are in it with the
+uncertainty that the baseline left, so a speed, pose or temperature that the baseline never saw
+is learned as part of the reference, and widens the spread rather than reading as wear.
+"""
+
+from typing import Literal
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from twin_node.common.signals import Array, Indices, Mask, Snapshot
+from twin_node.core.dynamics.bins import BIN, Bins
+from twin_node.core.dynamics.joint_model import (
+    CHILL,
+    COUNT,
+    DAMPING,
+    SHIFT,
+    Parameters,
+    design_matrix,
+    linearise,
+)
+from twin_node.core.dynamics.reference import CORRELATION, Reference, operation
+from twin_node.core.dynamics.surprise import FRICTION_STEP, weigh
+from twin_node.model.physics.rigid_body import Body
+
+SHIFT_DRIFT = 0.0015
+"""Per √s of motion. With a real joint's noise, the filter then settles in about half a minute."""
+
+SHIFT_AFTER_PAUSE = 0.05
+"""How far friction may have moved by the time that a robot starts again."""
+
+DAMPING_SPREAD, DAMPING_TIME = 0.06, 900.0
+"""One joint's grease wanders by this share over about its thermal time constant, in s."""
+
+CHILL_SPREAD, CHILL_TIME = 0.2, 7200.0
+"""A hall is up to 10 K colder or warmer than assumed, for hours, and for all joints alike."""
+
+PAYLOAD_DRIFT = 0.0005
+"""Per √s of motion, as a share of an unknown payload: hoses fill, cables shift."""
+
+REFERENCE_MEMORY = 6 * 3600.0
+"""Seconds of motion over which refinements of the reference fade, so that months of one program
+do not outvote a varied baseline."""
+
+PAUSE = 30.0
+"""Seconds without learning after which anything may have been done to the robot."""
+
+SURPRISE = 6.0
+"""Log odds above which a sudden change is taken seriously (400 to 1)."""
+
+MISFIT = 4.0
+"""A joint's RMS error, in units of its noise, above which something else is acting on it."""
+
+PATIENCE = 5.0
+"""Seconds for which a surprise must last before it may be friction. A push is over sooner."""
+
+MOST_NOISE = 4.0
+"""How many times noisier than at baseline a new program may be found to be."""
+
+NOISE_TIME = 20.0
+"""Seconds of motion over which that is learned."""
+
+
+class Tracker:
+    """The present condition of one chain."""
+
+    def __init__(self, reference: Reference, body: Body, saved: Snapshot | None = None) -> None:
+        self.reference, self._body = reference, body
+        self._payload = slice(len(body.payload_spread))
+        self._inertial = slice(self._payload.stop, self._payload.stop + len(reference.inertial))
+        self._own = slice(self._inertial.stop, None)
+        joints = len(reference.known)
+        self._slots = self._own.start + np.arange(COUNT * joints).reshape(COUNT, joints)
+
+        saved = saved or {}
+        self._mean: Array = saved.get("mean", self._resting_mean())
+        self._covariance: Array = saved.get("covariance", self._resting_covariance())
+        self._noise: Array = saved.get("noise", reference.noise)
+        self._time: float | None = saved.get("time")
+        self._doubt: float = saved.get("doubt", 0.0)
+
+    @property
+    def parameters(self) -> Parameters:
+        return Parameters(*self._mean[self._slots])
+
+    @property
+    def inertial(self) -> Array:
+        """π, with the payload."""
+        return self._mean[self._inertial] + self._body.attachments @ self._mean[self._payload]
+
+    def payload(self) -> tuple[Array, Array]:
+        """Each tool's mass beyond the baseline's, and their covariance."""
+        masses = slice(0, self._payload.stop, 4)
+        return self._mean[masses], self._covariance[masses, masses]
+
+    def shift(self, lubricant_share: Array | float) -> tuple[Array, Array]:
+        """The relative change of a friction with this share of lubricant drag, and its spread."""
+        s, d, p = self._slots[SHIFT], self._slots[DAMPING], self._covariance
+        by_s = 1 + lubricant_share * self._mean[d]
+        by_d = lubricant_share * (1 + self._mean[s])
+        variance = by_s**2 * p[s, s] + 2 * by_s * by_d * p[s, d] + by_d**2 * p[d, d]
+        return (1 + self._mean[s]) * by_s - 1, np.sqrt(np.maximum(variance, 0))
+
+    def learn(self, bins: Bins, regressor: Array, used: Mask) -> Literal["learned", "contact"]:
+        """Take in up to a second of bins, unless something unknown is acting on the robot."""
+        seconds = BIN * used.sum(axis=0)
+        self._advance(float(bins.t[-1]), seconds)
+        doing = operation(bins, self.reference.temperature, self.reference.observed)
+        load = regressor @ self.inertial
+        predicted, own_slopes, load_slope = linearise(self._mean[self._slots], doing, load)
+        body_slopes = regressor * load_slope[..., None]
+        body_slopes = np.concatenate([body_slopes @ self._body.attachments, body_slopes], axis=-1)
+        design = design_matrix(own_slopes, body_slopes, used)
+        innovation, joint = (bins.torque - predicted)[used], np.nonzero(used)[1]
+
+        covariance = self._covariance
+        root, shared = self._whitener(covariance, design, joint)
+        payload_effect = design[:, self._payload] * self._body.payload_spread
+        effects = innovation, payload_effect, design[:, self._slots[SHIFT]]
+        surprise = weigh(*(solve_triangular(root, e, lower=True) for e in effects))
+        if surprise.strongest > SURPRISE:
+            clearly_payload = surprise.payload > surprise.strongest_friction + SURPRISE
+            if not clearly_payload and self._doubt < PATIENCE:
+                self._doubt += float(seconds.max())
+                return "contact"
+            stepped = (surprise.friction > SURPRISE / 2) & (not clearly_payload)
+            covariance = covariance + self._jump(FRICTION_STEP * stepped)
+            root, shared = self._whitener(covariance, design, joint)
+        else:
+            self._doubt = max(self._doubt - float(seconds.max()) / 4, 0.0)
+
+        gain = solve_triangular(root, shared, lower=True)
+        change = solve_triangular(root, innovation, lower=True) @ gain
+        if not self._fits(innovation - design @ change, joint, seconds):
+            return "contact"
+        self._mean = self._mean + change
+        self._covariance = covariance - gain.T @ gain
+        self._keep_in_bounds()
+        return "learned"
+
+    def adopt(self, reference: Reference, joints: Mask) -> None:
+        """Start these joints afresh from a reference that differs in them alone."""
+        self.reference = reference
+        slots = self._slots[:, joints].ravel()
+        self._mean[slots] = self._resting_mean()[slots]
+        self._covariance[slots] = self._covariance[:, slots] = 0
+        block = np.ix_(slots, slots)
+        self._covariance[block] = self._resting_covariance()[block]
+        self._noise = np.where(joints, reference.noise, self._noise)
+
+    def expect_step(self, joints: Mask) -> None:
+        """Let these joints' friction change at once, as after a regreasing."""
+        shifts = self._slots[SHIFT]
+        self._covariance[shifts, shifts] += joints * FRICTION_STEP**2
+
+    def snapshot(self) -> Snapshot:
+        names = "mean", "covariance", "noise", "time", "doubt"
+        return {name: getattr(self, f"_{name}") for name in names}
+
+    def _keep_in_bounds(self) -> None:
+        """Move to the most probable state in which no coefficient is beyond its bounds.
+
+        Merely clipping one would raise the reference's level, and the shift would sink to match.
+        """
+        slots, reference = self._slots[:SHIFT].ravel(), self.reference
+        low, high = reference.low[:SHIFT].ravel(), reference.high[:SHIFT].ravel()
+        held, mean = np.zeros(len(slots), bool), self._mean
+        edge = np.clip(mean[slots], low, high)
+        while (beyond := ~held & ((mean[slots] < low) | (mean[slots] > high))).any():
+            edge[beyond], held = np.clip(mean[slots], low, high)[beyond], held | beyond
+            shared = self._covariance[:, slots[held]]
+            excess = self._mean[slots[held]] - edge[held]
+            mean = self._mean - shared @ np.linalg.lstsq(shared[slots[held]], excess, rcond=None)[0]
+        mean[slots] = np.clip(mean[slots], low, high)
+        self._mean = mean
+
+    def _resting_mean(self) -> Array:
+        empty = np.zeros(self._payload.stop)
+        return np.concatenate([empty, self.reference.inertial, self.reference.own.ravel()])
+
+    def _resting_covariance(self) -> Array:
+        """What the reverting states are known to, without any data since the baseline."""
+        covariance = np.pad(self.reference.covariance, (self._payload.stop, 0))
+        covariance[self._slots[DAMPING], self._slots[DAMPING]] = DAMPING_SPREAD**2
+        covariance[np.ix_(self._slots[CHILL], self._slots[CHILL])] = CHILL_SPREAD**2
+        return covariance
+
+    def _jump(self, shift: Array | float, payload: float = 1.0) -> Array:
+        """The covariance that a change of these sizes adds."""
+        sd = np.zeros(len(self._mean))
+        sd[self._payload], sd[self._slots[SHIFT]] = payload * self._body.payload_spread, shift
+        return np.diag(sd**2)
+
+    def _advance(self, time: float, sliding: Array) -> None:
+        """Shift and payload wander freely; all else reverts to the reference (Gauss-Markov)."""
+        elapsed = np.inf if self._time is None else abs(time - self._time)
+        self._time, moving = time, float(sliding.max())
+        kept = np.full(len(self._mean), np.exp(-moving / REFERENCE_MEMORY))
+        kept[self._payload] = kept[self._slots[SHIFT]] = 1
+        kept[self._slots[DAMPING]] = np.exp(-elapsed / DAMPING_TIME)
+        kept[self._slots[CHILL]] = np.exp(-elapsed / CHILL_TIME)
+        resting, both_kept = self._resting_mean(), np.outer(kept, kept)
+        self._mean = resting + kept * (self._mean - resting)
+        self._covariance = both_kept * self._covariance + (1 - both_kept) * (
+            self._resting_covariance()
+        )
+        if elapsed > PAUSE:
+            self._covariance += self._jump(SHIFT_AFTER_PAUSE)
+        else:
+            drift = SHIFT_DRIFT * np.sqrt(sliding), PAYLOAD_DRIFT * np.sqrt(moving)
+            self._covariance += self._jump(*drift)
+
+    def _whitener(self, covariance: Array, design: Array, joint: Indices) -> tuple[Array, Array]:
+        """The Cholesky factor of the innovation's covariance, and H·P."""
+        shared = design @ covariance
+        noise = np.diag(CORRELATION * self._noise[joint] ** 2)
+        return np.linalg.cholesky(shared @ design.T + noise), shared
+
+    def _fits(self, error: Array, joint: Indices, seconds: Array) -> bool:
+        """Whether what is left is noise. Either way, the noise level moves a little towards it."""
+        squared = np.bincount(joint, error**2, len(seconds)) / np.maximum(seconds / BIN, 1)
+        most, variance = (MISFIT * self._noise) ** 2, self._noise**2
+        variance += (np.minimum(squared, most) - variance) * seconds / NOISE_TIME
+        floor = self.reference.noise
+        self._noise = np.clip(np.sqrt(variance), floor, MOST_NOISE * floor)
+        return bool((squared <= most).all())

@@ -1,0 +1,12 @@
+"""The temporal encoder: 500 ms of a joint's history in, its latent impedance shift out.
+
+This runs on ONNX Runtime and NumPy. Only `training` imports PyTorch. docs/encoder.md says what
+the latent means, and models/README.md how far to trust it.
+"""
+
+from twin_node.core.encoder.latent import SHIFTS
+from twin_node.core.encoder.recall import Recall
+from twin_node.core.encoder.residual import Residual
+from twin_node.core.encoder.runtime import Encoder
+
+__all__ = ["SHIFTS", "Encoder", "Recall", "Residual"]

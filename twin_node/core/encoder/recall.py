@@ -1,0 +1,50 @@
+"""Shows the encoder a joint's baseline, which can be explained only once it has been fitted."""
+
+import numpy as np
+
+from twin_node.common.signals import Array, Motion
+from twin_node.core.dynamics.estimator import Estimator
+from twin_node.core.encoder.runtime import Encoder
+
+MOST_STEPS, MOST_VALUES = 96, 400_000
+"""What is kept, in steps and in samples × joints: at most 30 MB, whatever the robot."""
+
+
+class Recall:
+    """Keeps an even selection of the steps in which a joint without a reference has moved."""
+
+    def __init__(self, estimator: Estimator, encoder: Encoder) -> None:
+        self._estimator, self._encoder = estimator, encoder
+        self._rest_speed = np.array([joint.rest_speed for joint in estimator.joints])
+        self._modelled = np.array([not joint.unmodelled for joint in estimator.joints])
+        self._waiting = ~estimator.fit.known
+        self._steps: list[tuple[Motion, Array]] = []
+        self._offered, self._stride = 0, 1
+
+    def keep(self, motion: Motion, temperature: Array) -> None:
+        """Take a step that the estimator has learned from, with the temperatures that it saw."""
+        if (waiting := self._waiting & self._modelled).any():
+            working = (abs(motion.velocity) > self._rest_speed) & np.isfinite(motion.torque)
+            if working[:, waiting].any():
+                if self._offered % self._stride == 0:
+                    self._steps.append((motion, temperature))
+                self._offered += 1
+                if len(self._steps) > min(MOST_STEPS, MOST_VALUES / motion.velocity.size + 1):
+                    self._steps, self._stride = self._steps[::2], 2 * self._stride
+        self.hand_over()
+
+    def hand_over(self) -> None:
+        """Give the encoder the baseline of each joint that has just got its reference."""
+        ready = self._waiting & self._estimator.fit.known
+        if ready.any():
+            self._waiting = self._waiting & ~ready
+            for motion, temperature in self._steps:
+                told = self._estimator.explain(motion, observed=temperature)
+                self._encoder.add_baseline(told.unexplained, ready)
+            if not (self._waiting & self._modelled).any():
+                self._steps = []
+
+    def start_over(self, joint: int) -> None:
+        """What was kept shows this joint as it no longer is."""
+        self._waiting[joint] = True
+        self._steps, self._offered, self._stride = [], 0, 1

@@ -1,0 +1,87 @@
+"""When a rise in friction is wear, and when it is something that happened to all joints at once."""
+
+import numpy as np
+
+from twin_node.common.signals import Array, Finding, Mask, Snapshot
+from twin_node.core.health.latch import Latches
+from twin_node.model.config import Config
+
+SURE = 3.5
+"""Standard deviations by which a shift must differ from none."""
+
+HOLD, RELEASE = 15.0, 120.0
+"""Seconds of sliding for which a limit must be passed, or left well behind."""
+
+HYSTERESIS = 0.6
+"""Of a limit, under which its alert clears."""
+
+SETTLING = 120.0
+"""Seconds of sliding over which a change counts as gradual."""
+
+FEWEST_ALIKE = 3
+"""Joints. Two may well be damaged by one crash."""
+
+RESCALED = (-0.6, 1.5)
+"""Steps beyond these are a change of unit however few the joints are, if all of them make one."""
+
+ALIKE = 0.5
+"""Of the warning limit: the least step, on every joint, that is taken for a common one."""
+
+
+class FrictionWatch:
+    """Latches each joint's friction shift against the two limits."""
+
+    def __init__(self, config: Config) -> None:
+        joints, self._limits = len(config.joints), config.limits
+        self.warning, self.spent, self._common = (Latches(joints, HOLD, RELEASE) for _ in range(3))
+        self._settled = np.zeros(joints)
+        self.common_step = 0.0  # The step that all joints share now, if any.
+
+    @property
+    def suspect(self) -> bool:
+        """Whether that step is too large for a cold morning."""
+        return abs(self.common_step) >= self._limits.friction_warning
+
+    def update(self, shift: Array, sd: Array, sliding: Array) -> None:
+        """`shift` is NaN where it is unknown, and `sliding` the seconds newly learned from."""
+        warning, end = self._limits.friction_warning, self._limits.friction_end_of_life
+        step = shift - self._settled
+        steps = step[np.isfinite(step)]
+        alike = len(steps) >= FEWEST_ALIKE and max(steps.min(), -steps.max()) > ALIKE * warning
+        alike |= 0 < len(steps) == ((steps < RESCALED[0]) | (steps > RESCALED[1])).sum()
+        self.common_step = float(np.median(steps)) if alike else 0.0
+        if not self.suspect:
+            self._settled += np.nan_to_num(step) * sliding / SETTLING
+        large: Mask = np.full(len(shift), self.suspect)
+        self._common.update(large, np.full(len(shift), not alike), sliding)
+
+        own = shift - max(self.common_step, 0.0)
+        for latches, limit in ((self.warning, warning), (self.spent, end)):
+            # Doubt, as at the start of each day, counts neither for an alert nor against it.
+            doubtful = (own >= limit) & (own < SURE * sd)
+            latches.update(own >= limit, own < HYSTERESIS * limit, sliding * ~doubtful)
+
+    def findings(self) -> list[Finding]:
+        if not self._common.set.any():
+            return []
+        message = (
+            "Friction stepped on every joint at once, which wear does not do. "
+            "Check whether the driver's unit of effort or its settings changed; then correct "
+            "`torque_per_effort`, or make a new baseline."
+        )
+        return [Finding("data", "common_step", "warning", message)]
+
+    def reset(self, j: int) -> None:
+        self._settled[j] = 0
+        for latches in (self.warning, self.spent, self._common):
+            latches.reset(j)
+
+    def snapshot(self, j: int) -> Snapshot:
+        latches = [each.snapshot(j) for each in (self.warning, self.spent, self._common)]
+        return {"settled": float(self._settled[j]), "common": self.common_step, "latches": latches}
+
+    def restore(self, j: int, saved: Snapshot) -> None:
+        self._settled[j], self.common_step = saved["settled"], saved["common"]
+        every = self.warning, self.spent, self._common
+        for latches, state in zip(every, saved["latches"], strict=True):
+            latches.restore(j, state)

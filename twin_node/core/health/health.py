@@ -1,0 +1,173 @@
+"""Joins each joint's usage and measured condition into a forecast and findings."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from twin_node.common.signals import Estimate, Finding, Motion, Snapshot, Unknown
+from twin_node.core.dynamics.chain import USES
+from twin_node.core.dynamics.estimator import Estimator
+from twin_node.core.health import wording
+from twin_node.core.health.friction import FrictionWatch
+from twin_node.core.health.latch import Latches
+from twin_node.core.health.prognosis import Prognosis
+from twin_node.core.health.stress import StressWatch
+from twin_node.core.health.surroundings import Surroundings
+from twin_node.core.health.usage import Usage
+from twin_node.model.config import Config
+
+LOOSE = 0.8
+"""Of `max_backlash`, from which play raises a warning."""
+
+FEWEST_SECONDS = 3.0
+"""Of sliding, without which a minute adds nothing to the trend of friction."""
+
+
+@dataclass(frozen=True)
+class Condition:
+    """How one joint is now. Shifts are now over baseline, minus one."""
+
+    friction: Estimate | Unknown
+    damping: Estimate | Unknown
+    breakaway: Estimate | Unknown
+    stiffness: Estimate | Unknown
+    backlash: Estimate | Unknown  # rad
+    vibration: float | None  # The worst health index among its sensors.
+    wear_odds: float = 1.0  # The factor that the encoder puts on the odds of accelerated wear.
+
+
+class Health:
+    """Follows conditions step by step, and forecasts from them minute by minute."""
+
+    def __init__(self, config: Config, estimator: Estimator, saved: Snapshot) -> None:
+        self._config, self._estimator, self._names = config, estimator, config.joint_names
+        self.usage, self.stress = Usage(estimator.joints), StressWatch(estimator.joints)
+        self._friction, self._loose = FrictionWatch(config), Latches(len(self._names), 30, 120)
+        self._surroundings = Surroundings(config, saved.get("surroundings", {}))
+        self._most_play = np.array([own.max_backlash for own in config.joints.values()], float)
+        self.prognoses = [self._new_prognosis(j) for j in range(len(self._names))]
+        self._sliding = np.zeros(len(self._names))  # Seconds learned from since the last forecast.
+        self.first_backlash = np.full(len(self._names), np.nan)  # As first measured in this life.
+        self._forecast_at: float = saved.get("forecast_at", -math.inf)
+        self.clock_offset: float = saved.get("clock_offset", 0.0)  # The forecasts' less the data's.
+
+        self._saved: Snapshot = saved.get("joints", {})
+        for j, name in enumerate(self._names):
+            if own := self._saved.get(name):
+                self.prognoses[j].restore(own["prognosis"])
+                self.first_backlash[j] = own["first_backlash"]
+                for key, part in self._parts().items():
+                    part.restore(j, own[key])
+
+    @property
+    def trusted(self) -> bool:
+        """False while the friction shifts may be a change of units rather than of the joints."""
+        return not (self._surroundings.misfit or self._friction.suspect)
+
+    @property
+    def bus_voltage(self) -> float:
+        return self._surroundings.voltage
+
+    def update(self, motion: Motion, conditions: Sequence[Condition]) -> None:
+        estimator, seconds = self._estimator, float(motion.dt.sum())
+        sliding = estimator.latest[USES.index("learned")]
+        self._sliding += sliding
+        self.usage.add(motion, estimator.temperature)
+        self.stress.update(motion, estimator.temperature)
+        self._surroundings.update(motion, estimator.latest, estimator.payloads())
+        shift, sd = _columns([each.friction for each in conditions])
+        self._friction.update(shift, sd, sliding)
+        play, sd = _columns([each.backlash for each in conditions]) / self._most_play
+        self._loose.update(play - 2 * sd > LOOSE, ~(play > 0.8 * LOOSE), seconds)
+
+    def forecast(self, j: int, now: float, condition: Condition, vibration_alert: bool) -> None:
+        """Add a joint's condition to its trend."""
+        self.clock_offset = max(self.clock_offset, self._forecast_at - now)
+        self._forecast_at = now + self.clock_offset
+        measured = self.trusted and self._sliding[j] >= FEWEST_SECONDS
+        self.prognoses[j].add(
+            self._forecast_at,
+            self.usage.totals(j).exposure,
+            condition.friction if measured and isinstance(condition.friction, Estimate) else None,
+            condition.backlash if isinstance(condition.backlash, Estimate) else None,
+            condition.vibration,
+            vibration_alert,
+        )
+        self._sliding[j] = 0
+        if np.isnan(self.first_backlash[j]) and isinstance(condition.backlash, Estimate):
+            self.first_backlash[j] = condition.backlash.value
+
+    def findings(self, conditions: Sequence[Condition], heard: list[Finding]) -> list[Finding]:
+        """All that is wrong now, with the sensors' findings told how long the joint has got."""
+        found = [
+            *self._friction.findings(),
+            *self.stress.findings(),
+            *self._surroundings.findings(),
+        ]
+        for j in map(int, np.flatnonzero(self._friction.warning.set)):
+            if isinstance(shift := conditions[j].friction, Estimate):
+                spent = bool(self._friction.spent.set[j])
+                found.append(
+                    wording.friction_finding(self._names[j], shift, spent, self._advice(j))
+                )
+        for j in map(int, np.flatnonzero(self._loose.set)):
+            if isinstance(play := conditions[j].backlash, Estimate):
+                limit, rotary = float(self._most_play[j]), self._estimator.joints[j].rotary
+                found.append(
+                    wording.backlash_finding(self._names[j], play, limit, rotary, self._advice(j))
+                )
+        for each in heard:
+            worn = each.category == "wear" and each.joint
+            advice = self._advice(self._names.index(worn)) if worn else ""
+            found.append(replace(each, message=each.message + advice))
+        return found
+
+    def regreased(self, j: int) -> None:
+        self._friction.reset(j)
+        self.prognoses[j].regreased()
+
+    def start_over(self, j: int) -> None:
+        """Forget a joint's trend, which was of shifts from a reference that is gone."""
+        self._friction.reset(j)
+        self._loose.reset(j)
+        self.first_backlash[j] = np.nan
+        self.prognoses[j] = self._new_prognosis(j)
+
+    def snapshot(self) -> Snapshot:
+        for j, name in enumerate(self._names):
+            parts = {key: part.snapshot(j) for key, part in self._parts().items()}
+            own = {
+                "prognosis": self.prognoses[j].snapshot(),
+                "first_backlash": self.first_backlash[j],
+            }
+            self._saved[name] = own | parts
+        return {
+            "joints": self._saved,
+            "surroundings": self._surroundings.snapshot(),
+            "forecast_at": self._forecast_at,
+            "clock_offset": self.clock_offset,
+        }
+
+    def _parts(self) -> dict[str, Usage | StressWatch | FrictionWatch | Latches]:
+        return {
+            "usage": self.usage,
+            "stress": self.stress,
+            "friction": self._friction,
+            "loose": self._loose,
+        }
+
+    def _new_prognosis(self, j: int) -> Prognosis:
+        most_play = self._config.joints[self._names[j]].max_backlash
+        return Prognosis(self._config.limits.friction_end_of_life, most_play)
+
+    def _advice(self, j: int) -> str:
+        now = self._forecast_at - self.clock_offset
+        return wording.replacement_advice(self.prognoses[j].outlook, now)
+
+
+def _columns(estimates: Sequence[Estimate | Unknown]) -> np.ndarray:
+    """Values and spreads, with NaN for what is unknown."""
+    rows = [(e.value, e.sd) if isinstance(e, Estimate) else (np.nan, np.nan) for e in estimates]
+    return np.array(rows).T

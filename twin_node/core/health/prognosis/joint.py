@@ -1,0 +1,201 @@
+"""One joint's prognosis: keeps the readings, and refits only when they have moved on."""
+
+import math
+from dataclasses import asdict, dataclass, field, replace
+
+import numpy as np
+
+from twin_node.common.signals import Estimate, Snapshot
+from twin_node.core.health.prognosis.climb import Climb
+from twin_node.core.health.prognosis.history import Cells, History
+from twin_node.core.health.prognosis.outlook import Outlook, fan_of, first_end
+from twin_node.core.health.prognosis.phase import Phase
+from twin_node.core.health.prognosis.trend import FEWEST_CELLS, Trend
+from twin_node.core.health.prognosis.usage import recent_usage
+
+QUANTITIES = ("usage", "friction", "backlash", "vibration")
+
+FINEST = 1e-3
+"""No reading is believed to better than this share of its limit, whatever its sd says."""
+
+VIBRATION_RANGE, VIBRATION_SD = math.log(20), 0.15
+"""The log of the health index near the end of a life, and its scatter on a healthy joint."""
+
+ALERT_CHANCE, UNALERTED_CHANCE = 0.9, 0.4
+"""The least chance of accelerated wear under a vibration alert, and the most that vibration gives
+without one. The alert knows of loose sensors and unfamiliar speeds, so it has the last word."""
+
+PLAY_RANGE = 3.0
+"""Without a limit, backlash is judged against this multiple of its first reading."""
+
+
+@dataclass(frozen=True)
+class _Record:
+    """All that is known after some minute."""
+
+    t: float | None = None
+    alerted: bool = False  # By vibration.
+    climb: Climb = field(default_factory=Climb)
+    histories: dict[str, History] = field(
+        default_factory=lambda: dict.fromkeys(QUANTITIES, History())
+    )
+
+    def snapshot(self) -> Snapshot:
+        histories = {name: history.snapshot() for name, history in self.histories.items()}
+        return {"t": self.t, "alerted": self.alerted, "climb": self.climb.snapshot(), **histories}
+
+    @staticmethod
+    def restored(saved: Snapshot) -> "_Record":
+        histories = {name: History.restored(saved[name]) for name in QUANTITIES}
+        return _Record(saved["t"], saved["alerted"], Climb.restored(saved["climb"]), histories)
+
+
+class Prognosis:
+    """Phase and remaining life of one joint. The limits are a friction shift and radians."""
+
+    def __init__(self, friction_limit: float, backlash_limit: float | None) -> None:
+        self._friction_limit, self._backlash_limit = friction_limit, backlash_limit
+        self._greasing, self._phase = 0, Phase()
+        self._before = self._record = _Record()
+        self._outlook: Outlook | None = None
+        self._trends: dict[str, tuple[Cells, Trend]] = {}
+        self._judged: tuple[object, Outlook] = (None, Outlook())
+
+    def add(
+        self,
+        t: float,
+        exposure: float,
+        friction: Estimate | None,
+        backlash: Estimate | None,
+        vibration: float | None,
+        vibration_alert: bool,
+    ) -> None:
+        """Take a minute's readings. They replace any given before for the same minute.
+
+        `exposure` is cumulative, and `vibration` is the health index. A reading that is not finite
+        counts as missing, and a minute from before the newest is ignored.
+        """
+        newest = -math.inf if self._record.t is None else self._record.t // 60
+        if not math.isfinite(t + exposure) or t // 60 < newest:
+            return
+        if t // 60 > newest:
+            self._before = self._record
+        readings = {"usage": Estimate(0.0, 1.0), "friction": friction, "backlash": backlash}
+        climb = self._before.climb
+        if vibration is not None and 0 < vibration < math.inf:
+            climb = climb.plus(t, vibration)
+            readings["vibration"] = Estimate(math.log(vibration), VIBRATION_SD)
+        histories = dict(self._before.histories)
+        for name, reading in readings.items():
+            if reading is not None and math.isfinite(reading.value + reading.sd):
+                sd = max(reading.sd, FINEST * self._range(name, reading.value, reading.sd))
+                greasing = self._greasing if name == "friction" else 0
+                sure = Estimate(reading.value, sd)
+                histories[name] = histories[name].plus(t, exposure, sure, greasing)
+        self._record = _Record(t, vibration_alert, climb, histories)
+        self._outlook = None
+
+    def regreased(self) -> None:
+        """Let friction step now. Its history is kept, and with it the steady wear rate."""
+        self._greasing += 1
+        self._phase = replace(self._phase, name="unknown")
+        self._outlook = None
+
+    @property
+    def outlook(self) -> Outlook:
+        if self._outlook is None:
+            self._outlook = self._look_ahead()
+        return self._outlook
+
+    def at(self, t: float) -> tuple[Estimate | None, Estimate | None]:
+        """The friction shift and the play that are forecast for a time, for an export."""
+        found: list[Estimate | None] = [None, None]
+        for i, name in enumerate(("friction", "backlash")):
+            if trend := self._trend(name):
+                usage = recent_usage(self._record.histories["usage"].cells)
+                draws = trend.after(np.array([max(t - usage.t, 0.0)]), usage)
+                ceiling = 2 * self._range(name, trend.level.value, trend.level.sd)
+                low, median, high = np.percentile(np.minimum(draws, ceiling), (16, 50, 84))
+                found[i] = Estimate(float(median), max(float(high - low) / 2, trend.level.sd))
+        return found[0], found[1]
+
+    def snapshot(self) -> Snapshot:
+        records = [self._before.snapshot(), self._record.snapshot()]
+        return {"greasing": self._greasing, "phase": asdict(self._phase), "records": records}
+
+    def restore(self, saved: Snapshot) -> None:
+        self._greasing, self._phase = saved["greasing"], Phase(**saved["phase"])
+        self._before, self._record = map(_Record.restored, saved["records"])
+        self._outlook = None
+
+    def _look_ahead(self) -> Outlook:
+        record = self._record
+        if record.t is None:
+            return Outlook()
+        # Under an alert the end may be minutes away, so every minute is judged afresh.
+        minute = (record.t, record.climb) if record.alerted else None
+        basis = ([history.cells for history in record.histories.values()], self._greasing, minute)
+        if basis != self._judged[0]:
+            self._judged = (basis, self._judge(record.t))
+        outlook = self._judged[1]
+        if outlook.remaining is None or minute:
+            return outlook
+        since = record.t - record.histories["usage"].cells.cell(-1).t
+        return replace(outlook, remaining=outlook.remaining.later(since))
+
+    def _judge(self, now: float) -> Outlook:
+        friction, backlash, vibration = map(self._trend, QUANTITIES[1:])
+        histories, alerted = self._record.histories, self._record.alerted
+        accelerated = [trend.accelerated for trend in (friction, backlash) if trend]
+        if alerted:
+            accelerated.append(max(vibration.accelerated if vibration else 0, ALERT_CHANCE))
+        elif vibration:
+            accelerated.append(min(vibration.accelerated, UNALERTED_CHANCE))
+        if not accelerated:
+            return Outlook()
+        break_in = [trend.break_in for trend in (friction, backlash, vibration) if trend]
+        chances = self._phase.chances(max(break_in, default=0.0), max(accelerated))
+        cells = max(len(histories[name].cells) for name in QUANTITIES[1:])
+        self._phase = self._phase.after(chances, cells)
+
+        usage = recent_usage(histories["usage"].cells)
+        limited = {"friction": friction, "backlash": backlash if self._backlash_limit else None}
+        ends = {n: tr.seconds_left(usage) for n, tr in limited.items() if tr and tr.foresees_end}
+        if alerted:
+            ends = {name: (left - (now - usage.t)).clip(0) for name, left in ends.items()}
+            start = histories["usage"].cells.cell(0).first
+            if (damaged := self._record.climb.seconds_left(start, now)) is not None:
+                ends["vibration"] = damaged
+        remaining = first_end(ends)
+        ahead = 3600 * remaining.high if remaining and "friction" in ends else 0
+        settled = self._phase.name in ("steady", "accelerated")
+        return Outlook(
+            phase=self._phase.name,
+            probabilities=chances,
+            remaining=remaining,
+            friction=friction.level if friction else None,
+            backlash=backlash.level if backlash else None,
+            wear_rate=friction.wear_rate if friction and settled else None,
+            fan=fan_of(friction, usage, ahead, 2 * self._friction_limit)
+            if friction and ahead
+            else (),
+        )
+
+    def _trend(self, name: str) -> Trend | None:
+        cells = self._record.histories[name].cells
+        if len(cells) < FEWEST_CELLS:
+            return None
+        if name == "friction" and cells.cell(-1).greasing != self._greasing:
+            return None
+        if name not in self._trends or self._trends[name][0] is not cells:
+            oldest = cells.cell(0)
+            limit = self._range(name, oldest.value, math.sqrt(oldest.variance))
+            # Break-in lowers friction and vibration, and opens play.
+            self._trends[name] = (cells, Trend(cells, limit, 1 if name == "backlash" else -1))
+        return self._trends[name][1]
+
+    def _range(self, name: str, value: float, sd: float) -> float:
+        """The limit of a quantity, or what stands in for one, given a reading of it."""
+        if name == "backlash":
+            return self._backlash_limit or max(PLAY_RANGE * abs(value), 50 * sd, 1e-6)
+        return self._friction_limit if name == "friction" else VIBRATION_RANGE

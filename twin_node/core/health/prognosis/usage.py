@@ -1,0 +1,37 @@
+"""How fast a joint is being used, and how much that has varied."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from twin_node.core.health.prognosis.history import Cells
+
+WEEK = 7 * 86400.0
+
+RECENT_SHARE, MOST_WEEKS = 0.15, 4
+"""The recent past is this share of the record, in whole weeks so that weekends count fairly."""
+
+USUAL_SPREAD, WIDEST_SPREAD = 0.15, 0.6
+"""Log-sd of the coming rate of use when the record is too short to tell, and at most: a shutdown
+in the past must not make every forecast useless."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    t: float
+    exposure: float
+    rate: float  # Exposure per second of the clock.
+    spread: float  # Log-sd of the rate to come.
+
+
+def recent_usage(cells: Cells) -> Usage:
+    t, exposure = cells["t"], cells["exposure"]
+    span = t[-1] - t[0]
+    if span <= 0:
+        return Usage(t[-1], exposure[-1], 0.0, USUAL_SPREAD)
+    window = min(WEEK * np.clip(round(RECENT_SHARE * span / WEEK), 1, MOST_WEEKS), span)
+    edges = t[-1] - window * np.arange(min(int(span / window), 6) + 1)
+    rates = -np.diff(np.interp(edges, t, exposure)) / window
+    changes = np.diff(np.log(rates[rates > 0]))
+    spread = np.sqrt(np.mean(np.append(changes, USUAL_SPREAD) ** 2))
+    return Usage(t[-1], exposure[-1], float(rates[0]), min(float(spread), WIDEST_SPREAD))

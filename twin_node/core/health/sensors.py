@@ -1,0 +1,84 @@
+"""All the accelerometers, each beside the motion of its joint."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from twin_node.common.signals import Array, Estimate, Finding, Motion, Snapshot, VibrationChunk
+from twin_node.core.vibration import SensorMonitor
+from twin_node.model.config import Config
+
+SILENT = 60.0
+"""Seconds of joint states without a chunk. Some sensors send only a burst every 20 or 30 s."""
+
+
+class Sensors:
+    """Routes samples to each sensor's monitor, and sums the monitors up by joint."""
+
+    def __init__(self, config: Config, saved: Snapshot) -> None:
+        self._config, self._saved = config, dict(saved)
+        self._column = {n: config.joint_names.index(s.joint) for n, s in config.vibration.items()}
+        self._silence = dict.fromkeys(config.vibration, 0.0)
+        self._heard: set[str] = set()
+        self.monitors = {
+            name: SensorMonitor(name, sensor, config.joints[sensor.joint].gear_ratio)
+            for name, sensor in config.vibration.items()
+        }
+        for name, monitor in self.monitors.items():
+            if name in saved:
+                monitor.restore(saved[name])
+
+    def hear(self, chunks: Iterable[VibrationChunk]) -> None:
+        for chunk in chunks:
+            self.monitors[chunk.sensor].add_chunk(chunk)
+            self._silence[chunk.sensor] = 0.0
+            self._heard.add(chunk.sensor)
+
+    def hear_alone(self, chunks: Iterable[VibrationChunk]) -> None:
+        """Take chunks for which no joint states came, and let the monitors give up on them."""
+        for chunk in chunks:
+            self.hear([chunk])
+            self.monitors[chunk.sensor].update(chunk.t)
+
+    def follow(self, motion: Motion, load: Array) -> None:
+        """Analyse all that was heard up to the end of this motion."""
+        seconds, load = float(motion.dt.sum()), np.where(np.isnan(load), motion.torque, load)
+        for name, monitor in self.monitors.items():
+            if name in self._heard:
+                own = (
+                    part[:, self._column[name]] for part in (motion.position, motion.velocity, load)
+                )
+                monitor.add_motion(motion.t, *own)
+                monitor.update(float(motion.t[-1]))
+            self._silence[name] += seconds
+
+    def shed(self, shedding: bool) -> None:
+        for monitor in self.monitors.values():
+            monitor.shed(shedding)
+
+    def on(self, j: int) -> list[SensorMonitor]:
+        return [self.monitors[name] for name, column in self._column.items() if column == j]
+
+    def alarmed(self, j: int) -> bool:
+        """Whether any of a joint's sensors hears wear."""
+        found = (finding for monitor in self.on(j) for finding in monitor.findings())
+        return any(each.category == "wear" and each.level != "info" for each in found)
+
+    def index(self) -> Array:
+        """Each joint's worst vibration health index, or NaN."""
+        worst = np.full(len(self._config.joints), np.nan)
+        for name, j in self._column.items():
+            if isinstance(index := self.monitors[name].reading.health_index, Estimate):
+                worst[j] = np.fmax(worst[j], index.value)
+        return worst
+
+    def findings(self) -> list[Finding]:
+        found = [finding for monitor in self.monitors.values() for finding in monitor.findings()]
+        for name, sensor in self._config.vibration.items():
+            if self._silence[name] > SILENT:
+                message = f"No samples are coming on {sensor.topic}. Check the sensor's driver."
+                found.append(Finding("data", "stale", "warning", message, sensor.joint, name))
+        return found
+
+    def snapshot(self) -> Snapshot:
+        return self._saved | {name: each.snapshot() for name, each in self.monitors.items()}

@@ -1,0 +1,118 @@
+"""What goes on around the joints: the supply, the payload, and signals that stop or mislead."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from twin_node.common.signals import Array, Estimate, Finding, Motion, Snapshot
+from twin_node.core.dynamics.chain import USES
+from twin_node.core.health.latch import Latches
+from twin_node.model.config import Config
+
+SAG = 0.85
+"""Of the usual bus voltage, where no minimum is configured. Top speed falls in proportion."""
+
+USUAL_TIME = 600.0
+"""Seconds over which the usual voltage is learned, and a battery's slow fall is accepted."""
+
+SURE = 5.0
+"""Standard deviations by which a payload must differ from the baseline's."""
+
+CONTACT, LEARNED = USES.index("contact"), USES.index("learned")
+
+
+class Surroundings:
+    """Findings about the robot as a whole, and about joints whose data has stopped."""
+
+    def __init__(self, config: Config, saved: Snapshot) -> None:
+        self._names, self._minimum = config.joint_names, config.min_bus_voltage
+        self._latches = {
+            "sag": Latches(1, hold=1, release=60),
+            "payload": Latches(1, hold=30, release=30),  # Longer than any part is carried.
+            "misfit": Latches(1, hold=30, release=10),  # Longer than anyone leans on a robot.
+        }
+        for name, state in saved.get("latches", {}).items():
+            self._latches[name].restore(0, state)
+        self._usual: float | None = saved.get("usual")
+        self._lowest: float = saved.get("lowest", 0.0)
+        self.voltage = math.nan  # The lowest in the last step that had any.
+        self._payloads: Mapping[str, Estimate] = {
+            tool: Estimate(*mass) for tool, mass in saved.get("payloads", {}).items()
+        }
+        self._absent, self._effortless = (Latches(len(self._names), 5, 1) for _ in range(2))
+        self._had_effort = np.zeros(len(self._names), bool)
+
+    @property
+    def misfit(self) -> bool:
+        """Whether the torques have stopped following the model altogether."""
+        return bool(self._latches["misfit"].set[0])
+
+    def update(self, motion: Motion, uses: Array, payloads: Mapping[str, Estimate]) -> None:
+        """`uses` is the seconds of this motion that went to each of `USES`, by joint."""
+        seconds = float(motion.dt.sum())
+        present = motion.present
+        effort = np.asarray(np.isfinite(motion.torque).any(axis=0))
+        self._had_effort |= effort
+        self._absent.update(~present, present, seconds)
+        self._effortless.update(self._had_effort & present & ~effort, effort | ~present, seconds)
+
+        contact, learned = float(uses[CONTACT].max()), float(uses[LEARNED].max())
+        self._press("misfit", contact > learned, learned > contact, max(contact, learned))
+        sigmas = max((abs(each.value) / each.sd for each in payloads.values()), default=0.0)
+        if sigmas > SURE or not self._payloads:  # So that the alert's last words are still true.
+            self._payloads = payloads
+        self._press("payload", sigmas > SURE, sigmas < SURE / 2, learned)
+
+        volts = motion.bus_voltage[np.isfinite(motion.bus_voltage)]
+        if len(volts):
+            usual = self._usual or float(volts.mean())
+            self._usual = usual + (float(volts.mean()) - usual) * seconds / USUAL_TIME
+            least, lowest = self._minimum or SAG * usual, float(volts.min())
+            self._press("sag", lowest < least, lowest > 1.02 * least, seconds)
+            self.voltage = lowest
+            if lowest < least:
+                self._lowest = lowest
+
+    def findings(self) -> list[Finding]:
+        found, raised = [], {name: latch.set[0] for name, latch in self._latches.items()}
+        if raised["sag"]:
+            message = (
+                f"The bus voltage sagged to {self._lowest:.1f} V, which costs the joints speed and "
+                "torque. Charge the battery, or check the supply and its wiring."
+            )
+            found.append(Finding("power", "voltage_sag", "warning", message))
+        if raised["payload"] and self._payloads:
+            masses = ", ".join(
+                f"{mass.value:+.1f} ± {mass.sd:.1f} kg at {tool}"
+                for tool, mass in self._payloads.items()
+            )
+            message = f"The payload differs from the baseline's: {masses}. It is allowed for."
+            found.append(Finding("load", "payload", "info", message))
+        if raised["misfit"]:
+            message = (
+                "The torques do not fit the baseline with any friction or payload, so nothing is "
+                "learned or corrected. Look for lasting contact, or a driver whose unit of effort "
+                "changed; then correct `torque_per_effort`, or make a new baseline."
+            )
+            found.append(Finding("data", "unexplained_torque", "warning", message))
+        for kind, latches, message in (
+            ("stale", self._absent, "The joint states lack this joint. Check its driver and name."),
+            ("effort_lost", self._effortless, "Its effort has stopped coming. Check the driver."),
+        ):
+            joints = (self._names[j] for j in np.flatnonzero(latches.set))
+            found += [Finding("data", kind, "warning", message, joint) for joint in joints]
+        return found
+
+    def snapshot(self) -> Snapshot:
+        latches = {name: latch.snapshot(0) for name, latch in self._latches.items()}
+        masses = {tool: [mass.value, mass.sd] for tool, mass in self._payloads.items()}
+        return {
+            "latches": latches,
+            "usual": self._usual,
+            "lowest": self._lowest,
+            "payloads": masses,
+        }
+
+    def _press(self, name: str, on: bool, off: bool, seconds: float) -> None:
+        self._latches[name].update(np.array([on]), np.array([off]), seconds)

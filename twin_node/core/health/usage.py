@@ -1,0 +1,98 @@
+"""How hard each joint has worked, whatever that has done to it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from twin_node.common.signals import Array, Motion, Snapshot
+from twin_node.model.physics.friction import viscosity
+from twin_node.model.physics.wear import catalogue_rate, exposure_rate, film_ratio
+from twin_node.model.robot import Joint
+
+PRELOAD = 0.1
+"""Of the continuous torque: teeth are pressed together even when they carry nothing."""
+
+FILM_SPEED, FILM_TEMPERATURE = 0.25, 40.0
+"""The share of the rated speed, and the °C, where the film is as thick as the teeth are rough."""
+
+THINNING = 0.03
+"""1/K, of a gear grease's base oil."""
+
+NEAR_PEAK = 0.8
+"""Of the peak torque."""
+
+
+class Totals(NamedTuple):
+    """Of one joint's present life."""
+
+    seconds: float  # In motion.
+    exposure: float  # Archard's, Nm·rad.
+    travel: float  # rad
+    reversals: float
+    sensed_seconds: float  # With a torque, at rest too.
+    squared_torque: float  # Nm²·s
+    near_peak_seconds: float
+    catalogue_share: float  # Of the L10 life.
+
+
+class Usage:
+    """Integrates `Totals` for all joints."""
+
+    def __init__(self, joints: Sequence[Joint]) -> None:
+        def column(values: list[float | None]) -> Array:
+            return np.array(values, dtype=float)  # None becomes NaN.
+
+        ratings = [joint.config.ratings for joint in joints]
+        self._rest_speed = column([joint.rest_speed for joint in joints])
+        self._rated_speed = column([joint.rated_speed for joint in joints])
+        self._continuous = column([joint.continuous_torque for joint in joints])
+        self._peak = column([joint.peak_torque for joint in joints])
+        self._rated_torque = column([own.rated_torque for own in ratings])
+        self._rated_hours = column([own.rated_life_hours for own in ratings])
+        self._totals = np.zeros((len(Totals._fields), len(joints)))
+        self._direction = np.zeros(len(joints))
+
+    def add(self, motion: Motion, temperature: Array) -> None:
+        moving, sensed = abs(motion.velocity) > self._rest_speed, np.isfinite(motion.torque)
+        speed = np.where(moving, abs(motion.velocity), 0.0)
+        torque = np.where(sensed, abs(motion.torque), 0.0)
+        film = film_ratio(
+            speed / (FILM_SPEED * self._rated_speed),
+            np.nan_to_num(torque / self._continuous + PRELOAD, nan=1.0),
+            viscosity(temperature - FILM_TEMPERATURE, THINNING),
+        )
+        preload = PRELOAD * np.nan_to_num(self._continuous)
+        used = catalogue_rate(torque / self._rated_torque, speed / self._rated_speed)
+        dt = motion.dt
+        self._totals += [
+            dt @ moving,
+            dt @ (sensed * exposure_rate(torque, speed, preload, film)),
+            dt @ speed,
+            self._reversals(motion.velocity, moving),
+            dt @ sensed,
+            dt @ torque**2,
+            dt @ (torque > NEAR_PEAK * self._peak),
+            np.nan_to_num(dt @ used / (3600 * self._rated_hours)),
+        ]
+
+    def totals(self, j: int) -> Totals:
+        return Totals(*self._totals[:, j].tolist())
+
+    def reset(self, j: int) -> None:
+        self._totals[:, j] = 0
+
+    def snapshot(self, j: int) -> Snapshot:
+        return {**self.totals(j)._asdict(), "direction": float(self._direction[j])}
+
+    def restore(self, j: int, saved: Snapshot) -> None:
+        self._totals[:, j] = [saved[name] for name in Totals._fields]
+        self._direction[j] = saved["direction"]
+
+    def _reversals(self, velocity: Array, moving: np.ndarray) -> Array:
+        signs = np.vstack([self._direction, np.where(moving, np.sign(velocity), 0.0)])
+        latest = np.maximum.accumulate(np.arange(len(signs))[:, None] * (signs != 0), axis=0)
+        held = np.take_along_axis(signs, latest, axis=0)
+        self._direction = held[-1]
+        count: Array = (held[1:] * held[:-1] < 0).sum(axis=0)
+        return count

@@ -1,0 +1,40 @@
+"""What a wear alert says: what was seen, how sure that is, and what to do by when."""
+
+from twin_node.common.signals import Estimate, Finding
+from twin_node.common.words import date, duration
+from twin_node.core.health.prognosis import Outlook
+
+
+def friction_finding(joint: str, shift: Estimate, spent: bool, advice: str) -> Finding:
+    seen = (
+        f"Friction is {shift.value:.0%} ± {shift.sd:.0%} above its baseline, at equal speed, load "
+        "and temperature."
+    )
+    if spent:
+        message = f"{seen} That is its end of life: stop, and inspect or replace the gear."
+        return Finding("wear", "friction", "critical", message, joint)
+    message = f"{seen} Regrease and inspect the gear.{advice}"
+    return Finding("wear", "friction", "warning", message, joint)
+
+
+def backlash_finding(
+    joint: str, play: Estimate, limit: float, rotary: bool, advice: str
+) -> Finding:
+    unit = "mrad" if rotary else "mm"
+    seen = f"Lost motion is {1e3 * play.value:.2g} ± {1e3 * play.sd:.1g} {unit}"
+    message = f"{seen}, of {1e3 * limit:.2g} allowed. Inspect the gear and its couplings.{advice}"
+    return Finding(
+        "wear", "backlash", "critical" if play.value >= limit else "warning", message, joint
+    )
+
+
+def replacement_advice(outlook: Outlook, now: float) -> str:
+    """A sentence to append, or nothing while no end can be foreseen."""
+    if (left := outlook.remaining) is None:
+        return ""
+    if left.high < 1 / 60:
+        return " The forecast gives it no more life: plan a replacement now."
+    return (
+        f" It has about {duration(left.median)} of life left (80% sure: {duration(left.low)} to "
+        f"{duration(left.high)}). Plan a replacement by {date(now + 3600 * left.low)}."
+    )

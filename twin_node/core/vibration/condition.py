@@ -1,0 +1,154 @@
+"""What a sensor's sound frames say about its joint."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from twin_node.common.signals import Array, Mask, Snapshot
+from twin_node.core.vibration.diagnosis import (
+    LEAD,
+    Diagnosis,
+    OrderSpectrum,
+    diagnose,
+    order_spectrum,
+)
+from twin_node.core.vibration.envelope import (
+    LOWEST_BAND,
+    demodulation_bands,
+    envelopes,
+    spectrum_of,
+)
+from twin_node.core.vibration.framing import Frame
+from twin_node.core.vibration.indicators import levels_of, shape_of
+from twin_node.core.vibration.kinematics import bearing_signatures, gear_signatures
+from twin_node.core.vibration.lines import highest_order
+from twin_node.core.vibration.memory import Remembering
+from twin_node.core.vibration.orders import OrderTracker
+from twin_node.core.vibration.quality import Quality
+from twin_node.core.vibration.shaft import KNOTS, Turning
+from twin_node.core.vibration.trend import Rise, Trend
+from twin_node.core.vibration.warning import WARNING, WearWarning
+from twin_node.model.config import SensorConfig
+
+SHAPE_FRAMES = 10  # Over which RMS, kurtosis and crest factor are averaged: about a second.
+SLOW_SENSOR = 4 * LOWEST_BAND  # Hz. A slower one has no whole octave in which impacts ring.
+
+
+class Condition(Remembering):
+    """Frames in; `diagnosis`, `rise` and `warning` out, as of the last call of `judge`."""
+
+    KEPT = ("shape", "t", "_frames", "_axes")
+
+    def __init__(self, sensor: SensorConfig) -> None:
+        self._rate = sensor.rate_hz
+        gears, self._tones = gear_signatures(sensor.gears)
+        self._signatures = bearing_signatures(sensor.bearing_orders) + gears
+        self._bands = demodulation_bands(sensor.rate_hz)
+        self.tracker = OrderTracker(len(self._bands), highest_order(self._signatures))
+        self.trend = Trend(len(self._tones))
+        self.warning = WearWarning()
+        self.shape: list[float] | None = None  # RMS, kurtosis and crest factor.
+        self.t: float | None = None  # The end of the last frame.
+        self._frames = 0
+        self._axes: list[int] | None = None  # The live ones of the reference.
+        self._before: Turning | None = None  # The frame that the open stretch ends with.
+        self.unbroken = 0.0  # Turns since the last interruption.
+        self.assess()
+
+    def add(self, frame: Frame, live: Mask, turning: Turning, quality: Quality) -> None:
+        """Analyse the `live` axes of a frame, and tell `quality` what only the reference shows."""
+        samples = frame.samples if live.all() else frame.samples[live]
+        centred = samples - samples.mean(axis=1, keepdims=True)
+        spectrum, power = spectrum_of(centred)
+        shape = shape_of(centred)
+        axes = np.flatnonzero(live).tolist()
+        self._axes = self._axes or axes
+        if not quality.note("axes", frame.t, axes != self._axes):
+            levels = levels_of(centred, power, shape, turning, self._tones, frame.end - frame.t)
+            if (quiet := self.trend.too_quiet(turning, levels)) is not None:
+                quality.note("detached", frame.t, quiet)
+            if quiet or quality.lately("detached"):
+                self.interrupt()
+                return
+            self.trend.add(frame.t, turning, levels)
+        if self._signatures:
+            turns = self._joined(frame, turning)
+            self.tracker.add(envelopes(spectrum, power, self._bands), turns)
+            self.unbroken += abs(turns[-1] - turns[0])
+        self._frames = min(self._frames + 1, SHAPE_FRAMES)
+        pairs = zip(self.shape or shape, shape, strict=True)
+        self.shape, self.t = [old + (new - old) / self._frames for old, new in pairs], frame.end
+
+    def interrupt(self) -> None:
+        """The next frame will not follow on from the last."""
+        if self._before:
+            self.tracker.close()
+            self._before, self.unbroken = None, 0.0
+
+    def assess(self) -> None:
+        """Bring `rise` and `diagnosis` up to date."""
+        self.rise: Rise | None = self.trend.rise()
+        found = diagnose(self.tracker, self._signatures)
+        if not found.named and (gear := self._loud_gear()):
+            found = replace(found, fault=gear[0], evidence=gear[1], leading=None)
+        elif found.fault == "none" and self.rise and self.rise.index.value >= WARNING:
+            found = replace(found, fault="unclear", evidence=f"it is louder, but {found.evidence}")
+        elif found.fault == "none" and self._rate < SLOW_SENSOR:
+            found = replace(found, fault="unclear", evidence="the sensor is too slow for impacts")
+        self.diagnosis: Diagnosis = found
+
+    def judge(self) -> None:
+        self.assess()
+        if self.t is not None:
+            turns, declared = self.tracker.total, self.trend.declared
+            self.warning.judge(self.t, turns, self.diagnosis, self.rise, declared)
+
+    def close_baseline(self) -> None:
+        if self.trend.declared:
+            self.warning.learn_lines(self.diagnosis)
+        self.trend.close_baseline()
+
+    def spectrum(self) -> OrderSpectrum | None:
+        if not self.tracker.turns:
+            return None
+        bands_hz = [(low * self._rate / 2, high * self._rate / 2) for low, high in self._bands]
+        return order_spectrum(self.tracker, self._signatures, self.diagnosis, bands_hz)
+
+    def snapshot(self) -> Snapshot:
+        return {
+            **super().snapshot(),
+            "signatures": repr(self._signatures),
+            "tracker": self.tracker.snapshot(),
+            "trend": self.trend.snapshot(),
+            "warning": self.warning.snapshot(),
+        }
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """The levels outlast a correction of the bearing's orders; the spectrum cannot."""
+        super().restore(snapshot)
+        self.trend.restore(snapshot["trend"])
+        if snapshot["signatures"] == repr(self._signatures):
+            self.tracker.restore(snapshot["tracker"])
+            self.warning.restore(snapshot["warning"])
+        self.assess()
+
+    def _joined(self, frame: Frame, turning: Turning) -> Array:
+        """The frame's angles, bent to start where the last frame's ended, lest errors add up."""
+        before, turns = self._before, turning.turns
+        if before and frame.follows and before.speed * turning.speed > 0:
+            bent = turns + (before.turns[-1] - turns[0]) * np.linspace(1, 0, KNOTS)
+            turns = bent if replace(turning, turns=bent).running else turns
+        else:
+            self.interrupt()
+        self._before = turning
+        return turns
+
+    def _loud_gear(self) -> tuple[str, str] | None:
+        """The fault and evidence of a gear tone that has risen, and by more than the rest."""
+        if not (self.rise and self._tones):
+            return None
+        ratios = self.rise.ratios
+        tone, ratio = self._tones[int(ratios.tones.argmax())], ratios.tones.max()
+        if ratio < max(WARNING, LEAD * np.median(ratios.bands, axis=1).max()):
+            return None
+        return tone.fault, f"{tone.name} at {ratio:.1f} times the reference"

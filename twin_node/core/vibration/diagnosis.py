@@ -1,0 +1,105 @@
+"""Naming the damaged part from an envelope order spectrum, or saying why it cannot be named."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from twin_node.common.signals import Array
+from twin_node.core.vibration.kinematics import Signature
+from twin_node.core.vibration.lines import Sighting, find_humps, find_lines, prominence
+from twin_node.core.vibration.orders import STEP, OrderTracker
+
+FEWEST_TURNS = 10  # Some tens of impacts, or a few of a cage or a wheel.
+CLEAR = 20.0  # 13 dB. Sound bearings show their orders too, faintly, as elements enter the load.
+FAINT = 8.0  # 9 dB. From here to `CLEAR`, damage cannot be ruled out.
+CLEAR_HUMP = 1.6  # 2 dB. A hump spreads the power of a clear line over ten times the width.
+CLEAR_CAGE = 100.0  # 20 dB. One element a little larger than the rest beats at this order too.
+LEAD = 1.5  # By which the best part must outdo the next.
+DWARFED = 10.0  # Lines so far under a damaged tooth's may be no more than its sidebands.
+LINE_CHANCE = 1e-6  # Verdicts are given every few seconds for years.
+HUMP_CHANCE = 1e-3  # The same, from a bound that is far too high once stretches are averaged.
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """`fault` is a part, `none` or `unclear`; `evidence` says why."""
+
+    fault: str
+    evidence: str
+    leading: Sighting | None = None  # What `evidence` speaks of.
+    sightings: tuple[Sighting, ...] = ()  # All that were looked for.
+
+    @property
+    def named(self) -> bool:
+        return self.fault not in ("none", "unclear")
+
+
+@dataclass(frozen=True)
+class OrderSpectrum:
+    """An envelope order spectrum, in the band that shows the most."""
+
+    orders: Array  # Events per motor turn.
+    prominence: Array  # Power over that of the noise around it.
+    band_hz: tuple[float, float]
+    lines: dict[str, float]  # Each part's order; damage shows there and at its multiples.
+    fault: str
+    turns: float  # How many it was averaged over.
+
+
+def diagnose(tracker: OrderTracker, signatures: list[Signature]) -> Diagnosis:
+    """The part whose impacts the spectrum shows.
+
+    The kinds of evidence are asked in turn, because the earlier faults also make the lines of
+    the later: an inner race beats at the shaft's order, and a rolling element at the cage's.
+    """
+    if not signatures:
+        return Diagnosis("unclear", "no bearing or gears are configured")
+    resolved = [s for s in signatures if tracker.turns and s.order >= 2 * tracker.resolution]
+    if tracker.turns < FEWEST_TURNS or not resolved:
+        return Diagnosis("unclear", "the motor has not yet run for enough turns in one direction")
+    ratio = prominence(tracker)
+    combs = [1.0, *(s.order for s in signatures if not s.slips)]
+    lines = [find_lines(ratio, tracker, signature, combs) for signature in resolved]
+    elements = (s for s in resolved if s.fault == "rolling_element")
+    humps = [hump for signature in elements if (hump := find_humps(tracker, signature))]
+    sightings = (*lines, *humps)
+
+    seen = sorted((s for s in lines if s.chance < LINE_CHANCE), key=lambda s: -s.strength)
+    teeth = [s for s in seen if not s.signature.slips]
+    rolling = [s for s in seen if s.signature.slips and s.signature.fault != "cage"]
+    for group, clear in (
+        ([s for s in rolling if not teeth or DWARFED * s.strength > teeth[0].strength], CLEAR),
+        (teeth, CLEAR),
+        ([s for s in humps if s.chance < HUMP_CHANCE], CLEAR_HUMP),
+        ([s for s in seen if s.signature.fault == "cage"], CLEAR_CAGE),
+    ):
+        if group and group[0].strength >= clear:
+            return Diagnosis(*_decide(group), group[0], sightings)
+    if seen and seen[0].strength >= FAINT:
+        return Diagnosis("unclear", f"faint {seen[0].describe()}", seen[0], sightings)
+    evidence = f"no part's lines stand out over {tracker.turns:.0f} motor turns"
+    return Diagnosis("none", evidence, None, sightings)
+
+
+def order_spectrum(
+    tracker: OrderTracker,
+    signatures: list[Signature],
+    diagnosis: Diagnosis,
+    bands_hz: list[tuple[float, float]],
+) -> OrderSpectrum:
+    band = diagnosis.leading.band if diagnosis.leading else -1
+    ratio = prominence(tracker)[band].astype(np.float32)
+    orders = (np.arange(len(ratio)) * STEP).astype(np.float32)
+    lines: dict[str, float] = {}
+    for signature in signatures:
+        stage = 1 + sum(name.startswith(signature.fault) for name in lines)
+        lines[signature.fault if stage == 1 else f"{signature.fault} {stage}"] = signature.order
+    return OrderSpectrum(orders, ratio, bands_hz[band], lines, diagnosis.fault, tracker.turns)
+
+
+def _decide(strongest_first: list[Sighting]) -> tuple[str, str]:
+    best, *others = strongest_first
+    for other in others:
+        if other.signature.fault != best.signature.fault and other.strength * LEAD > best.strength:
+            return "unclear", f"{best.describe()}, but also {other.describe()}"
+    return best.signature.fault, best.describe()

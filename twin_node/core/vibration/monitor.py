@@ -1,0 +1,202 @@
+"""One accelerometer: from its chunks and its joint's motion to a reading and findings."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from twin_node.common.signals import Array, Finding, Snapshot, VibrationChunk
+from twin_node.core.vibration.budget import Budget
+from twin_node.core.vibration.captures import Capture, Recorder
+from twin_node.core.vibration.condition import Condition
+from twin_node.core.vibration.diagnosis import OrderSpectrum
+from twin_node.core.vibration.framing import FRAME, LATENESS, Frame, Framer
+from twin_node.core.vibration.quality import Quality
+from twin_node.core.vibration.reading import SensorReading, reading_of
+from twin_node.core.vibration.shaft import HISTORY, Shaft
+from twin_node.core.vibration.timing import Stamps
+from twin_node.model.config import SensorConfig
+
+STAMP_JITTER = 0.005  # s by which a driver's stamp may be off with no sample lost.
+ARRIVAL_JITTER = 0.05  # The same for messages that are stamped on arrival.
+JUDGE_EVERY = 3.0  # s between verdicts on a steady stream. One costs as much as five frames.
+MOST_WAITING = round(HISTORY / FRAME)  # Frames held for motion that has yet to come.
+
+ADVICE = {
+    "info": "It was so in the baseline too, and will warn if it grows.",
+    "warning": "Plan an inspection of the joint.",
+    "critical": "Inspect the joint now.",
+}
+
+
+class SensorMonitor:
+    """Analyses one sensor wherever its samples and its joint's overlap.
+
+    Every chunk is counted and its stamp checked. Unless `thorough`, the rest has a `Budget`.
+    """
+
+    def __init__(
+        self, name: str, sensor: SensorConfig, gear_ratio: float, *, thorough: bool = False
+    ) -> None:
+        self._name, self._sensor, self._gear_ratio = name, sensor, gear_ratio
+        self._thorough, self._shedding = thorough, False
+        self._samples = 0
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the joint's condition and reference, as when it has been replaced."""
+        rate, on_arrival = self._sensor.rate_hz, self._sensor.type == "Float32MultiArray"
+        jitter = ARRIVAL_JITTER if on_arrival else STAMP_JITTER
+        self._framer, self._stamps = Framer(rate, jitter, on_arrival), Stamps(rate, jitter)
+        self._shaft, self._budget = Shaft(self._gear_ratio), Budget()
+        self._quality = Quality(self._name, self._sensor)
+        self._condition = Condition(self._sensor)
+        self._recorder = Recorder(self._name, rate)
+        self._waiting: deque[Frame] = deque()
+        self._last: VibrationChunk | None = None
+        self._judged: float | None = None  # The end of the data that the verdict is on.
+        self._findings: list[Finding] = []
+        self._reading: SensorReading | None = None
+
+    def begin_baseline(self) -> None:
+        """What comes until `close_baseline` shows the healthy joint, and replaces the reference."""
+        self.reset()
+        self._condition.trend.declared = True
+
+    def close_baseline(self) -> None:
+        self.flush()
+        self._condition.close_baseline()
+
+    def shed(self, shedding: bool) -> None:
+        """Under overload, count samples but analyse none. Findings stand meanwhile."""
+        self._shedding = shedding
+
+    def add_motion(self, t: Array, position: Array, velocity: Array, load: Array) -> None:
+        """The joint's samples in time order, as (samples,) in rad, rad/s and Nm. Any may be NaN."""
+        self._shaft.add(t, position, velocity, load)
+
+    def add_chunk(self, chunk: VibrationChunk) -> None:
+        last, self._last = self._last, chunk
+        repeated = last and last.t == chunk.t and np.array_equal(last.samples, chunk.samples)
+        if repeated or not chunk.samples.size or not math.isfinite(chunk.t):
+            return
+        self._samples, self._reading = self._samples + len(chunk.samples), None
+        self._stamps.add(chunk.t, len(chunk.samples))
+        self._waiting += self._framer.add(chunk.t - self._sensor.delay, chunk.samples)
+        self._check_timing(chunk.t)
+        while len(self._waiting) > MOST_WAITING:
+            self._take(self._waiting.popleft())
+
+    def update(self, now: float) -> None:
+        """Analyse the frames whose motion is in, or is overdue at `now`."""
+        if not self._last:
+            return
+        self._waiting += self._framer.expire(now)
+        while self._waiting and self._waiting[0].end <= max(self._shaft.newest, now - LATENESS):
+            self._take(self._waiting.popleft())
+        if self._condition.t != self._judged and abs(now - (self._judged or 0)) >= JUDGE_EVERY:
+            self._judge()
+        self._publish(now)
+        self._recorder.finish(now)
+
+    def flush(self) -> None:
+        """Analyse all that is held, because no more will come."""
+        if not self._last:
+            return
+        self._waiting += self._framer.close()
+        while self._waiting:
+            self._take(self._waiting.popleft())
+        self._condition.interrupt()
+        self._judge()
+        self._publish(self._last.t)
+        self._recorder.finish(math.inf)
+
+    @property
+    def reading(self) -> SensorReading:
+        if not self._reading:
+            self._reading = reading_of(self._samples, self._condition, self._quality.rate_is_wrong)
+        return self._reading
+
+    def spectrum(self) -> OrderSpectrum | None:
+        """None without a bearing or gears, and until the motor has run."""
+        return self._condition.spectrum()
+
+    def findings(self) -> list[Finding]:
+        """What is wrong now: at most one `wear` finding, and one `data` finding for each flaw."""
+        return self._findings
+
+    def take_captures(self) -> list[Capture]:
+        """The raw signal around each new finding, once, a second after it."""
+        return self._recorder.take()
+
+    def snapshot(self) -> Snapshot:
+        """All but the signal in flight: about a second of it, and none after `flush`."""
+        parts = {name: part.snapshot() for name, part in self._parts().items()}
+        return {"samples": self._samples, "judged": self._judged, "setup": self._setup(), **parts}
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """With another joint, rate, gear ratio or gears, only the count of samples is kept."""
+        self.reset()
+        self._samples = snapshot["samples"]
+        if snapshot["setup"] == self._setup():
+            self._judged = snapshot["judged"]
+            for name, part in self._parts().items():
+                part.restore(snapshot[name])
+            self._findings = self._found()
+
+    def _parts(self) -> dict[str, Stamps | Budget | Quality | Condition]:
+        return {
+            "stamps": self._stamps,
+            "budget": self._budget,
+            "quality": self._quality,
+            "condition": self._condition,
+        }
+
+    def _setup(self) -> str:
+        gears = [stage.model_dump(exclude_none=True) for stage in self._sensor.gears]
+        return repr((self._sensor.joint, self._sensor.rate_hz, float(self._gear_ratio), gears))
+
+    def _check_timing(self, t: float) -> None:
+        if timing := self._stamps.judge():
+            if timing.rate and not self._quality.rate_is_wrong:
+                self._condition.tracker.forget()  # Its orders are off, and may be another part's.
+                self._condition.assess()
+            self._quality.note_timing(t, timing)
+
+    def _take(self, frame: Frame) -> None:
+        affordable = self._thorough or self._budget.allows(frame.t, self._condition.unbroken)
+        if self._shedding or not affordable or not self._analyse(frame):
+            self._condition.interrupt()
+
+    def _analyse(self, frame: Frame) -> bool:
+        """Check a frame, and analyse it if it is fit. Returns whether it was."""
+        turning = self._shaft.during(frame.t, frame.end)
+        self._quality.note("unmatched", frame.t, turning is None)
+        if turning and not turning.running:
+            return False
+        self._recorder.add(frame, turning)
+        live = self._quality.live_axes(frame.t, frame.samples, running=turning is not None)
+        if not (turning and live.any()) or self._quality.rate_is_wrong or self._stamps.suspect:
+            return False
+        self._budget.pay(frame.samples.size)
+        self._condition.add(frame, live, turning, self._quality)
+        return True
+
+    def _judge(self) -> None:
+        self._condition.judge()
+        self._judged, self._reading = self._condition.t, None
+
+    def _publish(self, now: float) -> None:
+        known = {(old.kind, old.level) for old in self._findings}
+        self._findings = self._found()
+        for finding in self._findings:
+            if (finding.kind, finding.level) not in known and finding.level != "info":
+                self._recorder.trigger(finding.kind, now)
+
+    def _found(self) -> list[Finding]:
+        findings, wear = self._quality.findings(), self._condition.warning
+        if wear.level:
+            joint, name = self._sensor.joint, self._name
+            message = f"Sensor {name} shows {wear.reason}. {ADVICE[wear.level]}"
+            findings.append(Finding("wear", wear.kind, wear.level, message, joint, name))
+        return findings

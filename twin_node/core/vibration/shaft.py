@@ -1,0 +1,84 @@
+"""The motor's angle, speed and load during a frame, from the joint's samples."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from twin_node.common.signals import GAP, Array
+
+SLOWEST = 1.0  # Motor turns a second. Below it, contacts are too gentle to be heard.
+FASTEST = 2000.0  # Motor turns a second. More is a jump of the encoder, as when it is homed.
+KNOTS = 33  # Angles per frame. Between them, 3 ms apart, the speed is as good as constant.
+HISTORY = 12.0  # s of motion kept: a chunk of ten seconds arrives after all that it covers.
+
+
+@dataclass(frozen=True)
+class Turning:
+    """What the motor did during one frame."""
+
+    turns: Array  # Its angle at evenly spaced times, from the frame's start to its end.
+    speed: float  # Mean turns a second, signed.
+    load: float  # Mean size of the joint's load in Nm, or NaN.
+
+    @cached_property
+    def running(self) -> bool:
+        """Whether it turned one way throughout, and fast enough."""
+        onwards = (self.turns[1:] - self.turns[:-1]) * self.speed >= 0
+        return SLOWEST <= abs(self.speed) <= FASTEST and bool(onwards.all())
+
+
+class Shaft:
+    """The last moments of a joint's motion."""
+
+    def __init__(self, gear_ratio: float) -> None:
+        self._turns_per_rad = gear_ratio / (2 * np.pi)
+        self._rows: Array = np.empty((3, 0))  # Time, motor turns, load.
+        self._last: Array = np.full((2, 1), np.nan)  # Position and velocity.
+
+    @property
+    def newest(self) -> float:
+        return float(self._rows[0, -1]) if self._rows.size else -np.inf
+
+    def add(self, t: Array, position: Array, velocity: Array, load: Array) -> None:
+        """Take joint samples. Where position is missing, velocity is integrated."""
+        known = np.isfinite(position) | np.isfinite(velocity)
+        if not known.all():
+            t, position, velocity, load = t[known], position[known], velocity[known], load[known]
+        if not len(t):
+            return
+        if t[0] < self.newest:  # The clock was set back.
+            self._rows = self._rows[:, :0]
+        start, turns = self._rows[:2, -1] if self._rows.size else (t[0], 0.0)
+        motion = np.concatenate([self._last, [position, velocity]], axis=1)
+        steps = np.diff(motion[0])
+        if not np.isfinite(steps).all():
+            before, after = motion[1, :-1], motion[1, 1:]
+            mean = (np.fmin(before, after) + np.fmax(before, after)) / 2
+            integrated = np.nan_to_num(mean * np.diff(t, prepend=start), posinf=0, neginf=0)
+            steps = np.where(np.isfinite(steps), steps, integrated)
+        rows = [t, turns + self._turns_per_rad * steps.cumsum(), np.abs(load)]
+        kept = np.searchsorted(self._rows[0], start - HISTORY)
+        self._rows = np.concatenate([self._rows[:, kept:], rows], axis=1)
+        self._last = motion[:, -1:]
+
+    def during(self, start: float, end: float) -> Turning | None:
+        """None unless samples cover that time without a gap."""
+        first = int(self._rows[0].searchsorted(start, side="right")) - 1
+        last = int(self._rows[0].searchsorted(end))
+        if first < 0 or last >= self._rows.shape[1] or last <= first:
+            return None
+        t, turns, load = self._rows[:, first : last + 1]
+        if (t[1:] - t[:-1]).max() > GAP:
+            return None
+        knots = np.interp(np.arange(KNOTS) * ((end - start) / (KNOTS - 1)), t - start, turns)
+        knots = knots[0] + _smoother() @ (knots - knots[0])
+        return Turning(knots, float(knots[-1] - knots[0]) / (end - start), float(load.mean()))
+
+
+@cache
+def _smoother() -> Array:
+    """The projection onto cubics. Stamps jitter, and a rotor cannot."""
+    powers = np.vander(np.linspace(-1, 1, KNOTS), 4)
+    projection: Array = powers @ np.linalg.pinv(powers)
+    return projection

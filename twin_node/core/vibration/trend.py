@@ -1,0 +1,108 @@
+"""The health index: how far the levels have risen over the reference."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from twin_node.common.signals import Array, Estimate, Snapshot
+from twin_node.core.vibration.indicators import OCTAVES, Levels
+from twin_node.core.vibration.memory import Remembering
+from twin_node.core.vibration.reference import Reference
+from twin_node.core.vibration.shaft import Turning
+
+SPELL = 15.0  # s of the clock whose frames make one observation: about a robot's cycle.
+RECENT = 5  # Observations whose median is the level now. Two may be knocks or passing noise.
+SETTLED = 30  # Observations whose median the reference may fall to.
+INERTIA = 0.1  # Of all observations: the fall's time constant. A warm afternoon is no break-in.
+DEEPEST_FALL = math.log(2)  # Break-in halves a level at most; more is a change of mounting.
+DETACHED = math.log(5)  # A fall of the upper octaves, on every axis, that no running gear explains.
+REPEATABILITY = 0.05  # Of a healthy level from run to run, with temperature and grease.
+
+
+@dataclass(frozen=True)
+class Rise:
+    """The levels now, as multiples of the reference."""
+
+    index: Estimate
+    ratios: Levels
+
+
+class Trend(Remembering):
+    """Compares frames with the reference, and keeps the last few observations of the excess."""
+
+    KEPT = ("declared", "_spell", "_count", "_settled", "_fall")
+
+    def __init__(self, tones: int) -> None:
+        self._tones = tones
+        self._reference = Reference()
+        self.declared = False  # A baseline is being recorded.
+        self._spell: int | None = None
+        self._frames: list[Array] = []  # The excess of each frame of this spell.
+        self._past: list[Array] = []  # The median excess of each earlier spell.
+        self._count = 0  # Of observations ever.
+        self._settled: Array = np.zeros(1)  # The excess in the long run.
+        self._fall: Array = np.zeros(1)  # The lowest that it has been.
+
+    def close_baseline(self) -> None:
+        self.declared = False
+        self._reference.close()
+
+    def too_quiet(self, turning: Turning, levels: Array) -> bool | None:
+        """Whether the sensor has lost contact with the joint; None where there is no reference."""
+        excess = self._reference.excess(turning, levels)
+        if excess is None:
+            return None
+        upper = Levels.of(excess, self._tones).bands[:, OCTAVES // 2 :]
+        return bool(upper.mean(axis=1).max() < -DETACHED)
+
+    def add(self, t: float, turning: Turning, levels: Array) -> None:
+        if (spell := int(t // SPELL)) != self._spell:
+            self._close_spell()
+            self._spell = spell
+        excess = None if self.declared else self._reference.excess(turning, levels)
+        if excess is None:
+            # A speed or load first met on a worn joint must not make that wear the norm.
+            recent = self._observations()[-RECENT:] if self._past else []
+            known = np.median(recent, axis=0) if len(recent) > RECENT // 2 else 0
+            self._reference.learn(turning, levels - known)
+        else:
+            self._frames.append(excess.astype(np.float32))
+
+    def rise(self) -> Rise | None:
+        recent = np.array(self._observations()[-RECENT:])
+        if len(recent) <= RECENT // 2:
+            return None
+        excess = recent - self._fall
+        each = np.log([_index(Levels.of(row, self._tones)) for row in np.exp(excess)])
+        scatter = 1.48 * np.median(np.abs(each - np.median(each))) / math.sqrt(len(each))
+        ratios = Levels.of(np.exp(np.median(excess, axis=0)), self._tones)
+        index = _index(ratios)
+        return Rise(Estimate(index, index * math.hypot(scatter, REPEATABILITY)), ratios)
+
+    def snapshot(self) -> Snapshot:
+        rows = {"frames": np.array(self._frames), "past": np.array(self._past)}
+        return {**super().snapshot(), **rows, "reference": self._reference.snapshot()}
+
+    def restore(self, snapshot: Snapshot) -> None:
+        super().restore(snapshot)
+        self._frames, self._past = list(snapshot["frames"]), list(snapshot["past"])
+        self._reference.restore(snapshot["reference"])
+
+    def _observations(self) -> list[Array]:
+        return [*self._past, np.median(self._frames, axis=0)] if self._frames else self._past
+
+    def _close_spell(self) -> None:
+        if not self._frames:
+            return
+        self._past, self._frames = self._observations()[-SETTLED:], []
+        self._count += 1
+        if len(self._past) == SETTLED:
+            step = (np.median(self._past, axis=0) - self._settled) / (INERTIA * self._count)
+            self._settled = self._settled + step
+            self._fall = np.maximum(np.minimum(self._fall, self._settled), -DEEPEST_FALL)
+
+
+def _index(ratios: Levels) -> float:
+    """The RMS of the octaves' ratios on the worst axis, or a gear tone's ratio if that is more."""
+    return float(np.max([*np.sqrt((ratios.bands**2).mean(axis=1)), *ratios.tones]))

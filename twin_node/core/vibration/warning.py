@@ -1,0 +1,90 @@
+"""When vibration is wear: the evidence that opens a warning, and the quiet that ends it."""
+
+import numpy as np
+
+from twin_node.common.signals import Level
+from twin_node.core.vibration.diagnosis import FAINT, LINE_CHANCE, Diagnosis
+from twin_node.core.vibration.lines import Sighting
+from twin_node.core.vibration.memory import Remembering
+from twin_node.core.vibration.trend import REPEATABILITY, SPELL, Rise
+
+WARNING, CRITICAL = 2.0, 6.0  # Health index. A rise of 6 dB is the usual mark of a real change.
+RELEASE = 0.75  # Of either, under which the index must fall again.
+NAMED_GROWTH = 2.0  # 3 dB over the reference: for lines that name a part by themselves.
+FAINT_GROWTH = 4.0  # 6 dB: for fainter ones, which also need a louder or spikier signal.
+LOUDER = 1 + 3 * REPEATABILITY
+SPIKIER = 1.5  # Kurtosis: from 3 to 4.5.
+PERSISTENCE = 30.0  # Motor turns for which lines must go on standing out.
+REFERENCE_TURNS = 100.0  # Of spectrum, before it is taken as the reference unasked.
+QUIET_SPELLS = 20  # That end a warning: five minutes of running.
+QUIET_SPELLS_NAMED = 240  # An hour. A pit does not heal, though a slow program may hide it.
+
+
+class WearWarning(Remembering):
+    """One sensor's `wear` finding. `level` is None while there is none."""
+
+    KEPT = ("level", "kind", "reason", "_healthy", "_since", "_quiet", "_spell")
+
+    def __init__(self) -> None:
+        self.level: Level | None = None
+        self.kind, self.reason = "vibration", ""
+        self._healthy: dict[str, list[float]] = {}  # Each sighting's strengths in the reference.
+        self._since: float | None = None  # Total turns at which lines began to stand out.
+        self._quiet = self._spell = 0
+
+    def learn_lines(self, diagnosis: Diagnosis) -> None:
+        self._healthy = {seen.name: seen.strengths.tolist() for seen in diagnosis.sightings}
+
+    def judge(
+        self, t: float, turns: float, diagnosis: Diagnosis, rise: Rise | None, declared: bool
+    ) -> None:
+        """Weigh the evidence at `t`, after `turns` in all. A `declared` baseline never warns."""
+        index = rise.index.value if rise else 0.0
+        lines = None if declared else self._new_lines(diagnosis, rise)
+        self._since = None if not lines else turns if self._since is None else self._since
+        lasting = self._since is not None and turns - self._since >= PERSISTENCE
+        warned = self.level in ("warning", "critical")
+        spell, self._spell = self._spell, int(t // SPELL)
+
+        if index >= WARNING * (RELEASE if warned else 1) or lasting or (warned and lines):
+            critical = index >= CRITICAL * (RELEASE if self.level == "critical" else 1)
+            self.level, self._quiet = "critical" if critical else "warning", 0
+            if diagnosis.named or not warned:
+                self.kind = diagnosis.fault if diagnosis.named else "vibration"
+            seen = diagnosis.evidence if diagnosis.named else lines and f"new {lines.describe()}"
+            level = rise and f"vibration at {index:.1f} ± {rise.index.sd:.1f} times its reference"
+            self.reason = "; ".join(part for part in (seen, level) if part)
+        elif warned:
+            self._quiet += spell != self._spell
+            if self._quiet >= (QUIET_SPELLS if self.kind == "vibration" else QUIET_SPELLS_NAMED):
+                self.level = None
+        elif diagnosis.named and not lines:
+            self.level, self.kind, self.reason = "info", diagnosis.fault, diagnosis.evidence
+        elif diagnosis.fault == "none":
+            self.level = None
+
+        sound = not (declared or diagnosis.named or self.level)
+        if sound and not self._healthy and turns >= REFERENCE_TURNS:
+            self.learn_lines(diagnosis)
+
+    def _new_lines(self, diagnosis: Diagnosis, rise: Rise | None) -> Sighting | None:
+        """Lines that the healthy joint did not have.
+
+        Faint lines also grow when a faster program lifts them out of the sensor's noise. So they
+        need support from the levels, which are compared at equal speed and load.
+        """
+        named = diagnosis.leading if diagnosis.named else None
+        if named and named.strength >= NAMED_GROWTH * max(self._healthy.get(named.name, [0])):
+            return named
+        if not rise:
+            return None
+        for seen in sorted(diagnosis.sightings, key=lambda s: -s.strength):
+            if healthy := self._healthy.get(seen.name):
+                grown = seen.strengths >= np.maximum(FAINT, FAINT_GROWTH * np.array(healthy))
+                # Demodulation bands are the octaves from the top down, and then all of those.
+                octaves = np.resize(rise.ratios.bands.max(axis=0)[::-1], len(grown) - 1)
+                louder = np.append(octaves, octaves.max()) >= LOUDER
+                supported = louder | (rise.ratios.kurtosis >= SPIKIER)
+                if (grown & supported & (seen.chances < LINE_CHANCE)).any():
+                    return seen
+        return None

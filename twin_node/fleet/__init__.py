@@ -1,5 +1,0 @@
-"""Sends a state's records to InfluxDB, and the dashboards to Grafana. See docs/dashboards.md."""
-
-from twin_node.fleet.background import syncing
-
-__all__ = ["syncing"]

@@ -1,0 +1,1 @@
+"""Messages and recordings in; checked, aligned blocks of samples out."""

@@ -1,0 +1,65 @@
+"""The stages of cleaning, in their order."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from twin_node.common.signals import Finding, JointBlock
+from twin_node.inputs.cleaning.angles import Unwrapper
+from twin_node.inputs.cleaning.clock import Clock
+from twin_node.inputs.cleaning.folding import Folder
+from twin_node.inputs.cleaning.frozen import FrozenEffort
+from twin_node.inputs.cleaning.merging import Merger
+from twin_node.inputs.cleaning.problems import Problems
+from twin_node.inputs.cleaning.values import Scrubber
+from twin_node.inputs.cleaning.zeros import ZeroFilter
+from twin_node.model.config import Config
+
+
+class Cleaner:
+    """Turns rows in their order of arrival into one row for each sample of the robot.
+
+    Times come out finite and strictly increasing, except where the clock has jumped back. Clean
+    rows pass unchanged and at once. A row that only the next can explain waits for it: the very
+    first, the first after a gap, one that lacks some joints, and one of nothing but zeros.
+
+    `wraps` says which joints are rotary, and so may wrap at ±π.
+    """
+
+    def __init__(self, config: Config, wraps: Sequence[bool]) -> None:
+        joints = len(config.joints)
+        self._problems = Problems(config.joint_names)
+        self._scrubber = Scrubber(joints, self._problems)
+        self._folder = Folder(joints)
+        self._clock = Clock(joints, self._problems)
+        self._zeros = ZeroFilter(joints, self._problems)
+        self._merger = Merger(joints)
+        self._unwrapper = Unwrapper(wraps)
+        peaks = [
+            (own.ratings.peak_torque or np.inf) / abs(own.torque_per_effort)
+            for own in config.joints.values()
+        ]
+        self._frozen = FrozenEffort(np.array(peaks), self._problems)
+
+    def clean(self, block: JointBlock) -> JointBlock:
+        """The samples that these rows complete."""
+        block = self._scrubber.scrub(block)
+        if not len(block):
+            return block
+        block = self._folder.fold(block)
+        block = self._zeros.filter(self._clock.check(block))
+        return self._finish(self._merger.merge(block))
+
+    def flush(self) -> JointBlock:
+        """The samples that were waiting for a later row. Cleaning may go on afterwards."""
+        timed = JointBlock.join([self._zeros.filter(self._clock.flush()), self._zeros.flush()])
+        return self._finish(JointBlock.join([self._merger.merge(timed), self._merger.flush()]))
+
+    def findings(self) -> list[Finding]:
+        """What is wrong with the data now: at most one finding of each kind."""
+        return self._problems.findings(self._clock.now)
+
+    def _finish(self, block: JointBlock) -> JointBlock:
+        return self._frozen.blank(self._unwrapper.unwrap(block)) if len(block) else block

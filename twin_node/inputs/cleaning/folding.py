@@ -1,0 +1,65 @@
+"""Signals that come apart from the joint samples, put into the samples that follow them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from twin_node.common.signals import Array, JointBlock, Mask
+from twin_node.inputs.cleaning.memory import Latest
+
+REFERENCE_LIFE = 0.05
+"""Seconds after which a reference no longer says what the controller wants."""
+
+FAST = {
+    "effort": 0.05,
+    "current": 0.05,
+    "reference_position": REFERENCE_LIFE,
+    "reference_velocity": REFERENCE_LIFE,
+    "command": REFERENCE_LIFE,
+    "output_position": 0.05,
+}
+"""Seconds for which a signal that changes with the motion may stand in for a later value."""
+
+SLOW = {"temperature": 60.0, "bus_voltage": 5.0}
+"""The same for slow ones: joints warm over minutes, and batteries report about every second."""
+
+
+def carried(block: JointBlock) -> Mask:
+    """Which joints each row is a sample of."""
+    return np.asarray(~(np.isnan(block.position) & np.isnan(block.velocity)))
+
+
+class Folder:
+    """Folds rows that hold no position or velocity into the samples after them.
+
+    A fast signal that is missing from a sample of its own stays missing. Slow signals are held
+    wherever they came from.
+    """
+
+    def __init__(self, joints: int) -> None:
+        self._latest = {name: Latest(joints) for name in [*FAST, "temperature"]}
+        self._latest["bus_voltage"] = Latest(1)
+
+    def fold(self, block: JointBlock) -> JointBlock:
+        """The rows that are samples, completed from the others."""
+        samples = np.asarray(carried(block).any(axis=1))
+        filled: dict[str, Array] = {}
+        only_samples = samples.all()
+        for name, life in (FAST | SLOW).items():
+            latest, given = self._latest[name], vars(block)[name]
+            if latest.empty and ((only_samples and name in FAST) or np.isnan(given).all()):
+                continue
+            values = given.reshape(len(block), 1) if given.ndim == 1 else given
+            offered = np.where(samples[:, None], np.nan, values) if name in FAST else values
+            held, age = latest.up_to(block.t, offered)
+            if name == "output_position":  # Or the travel since would pass for lost motion.
+                held = held + np.nan_to_num(block.velocity) * age
+            usable = np.isnan(values) & (abs(age) < life)
+            if name == "effort":  # Or a second publisher's zeros would pass for the driver's.
+                placed = (abs(block.position) > 0) | (abs(block.velocity) > 0)
+                usable &= placed.any(axis=1, keepdims=True)
+            filled[name] = np.where(usable, held, values).reshape(given.shape)
+        block = replace(block, **filled)
+        return block if only_samples else block[samples]

@@ -1,0 +1,79 @@
+"""What can be wrong with joint samples, and which of it has been seen lately."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import compress
+
+import numpy as np
+
+from twin_node.common.signals import Array, Finding, Level, Mask
+
+LINGER = 10.0
+"""Seconds for which a problem stays found, so that one that comes and goes is one alert."""
+
+_KINDS: dict[str, tuple[Level, str]] = {
+    "broken_values": (
+        "info",
+        "Infinite or absurdly large values for {joints} were left out. Check the driver or file.",
+    ),
+    "zero_publisher": (
+        "warning",
+        "Messages that put {joints} at exactly zero come between the real ones, and are left out."
+        " Stop the second publisher, which is often a joint_state_publisher.",
+    ),
+    "stray_stamp": (
+        "info",
+        "Joint states stamped far from their neighbours were left out. If this lasts, put all"
+        " their publishers on one clock.",
+    ),
+    "stamp_frozen": (
+        "warning",
+        "The joint states all have the same stamp, so they are left out. Have the driver stamp each"
+        " message, or leave the stamp zero.",
+    ),
+    "clock_jump": (
+        "warning",
+        "The time of the joint states jumped backwards, as when a bag loops, a simulator restarts"
+        " or the clock is set.",
+    ),
+    "effort_uninitialised": (
+        "warning",
+        "The effort of {joints} is stuck near 1e-308, which is memory that the driver never"
+        " wrote. It is ignored, so friction is not followed there. Check the driver's interfaces.",
+    ),
+    "effort_frozen": (
+        "warning",
+        "The effort of {joints} is frozen at one value while the speed changes. It is ignored, so"
+        " friction is not followed there. Check that the driver reads effort from the hardware.",
+    ),
+}
+
+
+class Problems:
+    """When each kind of problem was last seen on each joint."""
+
+    def __init__(self, joints: Sequence[str]) -> None:
+        self._joints = joints
+        self._seen = {kind: np.full(len(joints), np.nan) for kind in _KINDS}
+
+    def note(self, kind: str, t: float) -> None:
+        """Record a problem of the whole stream."""
+        self._seen[kind][:] = t
+
+    def note_cells(self, kind: str, t: Array, cells: Mask) -> None:
+        """Record a problem at the marked (sample, joint) cells."""
+        if cells.any():
+            last = len(t) - 1 - cells[::-1].argmax(axis=0)
+            np.copyto(self._seen[kind], t[last], where=cells.any(axis=0))
+
+    def findings(self, now: float) -> list[Finding]:
+        """One finding for each kind seen within LINGER of `now`, or ever if `now` is NaN."""
+        found = []
+        for kind, (level, message) in _KINDS.items():
+            seen = self._seen[kind]
+            lately = ~np.isnan(seen) & ~(abs(now - seen) > LINGER)
+            if lately.any():
+                joints = ", ".join(compress(self._joints, lately))
+                found.append(Finding("data", kind, level, message.format(joints=joints)))
+        return found

@@ -1,0 +1,201 @@
+"""Gathers raw messages as they arrive, and decodes them a batch at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from twin_node.common.signals import Array, Batch, Finding, JointBlock, VibrationChunk
+from twin_node.inputs.cleaning.folding import FAST
+from twin_node.inputs.messages import vibration
+from twin_node.inputs.messages.cdr import Cursor, MalformedError
+from twin_node.inputs.messages.companions import Companion, Timeline
+from twin_node.inputs.messages.inputs import IMU, MULTI_ARRAY, POINT_CLOUD, Input, inputs_of
+from twin_node.inputs.messages.states import StateDecoder, States
+from twin_node.model.config import Config
+
+LARGEST_MESSAGE = 32 * 2**20
+"""Bytes: over ten seconds of three axes at 200 kHz in one chunk."""
+
+MOST_WAITING = 96 * 2**20
+"""Bytes between two batches, beyond which messages are dropped: a fifth of the daemon's memory."""
+
+OVERHEAD = 100
+"""Bytes that Python needs for each waiting message, besides its contents."""
+
+SLOW_REACH = 2.0
+"""Seconds within which a temperature or voltage meets a joint state. The intake holds it on."""
+
+POSITION, VELOCITY, EFFORT = range(3)
+
+_COMPANIONS = {
+    "reference": {
+        "reference_position": POSITION,
+        "reference_velocity": VELOCITY,
+        "command": EFFORT,
+    },
+    "controller_state": {"reference_position": POSITION, "reference_velocity": VELOCITY},
+    "motor_currents": {"current": EFFORT},
+    "output_states": {"output_position": POSITION},
+}
+_SAMPLES = {
+    POINT_CLOUD: vibration.point_cloud,
+    MULTI_ARRAY: vibration.multi_array,
+    IMU: vibration.imu,
+}
+
+_T = TypeVar("_T")
+_Queue = tuple[list[bytes], list[float]]  # Messages, and when they arrived.
+
+
+class Collector:
+    """Turns the messages of all inputs into batches. Bad messages become findings, never errors.
+
+    Joint rows keep their order of arrival, and are not yet cleaned. Not thread-safe.
+    """
+
+    def __init__(self, config: Config) -> None:
+        self.inputs = inputs_of(config)
+        self.waiting = 0  # Bytes.
+        self._config, self._by_key = config, {each.key: each for each in self.inputs}
+        self._queues: dict[str, dict[str, _Queue]] = {
+            each.key: {kind: ([], []) for kind in each.types} for each in self.inputs
+        }
+        self._findings: dict[tuple[str, str], Finding] = {}
+        joints = config.joint_names
+        self._column = {name: column for column, name in enumerate(joints)}
+        self._decoders = {key: StateDecoder(joints) for key in ["joint_states", *_COMPANIONS]}
+        self._companions = {
+            key: Companion(len(joints), life=min(FAST[signal] for signal in signals))
+            for key, signals in _COMPANIONS.items()
+        }
+        self._temperature = Timeline(len(joints), SLOW_REACH)
+        self._voltage = Timeline(1, SLOW_REACH)
+
+    @property
+    def other_joints(self) -> tuple[str, ...]:
+        """Some of the names in joint states that had nothing on a configured joint."""
+        return tuple(self._decoders["joint_states"].strangers)
+
+    def add(self, source: Input, message_type: str, raw: bytes, arrival: float) -> None:
+        """Queue one CDR message. `arrival` is in seconds, and stands in for a zero stamp."""
+        queue, size = self._queues[source.key].get(message_type), len(raw)
+        if queue is None:
+            self._refuse(source, f"is a {message_type}, not a {' or '.join(source.types)}")
+        elif size > LARGEST_MESSAGE:
+            self._refuse(source, f"is larger than {LARGEST_MESSAGE >> 20} MiB")
+        elif self.waiting > MOST_WAITING:
+            self._refuse(source, "came faster than the twin could take it", "messages_dropped")
+        else:
+            queue[0].append(raw)
+            queue[1].append(arrival)
+            self.waiting += size + OVERHEAD
+
+    def extend(
+        self, source: Input, message_type: str, raws: list[bytes], arrivals: list[float]
+    ) -> None:
+        """The same as `add` for each message, but quicker."""
+        queue, size = self._queues[source.key].get(message_type), sum(map(len, raws))
+        if queue is None or size > LARGEST_MESSAGE or self.waiting > MOST_WAITING:
+            for raw, arrival in zip(raws, arrivals, strict=True):
+                self.add(source, message_type, raw, arrival)
+        else:
+            queue[0].extend(raws)
+            queue[1].extend(arrivals)
+            self.waiting += size + OVERHEAD * len(raws)
+
+    def take(self) -> Batch:
+        """All that was added since the last batch. Its findings are of those messages only."""
+        joints = self._joints()
+        chunks = [chunk for each in self.inputs for chunk in self._chunks(each)]
+        findings, self._findings, self.waiting = tuple(self._findings.values()), {}, 0
+        return Batch(joints, tuple(sorted(chunks, key=lambda chunk: chunk.t)), findings)
+
+    def _joints(self) -> JointBlock:
+        states = self._states("joint_states")
+        t = np.where(states.t == 0, states.arrival, states.t)
+        states = States(t, states.arrival, states.values)
+        position, velocity, effort = np.ascontiguousarray(states.values.transpose(1, 0, 2))
+        signals: dict[str, Array] = {"position": position, "velocity": velocity, "effort": effort}
+        for key, companion in self._companions.items():
+            if self._has_waiting(key):
+                companion.extend(self._states(key))
+            if companion:
+                values, age = companion.at(states)
+                if key == "output_states":  # Or the travel since would pass for lost motion.
+                    speed = np.where(np.isfinite(velocity), velocity, 0.0)
+                    values[:, POSITION] += speed * age[:, POSITION]
+                for name, part in _COMPANIONS[key].items():
+                    first = signals.get(name, values[:, part])
+                    signals[name] = np.where(np.isnan(first), values[:, part], first)
+        # Slow sensors often have a clock of their own, and when they arrive is exact enough.
+        self._record(self._temperature, "joint_temperatures", self._read_temperature)
+        self._record(self._voltage, "battery_state", _read_voltage)
+        if self._temperature:
+            signals["temperature"] = self._temperature.at(states.arrival)[0]
+        if self._voltage:
+            signals["bus_voltage"] = self._voltage.at(states.arrival)[0][:, 0]
+        return JointBlock.of(t, len(self._column), **signals)
+
+    def _states(self, key: str) -> States:
+        source = self._by_key[key]
+        raws, arrivals = self._drain(source, source.types[0])
+        return self._decoders[key].decode(raws, arrivals, partial(self._refuse, source))
+
+    def _record(self, timeline: Timeline, key: str, read: Callable[[bytes], Array]) -> None:
+        source = self._by_key[key]
+        if readings := list(self._each(source, source.types[0], read)):
+            arrivals, values = zip(*readings, strict=True)
+            timeline.extend(np.array(arrivals), np.array(values))
+
+    def _read_temperature(self, raw: bytes) -> Array:
+        cursor, row = Cursor(raw), np.full(len(self._column), np.nan)
+        (_, joint), temperature = cursor.header(), cursor.real("d")
+        if joint in self._column:
+            row[self._column[joint]] = temperature
+        return row
+
+    def _chunks(self, source: Input) -> Iterator[VibrationChunk]:
+        if source.sensor is None or not self._has_waiting(source.key):
+            return
+        rate = self._config.vibration[source.sensor].rate_hz
+        for kind, read in _SAMPLES.items():
+            timed = [
+                (stamp or arrival - (len(samples) - 1) / rate, samples)
+                for arrival, (stamp, samples) in self._each(source, kind, read)
+                if len(samples)
+            ]
+            for t, samples in vibration.gather(timed, rate) if kind == IMU and timed else timed:
+                yield VibrationChunk(source.sensor, t, samples)
+
+    def _each(
+        self, source: Input, kind: str, read: Callable[[bytes], _T]
+    ) -> Iterator[tuple[float, _T]]:
+        for raw, arrival in zip(*self._drain(source, kind), strict=True):
+            try:
+                yield arrival, read(raw)
+            except MalformedError as error:
+                self._refuse(source, error)
+
+    def _has_waiting(self, key: str) -> bool:
+        return any(raws for raws, _ in self._queues[key].values())
+
+    def _drain(self, source: Input, kind: str) -> _Queue:
+        queues = self._queues[source.key]
+        queue, queues[kind] = queues[kind], ([], [])
+        return queue
+
+    def _refuse(self, source: Input, why: object, kind: str = "unusable_message") -> None:
+        if (source.key, kind) not in self._findings:
+            message = f"A message on {source.topic} was left out because it {why}."
+            finding = Finding("data", kind, "warning", message, sensor=source.sensor)
+            self._findings[source.key, kind] = finding
+
+
+def _read_voltage(raw: bytes) -> Array:
+    cursor = Cursor(raw)
+    cursor.header()
+    return np.array([cursor.real("f")])

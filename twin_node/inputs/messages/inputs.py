@@ -1,0 +1,50 @@
+"""The topics that the twin listens to, and the message types that it takes on each."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from twin_node.model.config import Config
+
+JOINT_STATE = "sensor_msgs/msg/JointState"
+TEMPERATURE = "sensor_msgs/msg/Temperature"
+BATTERY_STATE = "sensor_msgs/msg/BatteryState"
+POINT_CLOUD = "sensor_msgs/msg/PointCloud2"
+MULTI_ARRAY = "std_msgs/msg/Float32MultiArray"
+IMU = "sensor_msgs/msg/Imu"
+CONTROLLER_STATE = "control_msgs/msg/JointTrajectoryControllerState"
+"""It begins as a JointState does: a header, names, and the reference's positions and velocities."""
+
+_NOT_JOINT_STATES = {
+    "controller_state": CONTROLLER_STATE,
+    "joint_temperatures": TEMPERATURE,
+    "battery_state": BATTERY_STATE,
+}
+
+
+@dataclass(frozen=True)
+class Input:
+    """One topic."""
+
+    key: str  # In `topics`, such as "joint_states"; or "vibration.<sensor>".
+    topic: str  # As configured, so it may be relative.
+    types: tuple[str, ...]  # The preferred one first.
+    sensor: str | None = None
+
+
+def inputs_of(config: Config) -> tuple[Input, ...]:
+    """The joint states first, then their companions, then the sensors."""
+    joints = [
+        Input(key, topic, (_NOT_JOINT_STATES.get(key, JOINT_STATE),))
+        for key, topic in config.topics
+    ]
+    sensors = [
+        Input(f"vibration.{name}", sensor.topic, _vibration_types(sensor.type), name)
+        for name, sensor in config.vibration.items()
+    ]
+    return (*joints, *sensors)
+
+
+def _vibration_types(configured: str) -> tuple[str, ...]:
+    kinds = POINT_CLOUD, MULTI_ARRAY, IMU
+    return tuple(sorted(kinds, key=lambda kind: not kind.endswith(configured)))

@@ -1,0 +1,107 @@
+"""Where the numbers lie in a sensor_msgs/JointState.
+
+A publisher sends the same names and lengths every time. So a message is parsed once, and from then
+on recognised by comparing all that is neither stamp, value nor padding.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from twin_node.inputs.messages.cdr import PREFIX, Cursor, MalformedError
+
+MOST_NAMES = 4096
+"""Names in one message: sixteen times the joints that one twin can follow."""
+
+LARGEST_STATE = 2**19
+"""Bytes in one message: MOST_NAMES names of a hundred letters, with their values."""
+
+MOST_CACHED = 2**20
+"""Bytes of messages whose layouts are kept: thousands of an arm's, in a few MB."""
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The structure shared by one publisher's messages."""
+
+    names: tuple[str, ...]
+    order: str  # "<" or ">".
+    size: int
+    mask: int  # Of the message as a little-endian integer: the bits that are structure.
+    pattern: int  # What those bits must be.
+    doubles: int  # How many fit in the message after its prefix.
+    # (position velocity effort, configured joints): which of these; `doubles` where absent.
+    index: NDArray[np.intp]
+    useful: bool  # Whether any configured joint has any value.
+
+
+class Layouts:
+    """Finds the layout of a message, for a given order of joints."""
+
+    def __init__(self, joints: Sequence[str]) -> None:
+        self._column = {name: column for column, name in enumerate(joints)}
+        self._last: dict[int, Layout] = {}  # By size.
+        self._known: dict[tuple[int, int], Layout] = {}
+        self._cached = 0
+
+    def of(self, raw: bytes) -> Layout:
+        """Raises MalformedError unless these are the bytes of a JointState."""
+        layout = self._last.get(len(raw))
+        if layout is None or int.from_bytes(raw, "little") & layout.mask != layout.pattern:
+            layout = self._last[len(raw)] = self._parse(raw)
+        return layout
+
+    def _parse(self, raw: bytes) -> Layout:
+        if len(raw) > LARGEST_STATE:
+            raise MalformedError(f"is larger than {LARGEST_STATE >> 10} KiB")
+        cursor, mask = Cursor(raw), bytearray(len(raw))
+        mask[:2] = b"\xff\xff"
+
+        def count() -> int:
+            value = cursor.integer()
+            mask[cursor.at - 4 : cursor.at] = b"\xff" * 4
+            return value
+
+        cursor.skip(2, 4)  # The stamp.
+        cursor.skip(count())  # The frame's name.
+        if (length := count()) > MOST_NAMES:
+            raise MalformedError(f"has more than {MOST_NAMES} names")
+        names = []
+        for _ in range(length):
+            start = cursor.skip(count())
+            mask[start : cursor.at] = b"\xff" * (cursor.at - start)
+            names.append(raw[start : cursor.at].rstrip(b"\0").decode(errors="replace"))
+        arrays = []
+        for _ in range(3):
+            length = count()
+            arrays.append(((cursor.skip(length, 8) - PREFIX) // 8, length))
+
+        bits = int.from_bytes(mask, "little")
+        key = size, pattern = len(raw), int.from_bytes(raw, "little") & bits
+        if key not in self._known:
+            if self._cached + size > MOST_CACHED:
+                self._known.clear()
+                self._last.clear()
+                self._cached = 0
+            doubles = (size - PREFIX) // 8
+            index = self._index(names, arrays, absent=doubles)
+            useful = bool((index != doubles).any())
+            self._known[key] = Layout(
+                tuple(names), cursor.order, size, bits, pattern, doubles, index, useful
+            )
+            self._cached += size + index.nbytes
+        return self._known[key]
+
+    def _index(
+        self, names: list[str], arrays: list[tuple[int, int]], absent: int
+    ) -> NDArray[np.intp]:
+        index = np.full((3, len(self._column)), absent, dtype=np.intp)
+        for row, (first, length) in zip(index, arrays, strict=True):
+            for place, name in enumerate(names[:length]):
+                if name in self._column:
+                    row[self._column[name]] = first + place
+        return index

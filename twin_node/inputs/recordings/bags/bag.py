@@ -1,0 +1,94 @@
+"""A bag as a recording."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Generator, Iterator
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from twin_node.common.errors import RecordingError
+from twin_node.common.signals import Batch, Finding, JointBlock
+from twin_node.inputs.messages.collector import Collector
+from twin_node.inputs.messages.inputs import inputs_of
+from twin_node.inputs.recordings.bags.contents import Contents
+from twin_node.inputs.recordings.bags.pages import Topic
+from twin_node.inputs.recordings.bags.storage import explained
+from twin_node.inputs.recordings.bags.topics import match_topics
+from twin_node.model.config import Config
+
+BATCH = {True: 1.0, False: 30.0}
+"""Seconds of log time in a batch, with and without vibration, which must stay near its motion."""
+
+STRAY = 60.0
+"""Seconds from its batch's median at which a first stamp is not taken for the bag's start."""
+
+MOST_LISTED = 20
+"""Names in an error message."""
+
+
+class Bag:
+    """The configured topics of a bag. Raises RecordingError, on opening and on reading."""
+
+    def __init__(self, path: Path, config: Config) -> None:
+        self.path, self.progress, self._config = path, 0.0, config
+        self._contents = Contents(path)
+        held = self._contents.counts
+        with explained(path):
+            inputs = match_topics(inputs_of(config), {topic.name for topic in held})
+        self._routes = {topic: inputs[topic.name] for topic in held if topic.name in inputs}
+        self._total = sum(held[topic] for topic in self._routes)
+        self.start = self._first_stamp(held)
+        self.progress = 0.0
+
+    def batches(self) -> Iterator[Batch]:
+        """The messages by log time, and then an empty batch if some were lost to damage."""
+        yield from self._read(Collector(self._config))
+        for file, damage in self._contents.damage.items():
+            message = f"{file.name}: {damage}. What could be read of it was used."
+            nothing = JointBlock.of(np.empty(0), len(self._config.joints))
+            yield Batch(nothing, findings=(Finding("data", "damaged_bag", "info", message),))
+
+    def _read(self, collector: Collector) -> Generator[Batch, None, None]:
+        seconds, done = BATCH[any(source.sensor for source in self._routes.values())], 0
+        with closing(self._contents.stretches(self._routes, seconds)) as stretches:
+            for stretch in stretches:
+                for topic, raws, logged in stretch:
+                    collector.extend(self._routes[topic], topic.type, raws, logged)
+                    done += len(raws)
+                self.progress = min(done / self._total, 1.0)
+                yield collector.take()
+        self.progress = 1.0
+
+    def _first_stamp(self, held: Collection[Topic]) -> float:
+        collector, causes = Collector(self._config), dict[str, None]()
+        with closing(self._read(collector)) as batches:
+            for batch in batches:
+                stamps = np.append(batch.joints.t, [chunk.t for chunk in batch.chunks])
+                if len(stamps):
+                    middle = np.sort(stamps)[len(stamps) // 2]
+                    return float(stamps[abs(stamps - middle) < STRAY].min())
+                causes.update(dict.fromkeys(finding.message for finding in batch.findings))
+        raise RecordingError(" ".join([self._nothing_configured(held, collector), *causes]))
+
+    def _nothing_configured(self, held: Collection[Topic], collector: Collector) -> str:
+        if collector.other_joints:
+            return (
+                f"{self.path}: it has none of the configured joints"
+                f" ({_some(self._config.joint_names)}). Its joints are"
+                f" {_some(collector.other_joints)}; name those under `joints` in the configuration."
+            )
+        if not held:
+            return f"{self.path}: it holds no messages."
+        topics = [f"{topic.name} ({topic.type})" for topic in sorted(held)]
+        return (
+            f"{self.path}: it has no joint states on {self._config.topics.joint_states}, and no"
+            f" vibration on a configured topic. It holds {_some(topics)}; name the right one under"
+            " `topics` in the configuration."
+        )
+
+
+def _some(names: Collection[str]) -> str:
+    more = len(names) - MOST_LISTED
+    return ", ".join(list(names)[:MOST_LISTED]) + (f" and {more} more" if more > 0 else "")

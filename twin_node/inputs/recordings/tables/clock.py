@@ -1,0 +1,90 @@
+"""Turns a table's times, however they are spelt, into Unix seconds."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from twin_node.common.signals import Array
+from twin_node.inputs.recordings.tables.problems import TableError
+
+EARLIEST, LATEST = 946_684_800.0, 4_102_444_800.0
+"""Unix seconds of the years 2000 and 2100. Under a factor of 1000 apart, so size tells the unit."""
+
+DATE = re.compile(r"\s*\d{4}[-/]\d\d[-/]\d\d[Tt ]\d\d:\d\d")
+ZONE = re.compile(r"(Z|UTC|[+-]\d\d:?\d\d)\s*$", re.IGNORECASE)
+
+_EPOCH_TICKS = (1.0, 1e-3, 1e-6, 1e-9)
+_ENOUGH = 20  # Rows from which the typical step of time can be judged.
+_SLOWEST_RELATIVE = 1.0  # s a row. Milliseconds mistaken for seconds step by at least this.
+_SLOWEST_ABSOLUTE = 100.0  # s a row. So do microseconds since boot, at up to 10 kHz.
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Unix time = tick·(stamp − origin) + zero."""
+
+    tick: float
+    origin: float
+    zero: float
+    start: float  # Unix time of the first sample.
+
+    def unix(self, stamps: Array) -> Array:
+        with np.errstate(over="ignore"):  # Garbage may overflow; the intake drops it.
+            return (stamps - self.origin) * self.tick + self.zero
+
+
+def find_clock(stamps: Array, tick: float | None, start: float | None, where: str) -> Clock:
+    """The clock of a table, from its first finite stamps, of which a few may be strays.
+
+    `tick` is the seconds per unit if the table or the mapping states it, and `where` names the
+    first stamp in messages. Raises `TableError` if the unit or the date cannot be told.
+    """
+    typical = float(np.sort(stamps)[len(stamps) // 2])
+    ticks = [tick] if tick else _EPOCH_TICKS
+    since_epoch = next((t for t in ticks if EARLIEST <= typical * t < LATEST), None)
+    seconds = since_epoch or tick or 1.0
+    if len(stamps) >= _ENOUGH:
+        steps = np.diff(np.unique(stamps))
+        if not len(steps):
+            raise TableError(f"{where} is the same on every row; export it with all its digits")
+        slowest = _SLOWEST_ABSOLUTE if since_epoch else _SLOWEST_RELATIVE
+        if not tick and np.median(steps) * seconds >= slowest:
+            raise TableError(
+                f"{where} rises by {np.median(steps):g} a row, so its unit is unclear; name the "
+                "column like `time [ms]`, or set `table.time.unit` in robot.yaml"
+            )
+    if since_epoch:
+        dated = stamps[(stamps >= EARLIEST / seconds) & (stamps < LATEST / seconds)]
+        return Clock(seconds, 0.0, 0.0, float(dated[0] * seconds))
+    if abs(typical) * seconds >= EARLIEST:
+        raise TableError(f"{where} is no date from 2000 to 2099; check the column and its unit")
+    if start is None:
+        raise TableError(
+            f"{where} is relative, not a date; give the Unix time of the first sample with --start"
+        )
+    if not math.isfinite(start):
+        raise TableError(f"--start must be a Unix time in seconds, not {start}")
+    return Clock(seconds, float(stamps[abs(stamps) < EARLIEST / seconds][0]), start, start)
+
+
+def date_reader(zone_name: str | None) -> Callable[[str], float]:
+    """A function from ISO 8601 to Unix seconds, which raises `ValueError` for other text.
+
+    A time that names no zone is taken in `zone_name` or else UTC, never in this machine's zone.
+    """
+    zone = ZoneInfo(zone_name) if zone_name else timezone.utc
+    parse = TypeAdapter(datetime).validate_python  # Python 3.10's own parser knows no `Z`.
+
+    def read(cell: str) -> float:
+        if not DATE.match(cell):
+            raise ValueError(cell)
+        moment = parse(cell.strip().replace("/", "-").replace(" UTC", "Z"))
+        return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
+
+    return read

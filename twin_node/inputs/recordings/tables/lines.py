@@ -1,0 +1,76 @@
+"""A text file, compressed or not, as numbered lines."""
+
+import codecs
+import gzip
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, TextIO
+
+from twin_node.inputs.recordings.tables.problems import TableError
+
+LONGEST_LINE = 2**20
+"""Characters. Five times the header of 256 joints with every signal and 80-character names."""
+
+_BLOCK = 2**21  # Characters held at once, so that memory is bounded however wide the rows are.
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")  # One random byte in 12 is among these.
+
+
+class Line(NamedTuple):
+    """A line that is not blank. Its text ends in a newline unless the file stops first."""
+
+    number: int
+    text: str
+
+
+@contextmanager
+def _opened(path: Path, encoding: str | None) -> Iterator[tuple[TextIO, BinaryIO]]:
+    with path.open("rb") as file:
+        data = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+        try:
+            wide = data.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        except EOFError:
+            raise TableError("the compressed data stops before its first line") from None
+        with io.TextIOWrapper(data, "utf-16" if wide else encoding or "utf-8", "replace") as text:
+            yield text, file
+
+
+def is_text(path: Path) -> bool:
+    """Whether a file begins like text. Raises `TableError` if it is empty or not a plain file."""
+    size = path.stat().st_size
+    if not path.is_file():
+        raise TableError("a pipe or device cannot be replayed; save its output to a file")
+    if size == 0:
+        raise TableError("the file is empty")
+    beginning = ""
+    with _opened(path, None) as (text, _), suppress(EOFError):
+        beginning = text.read(1024)
+    # A power cut can leave zeros after the last line.
+    return not _CONTROL.search(beginning.rstrip("\0") or beginning)
+
+
+def blocks(path: Path, encoding: str | None, rows: int) -> Iterator[tuple[list[Line], float]]:
+    """Up to `rows` lines at a time, each block with the share of the file read so far.
+
+    Raises `TableError` for a line over `LONGEST_LINE`, without reading the rest of it.
+    """
+    size, number, held = path.stat().st_size, 0, 0
+    block: list[Line] = []
+    with _opened(path, encoding) as (text, file):
+        try:
+            while line := text.readline(LONGEST_LINE + 1):
+                number += 1
+                if len(line) > LONGEST_LINE:
+                    limit = f"the limit of {LONGEST_LINE:,} characters"
+                    raise TableError(f"line {number} is over {limit}; a line holds one sample")
+                if not line.isspace():
+                    block.append(Line(number, line.removeprefix("\ufeff")))
+                    held += len(line)
+                if len(block) == rows or held > _BLOCK:
+                    yield block, min(file.tell() / size, 1.0)
+                    block, held = [], 0
+        except EOFError:  # The recorder died while compressing. This line counts what was lost.
+            block.append(Line(number + 1, "(cut off)"))
+    yield block, 1.0

@@ -1,0 +1,154 @@
+"""Decides which data the twin takes, and notices when data stops or its clock jumps."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from twin_node.common.errors import StateError
+from twin_node.common.signals import GAP, Batch, Finding, JointBlock, Snapshot, VibrationChunk
+from twin_node.common.words import when
+from twin_node.inputs.cleaning import Cleaner
+from twin_node.inputs.stream.spans import Spans
+from twin_node.inputs.stream.steps import Step, Stepper
+from twin_node.model.config import Config
+
+STALE = 5.0
+"""Seconds without joint states after which they have stopped: longer than a busy network's lag."""
+
+LINGER = 10.0
+"""Seconds for which a passing problem stays found."""
+
+DATED = 946_684_800.0
+"""The year 2000. Smaller stamps count from a simulator's start, or from a computer's."""
+
+_UNDATED = Finding(
+    "data",
+    "undated",
+    "warning",
+    "Joint states are stamped before 2000, and are left out of this real robot's state. For a"
+    " simulator, set `use_sim_time`; otherwise set the robot's clock.",
+)
+_JUMP = Finding(
+    "data",
+    "clock_jump",
+    "warning",
+    "The time of the joint states jumped, as when a bag loops or the clock is set. A new span of"
+    " the history starts here.",
+)
+_SILENCE = Finding(
+    "data",
+    "stale",
+    "warning",
+    "No joint states are arriving. Check the driver; `twin doctor` checks topics and names.",
+)
+
+
+class UnseenPastError(StateError):
+    """A recording holds data that the state has not seen, from before its newest."""
+
+
+class Stream:
+    """Live, all data is taken. In a replay, what was seen is skipped and the past is closed."""
+
+    def __init__(self, config: Config, wraps: Sequence[bool], live: bool, saved: Snapshot) -> None:
+        self._cleaner, self._stepper = Cleaner(config, wraps), Stepper(len(config.joints))
+        self._live = live
+        self._seen = Spans(saved.get("seen"))
+        self._newest: float = saved.get("newest", -math.inf)
+        self._heard: dict[str, list[float]] = saved.get("heard", {})  # The last two chunks' times.
+        self._passing: dict[Finding, float] = {}  # With the seconds that each has left.
+        self._silence, self._flowing = 0.0, False
+        self.revisiting = False  # Lets a baseline be learned from any time, seen or not.
+        self.skipped = 0  # Joint samples that had been seen.
+
+    @property
+    def silent(self) -> bool:
+        """Whether the joint states have stopped, as far as `wait` has told."""
+        return self._silence > STALE
+
+    def add(self, batch: Batch) -> Iterator[Step]:
+        self._passing |= dict.fromkeys(batch.findings, LINGER)
+        if self._live and self._newest > DATED:
+            batch = self._dated(batch)
+        self._stepper.hear(filter(self._takes, batch.chunks))
+        if len(batch.joints):
+            yield from self._admit(self._cleaner.clean(batch.joints))
+            self._silence = 0.0
+        yield from self._stepper.overdue()
+
+    def wait(self, elapsed: float) -> Iterator[Step]:
+        """Let time pass. Once the data has paused, what it left open is finished."""
+        before, self._silence = self._silence, self._silence + elapsed
+        self._age(elapsed)
+        if before <= GAP < self._silence:
+            yield from self._stepper.close()
+
+    def flush(self) -> Iterator[Step]:
+        """All that was waiting for later data."""
+        yield from self._admit(self._cleaner.flush())
+        yield from self._stepper.close()
+        yield from self._stepper.overdue(lead=0)
+
+    def findings(self) -> list[Finding]:
+        silent = [_SILENCE] if self.silent else []
+        return [*self._passing, *self._cleaner.findings(), *silent]
+
+    def snapshot(self) -> Snapshot:
+        return {"seen": self._seen.edges, "newest": self._newest, "heard": dict(self._heard)}
+
+    def _dated(self, batch: Batch) -> Batch:
+        """Without what a simulator sent, which must not age a real robot."""
+        rows, undated = batch.joints, batch.joints.t < DATED
+        if undated.any():
+            self._passing[_UNDATED], rows = LINGER, rows[~undated]
+        return Batch(rows, tuple(chunk for chunk in batch.chunks if chunk.t >= DATED))
+
+    def _takes(self, chunk: VibrationChunk) -> bool:
+        """A chunk from between the last two shows that the last one's stamp was a stray."""
+        before, last = self._heard.get(chunk.sensor, (-math.inf, -math.inf))
+        if chunk.t > before and chunk.t != last:
+            self._heard[chunk.sensor] = [last if chunk.t > last else before, chunk.t]
+            return True
+        return self._live or self.revisiting
+
+    def _admit(self, rows: JointBlock) -> Iterator[Step]:
+        if not len(rows):
+            return
+        jumps = np.flatnonzero(np.diff(rows.t) <= 0) + 1
+        for first, end in pairwise([0, *jumps, len(rows)]):
+            run = rows[first:end]
+            yield from self._take_live(run) if self._live else self._take_recorded(run)
+
+    def _take_live(self, rows: JointBlock) -> Iterator[Step]:
+        leap = np.diff(rows.t, prepend=self._newest)
+        if leap[0] < -GAP or (self._flowing and leap.max() > self._silence + STALE):
+            self._passing[_JUMP] = LINGER
+        self._newest, self._flowing = float(rows.t[-1]), True
+        self._seen.add(rows.t)
+        yield from self._stepper.add(rows, fresh=True)
+
+    def _take_recorded(self, rows: JointBlock) -> Iterator[Step]:
+        seen = self._seen.contain(rows.t)
+        past = rows.t[~seen & (rows.t < self._newest)]
+        if len(past) and not self.revisiting:
+            raise UnseenPastError(
+                f"it has unseen data from {when(past[0])}, before the newest in the state "
+                f"({when(self._newest)}). Replay recordings in time order into a new state "
+                "folder, or add --baseline if this one shows the healthy robot"
+            )
+        for first, end in pairwise([0, *np.flatnonzero(np.diff(seen)) + 1, len(rows)]):
+            run, fresh = rows[first:end], not seen[first]
+            if fresh:
+                self._seen.add(run.t)
+                self._newest = max(self._newest, float(run.t[-1]))
+            if fresh or self.revisiting:
+                for step in self._stepper.add(run, fresh):
+                    yield step
+                    self._age(float(np.ptp(step.joints.t)))
+            else:
+                self.skipped += len(run)
+
+    def _age(self, seconds: float) -> None:
+        self._passing = {f: left - seconds for f, left in self._passing.items() if left > seconds}

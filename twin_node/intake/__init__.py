@@ -1,5 +1,0 @@
-"""From joint rows as drivers and recordings give them to one trustworthy row per sample."""
-
-from twin_node.intake.cleaner import Cleaner
-
-__all__ = ["Cleaner"]

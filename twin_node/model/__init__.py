@@ -1,0 +1,1 @@
+"""What is known before any data: the configuration, the physical laws, the robot description."""

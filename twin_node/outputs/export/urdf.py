@@ -1,0 +1,104 @@
+"""The user's URDF, with the identified inertias and friction in place of the declared ones."""
+
+from collections.abc import Iterator
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import numpy as np
+import pinocchio
+
+from twin_node.common.errors import ConfigError
+from twin_node.common.signals import Array
+from twin_node.model.physics.inertia import pseudo_inertia
+from twin_node.outputs.export.condition import Condition, Link
+
+THINNEST = 1e-3
+"""m: the least radius of gyration about any plane, so that no link is flat."""
+
+_MOMENTS = {
+    "ixx": (0, 0),
+    "ixy": (0, 1),
+    "ixz": (0, 2),
+    "iyy": (1, 1),
+    "iyz": (1, 2),
+    "izz": (2, 2),
+}
+
+
+def export(condition: Condition) -> tuple[str, list[str]]:
+    """The file's text, and what its reader should know."""
+    text = ElementTree.tostring(updated(condition), "unicode")
+    pinocchio.buildModelFromXML(text)
+    return f'<?xml version="1.0"?>\n{text}\n', [
+        "Loaded here in Pinocchio.",
+        "A URDF cannot carry rotor inertia, play, stiffness, breakaway, load-dependent friction "
+        "or temperature.",
+    ]
+
+
+def updated(condition: Condition) -> Element:
+    if condition.config.urdf is None:
+        raise ConfigError("this format needs the robot's geometry: set `urdf` in the configuration")
+    parser = ElementTree.XMLParser(target=ElementTree.TreeBuilder(insert_comments=True))
+    root = ElementTree.parse(condition.config.urdf, parser).getroot()
+    links = {link.get("name"): link for link in root.findall("link")}
+    for joint in root.findall("joint"):
+        name = joint.attrib["name"]
+        if own := condition.joints.get(name):
+            numbers = {"friction": f"{own.coulomb:.6g}", "damping": f"{own.viscous:.6g}"}
+            _part(joint, "dynamics").attrib.update(numbers)
+        if name in condition.links:
+            first, *others = (links[each] for each in _carried(root, joint, condition))
+            _share(condition.links[name], first, others)
+    return root
+
+
+def _carried(root: Element, joint: Element, condition: Condition) -> Iterator[str]:
+    """A joint's child, then the links that were identified as one body with it."""
+    yield (child := _part(joint, "child").attrib["link"])
+    for below in root.findall("joint"):
+        if _part(below, "parent").get("link") == child and below.get("name") not in condition.links:
+            yield from _carried(root, below, condition)
+
+
+def _share(body: Link, first: Element, others: list[Element]) -> None:
+    """The first link takes the whole difference; the others are lightened if they must be."""
+    whole, rest = _possible(body.identified), body.declared - _declared(first)
+    kept = 1.0
+    while np.linalg.eigvalsh(pseudo_inertia(whole - kept * rest))[0] <= 0 and kept > 1e-6:
+        kept /= 2
+    for link in others if kept < 1 else ():
+        for element in (*link.findall("inertial/mass"), *link.findall("inertial/inertia")):
+            element.attrib = {key: f"{kept * float(x):.9g}" for key, x in element.items()}
+
+    own = pinocchio.Inertia.FromDynamicParameters(_possible(whole - kept * rest))
+    inertial = _part(first, "inertial")
+    centre = " ".join(f"{x:.9g}" for x in own.lever)
+    _part(inertial, "origin").attrib = {"xyz": centre, "rpy": "0 0 0"}
+    _part(inertial, "mass").attrib = {"value": f"{own.mass:.9g}"}
+    moments = {key: f"{own.inertia[place]:.12g}" for key, place in _MOMENTS.items()}
+    _part(inertial, "inertia").attrib = moments
+
+
+def _possible(parameters: Array) -> Array:
+    """With the same mass and centre, and the nearest second moments that a solid could have."""
+    mass = max(parameters[0], 1e-6)
+    given = pinocchio.Inertia.FromDynamicParameters(np.r_[mass, parameters[1:]])
+    values, axes = np.linalg.eigh(np.trace(given.inertia) / 2 * np.eye(3) - given.inertia)
+    second = (axes * np.maximum(values, mass * THINNEST**2)) @ axes.T
+    solid = pinocchio.Inertia(mass, given.lever, np.trace(second) * np.eye(3) - second)
+    return np.array(solid.toDynamicParameters())
+
+
+def _declared(link: Element) -> Array:
+    """One link's own parameters, as the URDF parser reads them."""
+    alone = Element("robot", name="alone")
+    ElementTree.SubElement(alone, "link", name="link").extend(link.findall("inertial"))
+    free = pinocchio.JointModelFreeFlyer()
+    model = pinocchio.buildModelFromXML(ElementTree.tostring(alone, "unicode"), free)
+    return np.array(model.inertias[1].toDynamicParameters())
+
+
+def _part(parent: Element, tag: str) -> Element:
+    found = parent.find(tag)
+    return ElementTree.SubElement(parent, tag) if found is None else found

@@ -1,0 +1,73 @@
+"""Turns the rows after a table's mark into lines."""
+
+import json
+from collections import Counter
+from typing import Any, NamedTuple
+
+from twin_node.common.records import Maintenance, Record
+from twin_node.model.config import Config
+from twin_node.outputs.influxdb import points
+from twin_node.outputs.influxdb.lines import Line
+from twin_node.state.reader import Reader
+
+TABLES = ("alerts", "maintenance", "history")
+"""In the order of sending: a long history must not hold back an alert."""
+
+_RECORD = ", ".join(Record._fields)
+
+
+class Parcel(NamedTuple):
+    table: str
+    rows: int
+    mark: int  # Of the last row.
+    lines: list[Line]
+
+
+class Backlog:
+    """One consistent view of what there is to send."""
+
+    def __init__(self, reader: Reader, config: Config) -> None:
+        self._db, self._limits = reader.db, config.limits
+        # A simulation is often run with the real robot's settings, and must not pass for it.
+        self.robot = f"{config.robot}.simulated" if reader.simulated else config.robot
+
+    def count(self, table: str, mark: int) -> int:
+        query = f"SELECT count(*) FROM {table} WHERE rowid > ?"
+        return int(self._db.execute(query, (mark,)).fetchone()[0])
+
+    def parcel(self, table: str, mark: int, most: int) -> Parcel | None:
+        columns, to_lines = {
+            "alerts": ("began, body", self._alerts),
+            "maintenance": ("time, joint, action, note", self._maintenance),
+            "history": (_RECORD, self._history),
+        }[table]
+        query = f"SELECT rowid, {columns} FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT ?"
+        rows = self._db.execute(query, (mark, most)).fetchall()
+        return Parcel(table, len(rows), rows[-1][0], to_lines(rows)) if rows else None
+
+    def first_missing(self, mark: int, accounted: Counter[int]) -> int | None:
+        """The first row of the days that have more records up to `mark` than are `accounted`."""
+        query = """
+            SELECT minute / 1440, count(*), min(first) FROM (
+                SELECT CAST(time / 60 AS INTEGER) AS minute, min(id) AS first
+                FROM history WHERE id <= ? GROUP BY joint, minute
+            ) GROUP BY 1"""
+        days = self._db.execute(query, (mark,))
+        return min((first for day, count, first in days if count > accounted[day]), default=None)
+
+    def _alerts(self, rows: list[Any]) -> list[Line]:
+        return [points.alert(self.robot, began, json.loads(body)) for _, began, body in rows]
+
+    def _maintenance(self, rows: list[Any]) -> list[Line]:
+        return [points.maintenance(self.robot, n, Maintenance._make(rest)) for n, *rest in rows]
+
+    def _history(self, rows: list[Any]) -> list[Line]:
+        """The records, and anew the roll-up of each hour that one of them falls in."""
+        records = [Record._make(row[1:]) for row in rows]
+        lines = [points.minute(self.robot, record) for record in records]
+        query = f"SELECT {_RECORD} FROM history WHERE joint = ? AND time >= ? AND time < ?"
+        for joint, start in dict.fromkeys((r.joint, r.time // 3600 * 3600) for r in records):
+            found = self._db.execute(f"{query} ORDER BY time", (joint, start, start + 3600))
+            if hour := list(map(Record._make, found)):
+                lines.append(points.hour(self.robot, hour, self._limits))
+        return lines

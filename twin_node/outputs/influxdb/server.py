@@ -1,0 +1,184 @@
+"""Talks to InfluxDB, and tells a server that is away from lines that it will never take."""
+
+import base64
+import json
+import re
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from email.utils import parsedate_to_datetime
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+import urllib3
+
+from twin_node.common.errors import TwinError
+from twin_node.common.words import printable
+from twin_node.model.config.influxdb import InfluxConfig, server_address
+from twin_node.outputs.influxdb.lines import Line, body, tag
+from twin_node.outputs.influxdb.tokens import read_token
+
+TIMEOUT = 15.0
+"""Seconds to wait for an answer. InfluxDB gives up on a write after ten, and says so."""
+
+LONGEST_RETRY_AFTER = 3600.0
+"""Seconds up to which a server's Retry-After is believed."""
+
+_ACKNOWLEDGED, _TOO_LARGE = 204, 413
+_SOME_REFUSED = (201, 400, 422)
+
+
+class ServerError(TwinError):
+    """The server takes nothing for now. What was offered counts as unsent."""
+
+    def __init__(self, message: str, retry_after: float = 0.0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class _Answer(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    body: bytes | str | None
+
+
+class Server:
+    """One database or bucket. Every method but `close` may raise `ServerError`."""
+
+    def __init__(self, config: InfluxConfig) -> None:
+        self._config, self._url = config, server_address(config.url)
+        self._database = config.database or config.bucket or ""
+        self.name = f"{self._url} ({config.database or f'{config.org}/{config.bucket}'})"
+        token = read_token(config.token_file, config.token_env)
+        basic = base64.b64encode(token.encode()).decode()
+        self._secrets = [each for each in (token, basic) if each]
+        scheme = f"Basic {basic}" if config.database and ":" in token else f"Token {token}"
+        headers = {"Authorization": scheme} if token else {}
+        trusted = str(config.ca_file) if config.ca_file else None
+        self._http = urllib3.PoolManager(1, headers, ca_certs=trusted, timeout=TIMEOUT)
+        self._client = None
+        if config.bucket:
+            from influxdb_client import InfluxDBClient
+
+            self._client = InfluxDBClient(
+                self._url, token, org=config.org, timeout=int(1000 * TIMEOUT), ssl_ca_cert=trusted
+            )
+
+    def close(self) -> None:
+        self._http.clear()
+        if self._client:
+            self._client.close()
+
+    def write(self, lines: list[Line]) -> list[tuple[Line, str]]:
+        """Returns the lines that are refused for good, with the reason. The rest are stored."""
+        answer = self._post(body(lines))
+        if answer.status == 404 and "database not found" in self._reason(answer):
+            name = re.sub(r'["\\]', r"\\\g<0>", self._database)
+            self._request("POST", "query", {"q": f'CREATE DATABASE "{name}"'})
+            answer = self._post(body(lines))
+        if answer.status == _ACKNOWLEDGED:
+            return []
+        # A 400 that is not in InfluxDB's own words is a proxy's, and no verdict on the lines.
+        verdict = answer.status in _SOME_REFUSED and _complaint(answer.body)
+        if not verdict and answer.status != _TOO_LARGE:
+            raise self._error(answer)
+        # A write may be partial, and names at most one culprit: halving finds them all.
+        if len(lines) == 1 or re.search(rf"dropped={len(lines)}\b", verdict or ""):
+            reason = self._reason(answer)
+            return [(each, reason) for each in lines]
+        half = len(lines) // 2
+        return self.write(lines[:half]) + self.write(lines[half:])
+
+    def count_by_day(self, measurement: str, robot: str) -> Counter[int] | None:
+        """A robot's points on each day since 1970, or None if the server does not let us ask."""
+        query = (
+            f'SELECT count("sampled") FROM "{measurement}" WHERE "robot" = $robot '
+            f"AND time >= 0 AND time < {2**63 - 2} GROUP BY time(1d) fill(none)"
+        )
+        asked = {"db": self._database, "epoch": "s", "params": json.dumps({"robot": tag(robot)})}
+        answer = self._request("GET", "query", {"q": query, **asked})
+        with suppress(ValueError, LookupError, TypeError):
+            result = json.loads(answer.body or "")["results"][0]
+            if "error" not in result or "database not found" in result["error"]:
+                rows = (row for series in result.get("series", ()) for row in series["values"])
+                return Counter({start // 86_400: count for start, count in rows})
+        return None
+
+    def _post(self, data: bytes) -> _Answer:
+        if self._client is None:
+            return self._request("POST", "write", {"db": self._database, "precision": "ns"}, data)
+        # The service, because the client's `write` hides the status and takes any 2xx for success.
+        from influxdb_client import WriteService
+        from influxdb_client.rest import ApiException
+
+        post = WriteService(self._client.api_client).post_write_with_http_info
+        with self._reaching():
+            try:
+                answer = post(
+                    self._config.org,
+                    self._database,
+                    data,
+                    precision="ns",
+                    content_type="text/plain; charset=utf-8",
+                    _preload_content=False,
+                    urlopen_kw={"retries": False},
+                )[0]
+            except ApiException as error:
+                if not error.status:
+                    raise OSError(error.reason) from None
+                return _Answer(error.status, error.headers or {}, error.body)
+            return _Answer(answer.status, answer.headers, answer.data)
+
+    def _request(
+        self, method: str, path: str, query: Mapping[str, str], data: bytes | None = None
+    ) -> _Answer:
+        url = f"{self._url}/{path}?{urlencode(query)}"
+        with self._reaching():
+            answer = self._http.request(method, url, body=data, retries=False, redirect=False)
+        return _Answer(answer.status, answer.headers, answer.data)
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, urllib3.exceptions.HTTPError) as error:
+            cause: BaseException = error
+            while (earlier := cause.__cause__ or cause.__context__) is not None:
+                cause = earlier
+            why = self._safe(getattr(cause, "strerror", None) or str(cause))
+            raise ServerError(f"cannot reach InfluxDB at {self.name}: {why}") from None
+
+    def _error(self, answer: _Answer) -> ServerError:
+        message = f"InfluxDB at {self.name} answers {self._reason(answer)}"
+        if answer.status in (401, 403):
+            message += f"; check the token in {self._config.token_file or self._config.token_env}"
+        elif answer.status == 404 and self._client and not _complaint(answer.body):
+            message += "; a server before 1.8 needs `database` in place of `org` and `bucket`"
+        elif answer.status < 429:
+            message += "; check `influxdb` in the robot's settings"
+        return ServerError(message, _seconds(answer.headers.get("Retry-After", "")))
+
+    def _reason(self, answer: _Answer) -> str:
+        return f"HTTP {answer.status} {self._safe(_complaint(answer.body))}".rstrip()
+
+    def _safe(self, text: str) -> str:
+        """Short, printable and without the token, which some servers quote."""
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        return printable(text if len(text) <= 300 else f"{text[:150]} … {text[-150:]}")
+
+
+def _complaint(answer: bytes | str | None) -> str:
+    """InfluxDB 1 and 3 call it `error`, and InfluxDB 2 `message`."""
+    with suppress(ValueError, AttributeError):
+        document = json.loads(answer or "")
+        return str(document.get("error") or document.get("message") or "")
+    return ""
+
+
+def _seconds(retry_after: str) -> float:
+    seconds = float(retry_after) if retry_after.isdecimal() else 0.0
+    with suppress(ValueError):
+        seconds = parsedate_to_datetime(retry_after).timestamp() - time.time()
+    return min(max(seconds, 0.0), LONGEST_RETRY_AFTER)

@@ -1,0 +1,127 @@
+"""Gathers what the page shows, most urgent first, and fills in page.html.j2."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from twin_node.common.files import written
+from twin_node.common.records import Maintenance
+from twin_node.common.words import date, duration, when
+from twin_node.model.config import Config
+from twin_node.outputs.page import plots
+from twin_node.outputs.page.chart import Chart
+from twin_node.outputs.page.series import sampled
+from twin_node.state.reader import Reader
+
+_URGENCY = {"critical": 0, "warning": 1, "info": 2, "sound": 2, "unknown": 3}
+
+
+@dataclass(frozen=True)
+class _Joint:
+    name: str
+    anchor: str
+    status: dict[str, Any]
+    alerts: list[dict[str, Any]]  # The open ones, most urgent first.
+    sensors: dict[str, dict[str, Any]]
+    events: list[Maintenance]
+    condition: Chart | None
+    charts: list[Chart]
+
+    @property
+    def level(self) -> str:
+        if self.alerts and self.alerts[0]["level"] != "info":
+            return str(self.alerts[0]["level"])
+        indices = (sensor["health_index"] for sensor in self.sensors.values())
+        evidence = self.status["friction_shift"], self.status["backlash"], *indices
+        return "sound" if any("sd" in each for each in evidence) else "unknown"
+
+    @property
+    def rank(self) -> tuple[int, float]:
+        left = self.status["remaining_hours"]
+        return _URGENCY[self.level], left["low"] if left else math.inf
+
+
+def write_report(config: Config, folder: Path, out: Path) -> None:
+    """Raises `TwinError`."""
+    page = render(config, folder)
+    with written(out) as file:
+        file.write(page)
+
+
+def render(config: Config, folder: Path, refresh: int | None = None) -> str:
+    """The page, which reloads itself every `refresh` seconds if given. Raises `StateError`."""
+    with Reader(folder, config.robot) as reader:
+        status, details, events = reader.status(), reader.details(), reader.maintenance()
+        alerts = [alert for alert in status["alerts"] if alert["cleared"] is None]
+        alerts.sort(key=lambda alert: (_URGENCY[alert["level"]], alert["category"] != "wear"))
+        joints = [
+            _joint(reader, name, f"joint-{number}", status, details, alerts, events)
+            for number, name in enumerate(status["joints"], 1)
+        ]
+        return (
+            templates()
+            .get_template("page.html.j2")
+            .render(
+                status=status,
+                alerts=alerts,
+                joints=sorted(joints, key=lambda joint: joint.rank),
+                simulated=reader.simulated,
+                refresh=refresh,
+            )
+        )
+
+
+@cache
+def templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"date": date, "duration": duration, "when": when}
+    environment.globals["phases"] = plots.PHASES
+    return environment
+
+
+def _joint(
+    reader: Reader,
+    name: str,
+    anchor: str,
+    status: dict[str, Any],
+    details: dict[str, Any],
+    alerts: list[dict[str, Any]],
+    events: list[Maintenance],
+) -> _Joint:
+    own, more, history = status["joints"][name], details["joints"][name], sampled(reader, name)
+    sensors = {key: each for key, each in status["sensors"].items() if each["joint"] == name}
+    events = [event for event in events if event.joint == name]
+    torque, angle = ("Nm", "mrad") if own["rotary"] else ("N", "mm")
+    source = "measured" if own["temperature"]["measured"] else "estimated"
+    charts = [
+        plots.friction_curve(more["friction_curve"], own["rotary"]),
+        plots.trend(history, "vibration_index", "Vibration, × its reference", 1),
+        *(
+            plots.spectrum(details["spectra"][key], f"Impacts per motor turn at {key}")
+            for key in sensors
+        ),
+        plots.trend(history, "backlash", f"Play, {angle}", 0.5, gain=1e3),
+        plots.trend(history, "temperature", f"Temperature, °C, {source}", 10),
+        plots.trend(history, "correction", f"Correction at working speed, {torque}", 1),
+        plots.trend(history, "rms_torque", f"Load, {torque} RMS", 1),
+    ]
+    return _Joint(
+        name,
+        anchor,
+        own,
+        [alert for alert in alerts if alert["joint"] == name],
+        sensors,
+        events,
+        plots.condition(history, more["fan"], events, status["limits"]),
+        [chart for chart in charts if chart],
+    )

@@ -1,6 +1,0 @@
-"""One page on a robot, made from its state folder: no scripts, and nothing to fetch."""
-
-from twin_node.report.page import render, write_report
-from twin_node.report.server import serving
-
-__all__ = ["render", "serving", "write_report"]

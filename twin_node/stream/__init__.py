@@ -1,6 +1,0 @@
-"""From batches as they arrive to the steps that the twin takes, each span of time once."""
-
-from twin_node.stream.steps import Step
-from twin_node.stream.stream import Stream, UnseenPastError
-
-__all__ = ["Step", "Stream", "UnseenPastError"]

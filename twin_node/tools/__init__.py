@@ -1,0 +1,1 @@
+"""What is run now and then: replay, commissioning, the program check, training and the demo."""

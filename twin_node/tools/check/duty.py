@@ -1,0 +1,67 @@
+"""A planned or recorded trajectory, with the torque that it takes of this robot."""
+
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from twin_node.common.errors import RecordingError
+from twin_node.common.signals import Array, Batch, Rows
+from twin_node.core.compensation.curves import ideal_friction, sliding
+from twin_node.core.dynamics.motion import Differentiator
+from twin_node.core.twin import Twin
+from twin_node.inputs.recordings import open_recording
+from twin_node.inputs.stream import Step, Stream
+
+MOST_VALUES = 10_000_000
+"""Samples times joints: half an hour of six joints at 1 kHz. One cycle of a program is enough."""
+
+
+@dataclass(frozen=True)
+class Duty(Rows):
+    dt: Array
+    position: Array
+    velocity: Array
+    torque: Array  # Measured, or else as the twin expects it; NaN if neither.
+    ideal: Array  # As the bare URDF has it.
+
+
+def duty_of(twin: Twin, path: Path) -> Duty:
+    """The twin learns nothing from it. Raises `RecordingError`."""
+    config, blocks, values = twin.config, list[Duty](), 0
+    stream = Stream(config, [joint.rotary for joint in twin.estimator.joints], True, {})
+    differentiator, declared = Differentiator(config), ideal_friction(config)
+
+    def explained(step: Step) -> Duty:
+        motion = differentiator.derive(step.joints)
+        ideal = np.full_like(motion.torque, np.nan)
+        for chain in (each.chain for each in twin.estimator.chains if each.chain.body.links):
+            state = motion.position, motion.velocity, motion.acceleration
+            regressor = chain.body.regressor(*(part[:, chain.columns] for part in state))
+            ideal[:, chain.columns] = regressor @ chain.body.nominal
+        ideal += sliding(declared, motion.velocity, ideal)
+        torque = np.where(np.isnan(motion.torque), twin.expected(motion), motion.torque)
+        return Duty(motion.t, motion.dt, motion.position, motion.velocity, torque, ideal)
+
+    for batch in open_recording(path, config, start=time.time()).batches():
+        rows = batch.joints
+        if (values := values + rows.position.size) > MOST_VALUES:
+            raise RecordingError(f"{path}: over {MOST_VALUES:,} joint samples; check a few cycles")
+        planned = np.isnan(rows.position) & np.isnan(rows.velocity)
+        rows = replace(
+            rows,
+            position=np.where(planned, rows.reference_position, rows.position),
+            velocity=np.where(planned, rows.reference_velocity, rows.velocity),
+        )
+        blocks += map(explained, stream.add(Batch(rows)))
+    blocks += map(explained, stream.flush())
+    if not any(block.dt @ np.isfinite(block.velocity).any(axis=1) for block in blocks):
+        raise RecordingError(f"{path}: no motion in it; it needs positions under 0.5 s apart")
+    duty = Duty.join(blocks)
+    for chain in (each.chain for each in twin.estimator.chains):
+        placed = np.isfinite(duty.position[:, chain.columns]).any(axis=0)
+        if placed.any() and not placed.all() and np.isnan(duty.torque[:, chain.columns]).all():
+            absent = ", ".join(chain.joints[i].name for i in map(int, np.flatnonzero(~placed)))
+            raise RecordingError(f"{path}: the torques depend on the position of {absent}; add it")
+    return duty

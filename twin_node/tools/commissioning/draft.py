@@ -1,0 +1,117 @@
+"""A first `robot.yaml`, with comments, from whatever is known of the robot."""
+
+import json
+import re
+import statistics
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import yaml
+
+from twin_node.common.errors import ConfigError
+from twin_node.tools.commissioning.description import joint_ranges
+from twin_node.tools.commissioning.drivers import Driver
+from twin_node.tools.commissioning.inventory import Inventory
+from twin_node.tools.commissioning.trial import misreading, remedy
+
+_TAIL = """
+# limits: {friction_warning: 0.15, friction_end_of_life: 0.5}
+# influxdb: {url: "http://localhost:8086", database: twin}
+"""
+
+
+@dataclass
+class Draft:
+    robot: str
+    driver: Driver
+    urdf: str | None  # The path to write.
+    joints: list[str]
+    topic: str
+    sensors: dict[str, float]
+    gains: dict[str, tuple[float, str]] = field(default_factory=dict)  # With where each is from.
+    remarks: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls, robot: str, driver: Driver, urdf: str | None, text: str | None, found: Inventory
+    ) -> "Draft":
+        """`text` is the URDF at the path `urdf`. Raises `ConfigError` if no joint is known."""
+        declared = list(joint_ranges(text)) if text else []
+        topic = found.states_topic(declared) or "joint_states"
+        heard = list(found.joints.get(topic, ()))
+        lower = {name.casefold() for name in heard}
+        joints = (
+            [name for name in declared if name.casefold() in lower or not heard] if text else heard
+        )
+        if not joints and heard:
+            raise ConfigError(
+                f"the URDF's joints ({', '.join(declared)}) are not those in the data "
+                f"({', '.join(heard)}); is a prefix missing?"
+            )
+        if not joints:
+            raise ConfigError(
+                "found no joints. Give --urdf, or a recording that names them; a table that does "
+                "not needs `joints` and `table` written by hand, as in config/mapped_table.yaml"
+            )
+        made = cls(robot, driver, urdf, joints, topic, found.sensors)
+        if len(found.joints) > 1:
+            made.remarks.append(f"Took {topic} for the states, of {', '.join(found.joints)}.")
+        return made
+
+    def scale(self, scales: dict[str, float]) -> None:
+        """Set each `torque_per_effort` from what gravity showed."""
+        wrong = {name: scale for name, scale in scales.items() if misreading(scale)}
+        for name, scale in wrong.items():
+            self.gains[name] = remedy(scale), "from gravity and the URDF; a data sheet is better"
+            self.remarks.append(f"The effort of {name} {misreading(scale)}.")
+        if not scales:
+            self.remarks.append("The unit of effort is unchecked: that takes a URDF and motion.")
+        elif not wrong:
+            self.remarks.append(f"Effort fits gravity as Nm on {', '.join(scales)}.")
+        elif all(misreading(abs(scale)) for scale in scales.values()):
+            usual = statistics.median(map(abs, scales.values()))
+            for name in self.joints:
+                self.gains.setdefault(name, (usual, "a guess from the other joints"))
+
+    def text(self) -> str:
+        return "\n".join(self._lines()) + "\n" + _TAIL
+
+    def _lines(self) -> Iterator[str]:
+        yield "# Every key is described in twin_node's docs/configuration.md."
+        yield f"robot: {_scalar(self.robot)}"
+        yield (
+            f"urdf: {_scalar(self.urdf)}"
+            if self.urdf
+            else "# urdf: robot.urdf  # Tells payload from wear."
+        )
+        yield "# gravity: [0, 0, -9.81]  # In the base's frame; change it for a wall mount."
+        if self.topic.lstrip("/") != "joint_states":
+            yield f"topics: {{joint_states: {_scalar(self.topic)}}}"
+        if self.driver.compensates_friction:
+            yield "correction: {driver_compensates_friction: true}"
+        yield ""
+        yield from (f"# {line}" for line in textwrap.wrap(self.driver.remark, 96))
+        yield "joints:"
+        for number, name in enumerate(self.joints):
+            yield f"  {_scalar(name)}:"
+            yield from (f"    {key}: {value}" for key, value in self.driver.joint.items())
+            if name in self.gains:
+                yield "    torque_per_effort: {:.3g}  # Nm; {}.".format(*self.gains[name])
+            elif not number:
+                yield "    # torque_per_effort: 1  # Nm per unit of `effort`."
+            if not number:
+                yield "    # gear_ratio: 100  # Motor turns per joint turn; vibration needs it."
+                yield "    # max_correction: 5  # Nm; without it, corrections are only previewed."
+        yield ""
+        yield "# Say which joint each accelerometer is on, and remove the `#`."
+        yield "# vibration:"
+        for number, (topic, rate) in enumerate(self.sensors.items() or [("/vibration", 25600)], 1):
+            keys = f"joint: {_scalar(self.joints[0])}, topic: {_scalar(topic)}, rate_hz: {rate}"
+            yield f"#   accel_{number}: {{{keys}}}"
+
+
+def _scalar(text: str) -> str:
+    """Quoted, unless YAML would read it back as the same text."""
+    bare = re.fullmatch(r"[\w/.][\w/.-]*", text) and yaml.safe_load(text) == text
+    return text if bare else json.dumps(text, ensure_ascii=not text.isprintable())

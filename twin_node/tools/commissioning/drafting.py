@@ -1,0 +1,77 @@
+"""The files that `twin init` writes: all of them once they are known to work, or none."""
+
+import os
+import tempfile
+from pathlib import Path
+from xml.etree import ElementTree
+
+import yaml
+
+from twin_node.common.errors import TwinError
+from twin_node.common.files import written
+from twin_node.model.config import Config, parse_config
+from twin_node.model.robot import load_mechanism
+from twin_node.tools.commissioning.description import read_description
+from twin_node.tools.commissioning.draft import Draft
+from twin_node.tools.commissioning.drivers import DRIVERS
+from twin_node.tools.commissioning.inventory import Inventory
+from twin_node.tools.commissioning.trial import Trial
+
+
+class Drafting:
+    """For a `with` block. Every method raises `TwinError`."""
+
+    def __init__(self, out: Path, urdf: Path | None, force: bool) -> None:
+        self._out, self._urdf, self._force = out, urdf, force
+        self._refuse(out)
+        self._text: str | None
+        self._text, expanded = read_description(urdf) if urdf else (None, False)
+        self._new_urdf = None if urdf and not expanded else out.with_suffix(".urdf")
+        self._scratch = tempfile.TemporaryDirectory()
+        self._draft: Draft | None = None
+
+    def __enter__(self) -> "Drafting":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._scratch.cleanup()
+
+    def draft(self, found: Inventory, driver: str, name: str | None) -> Config:
+        """The configuration so far."""
+        text, path, usable = self._text or found.urdf, None, self._urdf
+        self._text = text
+        if text and self._new_urdf:
+            self._refuse(self._new_urdf)
+            usable = Path(self._scratch.name, self._new_urdf.name)
+            usable.write_text(text, encoding="utf-8")
+            path = self._new_urdf.name
+        elif usable:
+            path = os.path.relpath(usable.resolve(), self._out.resolve().parent)
+        here = self._out.resolve().parent.name or "robot"
+        self._draft = Draft.of(name or here, DRIVERS[driver], path, text, found)
+        if text and not name:
+            self._draft.robot = ElementTree.fromstring(text).get("name") or here
+        document = yaml.safe_load(self._draft.text()) | {"urdf": usable and usable.absolute()}
+        config = parse_config(document, self._out)
+        load_mechanism(config)
+        return config
+
+    def check(self, trial: Trial) -> None:
+        assert self._draft
+        self._draft.scale(trial.effort_scales())
+
+    def write(self) -> list[str]:
+        """What to tell the user."""
+        assert self._draft
+        if self._text and self._new_urdf:
+            with written(self._new_urdf) as file:
+                file.write(self._text)
+        with written(self._out) as file:
+            file.write(self._draft.text())
+        done = f"Wrote {self._out}, with {len(self._draft.joints)} joints. Next: `twin doctor`."
+        named = f"It is called {self._draft.robot}. Each robot needs a name of its own (--name)."
+        return [*self._draft.remarks, named, done]
+
+    def _refuse(self, path: Path) -> None:
+        if path.exists() and (not self._force or path == self._urdf):
+            raise TwinError(f"{path} exists; give --force to replace it, or another --config")

@@ -1,0 +1,109 @@
+"""What a recording or the live graph offers, before there is a configuration."""
+
+import re
+from collections import defaultdict
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from twin_node.inputs.messages import vibration
+from twin_node.inputs.messages.cdr import Cursor, MalformedError
+from twin_node.inputs.messages.inputs import JOINT_STATE, POINT_CLOUD
+from twin_node.inputs.messages.joint_state import Layouts
+from twin_node.inputs.recordings.bags import is_bag
+from twin_node.inputs.recordings.tables import is_table
+from twin_node.inputs.recordings.tables.forms import UR_JOINTS
+from twin_node.inputs.recordings.tables.lines import blocks, is_text
+from twin_node.inputs.recordings.tables.problems import naming
+from twin_node.inputs.recordings.tables.survey import HEAD_LINES
+from twin_node.model.config.table import JOINT_SIGNALS
+
+STRING = "std_msgs/msg/String"
+
+SAMPLED = 200
+"""Messages of each topic that are looked at: enough for every publisher to have spoken."""
+
+Samples = dict[tuple[str, str], list[bytes]]
+"""Raw messages, by topic and type."""
+
+_CELL = r"[^,;\t|\"]"
+_PLAIN = re.compile(rf"({_CELL}+?)\.(?:{'|'.join(JOINT_SIGNALS)})\b{_CELL}*", re.IGNORECASE)
+_SERIES = re.compile(rf"(/{_CELL}*joint_states)/({_CELL}+)/position")
+
+
+@dataclass
+class Inventory:
+    joints: dict[str, dict[str, None]] = field(default_factory=dict)  # Names, by topic.
+    sensors: dict[str, float] = field(default_factory=dict)  # Samples a second, by topic.
+    urdf: str | None = None
+
+    @classmethod
+    def of(cls, samples: Samples) -> "Inventory":
+        found = cls()
+        for (topic, kind), raws in samples.items():
+            with suppress(MalformedError):
+                if kind == JOINT_STATE and raws:
+                    layouts = Layouts([])
+                    found.joints[topic] = {n: None for raw in raws for n in layouts.of(raw).names}
+                elif kind == POINT_CLOUD and (rate := _rate(raws)):
+                    found.sensors[topic] = rate
+                elif wanted(topic, kind) and kind == STRING and raws:
+                    found.urdf = Cursor(raws[-1]).text()
+        return found
+
+    def states_topic(self, known: list[str]) -> str | None:
+        """The likeliest to hold measured states, of those that share joints with a URDF."""
+
+        def merit(topic: str) -> tuple[int, bool, bool, int]:
+            commanded = any(word in topic for word in ("command", "desired", "reference", "twin"))
+            shared = len(self.joints[topic].keys() & known)
+            # Franka's `joint_states` is a slow copy of this one.
+            return shared * (not commanded), not commanded, "franka/" in topic, -len(topic)
+
+        return max(self.joints, key=merit, default=None)
+
+
+def wanted(topic: str, kind: str) -> bool:
+    described = kind == STRING and topic.endswith("robot_description")
+    return described or kind in (JOINT_STATE, POINT_CLOUD)
+
+
+def inventory_of(path: Path) -> Inventory:
+    """Raises `RecordingError`."""
+    if is_bag(path):
+        return Inventory.of(_sampled(path))
+    if not (is_table(path) and is_text(path)):
+        return Inventory()
+    with naming(path):
+        head = "\t".join(line.text for line in next(blocks(path, None, HEAD_LINES))[0][:20])
+    found = Inventory()
+    for topic, name in _SERIES.findall(head):
+        found.joints.setdefault(topic, {})[name] = None
+    names = [name.strip() for name in _PLAIN.findall(head)]
+    if "actual_q_0" in head:
+        names = [f"{axis}_joint" for axis in UR_JOINTS]
+    return Inventory({"joint_states": dict.fromkeys(names)}) if names else found
+
+
+def _sampled(path: Path) -> Samples:
+    from twin_node.inputs.recordings.bags.contents import Contents
+
+    contents, samples = Contents(path), defaultdict[tuple[str, str], list[bytes]](list)
+    for topic in (each for each in contents.counts if wanted(each.name, each.type)):
+        kept = samples[topic.name, topic.type]
+        with closing(contents.stretches([topic], 1.0)) as stretches:
+            for ((_, raws, _),) in stretches:
+                kept += raws[:SAMPLED]
+                if len(kept) >= (SAMPLED if topic.type == JOINT_STATE else 10):
+                    break
+    return samples
+
+
+def _rate(raws: list[bytes]) -> float | None:
+    """Of chunks that follow each other, if that is an accelerometer's rate."""
+    chunks = [(stamp, len(samples)) for stamp, samples in map(vibration.point_cloud, raws[:10])]
+    stamps, counts = np.array(chunks).reshape(-1, 2).T
+    apart = float(np.median(np.diff(stamps) / np.maximum(counts[:-1], 1))) if len(raws) > 1 else 0
+    return round(1 / apart) if 1 / 200_000 <= apart <= 1 / 100 else None

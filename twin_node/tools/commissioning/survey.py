@@ -1,0 +1,85 @@
+"""Listens to the live graph, for `twin init` and `twin doctor`. It publishes nothing."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from twin_node.common.signals import Batch
+from twin_node.model.config import Config
+from twin_node.ros.inputs import Inputs
+from twin_node.ros.wire import Wire, connected, message_class
+from twin_node.tools.commissioning.doctor import Remark
+from twin_node.tools.commissioning.inventory import SAMPLED, STRING, Inventory, Samples, wanted
+from twin_node.tools.commissioning.trial import Trial
+
+DISCOVERY = 2.5
+"""Seconds for the graph to show itself, and again for new subscriptions to be served."""
+
+ADRIFT = 1.0
+"""Seconds between the stamps and this computer's clock that are worth a note."""
+
+
+def surveying(ros_args: Sequence[str]) -> AbstractContextManager[Wire]:
+    return connected(f"twin_survey_{os.getpid()}", ros_args)
+
+
+def inventory(wire: Wire) -> Inventory:
+    """Of the node's namespace, and those below it."""
+    time.sleep(DISCOVERY)
+    node, samples = wire.node, Samples()
+    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    inboxes = {}
+    for topic, (kind, *_) in node.get_topic_names_and_types():
+        if wanted(topic, kind) and topic.startswith(node.get_namespace().rstrip("/") + "/"):
+            kept = samples[topic, kind] = []
+            if kind == STRING:
+                node.create_subscription(message_class(kind), topic, kept.append, latched, raw=True)
+            else:
+                inboxes[topic, kind] = wire.listen(message_class(kind), topic, SAMPLED)
+    time.sleep(DISCOVERY)
+    for key, inbox in inboxes.items():
+        while len(samples[key]) < SAMPLED and (message := inbox.take()):
+            samples[key].append(message[0])
+    return Inventory.of(samples)
+
+
+def listen(wire: Wire, config: Config, seconds: float) -> tuple[Trial, list[Remark]]:
+    """What the twin makes of the next `seconds`, and what the graph says of its topics."""
+    inputs = Inputs(wire, config)
+
+    def batches() -> Iterator[Batch]:
+        end = time.monotonic() + DISCOVERY + seconds
+        while time.monotonic() < end:
+            time.sleep(0.1)
+            yield inputs.take()
+
+    trial = Trial.of(config, batches())
+    remarks = list(_topics(wire, inputs))
+    if trial.motion and abs(behind := inputs.clock() - trial.twin.now) > ADRIFT:
+        text = f"They are {behind:.0f} s behind this clock. For a simulator, set `use_sim_time`."
+        remarks.append(Remark("note", "stamps", text))
+    if others := ", ".join(inputs.collector.other_joints):
+        remarks.append(Remark("note", "joint states", f"These are not configured: {others}."))
+    return trial, remarks
+
+
+def _topics(wire: Wire, inputs: Inputs) -> Iterator[Remark]:
+    graph = wire.node.get_topic_names_and_types()
+    graph = [(name, kinds) for name, kinds in graph if wire.node.count_publishers(name)]
+    for source, inbox in inputs.inboxes.items():
+        topic, kind = inbox.subscription.topic_name, source.types[0]
+        publishers = wire.node.get_publishers_info_by_topic(topic)
+        if wrong := {each.topic_type for each in publishers} - {kind}:
+            yield Remark("problem", topic, f"It is a {', '.join(wrong)}, not a {kind}.")
+        elif publishers:
+            qos = {each.qos_profile.reliability.short_key.replace("_", " ") for each in publishers}
+            count, names = inputs.received[source], ", ".join(p.node_name for p in publishers)
+            text = f"{count} messages from {names} ({', '.join(qos)}), {inbox.dropped} lost."
+            yield Remark("ok" if count and inbox.dropped <= count / 100 else "problem", topic, text)
+        elif source.key == "joint_states" or source.sensor:
+            alike = ", ".join(name for name, kinds in graph if kind in kinds and name != topic)
+            hint = f"Of this type there are {alike}." if alike else "Check ROS_DOMAIN_ID."
+            yield Remark("problem", topic, f"Nobody publishes it. {hint}")

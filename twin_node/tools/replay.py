@@ -1,0 +1,88 @@
+"""Feeds recordings through the twin, as one transaction: all of them are stored, or none."""
+
+import csv
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+import numpy as np
+
+from twin_node.common.errors import RecordingError, StateError
+from twin_node.common.files import written
+from twin_node.common.signals import Motion
+from twin_node.common.words import as_text
+from twin_node.core.compensation.corrector import Corrector
+from twin_node.core.twin import Twin
+from twin_node.inputs.recordings import open_recording
+from twin_node.inputs.stream import UnseenPastError
+from twin_node.model.config import Config
+from twin_node.state.session import Session
+from twin_node.state.status import Document
+
+_log = logging.getLogger(__name__)
+
+
+def replay(
+    config: Config,
+    folder: Path,
+    paths: Sequence[Path],
+    *,
+    baseline: bool = False,
+    trace: Path | None = None,
+    start: float | None = None,
+    on_progress: Callable[[Path, float], None] = lambda *_: None,
+) -> Document:
+    """Returns the status. Raises `TwinError`, leaving the state as it was."""
+    if start is not None and len(paths) > 1:
+        raise RecordingError("--start is the time of one recording; replay them one at a time")
+    if trace and any(trace.resolve() == path.resolve() for path in paths):
+        raise RecordingError(f"{trace}: --trace would overwrite this recording")
+    recordings = sorted((open_recording(p, config, start) for p in paths), key=lambda r: r.start)
+    with Session(config, folder, new_baseline=baseline) as session:
+        twin = session.twin
+        with _tracing(twin, trace) if trace else nullcontext():
+            if baseline:
+                twin.begin_baseline()
+            try:
+                for done, recording in enumerate(recordings):
+                    for batch in recording.batches():
+                        twin.feed(batch)
+                        session.stage()
+                        on_progress(recording.path, (done + recording.progress) / len(recordings))
+                    twin.pause()
+            except UnseenPastError as error:
+                raise StateError(f"{recording.path}: {error}") from None
+            if not baseline:
+                twin.flush()
+            elif lost := _close_baseline(twin, paths[0]):
+                _log.warning("too little of %s for a baseline; its next motion makes one", lost)
+        if twin.stream.skipped:
+            _log.warning("skipped %d samples that this state has seen before", twin.stream.skipped)
+        return session.save()
+
+
+def _close_baseline(twin: Twin, path: Path) -> str:
+    try:
+        return ", ".join(twin.close_baseline())
+    except RecordingError as error:
+        raise RecordingError(f"{path}: {error}") from None
+
+
+@contextmanager
+def _tracing(twin: Twin, path: Path) -> Iterator[None]:
+    """Write what the twin expects of each sample, and its correction, before it learns from it."""
+    names, corrector = twin.config.joint_names, Corrector(len(twin.config.joints))
+    with written(path) as out:
+        columns = [as_text(f"{name}.{part}") for name in names for part in ("expected", "residual")]
+        csv.writer(out, lineterminator="\n").writerow(["time", *columns])
+        row = ",".join(["%.6f"] + ["%.6g"] * len(columns)) + "\n"
+
+        def write(motion: Motion) -> None:
+            corrector.load(twin.correction(), float(motion.t[0]))
+            pairs = np.stack([twin.expected(motion), corrector.run(motion)], axis=-1)
+            table = np.column_stack([motion.t, pairs.reshape(len(motion), -1)])
+            out.write("".join(row % tuple(each) for each in table.tolist()).replace("nan", ""))
+
+        twin.on_motion = write
+        yield

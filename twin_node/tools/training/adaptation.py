@@ -1,0 +1,40 @@
+"""Fits each joint's own part of the residual to what its recordings leave unexplained."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from twin_node.common.signals import Array
+from twin_node.core.encoder.perceptron import Perceptron
+from twin_node.tools.training.fitting import minimise, new_perceptron
+
+WIDTH, BATCH, LEARNING_RATE = 24, 256, 5e-3
+
+EPOCHS, MOST_UPDATES = 20, 2000
+"""More passes than this begin to learn the recordings by heart."""
+
+MOST_WORK = 40_000
+"""Updates × joints: about a minute of one core."""
+
+JITTER = 0.05
+"""Noise on the inputs, which are of order one. It keeps the fit smooth between the programs."""
+
+
+def fit_own(inputs: list[Array], missed: list[Array]) -> list[Perceptron]:
+    """One network for each joint's (samples, inputs) and (samples,), all fitted side by side."""
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    counts = torch.tensor([len(each) for each in missed])[:, None]
+    firsts = counts.cumsum(0) - counts
+    x, y = (torch.from_numpy(np.concatenate(each, dtype=np.float32)) for each in (inputs, missed))
+    network = new_perceptron(x.shape[1], WIDTH, 1, len(counts))
+
+    def misfit() -> Tensor:
+        rows = firsts + torch.randint(2**31, (len(counts), BATCH)) % counts
+        shaken = x[rows] + JITTER * torch.randn(BATCH, x.shape[1])
+        return nn.functional.smooth_l1_loss(network(shaken)[..., 0], y[rows], beta=0.3)
+
+    updates = min(EPOCHS * int(counts.max()) // BATCH, MOST_UPDATES, MOST_WORK // len(counts))
+    minimise(misfit, network, updates, LEARNING_RATE)
+    arrays = network.map(lambda weights: weights.detach().numpy())
+    return [Perceptron(*(weights[k].copy() for weights in arrays)) for k in range(len(counts))]

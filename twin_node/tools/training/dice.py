@@ -1,0 +1,32 @@
+"""Random draws for a batch of simulated joints."""
+
+import numpy as np
+
+from twin_node.common.signals import Array, Mask
+
+
+class Dice:
+    """Draws arrays of one shape."""
+
+    def __init__(self, shape: tuple[int, ...], rng: np.random.Generator) -> None:
+        self.shape, self.rng = shape, rng
+
+    def even(self, low: float | Array, high: float | Array) -> Array:
+        return self.rng.uniform(low, high, self.shape)
+
+    def scale(self, low: float, high: float) -> Array:
+        """Even in the logarithm."""
+        return np.asarray(low * (high / low) ** self.even(0, 1))
+
+    def normal(self, sd: float | Array) -> Array:
+        return sd * self.rng.standard_normal(self.shape)
+
+    def chance(self, probability: float) -> Mask:
+        return self.even(0, 1) < probability
+
+    def wave(self, t: Array, low: float, high: float, tempo: float | Array = 1.0) -> Array:
+        """(samples, *shape): three sines of `low` to `high` Hz, with unit variance in all."""
+        seconds = t.reshape(-1, *[1] * len(self.shape)).astype(np.float32)
+        draws = [(tempo * self.scale(low, high), self.even(0, 1)) for _ in range(3)]
+        angles = (2 * np.pi * np.array(draws)).astype(np.float32)
+        return np.asarray((2 / 3) ** 0.5 * sum(np.sin(w * seconds + phase) for w, phase in angles))
