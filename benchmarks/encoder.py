@@ -17,7 +17,7 @@ import numpy as np
 from twin_node.common.signals import Batch, Estimate, JointBlock
 from twin_node.core.twin import Twin
 from twin_node.model.config import parse_config
-from twin_node.model.robot import load_mechanism
+from twin_node.model.robot import describe_robot
 
 CONFIG = parse_config(
     {"robot": "arm", "urdf": str(plant.URDF), "joints": dict.fromkeys(plant.JOINTS)}
@@ -61,7 +61,7 @@ def dynamics(block):
     """The acceleration, without lag, and the URDF's torque, which is exact for this plant."""
     acceleration = (np.roll(block.velocity, -4, 0) - np.roll(block.velocity, 4, 0)) / 0.016
     acceleration[:4] = acceleration[-4:] = 0
-    body = load_mechanism(CONFIG).chains[0].body
+    body = describe_robot(CONFIG).chains[0].body
     return acceleration, body.regressor(block.position, block.velocity, acceleration) @ body.nominal
 
 
@@ -123,7 +123,7 @@ def twins(saved, block):
 
     def predict(motion):
         if motion.t[0] > block.t[-1] - 5:
-            expected = twin.estimator.explain(motion, exact=True).expected, twin.expected(motion)
+            expected = twin.estimator.predict(motion, exact=True).expected, twin.expected(motion)
             sliding = abs(motion.velocity) > SLIDING
             missed.append(np.where(sliding, motion.torque - np.array(expected), np.nan))
 

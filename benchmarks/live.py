@@ -22,7 +22,7 @@ from sensor_msgs.msg import JointState, PointCloud2, PointField
 
 from twin_node import read_status
 from twin_node.inputs.messages.cdr import Cursor
-from twin_node.ros.wire import connected
+from twin_node.ros.transport import connected
 from twin_node.sim import JOINTS
 
 SECONDS, WARM_UP, RATE, CHUNK = 20, 4, 50_000, 2500
@@ -58,16 +58,16 @@ def cost(session):
     return total
 
 
-def drive(wire, process, rows):
-    states = wire.node.create_publisher(JointState, "joint_states", 100)
-    sensors = [wire.node.create_publisher(PointCloud2, topic, 20) for topic in TOPICS]
-    replies, rng = wire.listen(JointState, "twin/residual", 1000), np.random.default_rng(0)
+def drive(transport, process, rows):
+    states = transport.node.create_publisher(JointState, "joint_states", 100)
+    sensors = [transport.node.create_publisher(PointCloud2, topic, 20) for topic in TOPICS]
+    replies, rng = transport.listen(JointState, "twin/residual", 1000), np.random.default_rng(0)
     fields = [PointField(name=a, offset=4 * i, datatype=7, count=1) for i, a in enumerate("xyz")]
     shape = {"height": 1, "width": CHUNK, "fields": fields, "point_step": 12}
     noise = [rng.standard_normal(3 * CHUNK, np.float32).tobytes() for _ in range(53)]
     clouds = [PointCloud2(**shape, data=array.array("B", chunk)) for chunk in noise]
     while not (
-        sensors[-1].get_subscription_count() and wire.node.count_publishers("twin/residual")
+        sensors[-1].get_subscription_count() and transport.node.count_publishers("twin/residual")
     ):
         assert process.poll() is None
         time.sleep(0.1)
@@ -103,8 +103,8 @@ def measure(name, command, rows, **variables):
     limited = ["timeout", "--foreground", "-s", "KILL", "200", sys.executable, *map(str, command)]
     process = subprocess.Popen(limited, start_new_session=True, env=os.environ | variables)
     try:
-        with connected("driver") as wire:
-            figures = drive(wire, process, rows)
+        with connected("driver") as transport:
+            figures = drive(transport, process, rows)
     finally:
         os.killpg(process.pid, signal.SIGINT)
         process.wait()

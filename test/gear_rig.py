@@ -9,7 +9,7 @@ from table_files import EPOCH, robot
 from twin_node.common.signals import JointBlock
 from twin_node.core.backlash import GearObserver
 from twin_node.core.dynamics.motion import Differentiator
-from twin_node.model.robot import load_mechanism
+from twin_node.model.robot import describe_robot
 
 ROTOR, COULOMB, VISCOUS = 1.0, 4.0, 6.0
 CYCLE, SUBSTEPS = 0.002, 8
@@ -95,7 +95,7 @@ def observe(rig, gear=None, *, output=None, every=1, day=0, modelled=True, error
     `output` turns the link's angle into its encoder's reading; `signals` likewise spoil others.
     """
     config, noise = robot(["joint"]), np.random.default_rng(day).standard_normal
-    gear = gear or GearObserver(load_mechanism(config).joints)
+    gear = gear or GearObserver(describe_robot(config).joints)
     t, position, velocity, torque, link = simulate(rig)[:, ::every]
     columns = {
         "position": position + 2e-6 * noise(len(t)),
@@ -123,7 +123,7 @@ def observe(rig, gear=None, *, output=None, every=1, day=0, modelled=True, error
 
 def observe_arm(config, runs):
     """Feed an observer whole runs of an arm, beside its URDF and a textbook fit of its friction."""
-    mechanism = load_mechanism(config)
+    mechanism = describe_robot(config)
     gear, body = GearObserver(mechanism.joints), mechanism.chains[0].body
     for run in runs:
         motion = Differentiator(config).derive(run)

@@ -67,10 +67,10 @@ class Stack:
 def stack():
     from sensor_msgs.msg import JointState
 
-    from twin_node.ros.wire import connected
+    from twin_node.ros.transport import connected
 
-    with connected("robot", namespace=f"/test_{os.getpid()}_{next(_numbers)}") as wire:
-        made = Stack(wire.node)
+    with connected("robot", namespace=f"/test_{os.getpid()}_{next(_numbers)}") as transport:
+        made = Stack(transport.node)
         made.listen(JointState, "twin/residual")
         yield made
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from twin_node.common.errors import RecordingError, StateError
 from twin_node.common.signals import Array, Batch, JointBlock, VibrationChunk
 from twin_node.model.config import load_config
-from twin_node.outputs.export.condition import condition, parse_when
+from twin_node.outputs.export.robot import condition, parse_when
 from twin_node.state.reader import Reader
 from twin_node.state.session import Session
 

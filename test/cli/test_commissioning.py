@@ -10,7 +10,7 @@ from plant import EPOCH, JOINTS, URDF, Robot, command, work, write_csv
 from ur10e import JOINTS as UR_JOINTS
 from ur10e import NM_PER_AMPERE, load
 
-from twin_node.core.dynamics.baseline import EACH_WAY, ENOUGH
+from twin_node.core.dynamics.collector import EACH_WAY, ENOUGH
 from twin_node.model.config import load_config
 
 

@@ -7,14 +7,14 @@ from live import stack, until
 from plant import EPOCH, JOINTS
 
 from twin_node.ros.mailbox import Mailbox
-from twin_node.ros.upkeep import Upkeep
+from twin_node.ros.watchdog import Watchdog
 
 
 def test_five_seconds_wait_and_older_states_are_counted_as_dropped(commissioned):
     from sensor_msgs.msg import JointState
 
     from twin_node.ros.inputs import STATES_HELD, Inputs
-    from twin_node.ros.wire import connected
+    from twin_node.ros.transport import connected
 
     def send(count):
         for i in range(count):
@@ -23,9 +23,9 @@ def test_five_seconds_wait_and_older_states_are_counted_as_dropped(commissioned)
         time.sleep(0.5)
         return inputs.take().joints
 
-    with stack() as side, connected("behind", namespace=side.namespace) as wire:
+    with stack() as side, connected("behind", namespace=side.namespace) as transport:
         side.publisher(JointState, "joint_states")
-        inputs = Inputs(wire, commissioned.config)
+        inputs = Inputs(transport, commissioned.config)
         until(lambda: len(send(1)))
         rows = send(STATES_HELD + 300)
         assert (len(rows), rows.t[-1]) == (STATES_HELD, EPOCH + STATES_HELD + 299)
@@ -34,13 +34,13 @@ def test_five_seconds_wait_and_older_states_are_counted_as_dropped(commissioned)
 
 
 def test_lasting_lag_sheds_analysis_until_well_after_it_is_over():
-    upkeep = Upkeep(Mailbox())
-    assert [upkeep.shedding(lag, 0) for lag in (2.0, 0.1)] == [True, False]
-    assert not upkeep.findings()
+    watchdog = Watchdog(Mailbox())
+    assert [watchdog.shedding(lag, 0) for lag in (2.0, 0.1)] == [True, False]
+    assert not watchdog.findings()
     for now in (1, 2, 3):
-        upkeep.shedding(2.0, now)
-    assert [finding.kind for finding in upkeep.findings()] == ["overload"]
-    assert [upkeep.shedding(0.1, now) for now in (12, 14)] == [True, False]
+        watchdog.shedding(2.0, now)
+    assert [finding.kind for finding in watchdog.findings()] == ["overload"]
+    assert [watchdog.shedding(0.1, now) for now in (12, 14)] == [True, False]
 
 
 def test_a_half_written_letter_is_not_read():

@@ -29,7 +29,7 @@ def export(
     state: StateFolder = None,
 ) -> None:
     """Write the aged robot for a simulator."""
-    from twin_node.outputs.export.condition import condition, parse_when
+    from twin_node.outputs.export.robot import condition, parse_when
 
     settings, folder = robot(config, state)
     if any(out.resolve() == own.resolve() for own in (config, settings.urdf) if own):

@@ -29,7 +29,7 @@ def run(
     ROS's own arguments come last, as in: --ros-args -r __ns:=/left -p use_sim_time:=true
     """
     from twin_node.outputs.page import serving
-    from twin_node.ros.brief import Brief
+    from twin_node.ros.context import NodeContext
     from twin_node.ros.supervisor import supervise
 
     settings, folder = robot(config, state)
@@ -42,7 +42,7 @@ def run(
                 address = stack.enter_context(serving(settings, owned, host, port))
                 print(f"Live page: {address}", flush=True)
 
-        raise typer.Exit(supervise(Brief(settings, folder, simulated, context.obj), announce))
+        raise typer.Exit(supervise(NodeContext(settings, folder, simulated, context.obj), announce))
 
 
 def split_ros_args(arguments: list[str]) -> tuple[list[str], tuple[str, ...]]:

@@ -15,7 +15,7 @@ from twin_node.common.errors import ConfigError
 from twin_node.common.words import printable
 
 if TYPE_CHECKING:
-    from twin_node.outputs.influxdb.courier import Courier
+    from twin_node.outputs.influxdb.uploader import Uploader
 
 WAITS = (0.5, 1.0, 2.0)
 """Seconds before each further attempt at a batch: enough for a hiccup, not for an outage."""
@@ -34,44 +34,44 @@ def sync(
     state: StateFolder = None,
 ) -> None:
     """Send InfluxDB every stored record that it lacks. Works while the daemon runs."""
-    from twin_node.outputs.influxdb.courier import Courier
     from twin_node.outputs.influxdb.server import ServerError
+    from twin_node.outputs.influxdb.uploader import Uploader
 
     settings, folder = robot(config, state)
     if settings.influxdb is None:
         example = 'influxdb: {url: "http://localhost:8086", database: twin}'
         raise ConfigError(f"{config}: there is nowhere to send to; add a line like `{example}`")
     sent, began = Counter[str](), time.time()
-    with closing(Courier(settings, folder)) as courier:
+    with closing(Uploader(settings, folder)) as uploader:
         try:
             if everything:
-                courier.start_over()
-            elif not courier.audit():
+                uploader.start_over()
+            elif not uploader.audit():
                 _log.warning("the server cannot be asked what it holds; if it lost any, use --all")
             with progress_bar() as show:
-                total = courier.waiting()
-                for table, rows in _patiently(courier):
+                total = uploader.waiting()
+                for table, rows in _patiently(uploader):
                     sent[table] += rows
                     show(folder, sent.total() / max(total, sent.total()))
         except ServerError as error:
-            _log.error("%s. Nothing is lost: %d rows wait here.", error, courier.waiting())
+            _log.error("%s. Nothing is lost: %d rows wait here.", error, uploader.waiting())
             raise typer.Exit(1) from None
         print(
             f"Sent {sent['history']} records, {sent['alerts']} alerts and {sent['maintenance']} "
-            f"maintenance events to {printable(courier.server.name)}."
+            f"maintenance events to {printable(uploader.server.name)}."
         )
-        if refused := courier.refusals():
-            _log.warning("%s", courier.explain(refused))
+        if refused := uploader.refusals():
+            _log.warning("%s", uploader.explain(refused))
             raise typer.Exit(1 if refused.noticed >= began else 0)
 
 
-def _patiently(courier: "Courier") -> Iterator[tuple[str, int]]:
+def _patiently(uploader: "Uploader") -> Iterator[tuple[str, int]]:
     from twin_node.outputs.influxdb.server import ServerError
 
     failures = 0
     while True:
         try:
-            for batch in courier.deliver():
+            for batch in uploader.deliver():
                 failures = 0
                 yield batch
             return

@@ -10,17 +10,17 @@ from twin_node.common.records import Record
 from twin_node.common.signals import Array, Estimate, Unknown
 from twin_node.core.backlash import GearObserver
 from twin_node.core.compensation.curves import sliding
-from twin_node.core.compensation.situation import Situation
+from twin_node.core.compensation.inputs import CompensatorInputs
 from twin_node.core.dynamics.estimator import Estimator
-from twin_node.core.encoder import Encoder, Residual, estimates
-from twin_node.core.health.health import Condition, Health
-from twin_node.core.health.prognosis.outlook import Outlook
-from twin_node.core.health.sensors import Sensors
+from twin_node.core.encoder import ResidualNetwork, TemporalEncoder, estimates
+from twin_node.core.health.health import Health, JointEstimates
+from twin_node.core.health.prognosis.forecast import Forecast
+from twin_node.core.vibration.monitors import VibrationMonitors
 
 
 def conditions(
-    estimator: Estimator, gear: GearObserver, encoder: Encoder, sensors: Sensors
-) -> list[Condition]:
+    estimator: Estimator, gear: GearObserver, encoder: TemporalEncoder, sensors: VibrationMonitors
+) -> list[JointEstimates]:
     fit, reading, found = estimator.fit, encoder.reading, []
     shifts = [fit.shift, fit.shift_sd, fit.damping, fit.damping_sd, fit.breakaway, fit.breakaway_sd]
     for j, (own, index) in enumerate(
@@ -35,11 +35,11 @@ def conditions(
             stiffness = estimates.stiffness(reading, j, stiffness)
             backlash = estimates.backlash(reading, j, float(fit.speed[j]), backlash)
         evidence = known(index), estimates.wear_odds(reading, j)
-        found.append(Condition(friction, damping, breakaway, stiffness, backlash, *evidence))
+        found.append(JointEstimates(friction, damping, breakaway, stiffness, backlash, *evidence))
     return found
 
 
-def outlook(j: int, joints: Sequence[Condition], health: Health) -> Outlook:
+def outlook(j: int, joints: Sequence[JointEstimates], health: Health) -> Forecast:
     """The trend's outlook for a joint, with the encoder's evidence on its phase."""
     trend, odds = health.prognoses[j].outlook, joints[j].wear_odds
     if not trend.probabilities or odds == 1:
@@ -49,10 +49,12 @@ def outlook(j: int, joints: Sequence[Condition], health: Health) -> Outlook:
     return replace(trend, phase=max(chances, key=chances.__getitem__), probabilities=chances)
 
 
-def situation(joints: Sequence[Condition], estimator: Estimator, health: Health) -> Situation:
+def situation(
+    joints: Sequence[JointEstimates], estimator: Estimator, health: Health
+) -> CompensatorInputs:
     fit, (now, baseline) = estimator.fit, estimator.laws()
     phases = [outlook(j, joints, health).phase for j in range(len(joints))]
-    return Situation(
+    return CompensatorInputs(
         known=np.array([isinstance(each.friction, Estimate) and health.trusted for each in joints]),
         now=now,
         baseline=baseline,
@@ -70,7 +72,9 @@ def situation(joints: Sequence[Condition], estimator: Estimator, health: Health)
     )
 
 
-def with_residual(joints: Situation, residual: Residual, encoder: Encoder) -> Situation:
+def with_residual(
+    joints: CompensatorInputs, residual: ResidualNetwork, encoder: TemporalEncoder
+) -> CompensatorInputs:
     """Let the correction include the friction that wear has brought and the law has no term for."""
     latent, unit = encoder.latent, joints.friction
 
@@ -82,7 +86,11 @@ def with_residual(joints: Situation, residual: Residual, encoder: Encoder) -> Si
 
 
 def records(
-    times: Array, joints: Sequence[Condition], estimator: Estimator, health: Health, sizes: Array
+    times: Array,
+    joints: Sequence[JointEstimates],
+    estimator: Estimator,
+    health: Health,
+    sizes: Array,
 ) -> list[Record]:
     """A record for each joint whose time is not NaN. `sizes` are the corrections'."""
     made, carried = [], _value(payload(estimator))

@@ -11,18 +11,18 @@ from twin_node.common.records import Action, Record
 from twin_node.common.signals import Array, Batch, Finding, Mask, Motion, Snapshot
 from twin_node.core import assessment
 from twin_node.core.backlash import GearObserver
+from twin_node.core.compensation.compensator import FrictionCompensator
+from twin_node.core.compensation.inputs import CompensatorInputs
 from twin_node.core.compensation.model import CorrectionModel
-from twin_node.core.compensation.planner import Planner
-from twin_node.core.compensation.situation import Situation
 from twin_node.core.dynamics.estimator import Estimator
 from twin_node.core.dynamics.motion import Differentiator
-from twin_node.core.encoder import Encoder, Recall, Residual
+from twin_node.core.encoder import BaselineBuffer, ResidualNetwork, TemporalEncoder
 from twin_node.core.health.alerts import AlertBook
 from twin_node.core.health.health import Health
-from twin_node.core.health.sensors import Sensors
+from twin_node.core.vibration.monitors import VibrationMonitors
 from twin_node.inputs.stream import Step, Stream
 from twin_node.model.config import Config
-from twin_node.model.robot import load_mechanism
+from twin_node.model.robot import describe_robot
 
 
 class Twin:
@@ -40,19 +40,19 @@ class Twin:
         live: bool = False,
         new_baseline: bool = False,
     ) -> None:
-        saved, mechanism, count = saved or {}, load_mechanism(config), len(config.joints)
+        saved, mechanism, count = saved or {}, describe_robot(config), len(config.joints)
         self.config, joints = config, mechanism.joints
         self.stream = Stream(config, [j.rotary for j in joints], live, saved.get("stream", {}))
         self._differentiator = Differentiator(config)
         self.estimator = Estimator(
             mechanism, config.ambient_temperature, saved.get("estimator", {}), new_baseline
         )
-        self.gear, self.encoder = GearObserver(joints), Encoder(count)
-        self.residual = Residual([j.config.gear_ratio for j in joints], self.encoder.folder)
-        self._recall = Recall(self.estimator, self.encoder)
-        self.sensors = Sensors(config, saved.get("sensors", {}))
+        self.gear, self.encoder = GearObserver(joints), TemporalEncoder(count)
+        self.residual = ResidualNetwork([j.config.gear_ratio for j in joints], self.encoder.folder)
+        self._recall = BaselineBuffer(self.estimator, self.encoder)
+        self.sensors = VibrationMonitors(config, saved.get("sensors", {}))
         self.health = Health(config, self.estimator, saved.get("health", {}))
-        self.planner = Planner(joints, config)
+        self.planner = FrictionCompensator(joints, config)
         self.alerts = AlertBook(saved.get("alerts", {}))
 
         self.now: float = saved.get("now", -math.inf)  # The time of the newest sample.
@@ -112,14 +112,14 @@ class Twin:
         motion = self._differentiator.derive(step.joints)
         if self.on_motion:
             self.on_motion(motion)
-        told = self.estimator.explain(motion)
-        self.estimator.learn(motion, told.load)
+        prediction = self.estimator.predict(motion)
+        self.estimator.learn(motion, prediction.load)
         inertia = self.estimator.fit.now.rotor_inertia, self.estimator.link_inertia
-        self.gear.update(motion, told.load, motion.torque - told.expected, inertia)
+        self.gear.update(motion, prediction.load, motion.torque - prediction.expected, inertia)
         self.sensors.hear(step.chunks)
-        self.sensors.follow(motion, told.load)
-        self.encoder.update(told.unexplained, self.sensors.index(), self.estimator.undisturbed)
-        self._recall.keep(motion, told.unexplained.temperature[-1])
+        self.sensors.follow(motion, prediction.load)
+        self.encoder.update(prediction.residuals, self.sensors.index(), self.estimator.undisturbed)
+        self._recall.keep(motion, prediction.residuals.temperature[-1])
         self._assess()
 
         if step.fresh:
@@ -157,16 +157,16 @@ class Twin:
 
     def expected(self, motion: Motion) -> Array:
         """The whole torque that this motion needs, from no later sample and none of its effort."""
-        told = self.estimator.explain(motion, exact=True)
-        learned = self.residual.torque(motion, told.unexplained, self.encoder.latent)
-        return told.expected + learned * np.nan_to_num(self.estimator.fit.friction)
+        prediction = self.estimator.predict(motion, exact=True)
+        learned = self.residual.torque(motion, prediction.residuals, self.encoder.latent)
+        return prediction.expected + learned * np.nan_to_num(self.estimator.fit.friction)
 
     def stale(self) -> list[str]:
         """The joints of which no samples are arriving."""
         arriving = self._present & (not self.stream.silent)
         return [name for name, each in zip(self.config.joints, arriving, strict=True) if not each]
 
-    def situation(self) -> Situation:
+    def situation(self) -> CompensatorInputs:
         analytical = assessment.situation(self.conditions, self.estimator, self.health)
         return assessment.with_residual(analytical, self.residual, self.encoder)
 

@@ -11,7 +11,7 @@ import pinocchio
 from twin_node.common.errors import ConfigError
 from twin_node.common.signals import Array
 from twin_node.model.config import Config, JointConfig
-from twin_node.model.physics.rigid_body import Body, LoneJoint, RigidBody, joint_of
+from twin_node.model.physics.rigid_body import LoadModel, LoneJoint, RigidBody, joint_of
 
 REST_SPEED = {True: 0.02, False: 0.004}
 """rad/s for a rotary joint, m/s for a linear one, under which it counts as standing still: above
@@ -76,16 +76,16 @@ class Chain:
 
     columns: list[int]  # Their places in the configuration, in the body's order.
     joints: tuple[Joint, ...]
-    body: Body
+    body: LoadModel
 
 
 @dataclass(frozen=True)
-class Mechanism:
+class RobotDescription:
     joints: tuple[Joint, ...]
     chains: tuple[Chain, ...]
 
 
-def load_mechanism(config: Config) -> Mechanism:
+def describe_robot(config: Config) -> RobotDescription:
     """Raises `ConfigError` if the URDF is unusable or does not match the configuration."""
     if config.urdf is None:
         note = "no URDF: a change of payload, or of other joints' poses, can read as friction"
@@ -94,11 +94,11 @@ def load_mechanism(config: Config) -> Mechanism:
             for name, own in config.joints.items()
         )
         lone = (Chain([i], (joint,), LoneJoint(joint.rotary)) for i, joint in enumerate(joints))
-        return Mechanism(joints, tuple(c for c in lone if not c.joints[0].unmodelled))
+        return RobotDescription(joints, tuple(c for c in lone if not c.joints[0].unmodelled))
 
     urdf = _Urdf(config.urdf)
     joints = tuple(urdf.joint(name, config) for name in config.joints)
-    return Mechanism(joints, tuple(urdf.chains(joints, config)))
+    return RobotDescription(joints, tuple(urdf.chains(joints, config)))
 
 
 def _obstacle(config: Config, joint: JointConfig) -> str | None:

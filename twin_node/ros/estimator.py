@@ -9,11 +9,11 @@ from typing import Any
 from rcl_interfaces.msg import SetParametersResult
 
 from twin_node.outputs.influxdb import syncing
-from twin_node.ros.brief import Brief, Pulse
+from twin_node.ros.context import Heartbeat, NodeContext
 from twin_node.ros.inputs import Inputs
 from twin_node.ros.outputs import Outputs
-from twin_node.ros.upkeep import Upkeep
-from twin_node.ros.wire import Wire, connected
+from twin_node.ros.transport import Transport, connected
+from twin_node.ros.watchdog import Watchdog
 from twin_node.state.session import SAVE_EVERY, Session
 from twin_node.state.status import status
 
@@ -38,42 +38,44 @@ class _Every:
         return due
 
 
-def run(brief: Brief) -> None:
-    with connected("twin", brief.ros_args) as wire:
-        simulated = wire.node.get_parameter("use_sim_time").value is True
-        wire.node.add_on_set_parameters_callback(_keep_the_clock)
-        folder = brief.simulated_folder if simulated else brief.folder
-        with Session(brief.config, folder, live=True, simulated=simulated) as session:
+def run(context: NodeContext) -> None:
+    with connected("twin", context.ros_args) as transport:
+        simulated = transport.node.get_parameter("use_sim_time").value is True
+        transport.node.add_on_set_parameters_callback(_keep_the_clock)
+        folder = context.simulated_folder if simulated else context.folder
+        with Session(context.config, folder, live=True, simulated=simulated) as session:
             session.save_or_alert()
-            brief.owned.post(os.fsencode(folder))
-            with syncing(brief.config, folder) as sender:
-                _serve(brief, wire, session, sender)
+            context.owned.post(os.fsencode(folder))
+            with syncing(context.config, folder) as sender:
+                _serve(context, transport, session, sender)
 
 
-def _serve(brief: Brief, wire: Wire, session: Session, sender: Any) -> None:
-    twin, upkeep = session.twin, Upkeep(brief.pulses)
-    inputs, outputs = Inputs(wire, brief.config), Outputs(wire.node)
+def _serve(context: NodeContext, transport: Transport, session: Session, sender: Any) -> None:
+    twin, watchdog = session.twin, Watchdog(context.pulses)
+    inputs, outputs = Inputs(transport, context.config), Outputs(transport.node)
     modelling, reporting, saving = _Every(MODEL_EVERY), _Every(REPORT_EVERY), _Every(SAVE_EVERY)
     niceness = min(os.getpriority(os.PRIO_PROCESS, 0) + NICENESS, 19)
     os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), niceness)
 
     before = time.monotonic()
-    while not brief.over:
+    while not context.over:
         now = time.monotonic()
         batch = inputs.take()
-        twin.sensors.shed(upkeep.shedding(inputs.lag, now))
+        twin.sensors.shed(watchdog.shedding(inputs.lag, now))
         twin.feed(batch)
         if not len(batch.joints):
             twin.wait(now - before, inputs.clock())
         if modelling.due(now):
-            brief.models.post(twin.correction().to_bytes())
+            context.models.post(twin.correction().to_bytes())
             outputs.latent(twin.encoder.latent)
         asked = False
         if reporting.due(now):
             asked = session.apply_requests()
-            twin.troubles["driver"] = [*upkeep.findings(), *sender.findings()]
-            pulse = Pulse.read(brief.pulses) if upkeep.fast_loop_alive else None
-            outputs.report(status(twin), twin.stale(), pulse, inputs.figures(), upkeep.overloaded)
+            twin.troubles["driver"] = [*watchdog.findings(), *sender.findings()]
+            heartbeat = Heartbeat.read(context.pulses) if watchdog.fast_loop_alive else None
+            outputs.report(
+                status(twin), twin.stale(), heartbeat, inputs.figures(), watchdog.overloaded
+            )
         if saving.due(now) or asked:
             session.save_or_alert()
         before = now

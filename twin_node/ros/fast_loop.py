@@ -13,8 +13,8 @@ from twin_node.core.compensation.corrector import Corrector
 from twin_node.core.compensation.model import CorrectionModel
 from twin_node.inputs.messages.fast import References, ReplyWriter, StateReader
 from twin_node.inputs.messages.inputs import CONTROLLER_STATE
-from twin_node.ros.brief import Brief, Pulse
-from twin_node.ros.wire import Taken, Wire, connected, message_class
+from twin_node.ros.context import Heartbeat, NodeContext
+from twin_node.ros.transport import Taken, Transport, connected, message_class
 
 CHORES_EVERY = 0.05
 """Seconds between looks for a new model, or for the end."""
@@ -29,38 +29,38 @@ BACKLOG = 100
 """Joint states that may wait: a tenth of a second at 1 kHz. Clients ignore older answers."""
 
 
-def run(brief: Brief) -> None:
+def run(context: NodeContext) -> None:
     # Until the estimator owns the state, another twin may be answering on the same topic.
-    while not brief.models.posted:
-        if brief.over:
+    while not context.models.posted:
+        if context.over:
             return
         time.sleep(CHORES_EVERY)
     # Replies carry their states' stamps, so this node has no use for /clock.
     own_time = [Parameter("use_sim_time", value=False)]
-    with connected("twin_fast_loop", brief.ros_args, parameter_overrides=own_time) as wire:
-        loop = FastLoop(brief, wire)
+    with connected("twin_fast_loop", context.ros_args, parameter_overrides=own_time) as transport:
+        loop = FastLoop(context, transport)
         gc.freeze()  # Or a full collection would walk through every module, for milliseconds.
         loop.run()
 
 
 class FastLoop:
-    def __init__(self, brief: Brief, wire: Wire) -> None:
-        self._brief, self._wire = brief, wire
-        joints, topics = brief.config.joint_names, brief.config.topics
+    def __init__(self, context: NodeContext, transport: Transport) -> None:
+        self._context, self._transport = context, transport
+        joints, topics = context.config.joint_names, context.config.topics
         self._reader, self._writer = StateReader(joints), ReplyWriter(joints)
         self._references, self._corrector = References(joints), Corrector(len(joints))
         # A restart must not switch on what was switched off.
-        self._corrector.enabled = (Pulse.read(brief.pulses) or Pulse()).enabled
+        self._corrector.enabled = (Heartbeat.read(context.pulses) or Heartbeat()).enabled
         self._answered, self._model_posted, self._switched = 0, 0.0, False
         self._guided_until = 0.0
         self._latencies: list[int] = []  # ns, since the last pulse.
 
-        self._send = wire.sender(JointState, "twin/residual", BACKLOG)
-        self._guides = [wire.listen(JointState, topics.reference, BACKLOG)]
+        self._send = transport.sender(JointState, "twin/residual", BACKLOG)
+        self._guides = [transport.listen(JointState, topics.reference, BACKLOG)]
         if kind := message_class(CONTROLLER_STATE):
-            self._guides.insert(0, wire.listen(kind, topics.controller_state, BACKLOG))
-        self._states = wire.listen(JointState, topics.joint_states, BACKLOG)
-        wire.node.create_service(SetBool, "twin/enable_corrections", self._switch)
+            self._guides.insert(0, transport.listen(kind, topics.controller_state, BACKLOG))
+        self._states = transport.listen(JointState, topics.joint_states, BACKLOG)
+        transport.node.create_service(SetBool, "twin/enable_corrections", self._switch)
 
     def run(self) -> None:
         chores_at = pulse_at = 0.0
@@ -71,7 +71,7 @@ class FastLoop:
                 self._answer(message, now)
                 taken, last = taken + 1, message
             if now >= chores_at:  # Just after a reply, when the next state is furthest away.
-                if self._brief.over:
+                if self._context.over:
                     return
                 self._load_model()
                 self._take_references(now)
@@ -79,10 +79,10 @@ class FastLoop:
             if now >= pulse_at or self._switched:
                 if last:
                     self._states.count(taken, last)
-                self._pulse()
+                self._heartbeat()
                 taken, last, pulse_at = 0, None, now + PULSE_EVERY
-            if self._wire.direct or not message:
-                self._wire.wait(self._states, CHORES_EVERY)
+            if self._transport.direct or not message:
+                self._transport.wait(self._states, CHORES_EVERY)
 
     def _answer(self, message: Taken, now: float) -> None:
         state = self._reader.read(message[0])
@@ -106,18 +106,20 @@ class FastLoop:
                 self._guided_until = now + STILL_GUIDED
 
     def _load_model(self) -> None:
-        posted = self._brief.models.posted
-        if posted != self._model_posted and (letter := self._brief.models.read()):
+        posted = self._context.models.posted
+        if posted != self._model_posted and (letter := self._context.models.read()):
             self._corrector.load(CorrectionModel.from_bytes(letter), posted)
             self._model_posted = posted
 
-    def _pulse(self) -> None:
+    def _heartbeat(self) -> None:
         self._switched = False
         ordered, self._latencies = np.sort(self._latencies) // 1000, []
         self._answered += len(ordered)
         quantiles = [int(ordered[int(q * len(ordered))]) for q in (0.5, 0.99) if len(ordered)]
-        pulse = Pulse(self._corrector.enabled, self._answered, self._states.dropped, *quantiles)
-        pulse.post(self._brief.pulses)
+        heartbeat = Heartbeat(
+            self._corrector.enabled, self._answered, self._states.dropped, *quantiles
+        )
+        heartbeat.post(self._context.pulses)
 
     def _switch(self, request: Any, response: Any) -> Any:
         self._corrector.enabled, self._switched = request.data, True

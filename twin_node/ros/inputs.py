@@ -6,7 +6,7 @@ from twin_node.common.signals import Batch
 from twin_node.inputs.messages.collector import Collector
 from twin_node.inputs.messages.inputs import IMU, Input
 from twin_node.model.config import Config
-from twin_node.ros.wire import Taken, Wire, message_class
+from twin_node.ros.transport import Taken, Transport, message_class
 
 STATES_HELD = 5000
 """Messages that wait on a topic of single samples: five seconds at 1 kHz."""
@@ -18,15 +18,15 @@ CHUNKS_HELD = 200
 class Inputs:
     """The middleware queues messages, in bounded memory, until `take` is called."""
 
-    def __init__(self, wire: Wire, config: Config) -> None:
-        self.collector, self._clock = Collector(config), wire.node.get_clock()
+    def __init__(self, transport: Transport, config: Config) -> None:
+        self.collector, self._clock = Collector(config), transport.node.get_clock()
         self.lag = 0.0  # Seconds that the oldest message of the last batch had waited.
         self.inboxes = {}
         self.received = dict.fromkeys(self.collector.inputs, 0)
         for source in self.collector.inputs:
             if kind := message_class(name := source.types[0]):
                 depth = CHUNKS_HELD if source.sensor and name != IMU else STATES_HELD
-                self.inboxes[source] = wire.listen(kind, source.topic, depth)
+                self.inboxes[source] = transport.listen(kind, source.topic, depth)
 
     def clock(self) -> float:
         """Seconds on the node's clock, which is simulated under `use_sim_time`."""

@@ -12,7 +12,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Float32MultiArray, MultiArrayDimension
 
 from twin_node.common.signals import Array
-from twin_node.ros.brief import Pulse
+from twin_node.ros.context import Heartbeat
 from twin_node.state.status import Document
 
 _LEVELS = {
@@ -44,17 +44,17 @@ class Outputs:
         self,
         status: Document,
         stale: Collection[str],
-        pulse: Pulse | None,
+        heartbeat: Heartbeat | None,
         figures: Mapping[str, str],
         overloaded: bool,
     ) -> None:
-        """`stale` names the joints that send nothing; `pulse` is None without a fast loop."""
+        """`stale` names the joints that send nothing; `heartbeat` is None without a fast loop."""
         robot, alerts = status["robot"], [a for a in status["alerts"] if a["cleared"] is None]
         if alerts != self._told:
             self._told = alerts
             self._publish(self._alerts, robot, [_alert(alert) for alert in alerts])
 
-        own = {**figures, "shedding": overloaded, "fast_loop": pulse and asdict(pulse)}
+        own = {**figures, "shedding": overloaded, "fast_loop": heartbeat and asdict(heartbeat)}
         general = [a for a in alerts if not (a["joint"] or a["sensor"])]
         entries = [_entry("twin: daemon", general, own)]
         for name, joint in status["joints"].items():

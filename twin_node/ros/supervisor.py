@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from twin_node.common.errors import TwinError
-from twin_node.ros.brief import Brief
+from twin_node.ros.context import NodeContext
 from twin_node.ros.mailbox import Mailbox
 
 HUNG = 120.0
@@ -41,8 +41,8 @@ def require_ros() -> None:
 
 
 class _Node:
-    def __init__(self, name: str, brief: Brief, sign_of_life: Mailbox) -> None:
-        self.name, self._brief, self._sign_of_life = name, brief, sign_of_life
+    def __init__(self, name: str, context: NodeContext, sign_of_life: Mailbox) -> None:
+        self.name, self._context, self._sign_of_life = name, context, sign_of_life
         self._pause, self._restart_at = 0.25, 0.0
         self._start()
 
@@ -62,14 +62,14 @@ class _Node:
     def _start(self) -> None:
         self._started, self._restart_at = time.monotonic(), 0.0
         command = [sys.executable, "-m", "twin_node.ros", self.name.replace(" ", "_")]
-        descriptors = self._brief.descriptors
+        descriptors = self._context.descriptors
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=descriptors)
         assert self.process.stdin
         with suppress(BrokenPipeError), self.process.stdin as pipe:
-            pickle.dump(self._brief, pipe)
+            pickle.dump(self._context, pipe)
 
 
-def supervise(brief: Brief, on_start: Callable[[Path], object]) -> int:
+def supervise(context: NodeContext, on_start: Callable[[Path], object]) -> int:
     """Run until Ctrl-C, and return the exit code. `on_start` is given the state folder in use.
 
     Call it from a process that has no other thread yet, since it blocks the signals that stop it.
@@ -79,15 +79,15 @@ def supervise(brief: Brief, on_start: Callable[[Path], object]) -> int:
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
         stops.add(signal.SIGHUP)
     signal.pthread_sigmask(signal.SIG_BLOCK, stops)
-    estimator = _Node("estimator", brief, brief.models)
-    nodes = [_Node("fast loop", brief, brief.pulses), estimator]
+    estimator = _Node("estimator", context, context.models)
+    nodes = [_Node("fast loop", context, context.pulses), estimator]
     started = False
     try:
         while not signal.sigtimedwait(stops, 0.2):
             if started:
                 for node in nodes:
                     node.keep_alive()
-            elif folder := brief.owned.read():
+            elif folder := context.owned.read():
                 on_start(Path(os.fsdecode(folder)))
                 started = True
             elif estimator.process.poll() is not None:

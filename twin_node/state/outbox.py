@@ -43,13 +43,13 @@ class Outbox:
     def __init__(self, db: sqlite3.Connection, server: str) -> None:
         self._db, self._server = db, server
 
-    def mark(self, table: str) -> int:
+    def cursor(self, table: str) -> int:
         query = "SELECT mark FROM marks WHERE server = ? AND name = ?"
         row = self._db.execute(query, (self._server, table)).fetchone()
         return int(row[0]) if row else 0
 
-    def move(self, table: str, mark: int) -> None:
-        self._db.execute("REPLACE INTO marks VALUES (?, ?, ?)", (self._server, table, mark))
+    def move(self, table: str, cursor: int) -> None:
+        self._db.execute("REPLACE INTO marks VALUES (?, ?, ?)", (self._server, table, cursor))
 
     def set_aside(self, points: Iterable[tuple[str, int, str]], now: float) -> None:
         """Each is a series, a stamp in ns and the server's reason."""
@@ -100,6 +100,6 @@ def reconcile(reader: Reader) -> None:
     ends = dict(reader.db.execute("SELECT name, seq FROM sqlite_sequence"))
     # An unusable outbox is for its senders to report. It must not keep the twin from starting.
     with suppress(sqlite3.Error), closing(sqlite3.connect(path)) as db, db:
-        for table, mark in db.execute("SELECT name, mark FROM marks").fetchall():
-            if mark > (end := ends.get(table, 0)):
+        for table, cursor in db.execute("SELECT name, mark FROM marks").fetchall():
+            if cursor > (end := ends.get(table, 0)):
                 db.execute("UPDATE marks SET mark = min(mark, ?) WHERE name = ?", (end, table))

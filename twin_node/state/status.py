@@ -128,8 +128,8 @@ def _joint(twin: Twin, j: int) -> Document:
 def _baseline(twin: Twin, j: int) -> Document | None:
     """The reference in the textbook's terms. Without a URDF, the inertia includes the link's."""
     for each in twin.estimator.chains:
-        if j in each.chain.columns and each.tracker and twin.estimator.fit.known[j]:
-            reference, i = each.tracker.reference, each.chain.columns.index(j)
+        if j in each.chain.columns and each.ekf and twin.estimator.fit.known[j]:
+            reference, i = each.ekf.baseline, each.chain.columns.index(j)
             return {
                 "inertia": float(reference.parameters.rotor_inertia[i]),
                 "coulomb": float(reference.line[0, i]),

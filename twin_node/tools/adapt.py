@@ -140,9 +140,9 @@ class _Gatherer:
         run, self._steps = self._steps // RUN, self._steps + 1
         if run % self._stride:
             return
-        told = twin.estimator.explain(motion, exact=True)
-        shipped, inputs = twin.residual.parts(motion, told.unexplained, twin.encoder.latent)
-        missed = (motion.torque - told.expected) / twin.estimator.fit.friction - shipped
+        prediction = twin.estimator.predict(motion, exact=True)
+        shipped, inputs = twin.residual.parts(motion, prediction.residuals, twin.encoder.latent)
+        missed = (motion.torque - prediction.expected) / twin.estimator.fit.friction - shipped
         rows = np.diff(motion.t // SPACING, prepend=-1) != 0
         own = inputs.astype(np.float32), np.where(moving, missed, np.nan)
         self._unjudged = _Samples(motion.t, *own)[rows]

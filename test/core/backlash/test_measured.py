@@ -10,7 +10,7 @@ from twin_node.core.backlash import GearObserver
 from twin_node.core.dynamics.motion import Differentiator
 from twin_node.inputs.cleaning import Cleaner
 from twin_node.inputs.recordings import open_recording
-from twin_node.model.robot import load_mechanism
+from twin_node.model.robot import describe_robot
 
 COUNT = 2 * np.pi / 4096
 
@@ -34,7 +34,7 @@ def test_a_servo_pulled_to_and_fro_rests_seven_counts_apart(measured, columns):
     table = {key: {"columns": name, "counts_per_turn": 4096} for key, name in columns.items()}
     config = robot(["servo"], table={"time": "timestamp", **table})
     block = read(measured / "logs" / "feetech_backlash.csv", config)
-    gear, derive = GearObserver(load_mechanism(config).joints), Differentiator(config).derive
+    gear, derive = GearObserver(describe_robot(config).joints), Differentiator(config).derive
     for start in range(0, len(block), 5):
         motion = derive(block[start : start + 5])
         nothing = np.full_like(motion.position, np.nan)

@@ -9,7 +9,7 @@ from scipy.io import loadmat
 from ur10e import JOINTS, commission
 
 from twin_node.model.config import parse_config
-from twin_node.model.robot import load_mechanism
+from twin_node.model.robot import describe_robot
 
 
 def test_the_emps_axis_has_its_published_parameters(measured, tmp_path):
@@ -43,7 +43,7 @@ def test_a_healthy_ur10e_raises_no_wear_alert_whatever_it_does(measured, tmp_pat
 )
 def test_joints_that_cannot_be_modelled_say_why(measured, urdf, keys, reasons):
     document = {"robot": "r", "urdf": measured / "urdf" / urdf, **yaml.safe_load(keys)}
-    mechanism = load_mechanism(parse_config(document))
+    mechanism = describe_robot(parse_config(document))
     for joint, reason in zip(mechanism.joints, reasons, strict=True):
         assert reason in joint.unmodelled if reason else joint.unmodelled is None
     assert len(mechanism.chains) == reasons.count(None)

@@ -25,7 +25,7 @@ def test_the_baseline_finds_the_joints_and_possible_links(commissioned):
     assert_allclose(then.coulomb + then.stribeck, COULOMB, rtol=0.15)
     assert_allclose(then.rotor_inertia[2], ROTOR[2], rtol=0.3)
     assert_allclose(then.thinning, 0.03, atol=0.008)
-    for link in estimator.chains[0].tracker.reference.inertial.reshape(-1, 10):
+    for link in estimator.chains[0].ekf.baseline.inertial.reshape(-1, 10):
         assert np.linalg.eigvalsh(pseudo_inertia(link)).min() >= 0
 
 

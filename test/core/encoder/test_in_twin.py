@@ -9,7 +9,7 @@ from encoder_rig import CONFIG, after, restarted, run
 from twin_node.common.signals import Batch
 from twin_node.core import assessment
 from twin_node.core.encoder import SHIFTS
-from twin_node.core.health.prognosis import Outlook
+from twin_node.core.health.prognosis import Forecast
 from twin_node.core.twin import Twin
 from twin_node.state.status import status
 
@@ -107,7 +107,7 @@ def test_the_expected_torque_reads_no_effort():
 @pytest.mark.parametrize(("chance", "phase"), [(0.4, "accelerated"), (0.3, "steady")])
 def test_evidence_on_the_phase_can_only_tip_a_balance(chance, phase, monkeypatch):
     worn, healthy = after(run(1, dry=1.5, hump=5.0)), after(run(1))
-    trend = Outlook("steady", {"break_in": 0.0, "steady": 1 - chance, "accelerated": chance})
+    trend = Forecast("steady", {"break_in": 0.0, "steady": 1 - chance, "accelerated": chance})
     monkeypatch.setattr(type(worn.health.prognoses[0]), "outlook", trend)
     assert joint(worn)["phase"] == phase
     assert assessment.outlook(0, healthy.conditions, healthy.health) == trend

@@ -8,9 +8,9 @@ import pytest
 
 from twin_node.common.errors import TwinError
 from twin_node.common.resources import shipped
-from twin_node.common.signals import Unexplained
-from twin_node.core.encoder import Encoder, Residual
-from twin_node.core.encoder.history import History
+from twin_node.common.signals import Residuals
+from twin_node.core.encoder import ResidualNetwork, TemporalEncoder
+from twin_node.core.encoder.features import MotionFeatures
 from twin_node.core.encoder.weights import READOUT, RESIDUAL, TRUNK
 from twin_node.core.encoder.windows import CHANNELS, STEPS, resample
 
@@ -22,11 +22,11 @@ def signals(start=0.0, seconds=0.5, rate=200, shift=0.0):
     v, rng = 1.3 * np.sin(2.1 * t)[:, None], np.random.default_rng(round(2 * start))
     friction, load = 0.6 * np.sign(v) + 0.4 * v, 0.3 * np.cos(2.1 * t)[:, None]
     excess = shift * friction + rng.normal(0, 0.02, v.shape)
-    return Unexplained(t, v, friction, load, excess, 0.1 * excess, 1e-3 * friction, 30 + 0 * v)
+    return Residuals(t, v, friction, load, excess, 0.1 * excess, 1e-3 * friction, 30 + 0 * v)
 
 
 def fed(spoil=lambda window: window):
-    encoder = Encoder(1)
+    encoder = TemporalEncoder(1)
     for k in range(24):
         encoder.add_baseline(spoil(signals(k / 2)), ALL)
         encoder.update(spoil(signals(100 + k / 2, shift=0.3)), NO_VIBRATION, ALL)
@@ -48,9 +48,9 @@ def test_friction_is_read_with_an_input_missing(name):
 
 
 @pytest.mark.parametrize("wild", [np.inf, 1e30, np.nan])
-@pytest.mark.parametrize("name", [field.name for field in fields(Unexplained)[1:]])
+@pytest.mark.parametrize("name", [field.name for field in fields(Residuals)[1:]])
 def test_a_wild_sample_poisons_nothing(name, wild):
-    encoder, window = Encoder(1), signals()
+    encoder, window = TemporalEncoder(1), signals()
     getattr(window, name)[40] = wild
     encoder.update(window, NO_VIBRATION, ALL)
     assert encoder.snapshot(0)["counts"][1] == 1
@@ -69,7 +69,7 @@ def test_input_unlike_the_training_lowers_the_weight():
 
 
 def test_summaries_of_other_weights_are_not_taken_over():
-    saved, encoder = fed().snapshot(0), Encoder(1)
+    saved, encoder = fed().snapshot(0), TemporalEncoder(1)
     encoder.restore(0, saved | {"encoder": "base-000000"})
     assert not encoder.latent.any()
     encoder.restore(0, saved)
@@ -77,10 +77,10 @@ def test_summaries_of_other_weights_are_not_taken_over():
 
 
 def test_the_history_does_not_depend_on_how_a_stream_is_cut():
-    block, history = signals(seconds=2), History()
+    block, history = signals(seconds=2), MotionFeatures()
     dt = np.diff(block.t, prepend=0)
     pieces = [history.features(block[rows], dt[rows]) for rows in (slice(77), slice(77, None))]
-    assert np.concatenate(pieces) == pytest.approx(History().features(block, dt))
+    assert np.concatenate(pieces) == pytest.approx(MotionFeatures().features(block, dt))
 
 
 def test_the_shipped_weights_are_small():
@@ -93,10 +93,10 @@ def test_a_missing_or_damaged_file_is_named(tmp_path, name, harm):
     folder = shutil.copytree(shipped("models"), tmp_path / "models")
     harm(folder / name)
     with pytest.raises(TwinError, match=name):
-        Residual([1.0], Encoder(1, folder).folder)
+        ResidualNetwork([1.0], TemporalEncoder(1, folder).folder)
 
 
 def test_pickled_weights_are_refused(tmp_path):
     np.savez(tmp_path / RESIDUAL, first=np.array([{}]))
     with pytest.raises(TwinError, match="pickle"):
-        Residual([1.0], tmp_path)
+        ResidualNetwork([1.0], tmp_path)

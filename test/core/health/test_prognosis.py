@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from twin_node.common.signals import Estimate
-from twin_node.core.health.prognosis import Outlook, Prognosis, Remaining
+from twin_node.core.health.prognosis import Forecast, Prognosis, Rul
 from twin_node.core.health.wording import replacement_advice
 from twin_node.state.codec import decode, encode
 
@@ -89,7 +89,7 @@ def test_regreasing_ends_the_forecast_that_it_undoes():
     prognosis = follow(pitting, range(82))
     assert prognosis.outlook.phase == "accelerated"
     prognosis.regreased()
-    assert prognosis.outlook == Outlook()
+    assert prognosis.outlook == Forecast()
     outlook = follow(lambda day: 0.001 * day, range(82, 100), prognosis).outlook
     assert outlook.phase == "steady"
     assert outlook.remaining is None or outlook.remaining.low > 24 * 20
@@ -112,12 +112,12 @@ def test_a_joint_past_its_limit_has_no_time_left():
 
 
 def test_advice_gives_the_interval_and_its_early_end_as_the_date():
-    outlook = Outlook(remaining=Remaining(72, 240, 720, "friction"))
+    outlook = Forecast(remaining=Rul(72, 240, 720, "friction"))
     assert replacement_advice(outlook, EPOCH) == (
         " It has about 10 days of life left (80% sure: 3 days to 30 days). "
         "Plan a replacement by 2025-06-18."
     )
-    assert replacement_advice(Outlook(), EPOCH) == ""
+    assert replacement_advice(Forecast(), EPOCH) == ""
 
 
 @pytest.mark.parametrize("step", [60.0, DAY])

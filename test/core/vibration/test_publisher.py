@@ -17,7 +17,7 @@ EXAMPLE = Path(__file__).resolve().parents[3] / "examples" / "vibration_publishe
 
 def test_the_twin_takes_the_examples_chunks():
     from twin_node.ros.inputs import Inputs
-    from twin_node.ros.wire import connected
+    from twin_node.ros.transport import connected
 
     accel = {"joint": "elbow", "topic": "/example/accel", "rate_hz": 25_600}
     config = parse_config({"robot": "r", "joints": {"elbow": {}}, "vibration": {"accel": accel}})

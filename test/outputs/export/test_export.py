@@ -13,7 +13,7 @@ from plant import COULOMB, DAY, EPOCH, JOINTS, VISCOUS, motion, work
 from ur10e import NM_PER_AMPERE, commission, load
 
 from twin_node.outputs.export import mjcf
-from twin_node.outputs.export.condition import condition
+from twin_node.outputs.export.robot import condition
 
 
 def needed(model, position, velocity, acceleration):

@@ -4,7 +4,7 @@ from contextlib import closing
 
 from twin_node.common.records import Record
 from twin_node.model.config import parse_config
-from twin_node.outputs.influxdb.courier import Courier
+from twin_node.outputs.influxdb.uploader import Uploader
 from twin_node.state.store import Store
 
 START = 1_750_000_000 // 86_400 * 86_400.0  # A midnight.
@@ -40,5 +40,5 @@ def store(folder, records=(), alerts=(), maintenance=(), robot="arm", simulated=
 
 def deliver(config, folder, **options):
     """Returns the number of rows sent."""
-    with closing(Courier(config, folder)) as courier:
-        return sum(rows for _, rows in courier.deliver(**options))
+    with closing(Uploader(config, folder)) as uploader:
+        return sum(rows for _, rows in uploader.deliver(**options))

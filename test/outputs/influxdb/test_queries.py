@@ -159,9 +159,9 @@ def test_the_joint_page_draws_the_history(fleet):
 
 
 def test_a_note_stays_text(fleet):
-    (mark,) = fleet.ask("joint", "annotation", "Maintenance")
-    assert mark["text"] == "regrease elbow: &lt;b&gt;EP2&lt;/b&gt; &amp; more"
-    assert mark["time"] == 1000 * (NOW - 9 * DAY)
+    (cursor,) = fleet.ask("joint", "annotation", "Maintenance")
+    assert cursor["text"] == "regrease elbow: &lt;b&gt;EP2&lt;/b&gt; &amp; more"
+    assert cursor["time"] == 1000 * (NOW - 9 * DAY)
     assert column(fleet.ask("robot", "table", "Maintenance"), "note") == ["<b>EP2</b> & more"]
 
 

@@ -8,7 +8,7 @@ behind by r·T³/(6·J). Only a joint that keeps sliding shows this: at rest, fr
 import numpy as np
 
 from twin_node.common.signals import Array, Unknown
-from twin_node.core.backlash.readings import Reading
+from twin_node.core.backlash.measurements import Measurement
 from twin_node.core.backlash.trace import Trace
 
 BEFORE, AFTER = 0.2, 0.25
@@ -47,7 +47,7 @@ def find(trace: Trace, rest_speed: float, since: float) -> list[Trace]:
     return found
 
 
-def measure(stretch: Trace) -> Reading | Unknown:
+def measure(stretch: Trace) -> Measurement | Unknown:
     """The play that one stretch shows."""
     step, width = stretch.step, max(round(SMOOTHING / stretch.step), 2)
     side = -np.sign(stretch.load[0])
@@ -69,7 +69,7 @@ def measure(stretch: Trace) -> Reading | Unknown:
     if surplus[peak] - level < max(relief, CLEAR * noise):
         return NO_KNOCK
     play = slope * flight**3 / (6 * float(stretch.link[contact]))
-    return Reading(float(stretch.t[contact]), play, ERROR * play)
+    return Measurement(float(stretch.t[contact]), play, ERROR * play)
 
 
 def _fit_flight(surplus: Array, step: float) -> tuple[float, float, float, float]:

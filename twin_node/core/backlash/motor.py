@@ -6,7 +6,7 @@ import numpy as np
 
 from twin_node.common.signals import Estimate, Unknown
 from twin_node.core.backlash import crossings
-from twin_node.core.backlash.readings import Readings
+from twin_node.core.backlash.measurements import Measurements
 from twin_node.core.backlash.resonance import NO_RINGING, SEGMENT, Resonance
 from twin_node.core.backlash.take_up import TakeUp
 from twin_node.core.backlash.trace import Samples, Trace, trace
@@ -27,9 +27,9 @@ class MotorSide:
 
     def __init__(self, joint: Joint) -> None:
         self._joint = joint
-        self.play = Readings("the load has not reversed often enough in mid-move", least=KNOCKS)
-        self.taken_up = Readings(self.play.reason)
-        self.stiffness = Readings(NO_RINGING.reason)
+        self.play = Measurements("the load has not reversed often enough in mid-move", least=KNOCKS)
+        self.taken_up = Measurements(self.play.reason)
+        self.stiffness = Measurements(NO_RINGING.reason)
         self.obstacle: str | None = "no motion has been seen yet"
         self._resonance, self._take_up = Resonance(), TakeUp(joint.rest_speed)
         self.knocked: deque[bool] = deque(maxlen=REVERSALS)

@@ -6,9 +6,9 @@ import numpy as np
 
 from twin_node.common.signals import Array, Estimate, Motion, Snapshot, Unknown
 from twin_node.core.backlash import crossings
+from twin_node.core.backlash.measurements import Measurements
 from twin_node.core.backlash.motor import MotorSide
 from twin_node.core.backlash.output import OutputEncoder, shorten
-from twin_node.core.backlash.readings import Readings
 from twin_node.core.backlash.trace import Samples
 from twin_node.model.robot import Joint
 
@@ -113,7 +113,7 @@ class GearObserver:
             return Unknown(reasons[0])
         return Unknown(f"no output encoder, and {self._motors[j].obstacle or reasons[-1]}")
 
-    def _readings(self, j: int) -> dict[str, Readings]:
+    def _readings(self, j: int) -> dict[str, Measurements]:
         output, motor = self._outputs[j], self._motors[j]
         return {
             "twist_play": output.play,

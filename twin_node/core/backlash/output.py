@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from twin_node.common.signals import Array, Motion
 from twin_node.core.backlash import pushes, twist
-from twin_node.core.backlash.readings import Readings
+from twin_node.core.backlash.measurements import Measurements
 from twin_node.core.backlash.twist import Twists
 from twin_node.model.robot import Joint
 
@@ -53,9 +53,9 @@ class OutputEncoder:
     def __init__(self, joint: Joint) -> None:
         self._joint = joint
         self.seen = False
-        self.play = Readings("the joint has not yet moved enough, nor been pushed both ways")
-        self.pushed = Readings(self.play.reason, least=2)
-        self.stiffness = Readings("the joint has not yet moved enough under a known load")
+        self.play = Measurements("the joint has not yet moved enough, nor been pushed both ways")
+        self.pushed = Measurements(self.play.reason, least=2)
+        self.stiffness = Measurements("the joint has not yet moved enough under a known load")
         self._waiting: list[Array] = []
         self._count = 0
         self._moving: Twists | None = None

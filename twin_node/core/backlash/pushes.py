@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from twin_node.common.signals import Array
-from twin_node.core.backlash.readings import Reading
+from twin_node.core.backlash.measurements import Measurement
 
 REST = 0.15
 """Seconds that the link must stay in one place, pushed or released."""
@@ -21,7 +21,7 @@ RESTING_ERROR = 0.15
 """Share of the play: friction stops the link a little short, and a servo's motor gives a little."""
 
 
-def measure(t: Array, twist: Array) -> list[Reading]:
+def measure(t: Array, twist: Array) -> list[Measurement]:
     """A reading for each two successive releases, from opposite sides, within one hold."""
     tolerance, moves = np.ptp(twist) / STEPS, abs(np.diff(twist))
     if tolerance <= 2 * np.median(moves):
@@ -45,4 +45,4 @@ def measure(t: Array, twist: Array) -> list[Reading]:
         for (_, before, other), (when, place, side) in pairwise(releases)
         if side != other
     ]
-    return [Reading(when, gap, RESTING_ERROR * gap) for when, gap in gaps if gap > tolerance]
+    return [Measurement(when, gap, RESTING_ERROR * gap) for when, gap in gaps if gap > tolerance]

@@ -8,7 +8,7 @@ to grow as ω² through 1, the antiresonance. Ripple, noise and a lone tone cann
 import numpy as np
 
 from twin_node.common.signals import Array, Unknown
-from twin_node.core.backlash.readings import Reading
+from twin_node.core.backlash.measurements import Measurement
 from twin_node.core.backlash.trace import Trace
 
 SEGMENT = 0.5
@@ -43,7 +43,7 @@ class Resonance:
         self._lines: list[tuple[Array, Array, Array]] = []
         self._loads: list[float] = []
 
-    def add(self, trace: Trace) -> Reading | Unknown | None:
+    def add(self, trace: Trace) -> Measurement | Unknown | None:
         """Take a segment in which the joint slides on one flank. None until there are enough."""
         window = np.hanning(len(trace))
         # Differences, so that the large, slow torque of the motion leaks less into the lines.
@@ -61,7 +61,7 @@ class Resonance:
         self._lines, self._loads = [], []
         if stiffness is None:
             return NO_RINGING
-        return Reading(float(trace.t[-1]), stiffness, ERROR * stiffness, load)
+        return Measurement(float(trace.t[-1]), stiffness, ERROR * stiffness, load)
 
 
 def _stiffness(demand: Array, carried: Array, surplus: Array) -> float | None:

@@ -11,7 +11,7 @@ from collections import deque
 import numpy as np
 
 from twin_node.core.backlash.crossings import AFTER
-from twin_node.core.backlash.readings import MAD_TO_SD, Reading
+from twin_node.core.backlash.measurements import MAD_TO_SD, Measurement
 from twin_node.core.backlash.trace import Trace
 
 TRAVELS = np.geomspace(1e-4, 0.03, 60)
@@ -49,7 +49,7 @@ class TakeUp:
         self._blind: deque[float] = deque(maxlen=MOST)  # The travel while each was settling.
         self._way, self._until = 0.0, -np.inf  # How it last moved, as of that time.
 
-    def add(self, trace: Trace, since: float) -> Reading | None:
+    def add(self, trace: Trace, since: float) -> Measurement | None:
         """Take the reversals after `since` that have `AFTER` seconds of this trace behind them."""
         end = len(trace) - round(AFTER / trace.step)
         if end < 1:
@@ -77,7 +77,7 @@ class TakeUp:
             self._blind.append(travel[started - stopped - turn + round(SETTLING / trace.step)])
         return self._measure(float(trace.t[end]))
 
-    def _measure(self, t: float) -> Reading | None:
+    def _measure(self, t: float) -> Measurement | None:
         stack = np.sum(self._rises, axis=0) / np.sqrt(len(self._rises))
         best = int(stack.argmax())
         if len(self._rises) < FEWEST or stack[best] < CLEAR or best < -FLIGHT.start:
@@ -87,4 +87,4 @@ class TakeUp:
             return None
         self._rises.clear()
         self._blind.clear()
-        return Reading(t, float(TRAVELS[best]), ERROR * float(TRAVELS[best]))
+        return Measurement(t, float(TRAVELS[best]), ERROR * float(TRAVELS[best]))

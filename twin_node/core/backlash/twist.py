@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from twin_node.common.signals import Array, Rows, Unknown
-from twin_node.core.backlash.readings import MAD_TO_SD, Reading
+from twin_node.core.backlash.measurements import MAD_TO_SD, Measurement
 
 ENCODER_ERROR = 2e-3
 """rad by which an output encoder may be off over a turn: a magnet mounted a little off centre."""
@@ -59,7 +59,7 @@ class _Fit:
     scatter: float
 
 
-def measure(data: Twists, rotary: bool) -> tuple[Reading | Unknown, Reading | Unknown]:
+def measure(data: Twists, rotary: bool) -> tuple[Measurement | Unknown, Measurement | Unknown]:
     """The play and the stiffness that these samples of a moving joint show."""
     if np.ptp(data.twist) > MOST_TWIST:
         return _ASTRAY, _ASTRAY
@@ -68,14 +68,14 @@ def measure(data: Twists, rotary: bool) -> tuple[Reading | Unknown, Reading | Un
     if trailing and trailing.values[0] > CLEAR * max(2 * trailing.scatter, trailing.errors[0]):
         play = float(trailing.values[0])
         sd = math.hypot(trailing.errors[0], 2 * trailing.scatter)
-        return Reading(float(data.t[-1]), play, sd), _NO_WIND_UP
+        return Measurement(float(data.t[-1]), play, sd), _NO_WIND_UP
     known = data[np.isfinite(data.load)]
     if len(known) < 2 * LEAST_SAMPLES:
         return _NO_FLANKS, _NO_MODEL
     return _under_load(known, rotary)
 
 
-def _under_load(data: Twists, rotary: bool) -> tuple[Reading | Unknown, Reading | Unknown]:
+def _under_load(data: Twists, rotary: bool) -> tuple[Measurement | Unknown, Measurement | Unknown]:
     t, peak = float(data.t[-1]), float(abs(data.load).max())
     reversals = np.where(np.diff(data.load > 0, prepend=data.load[0] > 0), data.t, -np.inf)
     landed = data.t - np.maximum.accumulate(reversals) > LANDING
@@ -84,13 +84,13 @@ def _under_load(data: Twists, rotary: bool) -> tuple[Reading | Unknown, Reading 
         return _NO_FLANKS, _NO_WIND_UP
     flank, load = np.sign(data.load), data.load / peak
 
-    play: Reading | Unknown
+    play: Measurement | Unknown
     if straight := _two_flanks(data, flank, rotary, load):
         # A gear is softest near zero load, which a straight line mistakes for play.
         curved = _fit(data, rotary, flank / 2, load, load * abs(load))
         value, bend = curved.values[0], curved.values[0] - straight.values[0]
         sd = math.hypot(curved.errors[0], bend, straight.scatter)
-        play = Reading(t, max(float(value), 0.0), sd) if value > -CLEAR * sd else _NO_FLANKS
+        play = Measurement(t, max(float(value), 0.0), sd) if value > -CLEAR * sd else _NO_FLANKS
     else:
         usual = flank == np.sign(flank.sum())
         play, straight = ONE_FLANK, _fit(data[usual], rotary, load[usual])
@@ -99,7 +99,7 @@ def _under_load(data: Twists, rotary: bool) -> tuple[Reading | Unknown, Reading 
     if wind_up <= CLEAR * max(error, straight.scatter):
         return play, _NO_WIND_UP
     stiffness, rms = peak / wind_up, float(np.sqrt(np.mean(data.load**2)))
-    return play, Reading(t, stiffness, stiffness * error / wind_up, rms)
+    return play, Measurement(t, stiffness, stiffness * error / wind_up, rms)
 
 
 def _two_flanks(data: Twists, flank: Array, rotary: bool, *more: Array) -> _Fit | None:

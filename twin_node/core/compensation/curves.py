@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from twin_node.common.signals import Array
-from twin_node.core.compensation.situation import Situation
+from twin_node.core.compensation.inputs import CompensatorInputs
 from twin_node.model.config import Config
 from twin_node.model.physics.friction import Friction, smooth_sign
 
@@ -56,7 +56,7 @@ def sliding(law: Friction, velocity: Array, load: Array) -> Array:
     return np.asarray(law.torque(velocity, load, np.sign(velocity)))
 
 
-def excess(situation: Situation, goal: Friction, velocity: Array) -> Array:
+def excess(inputs: CompensatorInputs, goal: Friction, velocity: Array) -> Array:
     """The torque that friction takes beyond the `goal`'s, as far as the twin is sure of it.
 
     A difference δ, known to within σ, is scaled by 1 − σ²/δ²: a healthy joint is left alone,
@@ -64,14 +64,14 @@ def excess(situation: Situation, goal: Friction, velocity: Array) -> Array:
     """
 
     def difference(v: Array) -> Array:
-        now, then = (sliding(law, v, situation.load) for law in (situation.now, goal))
-        return now - then + (np.nan_to_num(situation.learned(v)) if situation.learned else 0.0)
+        now, then = (sliding(law, v, inputs.load) for law in (inputs.now, goal))
+        return now - then + (np.nan_to_num(inputs.learned(v)) if inputs.learned else 0.0)
 
-    working = np.outer([0.25, 1.0, 2.0], situation.speed)
-    relative = difference(working) / sliding(situation.baseline, working, situation.load)
+    working = np.outer([0.25, 1.0, 2.0], inputs.speed)
+    relative = difference(working) / sliding(inputs.baseline, working, inputs.load)
     square = np.maximum(np.mean(relative**2, axis=0), 1e-12)
-    clear = np.clip(1 - situation.shift_sd**2 / square, 0, 1)
-    return np.asarray(difference(velocity) * clear * np.interp(situation.shift_sd, DOUBT, (1, 0)))
+    clear = np.clip(1 - inputs.shift_sd**2 / square, 0, 1)
+    return np.asarray(difference(velocity) * clear * np.interp(inputs.shift_sd, DOUBT, (1, 0)))
 
 
 def guided(torque: Array, velocity: Array, rest_speed: Array) -> Array:
@@ -79,16 +79,16 @@ def guided(torque: Array, velocity: Array, rest_speed: Array) -> Array:
     return np.asarray(torque * smooth_sign(abs(velocity), GUIDED_WIDTH * rest_speed))
 
 
-def sensed(torque: Array, velocity: Array, rest_speed: Array, situation: Situation) -> Array:
+def sensed(torque: Array, velocity: Array, rest_speed: Array, inputs: CompensatorInputs) -> Array:
     """What to give of `torque` at a measured velocity, which closes a loop through the twin.
 
     Where a joint has less friction than its goal, the correction brakes it. A step in braking
     torque that is rounded over a width w is a damper of step/w, and with delay that is stable
     only up to inertia/delay. So a light joint gets a wider rounding.
     """
-    most = MOST_CANCELLED * abs(sliding(situation.now, velocity, situation.load))
+    most = MOST_CANCELLED * abs(sliding(inputs.now, velocity, inputs.load))
     forward = np.minimum(torque * np.sign(velocity), most)
     braking = np.maximum(-forward[KNOTS + 1], 0)
-    width = np.fmax(SENSED_WIDTH * rest_speed, braking * LOOP_DELAY / situation.inertia)
+    width = np.fmax(SENSED_WIDTH * rest_speed, braking * LOOP_DELAY / inputs.inertia)
     clear_speed = np.maximum(abs(velocity) - DEAD_BAND * rest_speed, 0)
     return np.asarray(forward * np.sign(velocity) * smooth_sign(clear_speed, width))

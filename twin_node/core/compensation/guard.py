@@ -74,7 +74,7 @@ class _Watch:
         ]
 
 
-class Guard:
+class OscillationGuard:
     def __init__(self, joints: Sequence[Joint]) -> None:
         self._names = [joint.name for joint in joints]
         self._watches = [_Watch(joint.rest_speed) for joint in joints]

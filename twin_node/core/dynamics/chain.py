@@ -8,9 +8,9 @@ import numpy as np
 from twin_node.common.signals import Array, Mask, Snapshot
 from twin_node.core.dynamics.baseline import Baseline
 from twin_node.core.dynamics.bins import BIN, Bins
+from twin_node.core.dynamics.collector import BaselineCollector
+from twin_node.core.dynamics.ekf import Ekf
 from twin_node.core.dynamics.identify import identify
-from twin_node.core.dynamics.reference import Reference
-from twin_node.core.dynamics.tracker import Tracker
 from twin_node.model.robot import Chain
 
 USES = ("baseline", "learned", "standstill", "saturation", "contact", "missing")
@@ -31,15 +31,15 @@ class ChainEstimator:
         self._declared = False
 
         saved = saved or {}
-        self.baseline = Baseline(len(joints), saved.get("baseline"))
-        self.tracker: Tracker | None = None
+        self.collector = BaselineCollector(len(joints), saved.get("baseline"))
+        self.ekf: Ekf | None = None
         if "reference" in saved:
-            self.tracker = Tracker(Reference(**saved["reference"]), chain.body, saved["tracker"])
+            self.ekf = Ekf(Baseline(**saved["reference"]), chain.body, saved["tracker"])
 
     @property
     def known(self) -> Mask:
         """The joints that have a reference."""
-        return self.tracker.reference.known if self.tracker else np.zeros_like(self._explainable)
+        return self.ekf.baseline.known if self.ekf else np.zeros_like(self._explainable)
 
     def learn(self, bins: Bins) -> Array:
         """Take in this chain's bins. Returns the seconds that went to each of `USES`, by joint."""
@@ -52,16 +52,16 @@ class ChainEstimator:
         tracked, gathered = sliding & self.known, sliding & ~self.known
 
         load, contact = np.zeros_like(bins.torque), False
-        if self.tracker and sliding.any():
+        if self.ekf and sliding.any():
             regressor = self.chain.body.regressor(bins.position, bins.velocity, bins.acceleration)
             regressor = np.nan_to_num(regressor)
             if tracked.any():
-                contact = self.tracker.learn(bins, regressor, tracked) == "contact"
-            load = regressor @ self.tracker.inertial
+                contact = self.ekf.learn(bins, regressor, tracked) == "contact"
+            load = regressor @ self.ekf.inertial
         if gathered.any() and not contact:
-            self.baseline.add(replace(bins, direction=bins.direction * gathered), load)
-            if not self._declared and (self.tracker or self.baseline.complete()):
-                self._identify(self.baseline.covered())
+            self.collector.add(replace(bins, direction=bins.direction * gathered), load)
+            if not self._declared and (self.ekf or self.collector.complete()):
+                self._identify(self.collector.covered())
 
         still = whole & ~saturated & ~sliding
         kept = not contact
@@ -75,34 +75,34 @@ class ChainEstimator:
 
     def close_baseline(self) -> None:
         self._declared = False
-        self._identify(self.baseline.usable())
+        self._identify(self.collector.usable())
 
     def forget(self, joints: Mask) -> None:
         """Let these joints make a new reference from their next motion."""
-        self.baseline.forget(joints)
-        if self.tracker and (remaining := self.known & ~joints).any():
-            self.tracker.reference = replace(self.tracker.reference, known=remaining)
+        self.collector.forget(joints)
+        if self.ekf and (remaining := self.known & ~joints).any():
+            self.ekf.baseline = replace(self.ekf.baseline, known=remaining)
         else:
-            self.tracker = None
+            self.ekf = None
 
     def snapshot(self) -> Snapshot:
-        saved = {"baseline": self.baseline.snapshot()}
-        if self.tracker:
-            saved |= {"reference": vars(self.tracker.reference), "tracker": self.tracker.snapshot()}
+        saved = {"baseline": self.collector.snapshot()}
+        if self.ekf:
+            saved |= {"reference": vars(self.ekf.baseline), "tracker": self.ekf.snapshot()}
         return saved
 
     def _identify(self, joints: Mask) -> None:
         if not joints.any():
             return
-        bins, load = self.baseline.gathered()
+        bins, load = self.collector.gathered()
         used, body = (bins.direction != 0) & joints, self.chain.body
-        if self.tracker:
+        if self.ekf:
             late = identify(bins, used, body, known_load=load)
-            self.tracker.adopt(self.tracker.reference.adopting(late, joints), joints)
-            self.baseline.forget(joints)
+            self.ekf.adopt(self.ekf.baseline.adopting(late, joints), joints)
+            self.collector.forget(joints)
         else:
-            self.tracker = Tracker(identify(bins, used, body), body)
-            self.baseline.forget(np.ones_like(joints))  # The others' bins lack their load.
+            self.ekf = Ekf(identify(bins, used, body), body)
+            self.collector.forget(np.ones_like(joints))  # The others' bins lack their load.
 
 
 def fingerprint(chain: Chain) -> str:

@@ -4,15 +4,15 @@ import numpy as np
 
 from twin_node.common.errors import StateError
 from twin_node.common.signals import Array, Estimate, Mask, Motion, Snapshot, Unknown
+from twin_node.core.dynamics.baseline import warming
 from twin_node.core.dynamics.bins import Binner, Bins
 from twin_node.core.dynamics.chain import USES, ChainEstimator, fingerprint
-from twin_node.core.dynamics.explanation import Explanation, explain, rigid_load
 from twin_node.core.dynamics.fit import Fit
 from twin_node.core.dynamics.joint_model import friction_law
-from twin_node.core.dynamics.reference import warming
+from twin_node.core.dynamics.prediction import Prediction, predict, rigid_load
 from twin_node.core.dynamics.temperature import ThermalObserver
 from twin_node.model.physics.friction import Friction
-from twin_node.model.robot import Mechanism
+from twin_node.model.robot import RobotDescription
 
 LOAD_TIME = 10.0
 """Seconds of motion over which the typical load and inertia are averaged: a cycle or two."""
@@ -25,7 +25,7 @@ class Estimator:
     """Raises `StateError` if a saved reference is of another mechanism, unless it `may_forget`."""
 
     def __init__(
-        self, mechanism: Mechanism, ambient: float, saved: Snapshot, may_forget: bool
+        self, mechanism: RobotDescription, ambient: float, saved: Snapshot, may_forget: bool
     ) -> None:
         self.joints = joints = mechanism.joints
         self._rest_speed = np.array([joint.rest_speed for joint in joints])
@@ -68,13 +68,13 @@ class Estimator:
         rated = [bool(joint.config.ratings.continuous_torque) for joint in self.joints]
         return np.where(rated, self.temperature, self.measured)
 
-    def explain(
+    def predict(
         self, motion: Motion, exact: bool = False, observed: Array | None = None
-    ) -> Explanation:
+    ) -> Prediction:
         """What the models, as they stand, make of this motion: now, or at `observed` °C."""
         housing = self._thermal.housing if observed is None else observed
         load = rigid_load(self.chains, motion, exact)
-        return explain(self.fit, motion, load, housing, self._rest_speed)
+        return predict(self.fit, motion, load, housing, self._rest_speed)
 
     def learn(self, motion: Motion, load: Array) -> None:
         bins = self._binner.add(motion, self._thermal.housing)
@@ -100,8 +100,8 @@ class Estimator:
         """The mass at each tool link of a chain that has a reference, beyond the baseline's."""
         found: dict[str, Estimate] = {}
         for each in self.chains:
-            if each.tracker:
-                body, (mass, covariance) = each.chain.body, each.tracker.payload()
+            if each.ekf:
+                body, (mass, covariance) = each.chain.body, each.ekf.payload()
                 floor = PAYLOAD_FLOOR * body.payload_spread[::4]
                 sd = np.sqrt(np.diag(covariance) + floor**2)
                 found |= {
@@ -145,8 +145,8 @@ class Estimator:
 
     def expect_step(self, joints: Mask) -> None:
         for each in self.chains:
-            if each.tracker:
-                each.tracker.expect_step(joints[each.chain.columns])
+            if each.ekf:
+                each.ekf.expect_step(joints[each.chain.columns])
         self._refit()
 
     def snapshot(self) -> Snapshot:
@@ -182,8 +182,8 @@ class Estimator:
         self.typical_load = self.typical_load + pull / LOAD_TIME
         for each in self.chains:
             columns = each.chain.columns
-            if each.tracker and weight[:, columns].any():
-                now = each.chain.body.inertia(motion.position[-1, columns], each.tracker.inertial)
+            if each.ekf and weight[:, columns].any():
+                now = each.chain.body.inertia(motion.position[-1, columns], each.ekf.inertial)
                 before = self.link_inertia[columns]
                 eased = before + (now - before) * motion.dt.sum() / LOAD_TIME
                 self.link_inertia[columns] = np.where(np.isnan(eased), np.fmax(now, before), eased)

@@ -7,8 +7,8 @@ import numpy as np
 
 from twin_node.common.signals import Array, Mask
 from twin_node.core.dynamics.chain import ChainEstimator
+from twin_node.core.dynamics.ekf import Ekf
 from twin_node.core.dynamics.joint_model import COUNT, Parameters
-from twin_node.core.dynamics.tracker import Tracker
 
 RUN_TO_RUN = 0.025
 """How much a healthy joint's friction differs between runs, however long each is watched."""
@@ -41,24 +41,24 @@ class Fit:
     def then(self) -> Parameters:
         """The joints as at baseline."""
         none = 0 * self.shift
-        return self.now._replace(shift=none, damping=none, chill=none)
+        return self.now._replace(shift=none, damping=none, temperature_bias=none)
 
     @classmethod
     def of(cls, chains: Sequence[ChainEstimator], joints: int) -> "Fit":
         table = np.full((2 * COUNT + len(fields(cls)) - 3, joints), np.nan)
         for chain in chains:
-            if chain.tracker:
-                table[:, chain.chain.columns] = np.where(chain.known, _rows(chain.tracker), np.nan)
+            if chain.ekf:
+                table[:, chain.chain.columns] = np.where(chain.known, _rows(chain.ekf), np.nan)
         now, identified, rest = np.split(table, [COUNT, 2 * COUNT])
         return cls(np.isfinite(now[0]), Parameters(*now), Parameters(*identified), *rest)
 
 
-def _rows(tracker: Tracker) -> Array:
-    ref = tracker.reference
-    rows = [*tracker.parameters, *ref.own]
+def _rows(ekf: Ekf) -> Array:
+    ref = ekf.baseline
+    rows = [*ekf.parameters, *ref.own]
     rows += [ref.speed, ref.friction, ref.temperature, ref.observed, ref.noise]
-    parting = PARTING * tracker.parameters.shift
+    parting = PARTING * ekf.parameters.shift
     for share, unseen in ((ref.lubricant_share, 0.0), (1.0, parting), (0.0, parting)):
-        shift, sd = tracker.shift(share)
+        shift, sd = ekf.shift(share)
         rows += [shift, np.sqrt(sd**2 + unseen**2 + (RUN_TO_RUN * (1 + shift)) ** 2)]
     return np.array(rows)

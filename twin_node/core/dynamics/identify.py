@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from twin_node.common.signals import Array, Mask
+from twin_node.core.dynamics.baseline import CORRELATION, Baseline, operation
 from twin_node.core.dynamics.bins import Bins
 from twin_node.core.dynamics.joint_model import (
     COUNT,
@@ -21,9 +22,8 @@ from twin_node.core.dynamics.joint_model import (
     linearise,
 )
 from twin_node.core.dynamics.priors import Prior, joint_prior
-from twin_node.core.dynamics.reference import CORRELATION, Reference, operation
 from twin_node.model.physics.inertia import CholeskyCoordinates
-from twin_node.model.physics.rigid_body import Body
+from twin_node.model.physics.rigid_body import LoadModel
 
 ROUNDS = 6
 """Of relinearising. The model is linear in all but three parameters, and settles in four."""
@@ -35,7 +35,7 @@ MODEL_ERROR = 0.03
 """The least noise assumed, as a share of friction: no real joint follows the law more closely."""
 
 
-def identify(bins: Bins, used: Mask, body: Body, known_load: Array | None = None) -> Reference:
+def identify(bins: Bins, used: Mask, body: LoadModel, known_load: Array | None = None) -> Baseline:
     """Fit the `used` samples. With `known_load`, fit the joints' own parameters alone."""
     regressor = np.nan_to_num(body.regressor(bins.position, bins.velocity, bins.acceleration))
     inertial, spread, links = body.nominal, body.spread, body.links
@@ -69,7 +69,7 @@ def identify(bins: Bins, used: Mask, body: Body, known_load: Array | None = None
     whole = friction(Parameters(*own), still, load) * doing.direction
     dry = friction(Parameters(*own)._replace(viscous=0 * speed, shear=0 * speed), still, load)
     typical = np.maximum(_mean(whole, used, 1.0), 1e-3 * noise)
-    return Reference(
+    return Baseline(
         inertial=inertial,
         own=own,
         covariance=_pinned(covariance, own, still, load, used),

@@ -30,15 +30,19 @@ class Parameters(NamedTuple):
     offset: Array  # τ0: the current sensor's zero.
     thinning: Array  # k in η, 1/K
     hot_drag: Array  # h, 1/K
-    fading: Array  # The share of the torque constant's fall that the driver leaves uncorrected.
+    torque_constant_drift: (
+        Array  # The share of the torque constant's fall that the driver leaves uncorrected.
+    )
     # Its condition now; zero at baseline.
     shift: Array  # s
     damping: Array  # d: the lubricant's change beyond s.
-    chill: Array  # ln η of the warming that the thermal observer misses.
+    temperature_bias: Array  # ln η of the warming that the thermal observer misses.
 
 
 COUNT = len(Parameters._fields)
-SHIFT, DAMPING, CHILL = (Parameters._fields.index(f) for f in ("shift", "damping", "chill"))
+SHIFT, DAMPING, TEMPERATURE_BIAS = (
+    Parameters._fields.index(f) for f in ("shift", "damping", "temperature_bias")
+)
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ def friction_law(p: Parameters, warming: Array, unsensed: Mask) -> Friction:
     """The friction coefficients in this condition and at this temperature."""
     dry = (1 + p.shift) * (1 + p.hot_drag * warming)
     wet = (1 + p.shift) * (1 + p.damping) * viscosity(warming, p.thinning)
-    wet = wet * np.exp(p.chill * unsensed)
+    wet = wet * np.exp(p.temperature_bias * unsensed)
     return Friction(
         coulomb=dry * p.coulomb,
         stribeck=dry * p.stribeck,
@@ -76,7 +80,7 @@ def friction(p: Parameters, doing: Operation, load: Array) -> Array:
 def torque(p: Parameters, doing: Operation, load: Array) -> Array:
     """τ, given the rigid body's torque as `load`."""
     needed = load + p.rotor_inertia * doing.acceleration + p.offset + friction(p, doing, load)
-    kept = torque_constant_ratio(REFERENCE_TEMPERATURE + p.fading * doing.warming)
+    kept = torque_constant_ratio(REFERENCE_TEMPERATURE + p.torque_constant_drift * doing.warming)
     reported: Array = needed / kept
     return reported
 

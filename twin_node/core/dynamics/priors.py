@@ -40,10 +40,10 @@ def joint_prior(torque: Array, speed: Array, acceleration: Array) -> Prior:
         # Greases lose 2 to 5% of their viscosity a kelvin; drag follows a root of that.
         "thinning": (0.02, 0.015, 0, 0.08),
         "hot_drag": (0, 0.003, -0.01, 0.01),
-        "fading": (0.5, 0.5, 0, 2),
+        "torque_constant_drift": (0.5, 0.5, 0, 2),
         "shift": fixed,
         "damping": fixed,
-        "chill": fixed,
+        "temperature_bias": fixed,
     }
     table = [[np.broadcast_to(x, torque.shape) for x in rows[name]] for name in Parameters._fields]
     return Prior(*np.array(table, dtype=float).swapaxes(0, 1))

@@ -4,9 +4,9 @@ This runs on ONNX Runtime and NumPy. Only `training` imports PyTorch. docs/encod
 the latent means, and models/README.md how far to trust it.
 """
 
+from twin_node.core.encoder.baseline_buffer import BaselineBuffer
 from twin_node.core.encoder.latent import SHIFTS
-from twin_node.core.encoder.recall import Recall
-from twin_node.core.encoder.residual import Residual
-from twin_node.core.encoder.runtime import Encoder
+from twin_node.core.encoder.residual import ResidualNetwork
+from twin_node.core.encoder.runtime import TemporalEncoder
 
-__all__ = ["SHIFTS", "Encoder", "Recall", "Residual"]
+__all__ = ["SHIFTS", "BaselineBuffer", "ResidualNetwork", "TemporalEncoder"]

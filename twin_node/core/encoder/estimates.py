@@ -4,7 +4,7 @@ import math
 
 from twin_node.common.signals import Estimate, Unknown
 from twin_node.core.encoder.latent import CROSSING_TIME, NINETY_PERCENT, SCALES, SHIFTS
-from twin_node.core.encoder.runtime import Reading
+from twin_node.core.encoder.runtime import Inference
 
 TELLING = 0.5
 """The largest spread, beside that of all the joints it was trained on, at which the network has
@@ -20,26 +20,26 @@ MOST_ODDS = 2.0
 """Its evidence on the phase comes from one invented law of ageing, so it may only tip a balance."""
 
 
-def shift(reading: Reading, joint: int, name: str) -> Estimate:
+def shift(reading: Inference, joint: int, name: str) -> Estimate:
     """One of the first four `SHIFTS`, as now over baseline, less one."""
     k = SHIFTS.index(name)
     ratio = math.exp(SCALES[k] * reading.mean[joint, k])
     return Estimate(ratio - 1, ratio * SCALES[k] * float(reading.sd[joint, k]))
 
 
-def breakaway(reading: Reading, joint: int, dry: Estimate) -> Estimate:
+def breakaway(reading: Inference, joint: int, dry: Estimate) -> Estimate:
     """The filter learns only while sliding, so its `dry` friction is merely the fallback."""
     return _mixed(shift(reading, joint, "breakaway"), dry, float(reading.weight[joint]))
 
 
-def damping(reading: Reading, joint: int, filtered: Estimate) -> Estimate:
+def damping(reading: Inference, joint: int, filtered: Estimate) -> Estimate:
     """Both saw the same samples, so the sharper counts for more but neither narrows the other."""
     learned = shift(reading, joint, "damping")
     share = filtered.sd**2 / (filtered.sd**2 + learned.sd**2)
     return _mixed(learned, filtered, share * float(reading.weight[joint]))
 
 
-def stiffness(reading: Reading, joint: int, measured: Estimate | Unknown) -> Estimate | Unknown:
+def stiffness(reading: Inference, joint: int, measured: Estimate | Unknown) -> Estimate | Unknown:
     telling = reading.sd[joint, SHIFTS.index("stiffness")] < TELLING
     if isinstance(measured, Unknown) and telling and reading.weight[joint] > TRUSTED:
         return shift(reading, joint, "stiffness")
@@ -47,7 +47,7 @@ def stiffness(reading: Reading, joint: int, measured: Estimate | Unknown) -> Est
 
 
 def backlash(
-    reading: Reading, joint: int, speed: float, measured: Estimate | Unknown
+    reading: Inference, joint: int, speed: float, measured: Estimate | Unknown
 ) -> Estimate | Unknown:
     """The whole play in rad, given the reference speed. A direct measurement comes first."""
     mean, sd = reading.mean[joint, -1], reading.sd[joint, -1]
@@ -59,7 +59,7 @@ def backlash(
     return Estimate(unit * max(middle, 0.0), unit * (high - low) / (2 * NINETY_PERCENT))
 
 
-def wear_odds(reading: Reading, joint: int) -> float:
+def wear_odds(reading: Inference, joint: int) -> float:
     """Never under 1: accelerated wear that has only just begun has changed nothing yet."""
     evidence = min(max(float(reading.evidence[joint]), 0.0), math.log(MOST_ODDS))
     return math.exp(evidence * float(reading.weight[joint]))

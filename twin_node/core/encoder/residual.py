@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from twin_node.common.signals import Array, Motion, Snapshot, Unexplained
-from twin_node.core.encoder.history import History, steady
+from twin_node.common.signals import Array, Motion, Residuals, Snapshot
+from twin_node.core.encoder.features import MotionFeatures, steady
 from twin_node.core.encoder.perceptron import Perceptron
 from twin_node.core.encoder.weights import RESIDUAL, digest, read_arrays
 
@@ -25,13 +25,13 @@ RIPPLE_ORDERS = (1, 2, 4)
 """Periods per motor turn: an eccentric shaft, and a strain-wave gear's own with its overtone."""
 
 
-class Residual:
+class ResidualNetwork:
     """Torques are in units of each joint's friction at baseline. Arrays are (samples, joints)."""
 
     def __init__(self, gear_ratios: Sequence[float], folder: Path) -> None:
         self._shared = Perceptron(**read_arrays(folder / RESIDUAL))
         self._orders = np.outer(gear_ratios, RIPPLE_ORDERS)
-        self._history, self._end = History(), -math.inf
+        self._history, self._end = MotionFeatures(), -math.inf
         self.own: list[Perceptron | None] = [None] * len(gear_ratios)
 
     def name(self, base: str) -> str:
@@ -39,7 +39,7 @@ class Residual:
         learned = [weights.tobytes() for own in self.own if own for weights in own]
         return f"{base}+{digest(*learned)}" if learned else base
 
-    def torque(self, motion: Motion, block: Unexplained, latent: Array) -> Array:
+    def torque(self, motion: Motion, block: Residuals, latent: Array) -> Array:
         """The whole residual. `latent` is (joints, dimensions)."""
         total, inputs = self.parts(motion, block, latent)
         for j, own in enumerate(self.own):
@@ -47,7 +47,7 @@ class Residual:
                 total[:, j] += bounded(own(inputs[:, j])[:, 0])
         return total
 
-    def parts(self, motion: Motion, block: Unexplained, latent: Array) -> tuple[Array, Array]:
+    def parts(self, motion: Motion, block: Residuals, latent: Array) -> tuple[Array, Array]:
         """The shipped part, and the inputs of `own`. It goes on from the last call if time does."""
         dt = motion.dt.copy()
         dt[0] *= abs(motion.t[0] - dt[0] - self._end) < 1e-5

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from twin_node.common.resources import shipped
-from twin_node.common.signals import Array, Mask, Snapshot, Unexplained
+from twin_node.common.signals import Array, Mask, Residuals, Snapshot
 from twin_node.core.encoder.latent import SHIFTS
 from twin_node.core.encoder.weights import READOUT, RESIDUAL, TRUNK, digest, read_graph
 from twin_node.core.encoder.windows import WINDOW, informative, resample
@@ -29,7 +29,7 @@ _THEN, _NOW = 0, 1
 
 
 @dataclass(frozen=True)
-class Reading:
+class Inference:
     """What the network makes of each joint, before its weight is applied."""
 
     mean: Array  # (joints, the latent and then the total play)
@@ -39,7 +39,7 @@ class Reading:
     strangeness: Array  # Above 1, the input is unlike 99% of the training set.
 
 
-class Encoder:
+class TemporalEncoder:
     """The latent impedance shift of each of a robot's joints.
 
     `folder` holds weights made by `twin_node.tools.training`; by default, the shipped ones.
@@ -55,17 +55,17 @@ class Encoder:
         self._counts = np.zeros((joints, 2), np.float32)
         self._seen = np.full(joints, -math.inf)  # The time of each joint's last window.
         self._too_slow, self._unread = False, 0
-        self._reading: Reading | None = None
+        self._reading: Inference | None = None
 
     @property
-    def reading(self) -> Reading:
+    def reading(self) -> Inference:
         if self._reading is None:
             inputs = {"summaries": self._summaries, "counts": self._counts}
             mean, sd, evidence, strangeness = (
                 np.asarray(output, float) for output in self._readout.run(None, inputs)
             )
             weight = (self._counts[:, _NOW] >= FEWEST_WINDOWS) / np.maximum(strangeness, 1) ** 2
-            self._reading, self._unread = Reading(mean, sd, evidence, weight, strangeness), 0
+            self._reading, self._unread = Inference(mean, sd, evidence, weight, strangeness), 0
         return self._reading
 
     @property
@@ -82,7 +82,7 @@ class Encoder:
             return "its signals are unlike those that the encoder was trained on"
         return None
 
-    def update(self, window: Unexplained, vibration: Array, usable: Mask) -> None:
+    def update(self, window: Residuals, vibration: Array, usable: Mask) -> None:
         """Take up to half a second of the `usable` joints, with their vibration index or NaN."""
         now = float(window.t[-1])
         joints, summaries = self._summarise(window, vibration, usable)
@@ -94,7 +94,7 @@ class Encoder:
             if self._unread >= READ_EVERY:
                 self._reading = None
 
-    def add_baseline(self, window: Unexplained, usable: Mask) -> None:
+    def add_baseline(self, window: Residuals, usable: Mask) -> None:
         """Take a window from the time with which these joints are to be compared."""
         joints, summaries = self._summarise(window, np.full(len(usable), np.nan), usable)
         self._add(joints, _THEN, summaries, math.inf)
@@ -127,7 +127,7 @@ class Encoder:
             self._seen[joint], self._reading = saved["seen"], None
 
     def _summarise(
-        self, rows: Unexplained, vibration: Array, usable: Mask
+        self, rows: Residuals, vibration: Array, usable: Mask
     ) -> tuple[np.ndarray, Array]:
         joints, summaries = np.empty(0, int), self._summaries[:0, _NOW]
         whole = rows.t[-1] - rows.t[0] > 0.75 * WINDOW

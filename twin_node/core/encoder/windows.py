@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from twin_node.common.signals import Array, Unexplained
+from twin_node.common.signals import Array, Residuals
 
 WINDOW = 0.5
 """Seconds of history that the network sees."""
@@ -24,13 +24,13 @@ CHANNELS = (
     "temperature",
     "vibration",
 )
-"""The network's inputs: the fields of `Unexplained`, then the vibration health index."""
+"""The network's inputs: the fields of `Residuals`, then the vibration health index."""
 
 MOVING = 0.1
 """Mean speed, in reference speeds, below which a window says nothing: friction is then holding."""
 
 
-def resample(block: Unexplained, vibration: Array) -> NDArray[np.float32]:
+def resample(block: Residuals, vibration: Array) -> NDArray[np.float32]:
     """The window from the first sample, as (joints, channels, steps). What is unknown is NaN.
 
     Each point is a mean under a triangle as wide as the coarser of the two rates. That filters

@@ -3,7 +3,7 @@
 import numpy as np
 
 from twin_node.common.signals import Array, Finding, Mask, Snapshot
-from twin_node.core.health.latch import Latches
+from twin_node.core.health.debouncer import Debouncer
 from twin_node.model.config import Config
 
 SURE = 3.5
@@ -33,7 +33,9 @@ class FrictionWatch:
 
     def __init__(self, config: Config) -> None:
         joints, self._limits = len(config.joints), config.limits
-        self.warning, self.spent, self._common = (Latches(joints, HOLD, RELEASE) for _ in range(3))
+        self.warning, self.spent, self._common = (
+            Debouncer(joints, HOLD, RELEASE) for _ in range(3)
+        )
         self._settled = np.zeros(joints)
         self.common_step = 0.0  # The step that all joints share now, if any.
 

@@ -10,8 +10,8 @@ from twin_node.common.signals import Estimate, Finding, Motion, Snapshot, Unknow
 from twin_node.core.dynamics.chain import USES
 from twin_node.core.dynamics.estimator import Estimator
 from twin_node.core.health import wording
+from twin_node.core.health.debouncer import Debouncer
 from twin_node.core.health.friction import FrictionWatch
-from twin_node.core.health.latch import Latches
 from twin_node.core.health.prognosis import Prognosis
 from twin_node.core.health.stress import StressWatch
 from twin_node.core.health.surroundings import Surroundings
@@ -26,7 +26,7 @@ FEWEST_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
-class Condition:
+class JointEstimates:
     """How one joint is now. Shifts are now over baseline, minus one."""
 
     friction: Estimate | Unknown
@@ -44,7 +44,7 @@ class Health:
     def __init__(self, config: Config, estimator: Estimator, saved: Snapshot) -> None:
         self._config, self._estimator, self._names = config, estimator, config.joint_names
         self.usage, self.stress = Usage(estimator.joints), StressWatch(estimator.joints)
-        self._friction, self._loose = FrictionWatch(config), Latches(len(self._names), 30, 120)
+        self._friction, self._loose = FrictionWatch(config), Debouncer(len(self._names), 30, 120)
         self._surroundings = Surroundings(config, saved.get("surroundings", {}))
         self._most_play = np.array([own.max_backlash for own in config.joints.values()], float)
         self.prognoses = [self._new_prognosis(j) for j in range(len(self._names))]
@@ -70,7 +70,7 @@ class Health:
     def bus_voltage(self) -> float:
         return self._surroundings.voltage
 
-    def update(self, motion: Motion, conditions: Sequence[Condition]) -> None:
+    def update(self, motion: Motion, conditions: Sequence[JointEstimates]) -> None:
         estimator, seconds = self._estimator, float(motion.dt.sum())
         sliding = estimator.latest[USES.index("learned")]
         self._sliding += sliding
@@ -82,7 +82,9 @@ class Health:
         play, sd = _columns([each.backlash for each in conditions]) / self._most_play
         self._loose.update(play - 2 * sd > LOOSE, ~(play > 0.8 * LOOSE), seconds)
 
-    def forecast(self, j: int, now: float, condition: Condition, vibration_alert: bool) -> None:
+    def forecast(
+        self, j: int, now: float, condition: JointEstimates, vibration_alert: bool
+    ) -> None:
         """Add a joint's condition to its trend."""
         self.clock_offset = max(self.clock_offset, self._forecast_at - now)
         self._forecast_at = now + self.clock_offset
@@ -99,7 +101,7 @@ class Health:
         if np.isnan(self.first_backlash[j]) and isinstance(condition.backlash, Estimate):
             self.first_backlash[j] = condition.backlash.value
 
-    def findings(self, conditions: Sequence[Condition], heard: list[Finding]) -> list[Finding]:
+    def findings(self, conditions: Sequence[JointEstimates], heard: list[Finding]) -> list[Finding]:
         """All that is wrong now, with the sensors' findings told how long the joint has got."""
         found = [
             *self._friction.findings(),
@@ -150,7 +152,7 @@ class Health:
             "clock_offset": self.clock_offset,
         }
 
-    def _parts(self) -> dict[str, Usage | StressWatch | FrictionWatch | Latches]:
+    def _parts(self) -> dict[str, Usage | StressWatch | FrictionWatch | Debouncer]:
         return {
             "usage": self.usage,
             "stress": self.stress,

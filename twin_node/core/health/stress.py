@@ -6,7 +6,7 @@ import numpy as np
 
 from twin_node.common.signals import Array, Finding, Level, Motion, Snapshot
 from twin_node.common.words import duration
-from twin_node.core.health.latch import Latches
+from twin_node.core.health.debouncer import Debouncer
 from twin_node.model.robot import Joint
 
 RMS_TIME = 60.0
@@ -32,7 +32,7 @@ class StressWatch:
         self._joints, ratings = joints, [joint.config.ratings for joint in joints]
         self._continuous = np.array([own.continuous_torque for own in ratings], dtype=float)
         self._limit = np.array([own.derating_temperature for own in ratings], dtype=float)
-        self._hot, self._overloaded = Latches(len(joints), 20, 60), Latches(len(joints), 10, 60)
+        self._hot, self._overloaded = Debouncer(len(joints), 20, 60), Debouncer(len(joints), 10, 60)
         self._mean_square, self._rise = np.zeros((2, len(joints)))  # Nm², K/s
         self._temperature, self._smooth = np.full((2, len(joints)), np.nan)
 

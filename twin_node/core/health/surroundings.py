@@ -7,7 +7,7 @@ import numpy as np
 
 from twin_node.common.signals import Array, Estimate, Finding, Motion, Snapshot
 from twin_node.core.dynamics.chain import USES
-from twin_node.core.health.latch import Latches
+from twin_node.core.health.debouncer import Debouncer
 from twin_node.model.config import Config
 
 SAG = 0.85
@@ -28,9 +28,9 @@ class Surroundings:
     def __init__(self, config: Config, saved: Snapshot) -> None:
         self._names, self._minimum = config.joint_names, config.min_bus_voltage
         self._latches = {
-            "sag": Latches(1, hold=1, release=60),
-            "payload": Latches(1, hold=30, release=30),  # Longer than any part is carried.
-            "misfit": Latches(1, hold=30, release=10),  # Longer than anyone leans on a robot.
+            "sag": Debouncer(1, hold=1, release=60),
+            "payload": Debouncer(1, hold=30, release=30),  # Longer than any part is carried.
+            "misfit": Debouncer(1, hold=30, release=10),  # Longer than anyone leans on a robot.
         }
         for name, state in saved.get("latches", {}).items():
             self._latches[name].restore(0, state)
@@ -40,7 +40,7 @@ class Surroundings:
         self._payloads: Mapping[str, Estimate] = {
             tool: Estimate(*mass) for tool, mass in saved.get("payloads", {}).items()
         }
-        self._absent, self._effortless = (Latches(len(self._names), 5, 1) for _ in range(2))
+        self._absent, self._effortless = (Debouncer(len(self._names), 5, 1) for _ in range(2))
         self._had_effort = np.zeros(len(self._names), bool)
 
     @property

@@ -2,7 +2,7 @@
 
 from twin_node.common.signals import Estimate, Finding
 from twin_node.common.words import date, duration
-from twin_node.core.health.prognosis import Outlook
+from twin_node.core.health.prognosis import Forecast
 
 
 def friction_finding(joint: str, shift: Estimate, spent: bool, advice: str) -> Finding:
@@ -28,7 +28,7 @@ def backlash_finding(
     )
 
 
-def replacement_advice(outlook: Outlook, now: float) -> str:
+def replacement_advice(outlook: Forecast, now: float) -> str:
     """A sentence to append, or nothing while no end can be foreseen."""
     if (left := outlook.remaining) is None:
         return ""

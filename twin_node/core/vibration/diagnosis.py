@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from twin_node.common.signals import Array
+from twin_node.core.vibration.harmonics import Sighting, find_humps, find_lines, prominence
 from twin_node.core.vibration.kinematics import Signature
-from twin_node.core.vibration.lines import Sighting, find_humps, find_lines, prominence
 from twin_node.core.vibration.orders import STEP, OrderTracker
 
 FEWEST_TURNS = 10  # Some tens of impacts, or a few of a cage or a wheel.

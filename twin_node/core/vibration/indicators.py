@@ -7,8 +7,8 @@ import numpy as np
 from scipy import fft
 
 from twin_node.common.signals import Array
+from twin_node.core.vibration.baseline import speeds_around
 from twin_node.core.vibration.kinematics import Tone
-from twin_node.core.vibration.reference import speeds_around
 from twin_node.core.vibration.shaft import Turning
 
 OCTAVES = 6  # Below the Nyquist frequency. The lowest band takes in all but the arm's own motion.

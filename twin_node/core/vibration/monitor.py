@@ -6,9 +6,9 @@ from collections import deque
 import numpy as np
 
 from twin_node.common.signals import Array, Finding, Snapshot, VibrationChunk
+from twin_node.core.vibration.assessor import Assessor
 from twin_node.core.vibration.budget import Budget
 from twin_node.core.vibration.captures import Capture, Recorder
-from twin_node.core.vibration.condition import Condition
 from twin_node.core.vibration.diagnosis import OrderSpectrum
 from twin_node.core.vibration.framing import FRAME, LATENESS, Frame, Framer
 from twin_node.core.vibration.quality import Quality
@@ -50,7 +50,7 @@ class SensorMonitor:
         self._framer, self._stamps = Framer(rate, jitter, on_arrival), Stamps(rate, jitter)
         self._shaft, self._budget = Shaft(self._gear_ratio), Budget()
         self._quality = Quality(self._name, self._sensor)
-        self._condition = Condition(self._sensor)
+        self._condition = Assessor(self._sensor)
         self._recorder = Recorder(self._name, rate)
         self._waiting: deque[Frame] = deque()
         self._last: VibrationChunk | None = None
@@ -144,7 +144,7 @@ class SensorMonitor:
                 part.restore(snapshot[name])
             self._findings = self._found()
 
-    def _parts(self) -> dict[str, Stamps | Budget | Quality | Condition]:
+    def _parts(self) -> dict[str, Stamps | Budget | Quality | Assessor]:
         return {
             "stamps": self._stamps,
             "budget": self._budget,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from twin_node.common.signals import Estimate, Unknown
-from twin_node.core.vibration.condition import Condition
+from twin_node.core.vibration.assessor import Assessor
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class SensorReading:
     crest_factor_ratio: float | None = None
 
 
-def reading_of(samples: int, condition: Condition, wrong_rate: bool) -> SensorReading:
+def reading_of(samples: int, condition: Assessor, wrong_rate: bool) -> SensorReading:
     rise, diagnosis = condition.rise, condition.diagnosis
     rms, kurtosis, crest_factor = condition.shape or (None, None, None)
     return SensorReading(

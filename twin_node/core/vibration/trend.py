@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from twin_node.common.signals import Array, Estimate, Snapshot
+from twin_node.core.vibration.baseline import VibrationBaseline
 from twin_node.core.vibration.indicators import OCTAVES, Levels
 from twin_node.core.vibration.memory import Remembering
-from twin_node.core.vibration.reference import Reference
 from twin_node.core.vibration.shaft import Turning
 
 SPELL = 15.0  # s of the clock whose frames make one observation: about a robot's cycle.
@@ -28,14 +28,14 @@ class Rise:
     ratios: Levels
 
 
-class Trend(Remembering):
+class LevelTrend(Remembering):
     """Compares frames with the reference, and keeps the last few observations of the excess."""
 
     KEPT = ("declared", "_spell", "_count", "_settled", "_fall")
 
     def __init__(self, tones: int) -> None:
         self._tones = tones
-        self._reference = Reference()
+        self._reference = VibrationBaseline()
         self.declared = False  # A baseline is being recorded.
         self._spell: int | None = None
         self._frames: list[Array] = []  # The excess of each frame of this spell.

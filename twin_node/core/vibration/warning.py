@@ -4,7 +4,7 @@ import numpy as np
 
 from twin_node.common.signals import Level
 from twin_node.core.vibration.diagnosis import FAINT, LINE_CHANCE, Diagnosis
-from twin_node.core.vibration.lines import Sighting
+from twin_node.core.vibration.harmonics import Sighting
 from twin_node.core.vibration.memory import Remembering
 from twin_node.core.vibration.trend import REPEATABILITY, SPELL, Rise
 

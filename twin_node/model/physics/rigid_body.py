@@ -27,7 +27,7 @@ def joint_of(frame: Any) -> int:
     return int(frame.parentJoint if hasattr(frame, "parentJoint") else frame.parent)
 
 
-class Body(Protocol):
+class LoadModel(Protocol):
     """The links that a group of joints moves."""
 
     nominal: Array  # π before any identification.

@@ -3,7 +3,7 @@
 import re
 from pprint import pformat
 
-from twin_node.outputs.export.condition import Condition
+from twin_node.outputs.export.robot import ExportedRobot
 
 WIDTH = 2.0
 """Standard deviations to either side that a range covers."""
@@ -23,7 +23,7 @@ _HEAD = '''"""Joint dynamics from twin_node, for Isaac Lab on Isaac Sim 5.0 or l
 '''
 
 
-def export(condition: Condition) -> tuple[str, list[str]]:
+def export(condition: ExportedRobot) -> tuple[str, list[str]]:
     """The file's text, and what its reader should know."""
     actuators, ranges = {}, {}
     for name, own in condition.joints.items():

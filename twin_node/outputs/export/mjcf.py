@@ -4,7 +4,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from twin_node.common.errors import TwinError
-from twin_node.outputs.export.condition import Condition
+from twin_node.outputs.export.robot import ExportedRobot
 from twin_node.outputs.export.urdf import updated
 
 LEAST_ARMATURE = 1e-6
@@ -14,7 +14,7 @@ HARD = [0.004, 1.0], [0.99, 0.999, 0.001, 0.5, 2.0]
 """`solref` and `solimp` for friction and play, whose defaults let a loaded joint creep."""
 
 
-def export(condition: Condition) -> tuple[str, list[str]]:
+def export(condition: ExportedRobot) -> tuple[str, list[str]]:
     """The file's text, and what its reader should know."""
     try:
         import mujoco
@@ -47,7 +47,7 @@ def export(condition: Condition) -> tuple[str, list[str]]:
     ]
 
 
-def _drive(mujoco: Any, spec: Any, name: str, condition: Condition) -> None:
+def _drive(mujoco: Any, spec: Any, name: str, condition: ExportedRobot) -> None:
     joint = spec.joint(name)
     spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
     if own := condition.joints.get(name):

@@ -10,7 +10,7 @@ import pinocchio
 from twin_node.common.errors import ConfigError
 from twin_node.common.signals import Array
 from twin_node.model.physics.inertia import pseudo_inertia
-from twin_node.outputs.export.condition import Condition, Link
+from twin_node.outputs.export.robot import ExportedRobot, Link
 
 THINNEST = 1e-3
 """m: the least radius of gyration about any plane, so that no link is flat."""
@@ -25,7 +25,7 @@ _MOMENTS = {
 }
 
 
-def export(condition: Condition) -> tuple[str, list[str]]:
+def export(condition: ExportedRobot) -> tuple[str, list[str]]:
     """The file's text, and what its reader should know."""
     text = ElementTree.tostring(updated(condition), "unicode")
     pinocchio.buildModelFromXML(text)
@@ -36,7 +36,7 @@ def export(condition: Condition) -> tuple[str, list[str]]:
     ]
 
 
-def updated(condition: Condition) -> Element:
+def updated(condition: ExportedRobot) -> Element:
     if condition.config.urdf is None:
         raise ConfigError("this format needs the robot's geometry: set `urdf` in the configuration")
     parser = ElementTree.XMLParser(target=ElementTree.TreeBuilder(insert_comments=True))
@@ -53,7 +53,7 @@ def updated(condition: Condition) -> Element:
     return root
 
 
-def _carried(root: Element, joint: Element, condition: Condition) -> Iterator[str]:
+def _carried(root: Element, joint: Element, condition: ExportedRobot) -> Iterator[str]:
     """A joint's child, then the links that were identified as one body with it."""
     yield (child := _part(joint, "child").attrib["link"])
     for below in root.findall("joint"):

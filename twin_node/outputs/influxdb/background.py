@@ -70,19 +70,19 @@ class Sender:
                 return
 
     def _deliver(self) -> None:
-        from twin_node.outputs.influxdb.courier import Courier
+        from twin_node.outputs.influxdb.uploader import Uploader
 
         if not (self._folder / FILE).exists():
             return
-        with closing(Courier(self._config, self._folder)) as courier:
+        with closing(Uploader(self._config, self._folder)) as uploader:
             began = time.thread_time()
-            for _ in courier.deliver(ROWS):
+            for _ in uploader.deliver(ROWS):
                 self._failing_since, self._outage = None, ""
                 self.stopping.wait((time.thread_time() - began) * (1 / SHARE - 1))
                 began = time.thread_time()
-            refused = courier.refusals()
+            refused = uploader.refusals()
         recent = refused and time.time() - refused.noticed < REFUSAL_SHOWN
-        self._refusal = courier.explain(refused) if refused and recent else ""
+        self._refusal = uploader.explain(refused) if refused and recent else ""
 
     def _fail(self, error: Exception) -> None:
         cause = str(error) if isinstance(error, TwinError) else f"sending failed: {error!r}"

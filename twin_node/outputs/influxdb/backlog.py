@@ -16,10 +16,10 @@ TABLES = ("alerts", "maintenance", "history")
 _RECORD = ", ".join(Record._fields)
 
 
-class Parcel(NamedTuple):
+class UploadBatch(NamedTuple):
     table: str
     rows: int
-    mark: int  # Of the last row.
+    cursor: int  # Of the last row.
     lines: list[Line]
 
 
@@ -31,28 +31,28 @@ class Backlog:
         # A simulation is often run with the real robot's settings, and must not pass for it.
         self.robot = f"{config.robot}.simulated" if reader.simulated else config.robot
 
-    def count(self, table: str, mark: int) -> int:
+    def count(self, table: str, cursor: int) -> int:
         query = f"SELECT count(*) FROM {table} WHERE rowid > ?"
-        return int(self._db.execute(query, (mark,)).fetchone()[0])
+        return int(self._db.execute(query, (cursor,)).fetchone()[0])
 
-    def parcel(self, table: str, mark: int, most: int) -> Parcel | None:
+    def batch(self, table: str, cursor: int, most: int) -> UploadBatch | None:
         columns, to_lines = {
             "alerts": ("began, body", self._alerts),
             "maintenance": ("time, joint, action, note", self._maintenance),
             "history": (_RECORD, self._history),
         }[table]
         query = f"SELECT rowid, {columns} FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT ?"
-        rows = self._db.execute(query, (mark, most)).fetchall()
-        return Parcel(table, len(rows), rows[-1][0], to_lines(rows)) if rows else None
+        rows = self._db.execute(query, (cursor, most)).fetchall()
+        return UploadBatch(table, len(rows), rows[-1][0], to_lines(rows)) if rows else None
 
-    def first_missing(self, mark: int, accounted: Counter[int]) -> int | None:
-        """The first row of the days that have more records up to `mark` than are `accounted`."""
+    def first_missing(self, cursor: int, accounted: Counter[int]) -> int | None:
+        """The first row of the days that have more records up to `cursor` than are `accounted`."""
         query = """
             SELECT minute / 1440, count(*), min(first) FROM (
                 SELECT CAST(time / 60 AS INTEGER) AS minute, min(id) AS first
                 FROM history WHERE id <= ? GROUP BY joint, minute
             ) GROUP BY 1"""
-        days = self._db.execute(query, (mark,))
+        days = self._db.execute(query, (cursor,))
         return min((first for day, count, first in days if count > accounted[day]), default=None)
 
     def _alerts(self, rows: list[Any]) -> list[Line]:

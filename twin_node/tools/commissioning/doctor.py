@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from twin_node.common.signals import Motion, Unknown
-from twin_node.core.dynamics.baseline import EACH_WAY, ENOUGH
 from twin_node.core.dynamics.bins import COARSEST
+from twin_node.core.dynamics.collector import EACH_WAY, ENOUGH
 from twin_node.tools.commissioning.trial import CLOSE, Trial, misreading, remedy
 
 Verdict: TypeAlias = Literal["ok", "note", "problem"]

@@ -10,7 +10,7 @@ import yaml
 from twin_node.common.errors import TwinError
 from twin_node.common.files import written
 from twin_node.model.config import Config, parse_config
-from twin_node.model.robot import load_mechanism
+from twin_node.model.robot import describe_robot
 from twin_node.tools.commissioning.description import read_description
 from twin_node.tools.commissioning.draft import Draft
 from twin_node.tools.commissioning.drivers import DRIVERS
@@ -53,7 +53,7 @@ class Drafting:
             self._draft.robot = ElementTree.fromstring(text).get("name") or here
         document = yaml.safe_load(self._draft.text()) | {"urdf": usable and usable.absolute()}
         config = parse_config(document, self._out)
-        load_mechanism(config)
+        describe_robot(config)
         return config
 
     def check(self, trial: Trial) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from twin_node.common.errors import TwinError
 from twin_node.common.signals import Array
 from twin_node.model.config import Config
-from twin_node.model.robot import TOP_SPEED, load_mechanism
+from twin_node.model.robot import TOP_SPEED, describe_robot
 from twin_node.tools.commissioning.description import joint_ranges, read_description
 
 RATE = 100
@@ -35,7 +35,7 @@ def excitation(
     """Times, positions and velocities, from rest at `around` and back. Raises `TwinError`."""
     if config.urdf is None:
         raise TwinError("a trajectory needs the joints' limits: set `urdf` in the configuration")
-    joints, ranges = load_mechanism(config).joints, joint_ranges(read_description(config.urdf)[0])
+    joints, ranges = describe_robot(config).joints, joint_ranges(read_description(config.urdf)[0])
     if mimics := [joint.name for joint in joints if joint.name not in ranges]:
         raise TwinError(f"{mimics[0]} mimics another joint; remove it from `joints`")
     low, high = np.array([ranges[joint.name] for joint in joints]).T

@@ -10,7 +10,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from twin_node.common.signals import Batch
 from twin_node.model.config import Config
 from twin_node.ros.inputs import Inputs
-from twin_node.ros.wire import Wire, connected, message_class
+from twin_node.ros.transport import Transport, connected, message_class
 from twin_node.tools.commissioning.doctor import Remark
 from twin_node.tools.commissioning.inventory import SAMPLED, STRING, Inventory, Samples, wanted
 from twin_node.tools.commissioning.trial import Trial
@@ -22,14 +22,14 @@ ADRIFT = 1.0
 """Seconds between the stamps and this computer's clock that are worth a note."""
 
 
-def surveying(ros_args: Sequence[str]) -> AbstractContextManager[Wire]:
+def surveying(ros_args: Sequence[str]) -> AbstractContextManager[Transport]:
     return connected(f"twin_survey_{os.getpid()}", ros_args)
 
 
-def inventory(wire: Wire) -> Inventory:
+def inventory(transport: Transport) -> Inventory:
     """Of the node's namespace, and those below it."""
     time.sleep(DISCOVERY)
-    node, samples = wire.node, Samples()
+    node, samples = transport.node, Samples()
     latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
     inboxes = {}
     for topic, (kind, *_) in node.get_topic_names_and_types():
@@ -38,7 +38,7 @@ def inventory(wire: Wire) -> Inventory:
             if kind == STRING:
                 node.create_subscription(message_class(kind), topic, kept.append, latched, raw=True)
             else:
-                inboxes[topic, kind] = wire.listen(message_class(kind), topic, SAMPLED)
+                inboxes[topic, kind] = transport.listen(message_class(kind), topic, SAMPLED)
     time.sleep(DISCOVERY)
     for key, inbox in inboxes.items():
         while len(samples[key]) < SAMPLED and (message := inbox.take()):
@@ -46,9 +46,9 @@ def inventory(wire: Wire) -> Inventory:
     return Inventory.of(samples)
 
 
-def listen(wire: Wire, config: Config, seconds: float) -> tuple[Trial, list[Remark]]:
+def listen(transport: Transport, config: Config, seconds: float) -> tuple[Trial, list[Remark]]:
     """What the twin makes of the next `seconds`, and what the graph says of its topics."""
-    inputs = Inputs(wire, config)
+    inputs = Inputs(transport, config)
 
     def batches() -> Iterator[Batch]:
         end = time.monotonic() + DISCOVERY + seconds
@@ -57,7 +57,7 @@ def listen(wire: Wire, config: Config, seconds: float) -> tuple[Trial, list[Rema
             yield inputs.take()
 
     trial = Trial.of(config, batches())
-    remarks = list(_topics(wire, inputs))
+    remarks = list(_topics(transport, inputs))
     if trial.motion and abs(behind := inputs.clock() - trial.twin.now) > ADRIFT:
         text = f"They are {behind:.0f} s behind this clock. For a simulator, set `use_sim_time`."
         remarks.append(Remark("note", "stamps", text))
@@ -66,12 +66,12 @@ def listen(wire: Wire, config: Config, seconds: float) -> tuple[Trial, list[Rema
     return trial, remarks
 
 
-def _topics(wire: Wire, inputs: Inputs) -> Iterator[Remark]:
-    graph = wire.node.get_topic_names_and_types()
-    graph = [(name, kinds) for name, kinds in graph if wire.node.count_publishers(name)]
+def _topics(transport: Transport, inputs: Inputs) -> Iterator[Remark]:
+    graph = transport.node.get_topic_names_and_types()
+    graph = [(name, kinds) for name, kinds in graph if transport.node.count_publishers(name)]
     for source, inbox in inputs.inboxes.items():
         topic, kind = inbox.subscription.topic_name, source.types[0]
-        publishers = wire.node.get_publishers_info_by_topic(topic)
+        publishers = transport.node.get_publishers_info_by_topic(topic)
         if wrong := {each.topic_type for each in publishers} - {kind}:
             yield Remark("problem", topic, f"It is a {', '.join(wrong)}, not a {kind}.")
         elif publishers:

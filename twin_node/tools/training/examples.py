@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twin_node.common.signals import Array
-from twin_node.core.encoder.history import History
+from twin_node.core.encoder.features import MotionFeatures
 from twin_node.core.encoder.latent import CROSSING_TIME, SCALES
 from twin_node.core.encoder.windows import CHANNELS, MOST_WINDOWS, MOVING, STEPS, WINDOW, resample
 from twin_node.sim.backend import map_leaves
-from twin_node.tools.training.dice import Dice
 from twin_node.tools.training.observed import Observed, observe
+from twin_node.tools.training.sampler import Sampler
 from twin_node.tools.training.trials import run
 from twin_node.tools.training.units import Units, draw
 
@@ -55,15 +55,15 @@ def simulate(joints: int, rng: np.random.Generator) -> Examples:
 
 def _at_rate(rate: int, joints: int, rng: np.random.Generator) -> Iterator[Examples]:
     joints = max(round(joints * RATES[rate] / max(RATES.values())), 1)
-    dice = Dice((joints, 1), rng)
-    all_units = draw(dice)
-    trial = run(all_units, dice, rate, RATES[rate], MOST_WINDOWS * WINDOW)
+    sampler = Sampler((joints, 1), rng)
+    all_units = draw(sampler)
+    trial = run(all_units, sampler, rate, RATES[rate], MOST_WINDOWS * WINDOW)
     for first in range(0, joints, GROUP):
         units = _some(all_units, slice(first, first + GROUP))
-        dice = Dice(units.speed.shape, rng)
-        seen = observe(units, _some(trial, slice(first, first + GROUP)), dice)
+        sampler = Sampler(units.speed.shape, rng)
+        seen = observe(units, _some(trial, slice(first, first + GROUP)), sampler)
         yield Examples(
-            _windows(units, seen, dice),
+            _windows(units, seen, sampler),
             _truth(units, seen),
             (units.pitting[:, 0] > 0).astype(np.float32),
             np.full(len(seen.speed), float(rate)),
@@ -84,17 +84,17 @@ def _truth(units: Units, seen: Observed) -> NDArray[np.float32]:
     return np.hstack([changes, np.arcsinh(play[1])]).astype(np.float32)
 
 
-def _windows(units: Units, seen: Observed, dice: Dice) -> NDArray[np.float16]:
+def _windows(units: Units, seen: Observed, sampler: Sampler) -> NDArray[np.float16]:
     # Not all wear is heard, and not all that is heard has changed the joint's impedance yet.
-    heard = dice.chance(0.6) * np.sqrt(units.pitting) + dice.chance(0.1) * dice.even(0, 1)
-    rise = np.stack([0 * heard, dice.scale(0.5, 20) * heard])
-    vibration = np.exp(dice.rng.normal(0, 0.1, rise.size)) + rise.ravel()
+    heard = sampler.chance(0.6) * np.sqrt(units.pitting) + sampler.chance(0.1) * sampler.even(0, 1)
+    rise = np.stack([0 * heard, sampler.scale(0.5, 20) * heard])
+    vibration = np.exp(sampler.rng.normal(0, 0.1, rise.size)) + rise.ravel()
     signals, rows = seen.signals, len(seen.signals) / MOST_WINDOWS
     pieces = (slice(round(k * rows), round((k + 1) * rows)) for k in range(MOST_WINDOWS))
     windows = np.stack([resample(signals[piece], vibration) for piece in pieces], axis=1)
 
     # Samples get lost, and so does the torque alone.
-    each = Dice((*windows.shape[:2], 1), dice.rng)
+    each = Sampler((*windows.shape[:2], 1), sampler.rng)
     for channels, longest in ((slice(0, -1), 10), (CHANNELS.index("excess"), STEPS)):
         distance = abs(np.arange(STEPS) - each.even(0, STEPS))
         lost = each.chance(0.03) & (distance < each.even(0, longest / 2))
@@ -114,6 +114,6 @@ def _moments(
     missed = (now.excess + seen.late).T - (terms @ tracked)[..., 0]
 
     start = now[: int(np.searchsorted(now.t, MOMENT_SECONDS))]
-    history = History().features(start, np.diff(start.t, prepend=start.t[0]))
+    history = MotionFeatures().features(start, np.diff(start.t, prepend=start.t[0]))
     rows = rng.integers(len(start) // 5, len(start), MOMENTS)  # Once the filters have settled.
     return history[rows].swapaxes(0, 1).astype(np.float32), missed[:, rows].astype(np.float32)

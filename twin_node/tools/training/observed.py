@@ -5,51 +5,51 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.signal import lfilter
 
-from twin_node.common.signals import Array, Unexplained
+from twin_node.common.signals import Array, Residuals
 from twin_node.core.dynamics.motion import SMOOTHING, SPAN
 from twin_node.model.physics.friction import Friction, smooth_sign
 from twin_node.sim import Spec
 from twin_node.sim.backend import map_leaves
-from twin_node.tools.training.dice import Dice
+from twin_node.tools.training.sampler import Sampler
 from twin_node.tools.training.trials import Trial
 from twin_node.tools.training.units import Units
 
 
 @dataclass(frozen=True)
 class Observed:
-    signals: Unexplained  # Columns are all the joints at baseline, then all of them now.
+    signals: Residuals  # Columns are all the joints at baseline, then all of them now.
     speed: Array  # (joints, 1): the reference speed.
     friction: Friction  # The true law at 25 °C, the link's bearing included.
     load: Array  # (joints, 1): the baseline's mean.
     late: Array  # What the expected torque misses besides the excess, as its acceleration lags.
 
 
-def observe(units: Units, trial: Trial, dice: Dice) -> Observed:
+def observe(units: Units, trial: Trial, sampler: Sampler) -> Observed:
     """Besides the fit's errors, there is torque that neither it nor the simulator has a law for."""
-    each, velocity = Dice((2, *dice.shape), dice.rng), trial.velocity
+    each, velocity = Sampler((2, *sampler.shape), sampler.rng), trial.velocity
     sliding = np.square(velocity[:, 0]).sum(axis=0) / abs(velocity[:, 0]).sum(axis=0)
-    speed = np.maximum(0.75 * sliding, 0.3 * units.speed) * np.exp(dice.normal(0.2))
+    speed = np.maximum(0.75 * sliding, 0.3 * units.speed) * np.exp(sampler.normal(0.2))
     true = replace(units.spec.friction, coulomb=units.spec.friction.coulomb + units.link_friction)
-    fitted = _fitted(map_leaves(lambda both: both[0], replace(units.spec, friction=true)), dice)
+    fitted = _fitted(map_leaves(lambda both: both[0], replace(units.spec, friction=true)), sampler)
 
     acceleration = _acceleration(velocity, float(trial.t[1]))
-    inertia = trial.link_inertia * (1 + dice.normal(0.06) + each.normal(0.02))
+    inertia = trial.link_inertia * (1 + sampler.normal(0.06) + each.normal(0.02))
     load = trial.gravity * (1 + each.normal(0.02)) + inertia * acceleration
     # Real friction turns round over some distance, and a model may or may not know it.
     travel = np.diff(trial.position, axis=0, prepend=trial.position[:1])
-    turning = _presliding(travel / (speed * dice.scale(1e-4, 3e-3)))
-    direction = smooth_sign(velocity, speed * dice.scale(0.005, 0.05))
-    presliding = dice.chance(0.3) * true.coulomb * (turning - direction)
-    direction = np.where(dice.chance(0.1), turning, direction)
+    turning = _presliding(travel / (speed * sampler.scale(1e-4, 3e-3)))
+    direction = smooth_sign(velocity, speed * sampler.scale(0.005, 0.05))
+    presliding = sampler.chance(0.3) * true.coulomb * (turning - direction)
+    direction = np.where(sampler.chance(0.1), turning, direction)
     law = fitted.friction_at(trial.temperature[:1] + each.chance(0.3) * each.normal(2.0))
     friction = law.torque(velocity, load, direction)
 
     mean_load = abs(load[:, 0]).mean(axis=0)
     unit = fitted.friction.torque(speed, mean_load, 1.0)
     expected = load + friction + fitted.rotor_inertia * acceleration
-    cables = dice.scale(0.003, 0.15) * each.wave(trial.t, 0.02, 1.0)
-    structure = dice.scale(0.001, 0.1) * each.wave(trial.t, 2.0, 30.0)
-    rotor = fitted.rotor_inertia * (1 + dice.normal(0.04)) + dice.chance(0.1) * inertia
+    cables = sampler.scale(0.003, 0.15) * each.wave(trial.t, 0.02, 1.0)
+    structure = sampler.scale(0.001, 0.1) * each.wave(trial.t, 2.0, 30.0)
+    rotor = fitted.rotor_inertia * (1 + sampler.normal(0.04)) + sampler.chance(0.1) * inertia
     sudden = np.diff(velocity, axis=0, prepend=velocity[:1]) / trial.t[1] - acceleration
     columns = (
         velocity / speed,
@@ -60,23 +60,23 @@ def observe(units: Units, trial: Trial, dice: Dice) -> Observed:
         trial.reference_position - trial.position,
         trial.temperature,
     )
-    signals = Unexplained(trial.t, *(column.reshape(len(trial.t), -1) for column in columns))
+    signals = Residuals(trial.t, *(column.reshape(len(trial.t), -1) for column in columns))
     return Observed(signals, speed, true, mean_load, (rotor * sudden / unit)[:, 1, :, 0])
 
 
-def _fitted(healthy: Spec, dice: Dice) -> Spec:
+def _fitted(healthy: Spec, sampler: Sampler) -> Spec:
     """Good to a few percent where a baseline is well excited, and poor in its other terms."""
-    true, overall, traded = healthy.friction, 1 + dice.normal(0.015), dice.normal(0.06)
+    true, overall, traded = healthy.friction, 1 + sampler.normal(0.015), sampler.normal(0.06)
     return replace(
         healthy,
-        thinning=healthy.thinning * (1 + dice.normal(0.05)),
+        thinning=healthy.thinning * (1 + sampler.normal(0.05)),
         friction=Friction(
             coulomb=true.coulomb * overall * (1 + traded),
             viscous=true.viscous * overall * (1 - traded),
             shear=true.shear * overall * (1 - traded),
-            stribeck=true.stribeck * np.exp(dice.normal(0.4) - 0.2) * dice.chance(0.85),
-            stribeck_speed=true.stribeck_speed * np.exp(dice.normal(0.4) + 0.2),
-            load_factor=true.load_factor * np.exp(dice.normal(0.15)),
+            stribeck=true.stribeck * np.exp(sampler.normal(0.4) - 0.2) * sampler.chance(0.85),
+            stribeck_speed=true.stribeck_speed * np.exp(sampler.normal(0.4) + 0.2),
+            load_factor=true.load_factor * np.exp(sampler.normal(0.15)),
         ),
     )
 

@@ -7,7 +7,7 @@ import numpy as np
 from twin_node.common.signals import Array
 from twin_node.model.physics.friction import smooth_sign
 from twin_node.sim import Actuator
-from twin_node.tools.training.dice import Dice
+from twin_node.tools.training.sampler import Sampler
 from twin_node.tools.training.units import Units
 
 WARM_UP = 0.5
@@ -29,28 +29,28 @@ class Trial:
     link_inertia: Array  # (2, joints, 1), payload included.
 
 
-def run(units: Units, dice: Dice, rate: float, dt: float, seconds: float) -> Trial:
-    """Simulate in steps of `dt`, and record at `rate` Hz. `dice` has the shape (joints, 1)."""
-    spec, each = units.spec, Dice((2, *dice.shape), dice.rng)
+def run(units: Units, sampler: Sampler, rate: float, dt: float, seconds: float) -> Trial:
+    """Simulate in steps of `dt`, and record at `rate` Hz. `sampler` has the shape (joints, 1)."""
+    spec, each = units.spec, Sampler((2, *sampler.shape), sampler.rng)
     t = np.arange(round((WARM_UP + seconds) / dt)) * dt
-    velocity = _program(t, units.speed, dice, each)
+    velocity = _program(t, units.speed, sampler, each)
     position = each.even(-np.pi, np.pi) + dt * np.cumsum(velocity, axis=0, dtype=float)
 
     link = units.link_inertia * np.exp(each.chance(0.25) * each.normal(0.3))
     peak = spec.motor.peak_current * spec.motor.torque_constant
-    weight = dice.chance(0.5) * dice.scale(0.005, 0.4) * peak * link / units.link_inertia
+    weight = sampler.chance(0.5) * sampler.scale(0.005, 0.4) * peak * link / units.link_inertia
     inertia = link + spec.rotor_inertia
-    bandwidth = dice.even(0.15, 0.5) / (spec.drive.delay + spec.drive.jitter + dt)
+    bandwidth = sampler.even(0.15, 0.5) / (spec.drive.delay + spec.drive.jitter + dt)
     damping = bandwidth * spec.rotor_inertia
-    corner = dice.even(0.15, 0.5) * damping / inertia
-    integral_corner = dice.chance(0.5) * dice.even(0.05, 0.25) * corner
-    forward_inertia = dice.chance(0.8) * inertia / dt
+    corner = sampler.even(0.15, 0.5) * damping / inertia
+    integral_corner = sampler.chance(0.5) * sampler.even(0.05, 0.25) * corner
+    forward_inertia = sampler.chance(0.8) * inertia / dt
     dry = spec.friction.coulomb
-    forward_friction = dice.chance(0.5) * dry[0]
+    forward_friction = sampler.chance(0.5) * dry[0]
     # The twin's own correction hides wear from the tracking error, and must not from the encoder.
-    correction = dice.chance(0.3) * dice.even(0.5, 1) * (dry - dry[0])
+    correction = sampler.chance(0.3) * sampler.even(0.5, 1) * (dry - dry[0])
 
-    ambient, seed = each.even(15, 55), int(dice.rng.integers(2**31))
+    ambient, seed = each.even(15, 55), int(sampler.rng.integers(2**31))
     actuator = Actuator(spec, each.shape, dt, ambient=ambient, time_compression=0, seed=seed)
     actuator.reset(position=position[0])
     angle, turning, integral, reading = position[0], 0 * link, 0 * link, actuator.read()
@@ -76,9 +76,9 @@ def run(units: Units, dice: Dice, rate: float, dt: float, seconds: float) -> Tri
     return Trial(t, position, velocity, effort, temperature, reference, command, gravity, link)
 
 
-def _program(t: Array, speed: Array, dice: Dice, each: Dice) -> Array:
+def _program(t: Array, speed: Array, sampler: Sampler, each: Sampler) -> Array:
     """Velocities from smooth sweeps to brisk moves between pauses; often of one style twice."""
-    same = dice.chance(0.6)
+    same = sampler.chance(0.6)
     tempo, pause, plateau = (
         np.where(same, style[0], style).astype(np.float32)
         for style in (

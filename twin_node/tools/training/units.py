@@ -9,7 +9,7 @@ from twin_node.model.physics.arrays import Values
 from twin_node.model.physics.friction import Friction
 from twin_node.sim import HOBBY_SERVO, PLANETARY, STRAIN_WAVE, Population, Spec
 from twin_node.sim.backend import map_leaves
-from twin_node.tools.training.dice import Dice
+from twin_node.tools.training.sampler import Sampler
 
 KINDS = (STRAIN_WAVE, STRAIN_WAVE, STRAIN_WAVE, PLANETARY, HOBBY_SERVO)
 """Strain-wave joints come three times, as most arms have them."""
@@ -41,70 +41,74 @@ class Units:
     pitting: Array  # Progress through the accelerated phase, now.
 
 
-def draw(dice: Dice) -> Units:
-    """`dice` has the shape (joints, 1)."""
-    which = dice.rng.integers(len(KINDS), size=dice.shape)
+def draw(sampler: Sampler) -> Units:
+    """`sampler` has the shape (joints, 1)."""
+    which = sampler.rng.integers(len(KINDS), size=sampler.shape)
     kind = map_leaves(lambda *each: np.array(each)[which], *KINDS)
-    speed = dice.scale(0.02, 0.25) * kind.drive.voltage / kind.motor.torque_constant
-    new, ages = _new(kind, dice, speed), _ages(dice)
-    link = new.rotor_inertia * dice.scale(0.02, 6)
-    ringing = 2 * np.pi * dice.scale(6, 90)  # Of the link against a locked rotor.
+    speed = sampler.scale(0.02, 0.25) * kind.drive.voltage / kind.motor.torque_constant
+    new, ages = _new(kind, sampler, speed), _ages(sampler)
+    link = new.rotor_inertia * sampler.scale(0.02, 6)
+    ringing = 2 * np.pi * sampler.scale(6, 90)  # Of the link against a locked rotor.
 
     # The gear changes whatever friction does, or the network would read one off the other.
-    play, other_play = (speed * dice.scale(4e-4, 4e-2) for _ in range(2))
-    softening = dice.chance(0.6) * dice.normal(0.3)
+    play, other_play = (speed * sampler.scale(4e-4, 4e-2) for _ in range(2))
+    softening = sampler.chance(0.6) * sampler.normal(0.3)
     gear = replace(
         new.transmission,
-        backlash=np.stack([play, np.where(dice.chance(0.6), other_play, play)]),
+        backlash=np.stack([play, np.where(sampler.chance(0.6), other_play, play)]),
         stiffness=link * ringing**2 * np.exp(np.stack([softening, -softening]) / 2),
-        relaxation=2 * dice.scale(0.01, 0.3) / ringing,
+        relaxation=2 * sampler.scale(0.01, 0.3) / ringing,
     )
-    law, each = vars(new.aged(ages).friction), Dice(ages.shape, dice.rng)
+    law, each = vars(new.aged(ages).friction), Sampler(ages.shape, sampler.rng)
     day = {name: law[name] * np.exp(each.normal(RUN_TO_RUN)) for name in law}
-    friction = AnyFriction(**day, cusp=dice.even(-0.5, 1.5).clip(0, 1))
+    friction = AnyFriction(**day, cusp=sampler.even(-0.5, 1.5).clip(0, 1))
     worn = replace(new, friction=friction, transmission=gear)
     return Units(
         spec=map_leaves(lambda values: values + np.zeros_like(ages), worn),
         speed=speed,
         link_inertia=link,
-        link_friction=dice.chance(0.8) * dice.scale(0.04, 0.5) * new.friction.coulomb,
+        link_friction=sampler.chance(0.8) * sampler.scale(0.04, 0.5) * new.friction.coulomb,
         pitting=new.ageing.pitting(ages[1]),
     )
 
 
-def _new(kind: Spec, dice: Dice, speed: Array) -> Spec:
-    units = Population(spread=0.5).draw(kind, dice.shape, dice.rng)[0]
-    friction, drive, thinned = units.friction, units.drive, dice.chance(0.5) * dice.even(0, 0.8)
-    viscous = friction.viscous * dice.scale(0.7, 2)
+def _new(kind: Spec, sampler: Sampler, speed: Array) -> Spec:
+    units = Population(spread=0.5).draw(kind, sampler.shape, sampler.rng)[0]
+    friction, drive, thinned = (
+        units.friction,
+        units.drive,
+        sampler.chance(0.5) * sampler.even(0, 0.8),
+    )
+    viscous = friction.viscous * sampler.scale(0.7, 2)
     return replace(
         units,
-        ripple=units.ripple * dice.scale(0.2, 3),
+        ripple=units.ripple * sampler.scale(0.2, 3),
         motor=kind.motor,
         friction=replace(
             friction,
-            stribeck_speed=speed * dice.scale(0.025, 0.3),
-            load_factor=np.minimum(friction.load_factor * dice.scale(0.2, 1.5), 0.3),
+            stribeck_speed=speed * sampler.scale(0.025, 0.3),
+            load_factor=np.minimum(friction.load_factor * sampler.scale(0.2, 1.5), 0.3),
             viscous=viscous * (1 - thinned),
             shear=viscous * thinned * np.sqrt(speed),
         ),
         drive=replace(
             drive,
-            delay=drive.delay * dice.scale(0.3, 1.5),
-            velocity_noise=drive.velocity_noise * dice.scale(0.2, 3),
-            torque_noise=drive.torque_noise * dice.scale(0.2, 5),
+            delay=drive.delay * sampler.scale(0.3, 1.5),
+            velocity_noise=drive.velocity_noise * sampler.scale(0.2, 3),
+            torque_noise=drive.torque_noise * sampler.scale(0.2, 5),
         ),
         ageing=replace(
             units.ageing,
-            coulomb=dice.even(-0.2, 0.9),
-            stribeck=dice.even(-0.3, 4),
-            damping=dice.even(-0.4, 1.1),
+            coulomb=sampler.even(-0.2, 0.9),
+            stribeck=sampler.even(-0.3, 4),
+            damping=sampler.even(-0.4, 1.1),
         ),
     )
 
 
-def _ages(dice: Dice) -> Array:
+def _ages(sampler: Sampler) -> Array:
     """A fifth have not aged since their baseline, and some got younger, as by a regreasing."""
-    young = dice.even(0, 0.7)
-    old = np.where(dice.chance(0.85), dice.even(0.8, 1.1), dice.even(young, 0.7))
-    old = np.where(dice.chance(0.2), young, old)
-    return np.where(dice.chance(0.15), [old, young], [young, old])
+    young = sampler.even(0, 0.7)
+    old = np.where(sampler.chance(0.85), sampler.even(0.8, 1.1), sampler.even(young, 0.7))
+    old = np.where(sampler.chance(0.2), young, old)
+    return np.where(sampler.chance(0.15), [old, young], [young, old])

@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass, field, replace
 import numpy as np
 
 from twin_node.common.signals import Estimate, Snapshot
-from twin_node.core.health.prognosis.climb import Climb
+from twin_node.core.health.prognosis.forecast import Forecast, fan_of, first_end
 from twin_node.core.health.prognosis.history import Cells, History
-from twin_node.core.health.prognosis.outlook import Outlook, fan_of, first_end
 from twin_node.core.health.prognosis.phase import Phase
 from twin_node.core.health.prognosis.trend import FEWEST_CELLS, Trend
 from twin_node.core.health.prognosis.usage import recent_usage
+from twin_node.core.health.prognosis.vibration_rul import VibrationRul
 
 QUANTITIES = ("usage", "friction", "backlash", "vibration")
 
@@ -35,7 +35,7 @@ class _Record:
 
     t: float | None = None
     alerted: bool = False  # By vibration.
-    climb: Climb = field(default_factory=Climb)
+    climb: VibrationRul = field(default_factory=VibrationRul)
     histories: dict[str, History] = field(
         default_factory=lambda: dict.fromkeys(QUANTITIES, History())
     )
@@ -47,7 +47,9 @@ class _Record:
     @staticmethod
     def restored(saved: Snapshot) -> "_Record":
         histories = {name: History.restored(saved[name]) for name in QUANTITIES}
-        return _Record(saved["t"], saved["alerted"], Climb.restored(saved["climb"]), histories)
+        return _Record(
+            saved["t"], saved["alerted"], VibrationRul.restored(saved["climb"]), histories
+        )
 
 
 class Prognosis:
@@ -57,9 +59,9 @@ class Prognosis:
         self._friction_limit, self._backlash_limit = friction_limit, backlash_limit
         self._greasing, self._phase = 0, Phase()
         self._before = self._record = _Record()
-        self._outlook: Outlook | None = None
+        self._outlook: Forecast | None = None
         self._trends: dict[str, tuple[Cells, Trend]] = {}
-        self._judged: tuple[object, Outlook] = (None, Outlook())
+        self._judged: tuple[object, Forecast] = (None, Forecast())
 
     def add(
         self,
@@ -102,7 +104,7 @@ class Prognosis:
         self._outlook = None
 
     @property
-    def outlook(self) -> Outlook:
+    def outlook(self) -> Forecast:
         if self._outlook is None:
             self._outlook = self._look_ahead()
         return self._outlook
@@ -128,10 +130,10 @@ class Prognosis:
         self._before, self._record = map(_Record.restored, saved["records"])
         self._outlook = None
 
-    def _look_ahead(self) -> Outlook:
+    def _look_ahead(self) -> Forecast:
         record = self._record
         if record.t is None:
-            return Outlook()
+            return Forecast()
         # Under an alert the end may be minutes away, so every minute is judged afresh.
         minute = (record.t, record.climb) if record.alerted else None
         basis = ([history.cells for history in record.histories.values()], self._greasing, minute)
@@ -143,7 +145,7 @@ class Prognosis:
         since = record.t - record.histories["usage"].cells.cell(-1).t
         return replace(outlook, remaining=outlook.remaining.later(since))
 
-    def _judge(self, now: float) -> Outlook:
+    def _judge(self, now: float) -> Forecast:
         friction, backlash, vibration = map(self._trend, QUANTITIES[1:])
         histories, alerted = self._record.histories, self._record.alerted
         accelerated = [trend.accelerated for trend in (friction, backlash) if trend]
@@ -152,7 +154,7 @@ class Prognosis:
         elif vibration:
             accelerated.append(min(vibration.accelerated, UNALERTED_CHANCE))
         if not accelerated:
-            return Outlook()
+            return Forecast()
         break_in = [trend.break_in for trend in (friction, backlash, vibration) if trend]
         chances = self._phase.chances(max(break_in, default=0.0), max(accelerated))
         cells = max(len(histories[name].cells) for name in QUANTITIES[1:])
@@ -169,7 +171,7 @@ class Prognosis:
         remaining = first_end(ends)
         ahead = 3600 * remaining.high if remaining and "friction" in ends else 0
         settled = self._phase.name in ("steady", "accelerated")
-        return Outlook(
+        return Forecast(
             phase=self._phase.name,
             probabilities=chances,
             remaining=remaining,

@@ -15,7 +15,7 @@ from twin_node.core.health.prognosis.history import LONGEST_WAIT, Cells
 from twin_node.core.health.prognosis.noise import covariance
 from twin_node.core.health.prognosis.paths import DRAWS, Paths, deviates, shares
 from twin_node.core.health.prognosis.regression import normalised
-from twin_node.core.health.prognosis.usage import Usage
+from twin_node.core.health.prognosis.usage import UsageRate
 
 FEWEST_CELLS = 8
 """A curve has this many parameters, so with fewer readings any fits."""
@@ -50,7 +50,7 @@ class Axis:
     def use_left(self) -> Array:
         return self.paths.use_left()
 
-    def pace(self, usage: Usage) -> Array:
+    def pace(self, usage: UsageRate) -> Array:
         """Spans per second from now on, by draw."""
         if not self.by_exposure:
             rate, spread = 1.0, PACE_SPREAD
@@ -59,7 +59,7 @@ class Axis:
         pace: Array = np.exp(spread * deviates(6)[:, 0]) * max(rate / self.span, 1e-30)
         return pace
 
-    def used_since(self, usage: Usage) -> float:
+    def used_since(self, usage: UsageRate) -> float:
         """Spans used since the newest cell. Time without a reading is taken to be rest."""
         if self.by_exposure:
             return max(usage.exposure - self.newest, 0) / self.span
@@ -106,13 +106,13 @@ class Trend:
         wearing = rise.value > SURE_RISE * rise.sd and self.break_in < 0.5
         return wearing or self.accelerated > 0.5 or self.level.value >= self._limit
 
-    def seconds_left(self, usage: Usage) -> Array:
+    def seconds_left(self, usage: UsageRate) -> Array:
         """From `usage.t` to the limit, by draw."""
         return self._mixed(
             [np.maximum(a.use_left - a.used_since(usage), 0) / a.pace(usage) for a in self._axes]
         )
 
-    def after(self, seconds: Array, usage: Usage) -> Array:
+    def after(self, seconds: Array, usage: UsageRate) -> Array:
         """The quantity at `seconds` after `usage.t`, one row a draw."""
         return self._limit * self._mixed(
             [

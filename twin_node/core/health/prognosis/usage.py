@@ -17,21 +17,21 @@ in the past must not make every forecast useless."""
 
 
 @dataclass(frozen=True)
-class Usage:
+class UsageRate:
     t: float
     exposure: float
     rate: float  # Exposure per second of the clock.
     spread: float  # Log-sd of the rate to come.
 
 
-def recent_usage(cells: Cells) -> Usage:
+def recent_usage(cells: Cells) -> UsageRate:
     t, exposure = cells["t"], cells["exposure"]
     span = t[-1] - t[0]
     if span <= 0:
-        return Usage(t[-1], exposure[-1], 0.0, USUAL_SPREAD)
+        return UsageRate(t[-1], exposure[-1], 0.0, USUAL_SPREAD)
     window = min(WEEK * np.clip(round(RECENT_SHARE * span / WEEK), 1, MOST_WEEKS), span)
     edges = t[-1] - window * np.arange(min(int(span / window), 6) + 1)
     rates = -np.diff(np.interp(edges, t, exposure)) / window
     changes = np.diff(np.log(rates[rates > 0]))
     spread = np.sqrt(np.mean(np.append(changes, USUAL_SPREAD) ** 2))
-    return Usage(t[-1], exposure[-1], float(rates[0]), min(float(spread), WIDEST_SPREAD))
+    return UsageRate(t[-1], exposure[-1], float(rates[0]), min(float(spread), WIDEST_SPREAD))

@@ -4,16 +4,16 @@ import numpy as np
 
 from twin_node.common.signals import Array, Motion
 from twin_node.core.dynamics.estimator import Estimator
-from twin_node.core.encoder.runtime import Encoder
+from twin_node.core.encoder.runtime import TemporalEncoder
 
 MOST_STEPS, MOST_VALUES = 96, 400_000
 """What is kept, in steps and in samples × joints: at most 30 MB, whatever the robot."""
 
 
-class Recall:
+class BaselineBuffer:
     """Keeps an even selection of the steps in which a joint without a reference has moved."""
 
-    def __init__(self, estimator: Estimator, encoder: Encoder) -> None:
+    def __init__(self, estimator: Estimator, encoder: TemporalEncoder) -> None:
         self._estimator, self._encoder = estimator, encoder
         self._rest_speed = np.array([joint.rest_speed for joint in estimator.joints])
         self._modelled = np.array([not joint.unmodelled for joint in estimator.joints])
@@ -39,8 +39,8 @@ class Recall:
         if ready.any():
             self._waiting = self._waiting & ~ready
             for motion, temperature in self._steps:
-                told = self._estimator.explain(motion, observed=temperature)
-                self._encoder.add_baseline(told.unexplained, ready)
+                prediction = self._estimator.predict(motion, observed=temperature)
+                self._encoder.add_baseline(prediction.residuals, ready)
             if not (self._waiting & self._modelled).any():
                 self._steps = []
 

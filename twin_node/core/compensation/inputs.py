@@ -8,7 +8,7 @@ from twin_node.model.physics.friction import Friction
 
 
 @dataclass(frozen=True)
-class Situation:
+class CompensatorInputs:
     """Each array is over the configured joints. Where a joint is not `known`, anything goes."""
 
     known: Mask  # It has a reference, and its motor-side friction is tracked.

@@ -16,7 +16,7 @@ ROWS = 2500
 """In a batch. With their roll-ups, that is at most the 5000 lines that InfluxDB advises."""
 
 
-class Courier:
+class Uploader:
     """Works whether or not the folder's owner is running. Its methods raise `TwinError`."""
 
     def __init__(self, config: Config, folder: Path) -> None:
@@ -34,7 +34,7 @@ class Courier:
         """Rows that have not been acknowledged."""
         with turn(self._folder, self.server.name) as outbox, self._read() as reader:
             backlog = Backlog(reader, self._config)
-            return sum(backlog.count(table, outbox.mark(table)) for table in TABLES)
+            return sum(backlog.count(table, outbox.cursor(table)) for table in TABLES)
 
     def deliver(self, most: int = ROWS) -> Iterator[tuple[str, int]]:
         """Send batches until nothing waits, and yield the table and the rows of each."""
@@ -43,24 +43,24 @@ class Courier:
                 # The view ends before the network is used: it would pin the owner's log.
                 with self._read() as reader:
                     backlog = Backlog(reader, self._config)
-                    parcels = (backlog.parcel(name, outbox.mark(name), most) for name in TABLES)
-                    if (parcel := next(filter(None, parcels), None)) is None:
+                    parcels = (backlog.batch(name, outbox.cursor(name), most) for name in TABLES)
+                    if (batch := next(filter(None, parcels), None)) is None:
                         return
-                refused = self.server.write(parcel.lines)
+                refused = self.server.write(batch.lines)
                 outbox.set_aside(((x.series, x.stamp, why) for x, why in refused), time.time())
-                outbox.move(parcel.table, parcel.mark)
-            yield parcel.table, parcel.rows
+                outbox.move(batch.table, batch.cursor)
+            yield batch.table, batch.rows
 
     def audit(self) -> bool:
         """Go back for records that the server has lost. False if it cannot be asked."""
         with turn(self._folder, self.server.name) as outbox:
-            if not (mark := outbox.mark("history")):
+            if not (cursor := outbox.cursor("history")):
                 return True
             if (held := self.server.count_by_day(MINUTES, self._robot)) is None:
                 return False
             with self._read() as reader:
                 accounted = held + outbox.refused_by_day(MINUTES)
-                first = Backlog(reader, self._config).first_missing(mark, accounted)
+                first = Backlog(reader, self._config).first_missing(cursor, accounted)
             if first is not None:
                 for table in TABLES:
                     outbox.move(table, first - 1 if table == "history" else 0)

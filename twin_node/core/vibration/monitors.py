@@ -12,7 +12,7 @@ SILENT = 60.0
 """Seconds of joint states without a chunk. Some sensors send only a burst every 20 or 30 s."""
 
 
-class Sensors:
+class VibrationMonitors:
     """Routes samples to each sensor's monitor, and sums the monitors up by joint."""
 
     def __init__(self, config: Config, saved: Snapshot) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from twin_node.common.signals import Array, Motion
 from twin_node.core.compensation.curves import sliding
-from twin_node.core.compensation.situation import Situation
+from twin_node.core.compensation.inputs import CompensatorInputs
 from twin_node.model.config import Config
 from twin_node.model.physics.motor import envelope
 from twin_node.model.robot import Joint
@@ -32,7 +32,7 @@ def _or(values: Sequence[float | None], default: float) -> Array:
     return np.array([default if value is None else value for value in values])
 
 
-class Strain:
+class Headroom:
     """Follows torque use and the supply, slowly: a push on the arm must not move a correction."""
 
     def __init__(self, joints: Sequence[Joint], config: Config) -> None:
@@ -40,7 +40,9 @@ class Strain:
         self._peak = _or([joint.peak_torque for joint in joints], np.inf)
         self._top_speed = _or([joint.speed_limit for joint in joints], np.inf)
         self._continuous = _or([r.continuous_torque for r in ratings], np.inf)
-        self._derating = _or([r.derating_temperature for r in ratings], DERATING_TEMPERATURE)
+        self._derating_temperature = _or(
+            [r.derating_temperature for r in ratings], DERATING_TEMPERATURE
+        )
         self._needed_voltage = config.min_bus_voltage or np.nan
         self._mean_square = np.zeros(len(joints))
         self._lowest_voltage, self._time = np.nan, -np.inf
@@ -54,23 +56,23 @@ class Strain:
         recovered = lowest + kept * (self._lowest_voltage - lowest)
         self._lowest_voltage = np.fmin(lowest, recovered) if lowest > 0 else self._lowest_voltage
 
-    def heat(self, situation: Situation) -> Array:
+    def heat(self, inputs: CompensatorInputs) -> Array:
         """0 for a joint that is cool, rising to 1 at its derating temperature or its rating."""
-        warmth = np.nan_to_num(1 + (situation.temperature - self._derating) / WARM)
+        warmth = np.nan_to_num(1 + (inputs.temperature - self._derating_temperature) / WARM)
         overload = np.interp(np.sqrt(self._mean_square) / self._continuous, OVERLOAD, (0, 1))
         return np.asarray(np.clip(np.fmax(warmth, overload), 0, 1))
 
-    def supply(self, situation: Situation) -> float:
+    def supply(self, inputs: CompensatorInputs) -> float:
         """The lowest recent bus voltage over `min_bus_voltage`, at most 1; 1 if unknown."""
-        lowest = np.fmin(self._lowest_voltage, situation.bus_voltage)
+        lowest = np.fmin(self._lowest_voltage, inputs.bus_voltage)
         return float(np.fmin(lowest / self._needed_voltage, 1.0)) if lowest > 0 else 1.0
 
-    def room(self, situation: Situation, velocity: Array) -> Array:
+    def room(self, inputs: CompensatorInputs, velocity: Array) -> Array:
         """Nm left at each velocity, under the torque-speed envelope.
 
         The controller's share is what the model says that it needs, never what was measured.
         """
-        share = envelope(velocity / (self._top_speed * self.supply(situation)))
+        share = envelope(velocity / (self._top_speed * self.supply(inputs)))
         available = np.where(share > 0, self._peak, 0) * share
-        needed = CREST * situation.load + abs(sliding(situation.baseline, velocity, situation.load))
+        needed = CREST * inputs.load + abs(sliding(inputs.baseline, velocity, inputs.load))
         return np.asarray(np.maximum(available - needed, 0))

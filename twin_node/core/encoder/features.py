@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from twin_node.common.signals import Array, Unexplained
+from twin_node.common.signals import Array, Residuals
 
 VELOCITY_TIMES = (0.008, 0.02, 0.05, 0.12, 0.3)
 """Seconds over which acceleration is smoothed: from a sample or two to a whole reversal."""
@@ -38,14 +38,14 @@ def steady(velocity: Array, friction: Array, load: Array) -> Array:
     return _features(velocity, friction, load, rates, turned)
 
 
-class History:
+class MotionFeatures:
     """Causal filters over velocity and the torques that the model derives from the motion."""
 
     def __init__(self) -> None:
         self._last: Array | float = np.nan
         self._state: Array = np.zeros(1)
 
-    def features(self, block: Unexplained, dt: Array) -> Array:
+    def features(self, block: Residuals, dt: Array) -> Array:
         """(samples, joints, features), NaN without a model. A `dt` of zero starts afresh."""
         signals = np.stack([block.velocity, block.friction, block.load], -1)
         step = np.where(dt > 0, dt, np.nan)[:, None, None]

@@ -14,7 +14,7 @@ FEWEST = 3  # Frames that must do when a declared baseline has no more.
 MOST_BINS = 512  # Bounds memory; a program uses some tens.
 
 
-class Reference:
+class VibrationBaseline:
     """Mean ln levels within bins of direction, speed and load. A full bin never changes."""
 
     def __init__(self) -> None:

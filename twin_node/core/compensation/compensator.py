@@ -6,15 +6,15 @@ import numpy as np
 
 from twin_node.common.signals import Array, Finding, Motion
 from twin_node.core.compensation import curves
-from twin_node.core.compensation.guard import Guard
+from twin_node.core.compensation.derating import Advice, Derating
+from twin_node.core.compensation.guard import OscillationGuard
+from twin_node.core.compensation.headroom import Headroom
+from twin_node.core.compensation.inputs import CompensatorInputs
 from twin_node.core.compensation.model import LARGEST, CorrectionModel
-from twin_node.core.compensation.situation import Situation
-from twin_node.core.compensation.sparing import Advice, Sparing
-from twin_node.core.compensation.strain import Strain
 from twin_node.model.config import Config
 from twin_node.model.robot import Joint
 
-__all__ = ["Advice", "Planner"]
+__all__ = ["Advice", "FrictionCompensator"]
 
 RISE_TIME = 0.01
 """Seconds from zero to a joint's limit, unless its rate is configured. Friction itself reverses
@@ -29,7 +29,7 @@ TAKE_UP = 2.5
 hardest just as the teeth meet, given that the motor starts a little late."""
 
 
-class Planner:
+class FrictionCompensator:
     """Never raises for a situation: a joint whose numbers make no sense gets no correction."""
 
     def __init__(self, joints: Sequence[Joint], config: Config) -> None:
@@ -43,27 +43,27 @@ class Planner:
         self._speeds = curves.speeds(self._rest)
         self._end_of_life = config.limits.friction_end_of_life
         self._ideal = curves.ideal_friction(config) if config.correction.mode == "ideal" else None
-        self._guard, self._strain = Guard(joints), Strain(joints, config)
-        self._sparing = Sparing(config.ambient_temperature)
+        self._guard, self._headroom = OscillationGuard(joints), Headroom(joints, config)
+        self._derating = Derating(config.ambient_temperature)
         self._corrected = np.zeros(len(joints), dtype=bool)
 
     def observe(self, motion: Motion) -> None:
         if len(motion):
             self._guard.observe(motion, self._corrected)
-            self._strain.observe(motion)
-            self._sparing.observe(motion)
+            self._headroom.observe(motion)
+            self._derating.observe(motion)
 
     @np.errstate(all="ignore")
-    def plan(self, situation: Situation) -> CorrectionModel:
+    def plan(self, inputs: CompensatorInputs) -> CorrectionModel:
         speeds, rest = self._speeds, self._rest
-        torque, allowed = self._torque(situation, speeds)
+        torque, allowed = self._torque(inputs, speeds)
         guided = curves.guided(torque, speeds, rest)
-        sensed = curves.sensed(torque, speeds, rest, situation)
+        sensed = curves.sensed(torque, speeds, rest, inputs)
         usable = np.isfinite(guided + sensed).all(axis=0) & (allowed > 0).any(axis=0)
         limit = np.where(usable, self._limit, 0.0)
         guided, sensed = (np.where(usable, np.clip(t, -limit, limit), 0) for t in (guided, sensed))
         self._corrected, gain = np.asarray(guided.any(axis=0)), self._guard.gains
-        take_up, brake = self._take_up(situation)
+        take_up, brake = self._take_up(inputs)
         brake_limit = gain * np.minimum(allowed[curves.KNOTS], limit)
         return CorrectionModel(
             speeds,
@@ -81,37 +81,37 @@ class Planner:
         return self._guard.findings()
 
     @np.errstate(all="ignore")
-    def preview(self, situation: Situation) -> Array:
+    def preview(self, inputs: CompensatorInputs) -> Array:
         """The Nm that each joint would get at its reference speed, had it no limit of its own."""
-        torque, _ = self._torque(situation, situation.speed[None])
+        torque, _ = self._torque(inputs, inputs.speed[None])
         return np.asarray(np.nan_to_num(abs(torque[0])))
 
     @np.errstate(all="ignore")
-    def advice(self, situation: Situation) -> list[Advice | None]:
-        heat, supply = self._strain.heat(situation), self._strain.supply(situation)
-        return self._sparing.advice(situation, heat, supply)
+    def advice(self, inputs: CompensatorInputs) -> list[Advice | None]:
+        heat, supply = self._headroom.heat(inputs), self._headroom.supply(inputs)
+        return self._derating.advice(inputs, heat, supply)
 
-    def _torque(self, situation: Situation, velocity: Array) -> tuple[Array, Array]:
+    def _torque(self, inputs: CompensatorInputs, velocity: Array) -> tuple[Array, Array]:
         """The correction while sliding at each velocity, and the most that it could be."""
-        allowed = self._strain.room(situation, velocity)
+        allowed = self._headroom.room(inputs, velocity)
         if self._ideal is None:
             # The rise that ends the joint's life. A gear that takes more is left to stall.
-            speed = np.maximum(abs(velocity), WORKING_SPEED * situation.speed)
-            worn_out = self._end_of_life * curves.sliding(situation.baseline, speed, situation.load)
+            speed = np.maximum(abs(velocity), WORKING_SPEED * inputs.speed)
+            worn_out = self._end_of_life * curves.sliding(inputs.baseline, speed, inputs.load)
             allowed = np.minimum(allowed, worn_out)
-        allowed = np.where(situation.known & self._eligible & (allowed > 0), allowed, 0.0)
-        wanted = curves.excess(situation, self._ideal or situation.baseline, velocity)
-        cool = 1 - self._strain.heat(situation)
+        allowed = np.where(inputs.known & self._eligible & (allowed > 0), allowed, 0.0)
+        wanted = curves.excess(inputs, self._ideal or inputs.baseline, velocity)
+        cool = 1 - self._headroom.heat(inputs)
         return cool * np.clip(wanted, -allowed, allowed), np.where(cool > 0, cool * allowed, 0.0)
 
-    def _take_up(self, situation: Situation) -> tuple[Array, Array]:
+    def _take_up(self, inputs: CompensatorInputs) -> tuple[Array, Array]:
         """The travel and the strength of a brake that takes about J·v² out of crossing the play.
 
         It acts by the share of the play that is new, and not where load holds the teeth together.
         """
-        play = situation.backlash
-        new = 1 - (0.0 if self._ideal else situation.backlash_baseline) / play
-        brake = new * situation.inertia / play
-        loose = (situation.load < situation.friction) & (play > 0) & (play < 1)
+        play = inputs.backlash
+        new = 1 - (0.0 if self._ideal else inputs.backlash_baseline) / play
+        brake = new * inputs.inertia / play
+        loose = (inputs.load < inputs.friction) & (play > 0) & (play < 1)
         loose &= (new > 0) & (brake > 0) & (brake < LARGEST)
         return np.where(loose, TAKE_UP * play, 0.0), np.where(loose, brake, 0.0)

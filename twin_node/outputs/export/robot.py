@@ -25,7 +25,7 @@ SPEEDS = np.array([[0.5], [2.0]])
 
 
 @dataclass(frozen=True)
-class JointCondition:
+class ExportedJoint:
     """Torques are at the baseline's temperature and the usual load. NaN is not measured."""
 
     coulomb: float
@@ -47,10 +47,10 @@ class Link:
 
 
 @dataclass(frozen=True)
-class Condition:
+class ExportedRobot:
     config: Config
     title: str
-    joints: dict[str, JointCondition]  # Those that have a baseline.
+    joints: dict[str, ExportedJoint]  # Those that have a baseline.
     links: dict[str, Link]  # By joint.
     notes: list[str]
 
@@ -62,7 +62,7 @@ def parse_when(text: str) -> When:
     )
 
 
-def condition(config: Config, folder: Path, when: When) -> Condition:
+def condition(config: Config, folder: Path, when: When) -> ExportedRobot:
     """Raises `TwinError`. Changes nothing, and works while the daemon runs."""
     with Reader(folder, config.robot) as reader:
         twin = Twin(config, reader.snapshot())
@@ -73,12 +73,10 @@ def condition(config: Config, folder: Path, when: When) -> Condition:
 
     titles = {"now": f"as of {date(twin.now)}", "baseline": "as at baseline"}
     title = titles[when] if isinstance(when, str) else f"as forecast for {date(when)}"
-    made = Condition(config, f"{config.robot}, {title}", {}, {}, [])
+    made = ExportedRobot(config, f"{config.robot}, {title}", {}, {}, [])
     for each in twin.estimator.chains:
-        if each.tracker:
-            inertial = (
-                each.tracker.reference.inertial if when == "baseline" else each.tracker.inertial
-            )
+        if each.ekf:
+            inertial = each.ekf.baseline.inertial if when == "baseline" else each.ekf.inertial
             if each.chain.body.links:
                 pairs = (p.reshape(-1, PER_LINK) for p in (inertial, each.chain.body.nominal))
                 names = (joint.name for joint in each.chain.joints)
@@ -94,9 +92,9 @@ def condition(config: Config, folder: Path, when: When) -> Condition:
 
 def _joint(
     twin: Twin, chain: ChainEstimator, i: int, when: When, notes: list[str]
-) -> JointCondition:
-    assert chain.tracker
-    j, reference, fit = chain.chain.columns[i], chain.tracker.reference, twin.estimator.fit
+) -> ExportedJoint:
+    assert chain.ekf
+    j, reference, fit = chain.chain.columns[i], chain.ekf.baseline, twin.estimator.fit
     shift, play = Estimate(float(fit.shift[j]), float(fit.shift_sd[j])), twin.conditions[j].backlash
     backlash = play.value if isinstance(play, Estimate) else math.nan
     today, name = shift.value, twin.config.joint_names[j]
@@ -124,7 +122,7 @@ def _joint(
     coulomb = max(low - viscous * speeds[0, j], 0.0)
     slot = reference.slots(i)[Parameters._fields.index("rotor_inertia")]
     stiffness = twin.gear.stiffness(j)
-    return JointCondition(
+    return ExportedJoint(
         coulomb=float(coulomb),
         viscous=float(viscous),
         breakaway=float(max(further * law.dry(0 * load, load)[j], coulomb)),

@@ -5,7 +5,7 @@ import numpy as np
 from twin_node.common.signals import Array, Mask
 
 
-class Dice:
+class Sampler:
     """Draws arrays of one shape."""
 
     def __init__(self, shape: tuple[int, ...], rng: np.random.Generator) -> None:

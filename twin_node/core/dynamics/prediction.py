@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twin_node.common.signals import Array, Motion, Unexplained
+from twin_node.common.signals import Array, Motion, Residuals
+from twin_node.core.dynamics.baseline import warming
 from twin_node.core.dynamics.chain import ChainEstimator
 from twin_node.core.dynamics.fit import Fit
 from twin_node.core.dynamics.integral import interpolate
 from twin_node.core.dynamics.joint_model import Operation, friction, torque
-from twin_node.core.dynamics.reference import warming
 from twin_node.model.physics.friction import Friction, smooth_sign
 
 LOAD_STEP = 0.0125
@@ -21,12 +21,12 @@ SIGN_WIDTH = 0.25
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Prediction:
     """NaN where there is no model."""
 
     load: Array  # The rigid body's torque, payload included.
     expected: Array  # All that the motor needs, in the joint's present condition.
-    unexplained: Unexplained
+    residuals: Residuals
 
 
 def rigid_load(chains: Sequence[ChainEstimator], motion: Motion, exact: bool) -> Array:
@@ -37,15 +37,15 @@ def rigid_load(chains: Sequence[ChainEstimator], motion: Motion, exact: bool) ->
     load = np.full(state[0].shape, np.nan)
     for each in chains:
         columns, body = each.chain.columns, each.chain.body
-        if each.tracker or body.links:
-            inertial = each.tracker.inertial if each.tracker else body.nominal
+        if each.ekf or body.links:
+            inertial = each.ekf.inertial if each.ekf else body.nominal
             load[:, columns] = body.regressor(*(part[:, columns] for part in state)) @ inertial
     return load if stride == 1 else interpolate(motion.t[rows], load, motion.t)
 
 
-def explain(
+def predict(
     fit: Fit, motion: Motion, load: Array, observed: Array, rest_speed: Array
-) -> Explanation:
+) -> Prediction:
     doing = Operation(
         motion.velocity,
         motion.acceleration,
@@ -56,9 +56,9 @@ def explain(
     # The cold that the observer misses is no change of the joint, so the baseline gets it too.
     # Its friction law is the first one, since refinements would take up some of the change.
     law = {name: getattr(fit.identified, name) for name in Friction.__annotations__}
-    then = fit.then._replace(chill=fit.now.chill, **law)
+    then = fit.then._replace(temperature_bias=fit.now.temperature_bias, **law)
     excess = motion.torque - torque(then, doing, load) - then.rotor_inertia * _sudden(motion)
-    unexplained = Unexplained(
+    residuals = Residuals(
         t=motion.t,
         velocity=motion.velocity / fit.speed,
         friction=friction(then, doing, load) / fit.friction,
@@ -68,7 +68,7 @@ def explain(
         position_error=motion.reference_position - motion.position,
         temperature=np.where(np.isnan(motion.temperature), observed, motion.temperature),
     )
-    return Explanation(load, torque(fit.now, doing, load), unexplained)
+    return Prediction(load, torque(fit.now, doing, load), residuals)
 
 
 def _sudden(motion: Motion) -> Array:

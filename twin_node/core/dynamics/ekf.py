@@ -11,19 +11,19 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from twin_node.common.signals import Array, Indices, Mask, Snapshot
+from twin_node.core.dynamics.baseline import CORRELATION, Baseline, operation
 from twin_node.core.dynamics.bins import BIN, Bins
+from twin_node.core.dynamics.innovation import FRICTION_STEP, innovation_test
 from twin_node.core.dynamics.joint_model import (
-    CHILL,
     COUNT,
     DAMPING,
     SHIFT,
+    TEMPERATURE_BIAS,
     Parameters,
     design_matrix,
     linearise,
 )
-from twin_node.core.dynamics.reference import CORRELATION, Reference, operation
-from twin_node.core.dynamics.surprise import FRICTION_STEP, weigh
-from twin_node.model.physics.rigid_body import Body
+from twin_node.model.physics.rigid_body import LoadModel
 
 SHIFT_DRIFT = 0.0015
 """Per √s of motion. With a real joint's noise, the filter then settles in about half a minute."""
@@ -31,29 +31,29 @@ SHIFT_DRIFT = 0.0015
 SHIFT_AFTER_PAUSE = 0.05
 """How far friction may have moved by the time that a robot starts again."""
 
-DAMPING_SPREAD, DAMPING_TIME = 0.06, 900.0
+DAMPING_SD, DAMPING_TIME = 0.06, 900.0
 """One joint's grease wanders by this share over about its thermal time constant, in s."""
 
-CHILL_SPREAD, CHILL_TIME = 0.2, 7200.0
+TEMPERATURE_BIAS_SD, TEMPERATURE_BIAS_TIME = 0.2, 7200.0
 """A hall is up to 10 K colder or warmer than assumed, for hours, and for all joints alike."""
 
 PAYLOAD_DRIFT = 0.0005
 """Per √s of motion, as a share of an unknown payload: hoses fill, cables shift."""
 
-REFERENCE_MEMORY = 6 * 3600.0
+BASELINE_MEMORY = 6 * 3600.0
 """Seconds of motion over which refinements of the reference fade, so that months of one program
 do not outvote a varied baseline."""
 
 PAUSE = 30.0
 """Seconds without learning after which anything may have been done to the robot."""
 
-SURPRISE = 6.0
+SIGNIFICANT = 6.0
 """Log odds above which a sudden change is taken seriously (400 to 1)."""
 
 MISFIT = 4.0
 """A joint's RMS error, in units of its noise, above which something else is acting on it."""
 
-PATIENCE = 5.0
+DEBOUNCE_TIME = 5.0
 """Seconds for which a surprise must last before it may be friction. A push is over sooner."""
 
 MOST_NOISE = 4.0
@@ -63,21 +63,21 @@ NOISE_TIME = 20.0
 """Seconds of motion over which that is learned."""
 
 
-class Tracker:
+class Ekf:
     """The present condition of one chain."""
 
-    def __init__(self, reference: Reference, body: Body, saved: Snapshot | None = None) -> None:
-        self.reference, self._body = reference, body
+    def __init__(self, baseline: Baseline, body: LoadModel, saved: Snapshot | None = None) -> None:
+        self.baseline, self._body = baseline, body
         self._payload = slice(len(body.payload_spread))
-        self._inertial = slice(self._payload.stop, self._payload.stop + len(reference.inertial))
+        self._inertial = slice(self._payload.stop, self._payload.stop + len(baseline.inertial))
         self._own = slice(self._inertial.stop, None)
-        joints = len(reference.known)
+        joints = len(baseline.known)
         self._slots = self._own.start + np.arange(COUNT * joints).reshape(COUNT, joints)
 
         saved = saved or {}
         self._mean: Array = saved.get("mean", self._resting_mean())
         self._covariance: Array = saved.get("covariance", self._resting_covariance())
-        self._noise: Array = saved.get("noise", reference.noise)
+        self._noise: Array = saved.get("noise", baseline.noise)
         self._time: float | None = saved.get("time")
         self._doubt: float = saved.get("doubt", 0.0)
 
@@ -107,7 +107,7 @@ class Tracker:
         """Take in up to a second of bins, unless something unknown is acting on the robot."""
         seconds = BIN * used.sum(axis=0)
         self._advance(float(bins.t[-1]), seconds)
-        doing = operation(bins, self.reference.temperature, self.reference.observed)
+        doing = operation(bins, self.baseline.temperature, self.baseline.observed)
         load = regressor @ self.inertial
         predicted, own_slopes, load_slope = linearise(self._mean[self._slots], doing, load)
         body_slopes = regressor * load_slope[..., None]
@@ -119,13 +119,13 @@ class Tracker:
         root, shared = self._whitener(covariance, design, joint)
         payload_effect = design[:, self._payload] * self._body.payload_spread
         effects = innovation, payload_effect, design[:, self._slots[SHIFT]]
-        surprise = weigh(*(solve_triangular(root, e, lower=True) for e in effects))
-        if surprise.strongest > SURPRISE:
-            clearly_payload = surprise.payload > surprise.strongest_friction + SURPRISE
-            if not clearly_payload and self._doubt < PATIENCE:
+        test = innovation_test(*(solve_triangular(root, e, lower=True) for e in effects))
+        if test.strongest > SIGNIFICANT:
+            clearly_payload = test.payload > test.strongest_friction + SIGNIFICANT
+            if not clearly_payload and self._doubt < DEBOUNCE_TIME:
                 self._doubt += float(seconds.max())
                 return "contact"
-            stepped = (surprise.friction > SURPRISE / 2) & (not clearly_payload)
+            stepped = (test.friction > SIGNIFICANT / 2) & (not clearly_payload)
             covariance = covariance + self._jump(FRICTION_STEP * stepped)
             root, shared = self._whitener(covariance, design, joint)
         else:
@@ -140,15 +140,15 @@ class Tracker:
         self._keep_in_bounds()
         return "learned"
 
-    def adopt(self, reference: Reference, joints: Mask) -> None:
+    def adopt(self, baseline: Baseline, joints: Mask) -> None:
         """Start these joints afresh from a reference that differs in them alone."""
-        self.reference = reference
+        self.baseline = baseline
         slots = self._slots[:, joints].ravel()
         self._mean[slots] = self._resting_mean()[slots]
         self._covariance[slots] = self._covariance[:, slots] = 0
         block = np.ix_(slots, slots)
         self._covariance[block] = self._resting_covariance()[block]
-        self._noise = np.where(joints, reference.noise, self._noise)
+        self._noise = np.where(joints, baseline.noise, self._noise)
 
     def expect_step(self, joints: Mask) -> None:
         """Let these joints' friction change at once, as after a regreasing."""
@@ -164,8 +164,8 @@ class Tracker:
 
         Merely clipping one would raise the reference's level, and the shift would sink to match.
         """
-        slots, reference = self._slots[:SHIFT].ravel(), self.reference
-        low, high = reference.low[:SHIFT].ravel(), reference.high[:SHIFT].ravel()
+        slots, baseline = self._slots[:SHIFT].ravel(), self.baseline
+        low, high = baseline.low[:SHIFT].ravel(), baseline.high[:SHIFT].ravel()
         held, mean = np.zeros(len(slots), bool), self._mean
         edge = np.clip(mean[slots], low, high)
         while (beyond := ~held & ((mean[slots] < low) | (mean[slots] > high))).any():
@@ -178,13 +178,15 @@ class Tracker:
 
     def _resting_mean(self) -> Array:
         empty = np.zeros(self._payload.stop)
-        return np.concatenate([empty, self.reference.inertial, self.reference.own.ravel()])
+        return np.concatenate([empty, self.baseline.inertial, self.baseline.own.ravel()])
 
     def _resting_covariance(self) -> Array:
         """What the reverting states are known to, without any data since the baseline."""
-        covariance = np.pad(self.reference.covariance, (self._payload.stop, 0))
-        covariance[self._slots[DAMPING], self._slots[DAMPING]] = DAMPING_SPREAD**2
-        covariance[np.ix_(self._slots[CHILL], self._slots[CHILL])] = CHILL_SPREAD**2
+        covariance = np.pad(self.baseline.covariance, (self._payload.stop, 0))
+        covariance[self._slots[DAMPING], self._slots[DAMPING]] = DAMPING_SD**2
+        covariance[np.ix_(self._slots[TEMPERATURE_BIAS], self._slots[TEMPERATURE_BIAS])] = (
+            TEMPERATURE_BIAS_SD**2
+        )
         return covariance
 
     def _jump(self, shift: Array | float, payload: float = 1.0) -> Array:
@@ -197,10 +199,10 @@ class Tracker:
         """Shift and payload wander freely; all else reverts to the reference (Gauss-Markov)."""
         elapsed = np.inf if self._time is None else abs(time - self._time)
         self._time, moving = time, float(sliding.max())
-        kept = np.full(len(self._mean), np.exp(-moving / REFERENCE_MEMORY))
+        kept = np.full(len(self._mean), np.exp(-moving / BASELINE_MEMORY))
         kept[self._payload] = kept[self._slots[SHIFT]] = 1
         kept[self._slots[DAMPING]] = np.exp(-elapsed / DAMPING_TIME)
-        kept[self._slots[CHILL]] = np.exp(-elapsed / CHILL_TIME)
+        kept[self._slots[TEMPERATURE_BIAS]] = np.exp(-elapsed / TEMPERATURE_BIAS_TIME)
         resting, both_kept = self._resting_mean(), np.outer(kept, kept)
         self._mean = resting + kept * (self._mean - resting)
         self._covariance = both_kept * self._covariance + (1 - both_kept) * (
@@ -223,6 +225,6 @@ class Tracker:
         squared = np.bincount(joint, error**2, len(seconds)) / np.maximum(seconds / BIN, 1)
         most, variance = (MISFIT * self._noise) ** 2, self._noise**2
         variance += (np.minimum(squared, most) - variance) * seconds / NOISE_TIME
-        floor = self.reference.noise
+        floor = self.baseline.noise
         self._noise = np.clip(np.sqrt(variance), floor, MOST_NOISE * floor)
         return bool((squared <= most).all())

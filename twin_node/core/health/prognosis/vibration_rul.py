@@ -32,16 +32,16 @@ when the twin arrived says nothing of its pace."""
 
 
 @dataclass(frozen=True)
-class Climb:
+class VibrationRul:
     """When the health index was last at each level under its present one."""
 
     rungs: tuple[tuple[float, int], ...] = ()  # Time and level, both rising.
     seen: bool = False  # Whether it has ever climbed by `CLIMB`.
 
-    def plus(self, t: float, index: float) -> "Climb":
+    def plus(self, t: float, index: float) -> "VibrationRul":
         level = round(math.log(index) / RUNG)
         rungs = (*(rung for rung in self.rungs if rung[1] < level), (t, level))
-        return Climb(rungs, self.seen or Climb(rungs)._began() is not None)
+        return VibrationRul(rungs, self.seen or VibrationRul(rungs)._began() is not None)
 
     def seconds_left(self, start: float, now: float) -> Array | None:
         """By draw, for a record that began at `start`. None if it gives no time scale."""
@@ -56,8 +56,8 @@ class Climb:
         return {"rungs": [list(rung) for rung in self.rungs], "seen": self.seen}
 
     @staticmethod
-    def restored(saved: Snapshot) -> "Climb":
-        return Climb(tuple((t, level) for t, level in saved["rungs"]), saved["seen"])
+    def restored(saved: Snapshot) -> "VibrationRul":
+        return VibrationRul(tuple((t, level) for t, level in saved["rungs"]), saved["seen"])
 
     def _began(self) -> float | None:
         """The last time at which the index was lower by `CLIMB`."""

@@ -24,7 +24,7 @@ MAD_TO_SD = 1.4826
 
 
 @dataclass(frozen=True)
-class Reading:
+class Measurement:
     """One measurement."""
 
     t: float
@@ -33,16 +33,16 @@ class Reading:
     load: float = 0.0  # RMS Nm under which it was taken, where that matters.
 
 
-class Readings:
+class Measurements:
     """The first and the latest readings of one method on one joint."""
 
     def __init__(self, reason: str, least: int = 1) -> None:
         """There is no estimate from fewer than `least` readings, and `reason` says why."""
         self.reason, self._least = reason, least
-        self._baseline: list[Reading] = []
-        self._recent: list[Reading] = []
+        self._baseline: list[Measurement] = []
+        self._recent: list[Measurement] = []
 
-    def add(self, reading: Reading | Unknown) -> None:
+    def add(self, reading: Measurement | Unknown) -> None:
         """Take a reading, or the reason why an attempt gave none."""
         if isinstance(reading, Unknown):
             self.reason = reading.reason
@@ -80,14 +80,15 @@ class Readings:
     def restore(self, saved: Snapshot) -> None:
         self.reason = saved["reason"]
         self._baseline, self._recent = (
-            [Reading(*map(float, row)) for row in saved[name]] for name in ("baseline", "recent")
+            [Measurement(*map(float, row)) for row in saved[name]]
+            for name in ("baseline", "recent")
         )
 
-    def _fresh(self, now: float) -> list[Reading]:
+    def _fresh(self, now: float) -> list[Measurement]:
         return [one for one in self._recent if now - one.t < SHELF_LIFE]
 
 
-def _pool(readings: list[Reading]) -> Estimate:
+def _pool(readings: list[Measurement]) -> Estimate:
     value = median(one.value for one in readings)
     scatter = MAD_TO_SD * median(abs(one.value - value) for one in readings)
     own = median(one.sd for one in readings)

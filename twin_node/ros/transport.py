@@ -54,7 +54,7 @@ class Inbox:
             self.dropped += lost
 
 
-class Wire:
+class Transport:
     """A node whose services and clock are served by a thread, and whose inputs by the caller."""
 
     def __init__(self, node: Any) -> None:
@@ -102,7 +102,7 @@ class Wire:
 
 
 @contextmanager
-def connected(name: str, ros_args: Sequence[str] = (), **options: Any) -> Iterator[Wire]:
+def connected(name: str, ros_args: Sequence[str] = (), **options: Any) -> Iterator[Transport]:
     """A node with a context of its own. Raises `TwinError` for arguments that ROS refuses."""
     context = rclpy.Context()
     try:
@@ -121,7 +121,7 @@ def connected(name: str, ros_args: Sequence[str] = (), **options: Any) -> Iterat
     spinner = threading.Thread(target=spin, daemon=True)
     spinner.start()
     try:
-        yield Wire(node)
+        yield Transport(node)
     finally:
         executor.shutdown(timeout_sec=1)
         spinner.join(1)

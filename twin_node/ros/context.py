@@ -11,7 +11,7 @@ from twin_node.ros.mailbox import Mailbox
 
 
 @dataclass(frozen=True)
-class Brief:
+class NodeContext:
     """Made once, so that a restarted node has the same joints even if `robot.yaml` was edited."""
 
     config: Config
@@ -21,7 +21,7 @@ class Brief:
     supervisor: int = field(default_factory=os.getpid)
     models: Mailbox = field(default_factory=Mailbox)  # The estimator's correction model.
     owned: Mailbox = field(default_factory=Mailbox)  # The folder that the estimator has locked.
-    pulses: Mailbox = field(default_factory=Mailbox)  # The fast loop's `Pulse`.
+    pulses: Mailbox = field(default_factory=Mailbox)  # The fast loop's `Heartbeat`.
 
     @property
     def descriptors(self) -> list[int]:
@@ -34,7 +34,7 @@ class Brief:
 
 
 @dataclass(frozen=True)
-class Pulse:
+class Heartbeat:
     """How the fast loop is doing. Latencies are from arrival to reply, over the last second."""
 
     enabled: bool = True
@@ -47,5 +47,5 @@ class Pulse:
         box.post(json.dumps(asdict(self)).encode())
 
     @classmethod
-    def read(cls, box: Mailbox) -> "Pulse | None":
+    def read(cls, box: Mailbox) -> "Heartbeat | None":
         return cls(**json.loads(letter)) if (letter := box.read()) else None

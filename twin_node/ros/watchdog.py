@@ -33,7 +33,7 @@ _NO_FAST_LOOP = Finding(
 )
 
 
-class Upkeep:
+class Watchdog:
     def __init__(self, pulses: Mailbox) -> None:
         self._pulses, self._began = pulses, time.monotonic()
         self._late_batches, self._behind_at = 0, -math.inf

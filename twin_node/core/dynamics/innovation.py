@@ -11,7 +11,7 @@ FRICTION_STEP = 0.3
 
 
 @dataclass(frozen=True)
-class Surprise:
+class InnovationTest:
     """Log odds, from the data alone, of each sudden change against there having been none."""
 
     payload: float
@@ -27,12 +27,16 @@ class Surprise:
         return max(float(self.friction.max()), self.all_friction)
 
 
-def weigh(innovation: Array, payload_effect: Array, shift_effect: Array) -> Surprise:
+def innovation_test(
+    innovation: Array, payload_effect: Array, shift_effect: Array
+) -> InnovationTest:
     """All arguments are whitened; the effects are of one standard deviation of each change."""
     shift_effect = shift_effect * FRICTION_STEP
     information = (shift_effect**2).sum(axis=0)
     each = (innovation @ shift_effect) ** 2 / (1 + information) - np.log1p(information)
-    return Surprise(_odds(innovation, payload_effect), each / 2, _odds(innovation, shift_effect))
+    return InnovationTest(
+        _odds(innovation, payload_effect), each / 2, _odds(innovation, shift_effect)
+    )
 
 
 def _odds(innovation: Array, effect: Array) -> float:

@@ -5,7 +5,7 @@ import numpy as np
 from twin_node.common.signals import Array, Mask, Snapshot
 
 
-class Latches:
+class Debouncer:
     """Each is set once its condition has held for `hold` seconds, and released likewise."""
 
     def __init__(self, count: int, hold: float, release: float) -> None:

@@ -19,14 +19,14 @@ from twin_node.core.vibration.envelope import (
     spectrum_of,
 )
 from twin_node.core.vibration.framing import Frame
+from twin_node.core.vibration.harmonics import highest_order
 from twin_node.core.vibration.indicators import levels_of, shape_of
 from twin_node.core.vibration.kinematics import bearing_signatures, gear_signatures
-from twin_node.core.vibration.lines import highest_order
 from twin_node.core.vibration.memory import Remembering
 from twin_node.core.vibration.orders import OrderTracker
 from twin_node.core.vibration.quality import Quality
 from twin_node.core.vibration.shaft import KNOTS, Turning
-from twin_node.core.vibration.trend import Rise, Trend
+from twin_node.core.vibration.trend import LevelTrend, Rise
 from twin_node.core.vibration.warning import WARNING, WearWarning
 from twin_node.model.config import SensorConfig
 
@@ -34,7 +34,7 @@ SHAPE_FRAMES = 10  # Over which RMS, kurtosis and crest factor are averaged: abo
 SLOW_SENSOR = 4 * LOWEST_BAND  # Hz. A slower one has no whole octave in which impacts ring.
 
 
-class Condition(Remembering):
+class Assessor(Remembering):
     """Frames in; `diagnosis`, `rise` and `warning` out, as of the last call of `judge`."""
 
     KEPT = ("shape", "t", "_frames", "_axes")
@@ -45,7 +45,7 @@ class Condition(Remembering):
         self._signatures = bearing_signatures(sensor.bearing_orders) + gears
         self._bands = demodulation_bands(sensor.rate_hz)
         self.tracker = OrderTracker(len(self._bands), highest_order(self._signatures))
-        self.trend = Trend(len(self._tones))
+        self.trend = LevelTrend(len(self._tones))
         self.warning = WearWarning()
         self.shape: list[float] | None = None  # RMS, kurtosis and crest factor.
         self.t: float | None = None  # The end of the last frame.
