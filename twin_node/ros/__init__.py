@@ -1,7 +1,7 @@
 """The twin on ROS 2. docs/running.md is the manual.
 
     supervisor ─┬─ estimator: all inputs in; owns the twin and its state; diagnostics out
-                │       │ correction model        ▲ pulse
+                │       │ correction model        ▲ heartbeat
                 └─ fast_loop: joint state in, residual out
 
 Each is a process of its own. Only `transport` touches rclpy's internals, and nothing is imported

@@ -1,4 +1,4 @@
-"""One node, as the supervisor starts it: its name as the argument, and its brief on the input."""
+"""One node, as the supervisor starts it: its name as the argument, and its context on the input."""
 
 import importlib
 import logging

@@ -21,11 +21,11 @@ class NodeContext:
     supervisor: int = field(default_factory=os.getpid)
     models: Mailbox = field(default_factory=Mailbox)  # The estimator's correction model.
     owned: Mailbox = field(default_factory=Mailbox)  # The folder that the estimator has locked.
-    pulses: Mailbox = field(default_factory=Mailbox)  # The fast loop's `Heartbeat`.
+    heartbeats: Mailbox = field(default_factory=Mailbox)  # The fast loop's `Heartbeat`.
 
     @property
     def descriptors(self) -> list[int]:
-        return [box.descriptor for box in (self.models, self.owned, self.pulses)]
+        return [box.descriptor for box in (self.models, self.owned, self.heartbeats)]
 
     @property
     def over(self) -> bool:
@@ -48,4 +48,4 @@ class Heartbeat:
 
     @classmethod
     def read(cls, box: Mailbox) -> "Heartbeat | None":
-        return cls(**json.loads(letter)) if (letter := box.read()) else None
+        return cls(**json.loads(message)) if (message := box.read()) else None

@@ -51,7 +51,7 @@ def run(context: NodeContext) -> None:
 
 
 def _serve(context: NodeContext, transport: Transport, session: Session, sender: Any) -> None:
-    twin, watchdog = session.twin, Watchdog(context.pulses)
+    twin, watchdog = session.twin, Watchdog(context.heartbeats)
     inputs, outputs = Inputs(transport, context.config), Outputs(transport.node)
     modelling, reporting, saving = _Every(MODEL_EVERY), _Every(REPORT_EVERY), _Every(SAVE_EVERY)
     niceness = min(os.getpriority(os.PRIO_PROCESS, 0) + NICENESS, 19)
@@ -72,7 +72,7 @@ def _serve(context: NodeContext, transport: Transport, session: Session, sender:
         if reporting.due(now):
             asked = session.apply_requests()
             twin.troubles["driver"] = [*watchdog.findings(), *sender.findings()]
-            heartbeat = Heartbeat.read(context.pulses) if watchdog.fast_loop_alive else None
+            heartbeat = Heartbeat.read(context.heartbeats) if watchdog.fast_loop_alive else None
             outputs.report(
                 status(twin), twin.stale(), heartbeat, inputs.figures(), watchdog.overloaded
             )

@@ -16,14 +16,14 @@ from twin_node.inputs.messages.inputs import CONTROLLER_STATE
 from twin_node.ros.context import Heartbeat, NodeContext
 from twin_node.ros.transport import Taken, Transport, connected, message_class
 
-CHORES_EVERY = 0.05
+POLL_EVERY = 0.05
 """Seconds between looks for a new model, or for the end."""
 
-PULSE_EVERY = 1.0
+HEARTBEAT_EVERY = 1.0
 """Seconds."""
 
-STILL_GUIDED = 60.0
-"""Seconds after a reference for which one is looked for before every reply, not only in chores."""
+REFERENCE_TIMEOUT = 60.0
+"""Seconds after a reference for which one is looked for before every reply, not only in polls."""
 
 BACKLOG = 100
 """Joint states that may wait: a tenth of a second at 1 kHz. Clients ignore older answers."""
@@ -34,7 +34,7 @@ def run(context: NodeContext) -> None:
     while not context.models.posted:
         if context.over:
             return
-        time.sleep(CHORES_EVERY)
+        time.sleep(POLL_EVERY)
     # Replies carry their states' stamps, so this node has no use for /clock.
     own_time = [Parameter("use_sim_time", value=False)]
     with connected("twin_fast_loop", context.ros_args, parameter_overrides=own_time) as transport:
@@ -50,65 +50,67 @@ class FastLoop:
         self._reader, self._writer = StateReader(joints), ReplyWriter(joints)
         self._references, self._corrector = References(joints), Corrector(len(joints))
         # A restart must not switch on what was switched off.
-        self._corrector.enabled = (Heartbeat.read(context.pulses) or Heartbeat()).enabled
+        self._corrector.enabled = (Heartbeat.read(context.heartbeats) or Heartbeat()).enabled
         self._answered, self._model_posted, self._switched = 0, 0.0, False
-        self._guided_until = 0.0
-        self._latencies: list[int] = []  # ns, since the last pulse.
+        self._references_until = 0.0
+        self._latencies: list[int] = []  # ns, since the last heartbeat.
 
         self._send = transport.sender(JointState, "twin/residual", BACKLOG)
-        self._guides = [transport.listen(JointState, topics.reference, BACKLOG)]
+        self._reference_topics = [transport.listen(JointState, topics.reference, BACKLOG)]
         if kind := message_class(CONTROLLER_STATE):
-            self._guides.insert(0, transport.listen(kind, topics.controller_state, BACKLOG))
+            self._reference_topics.insert(
+                0, transport.listen(kind, topics.controller_state, BACKLOG)
+            )
         self._states = transport.listen(JointState, topics.joint_states, BACKLOG)
         transport.node.create_service(SetBool, "twin/enable_corrections", self._switch)
 
     def run(self) -> None:
-        chores_at = pulse_at = 0.0
+        poll_at = heartbeat_at = 0.0
         taken, last = 0, None
         while True:
             now = time.monotonic()
             if message := self._states.take():
                 self._answer(message, now)
                 taken, last = taken + 1, message
-            if now >= chores_at:  # Just after a reply, when the next state is furthest away.
+            if now >= poll_at:  # Just after a reply, when the next state is furthest away.
                 if self._context.over:
                     return
                 self._load_model()
                 self._take_references(now)
-                chores_at = now + CHORES_EVERY
-            if now >= pulse_at or self._switched:
+                poll_at = now + POLL_EVERY
+            if now >= heartbeat_at or self._switched:
                 if last:
                     self._states.count(taken, last)
                 self._heartbeat()
-                taken, last, pulse_at = 0, None, now + PULSE_EVERY
+                taken, last, heartbeat_at = 0, None, now + HEARTBEAT_EVERY
             if self._transport.direct or not message:
-                self._transport.wait(self._states, CHORES_EVERY)
+                self._transport.wait(self._states, POLL_EVERY)
 
     def _answer(self, message: Taken, now: float) -> None:
         state = self._reader.read(message[0])
         if state is None:
             return
         stamp, position, velocity = state
-        if now < self._guided_until:  # Even an empty look costs a tenth of the latency.
+        if now < self._references_until:  # Even an empty look costs a tenth of the latency.
             self._take_references(now)
         arrival = message[1]["received_timestamp"]
-        goal, speed = self._references.at(stamp, arrival)
+        setpoint, speed = self._references.at(stamp, arrival)
         torque = self._corrector.step(
-            now, (stamp or arrival) / 1e9, position, velocity, goal, speed
+            now, (stamp or arrival) / 1e9, position, velocity, setpoint, speed
         )
         self._send(self._writer.write(stamp, torque))
         self._latencies.append(time.time_ns() - arrival)
 
     def _take_references(self, now: float) -> None:
-        for guide in self._guides:
-            while reference := guide.take():
+        for topic in self._reference_topics:
+            while reference := topic.take():
                 self._references.add(reference[0], reference[1]["received_timestamp"])
-                self._guided_until = now + STILL_GUIDED
+                self._references_until = now + REFERENCE_TIMEOUT
 
     def _load_model(self) -> None:
         posted = self._context.models.posted
-        if posted != self._model_posted and (letter := self._context.models.read()):
-            self._corrector.load(CorrectionModel.from_bytes(letter), posted)
+        if posted != self._model_posted and (message := self._context.models.read()):
+            self._corrector.load(CorrectionModel.from_bytes(message), posted)
             self._model_posted = posted
 
     def _heartbeat(self) -> None:
@@ -119,7 +121,7 @@ class FastLoop:
         heartbeat = Heartbeat(
             self._corrector.enabled, self._answered, self._states.dropped, *quantiles
         )
-        heartbeat.post(self._context.pulses)
+        heartbeat.post(self._context.heartbeats)
 
     def _switch(self, request: Any, response: Any) -> Any:
         self._corrector.enabled, self._switched = request.data, True

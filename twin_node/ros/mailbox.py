@@ -1,4 +1,4 @@
-"""Shared memory that holds one process's newest letter to the others. Nobody ever waits."""
+"""Shared memory that holds one process's latest message for the others. Nobody ever waits."""
 
 import mmap
 import os
@@ -27,15 +27,15 @@ class Mailbox:
 
     @property
     def posted(self) -> float:
-        """When the newest letter was posted, on the monotonic clock; zero if none was."""
+        """When the newest message was posted, on the monotonic clock; zero if none was."""
         return float(_HEADER.unpack_from(self._memory)[0])
 
-    def post(self, letter: bytes) -> None:
-        self._memory[_HEADER.size : _HEADER.size + len(letter)] = letter
-        _HEADER.pack_into(self._memory, 0, time.monotonic(), len(letter), zlib.crc32(letter))
+    def post(self, message: bytes) -> None:
+        self._memory[_HEADER.size : _HEADER.size + len(message)] = message
+        _HEADER.pack_into(self._memory, 0, time.monotonic(), len(message), zlib.crc32(message))
 
     def read(self) -> bytes | None:
-        """None if there is no letter, or if its writer is, or died, in the middle of it."""
+        """None if there is no message, or if its writer is, or died, in the middle of it."""
         posted, length, checksum = _HEADER.unpack_from(self._memory)
-        letter = self._memory[_HEADER.size : _HEADER.size + length]
-        return letter if posted and zlib.crc32(letter) == checksum else None
+        message = self._memory[_HEADER.size : _HEADER.size + length]
+        return message if posted and zlib.crc32(message) == checksum else None

@@ -32,10 +32,10 @@ class Outputs:
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._clock = node.get_clock()
         self._latent = node.create_publisher(Float32MultiArray, "twin/latent", 1)
-        self._sparing = node.create_publisher(Float32MultiArray, "twin/sparing", 1)
+        self._derating = node.create_publisher(Float32MultiArray, "twin/sparing", 1)
         self._diagnostics = node.create_publisher(DiagnosticArray, "diagnostics", 10)
         self._alerts = node.create_publisher(DiagnosticArray, "twin/alerts", latched)
-        self._told: list[Document] | None = None
+        self._published_alerts: list[Document] | None = None
 
     def latent(self, latent: Array) -> None:
         self._latent.publish(_table(latent, "latent"))
@@ -50,8 +50,8 @@ class Outputs:
     ) -> None:
         """`stale` names the joints that send nothing; `heartbeat` is None without a fast loop."""
         robot, alerts = status["robot"], [a for a in status["alerts"] if a["cleared"] is None]
-        if alerts != self._told:
-            self._told = alerts
+        if alerts != self._published_alerts:
+            self._published_alerts = alerts
             self._publish(self._alerts, robot, [_alert(alert) for alert in alerts])
 
         own = {**figures, "shedding": overloaded, "fast_loop": heartbeat and asdict(heartbeat)}
@@ -70,7 +70,7 @@ class Outputs:
 
         advice = [joint["sparing"] for joint in status["joints"].values()]
         scales = [[each[key] for key in _SCALES] if each else [1, 1, 1, 0] for each in advice]
-        self._sparing.publish(_table(np.array(scales, float), ",".join(_SCALES)))
+        self._derating.publish(_table(np.array(scales, float), ",".join(_SCALES)))
 
     def _publish(self, publisher: Any, robot: str, entries: list[Any]) -> None:
         message = DiagnosticArray(status=entries)

@@ -17,7 +17,7 @@ from twin_node.ros.context import NodeContext
 from twin_node.ros.mailbox import Mailbox
 
 HUNG = 120.0
-"""Seconds without a sign of life after which a node is killed. A large baseline takes a few."""
+"""Seconds without a heartbeat after which a node is killed. A large baseline takes a few."""
 
 LONGEST_PAUSE = 30.0
 """Seconds before a restart, at most. The pause doubles while a node keeps dying."""
@@ -41,15 +41,15 @@ def require_ros() -> None:
 
 
 class _Node:
-    def __init__(self, name: str, context: NodeContext, sign_of_life: Mailbox) -> None:
-        self.name, self._context, self._sign_of_life = name, context, sign_of_life
+    def __init__(self, name: str, context: NodeContext, heartbeat: Mailbox) -> None:
+        self.name, self._context, self._heartbeat = name, context, heartbeat
         self._pause, self._restart_at = 0.25, 0.0
         self._start()
 
     def keep_alive(self) -> None:
         now = time.monotonic()
         if self.process.poll() is None:
-            if now - max(self._sign_of_life.posted, self._started) > HUNG:
+            if now - max(self._heartbeat.posted, self._started) > HUNG:
                 self.process.kill()
         elif not self._restart_at:
             steady = now - self._started > LONGEST_PAUSE
@@ -80,7 +80,7 @@ def supervise(context: NodeContext, on_start: Callable[[Path], object]) -> int:
         stops.add(signal.SIGHUP)
     signal.pthread_sigmask(signal.SIG_BLOCK, stops)
     estimator = _Node("estimator", context, context.models)
-    nodes = [_Node("fast loop", context, context.pulses), estimator]
+    nodes = [_Node("fast loop", context, context.heartbeats), estimator]
     started = False
     try:
         while not signal.sigtimedwait(stops, 0.2):
