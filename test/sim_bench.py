@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from twin_node.model.physics.friction import Friction
+from twin_node.model.physics.gearbox import Gearbox
 from twin_node.model.physics.heat import Thermal
 from twin_node.model.physics.motor import Motor
-from twin_node.model.physics.transmission import Transmission
 from twin_node.sim import Ageing, Drive, Spec
 
 DT = 1e-3
@@ -20,7 +20,7 @@ IDEAL = Spec(
     hot_drag=0.0,
     hot_drag_onset=50.0,
     friction=Friction(0.0, stribeck=0.0, stribeck_speed=0.1, load_factor=0.0, viscous=0.0),
-    transmission=Transmission(0.0, 1e4, 10.0, 40.0, 1.0, 1.0, relaxation=1e-3),
+    transmission=Gearbox(0.0, 1e4, 10.0, 40.0, 1.0, 1.0, relaxation=1e-3),
     motor=Motor(1.0, resistance=1e-3, peak_current=1e3, derating_onset=500.0, winding_limit=600.0),
     thermal=Thermal(1e9, 1.0, 1e9, 1.0),
     drive=Drive(48.0, 0.0, 0.0, 0.0, 1e-12, 0.0, 0.0, 0.0),

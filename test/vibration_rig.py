@@ -60,8 +60,8 @@ class Rig:
         chunks = list(spoil.get("chunks", list)(chunks))
         for start in np.arange(-0.5, seconds + 0.01, 0.5):
             t = start + np.arange(100) * 0.005
-            position = turns(t) * 2 * np.pi / RATIO
-            velocity = (turns(t + 1e-4) - turns(t - 1e-4)) / 2e-4 * 2 * np.pi / RATIO
+            position = turns(t) * 2 * np.pi
+            velocity = (turns(t + 1e-4) - turns(t - 1e-4)) / 2e-4 * 2 * np.pi
             motion = self.now + t, position, velocity, np.full(len(t), load)
             self.monitor.add_motion(*spoil.get("motion", lambda *same: same)(*motion))
             while chunks and chunks[0].t + chunk <= self.now + start + 0.501:

@@ -87,7 +87,7 @@ def test_a_full_disk_stops_storage_but_not_corrections_and_loses_nothing(worn):
             session.save_or_alert()
         feed(twin, work(7, 2, shift=[0, 0.3, 0], celsius=30))
         assert "storage" in [alert.kind for alert in open_alerts(twin, "data")]
-        assert twin.correction().guided[:, 1].max() > 1
+        assert twin.correction().effort.at_reference[:, 1].max() > 1
         session.save_or_alert()
         assert "storage" not in [alert.kind for alert in open_alerts(feed(twin))]
     assert worn("history").out.count("\n") == rows + 2 * 3

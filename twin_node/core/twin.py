@@ -48,9 +48,9 @@ class Twin:
             mechanism, config.ambient_temperature, saved.get("estimator", {}), new_baseline
         )
         self.gear, self.encoder = GearObserver(joints), TemporalEncoder(count)
-        self.residual = ResidualNetwork([j.config.gear_ratio for j in joints], self.encoder.folder)
+        self.residual = ResidualNetwork(mechanism.transmission, self.encoder.folder)
         self._recall = BaselineBuffer(self.estimator, self.encoder)
-        self.sensors = VibrationMonitors(config, saved.get("sensors", {}))
+        self.sensors = VibrationMonitors(config, mechanism.transmission, saved.get("sensors", {}))
         self.health = Health(config, self.estimator, saved.get("health", {}))
         self.planner = FrictionCompensator(joints, config)
         self.alerts = AlertBook(saved.get("alerts", {}))

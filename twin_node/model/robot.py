@@ -1,9 +1,8 @@
 """What the URDF and the configuration say about the robot, before any data."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
-from xml.etree import ElementTree
 
 import numpy as np
 import pinocchio
@@ -11,7 +10,11 @@ import pinocchio
 from twin_node.common.errors import ConfigError
 from twin_node.common.signals import Array
 from twin_node.model.config import Config, JointConfig
-from twin_node.model.physics.rigid_body import LoadModel, LoneJoint, RigidBody, joint_of
+from twin_node.model.fixed_base import FixedBase
+from twin_node.model.load import LoadModel, LoneJoint
+from twin_node.model.physics.friction import Friction
+from twin_node.model.transmission import Transmission
+from twin_node.model.urdf import Urdf, UrdfJoint, joint_of
 
 REST_SPEED = {True: 0.02, False: 0.004}
 """rad/s for a rotary joint, m/s for a linear one, under which it counts as standing still: above
@@ -26,8 +29,6 @@ RATED_SHARE = 0.5
 CONTINUOUS_SHARE = 1 / 3
 """A motor's continuous torque as a share of its peak."""
 
-MOVABLE = ("revolute", "continuous", "prismatic")
-
 
 @dataclass(frozen=True)
 class Joint:
@@ -36,9 +37,8 @@ class Joint:
     name: str
     config: JointConfig
     rotary: bool
-    effort_limit: float | None = None  # From the URDF.
-    velocity_limit: float | None = None
-    unmodelled: str | None = None  # Why its torque cannot be explained, if so.
+    declared: UrdfJoint = field(default_factory=UrdfJoint)
+    unmodelled: str | None = None  # Why its torque cannot be predicted, if so.
     note: str | None = None  # What its model cannot separate.
 
     @property
@@ -51,11 +51,11 @@ class Joint:
 
     @property
     def peak_torque(self) -> float | None:
-        return self.config.ratings.peak_torque or self.effort_limit
+        return self.config.ratings.peak_torque or self.declared.effort_limit
 
     @property
     def speed_limit(self) -> float | None:
-        return self.config.ratings.max_speed or self.velocity_limit
+        return self.config.ratings.max_speed or self.declared.velocity_limit
 
     @property
     def continuous_torque(self) -> float | None:
@@ -83,6 +83,7 @@ class Chain:
 class RobotDescription:
     joints: tuple[Joint, ...]
     chains: tuple[Chain, ...]
+    transmission: Transmission
 
 
 def describe_robot(config: Config) -> RobotDescription:
@@ -93,12 +94,23 @@ def describe_robot(config: Config) -> RobotDescription:
             Joint(name, own, own.type != "prismatic", unmodelled=_obstacle(config, own), note=note)
             for name, own in config.joints.items()
         )
-        lone = (Chain([i], (joint,), LoneJoint(joint.rotary)) for i, joint in enumerate(joints))
-        return RobotDescription(joints, tuple(c for c in lone if not c.joints[0].unmodelled))
+        chains = [
+            Chain([i], (joint,), LoneJoint(joint.rotary))
+            for i, joint in enumerate(joints)
+            if not joint.unmodelled
+        ]
+    else:
+        urdf = Urdf.read(config.urdf)
+        joints = tuple(_joint(urdf, name, config) for name in config.joints)
+        chains = _chains(urdf, joints, config)
+    transmission = Transmission(np.diag([joint.config.gear_ratio for joint in joints]))
+    return RobotDescription(joints, tuple(chains), transmission)
 
-    urdf = _Urdf(config.urdf)
-    joints = tuple(urdf.joint(name, config) for name in config.joints)
-    return RobotDescription(joints, tuple(urdf.chains(joints, config)))
+
+def declared_friction(joints: Sequence[Joint]) -> Friction:
+    """The friction that the URDF declares, and so that a simulator of it has."""
+    coulomb, viscous = np.array([(j.declared.friction, j.declared.damping) for j in joints]).T
+    return Friction(coulomb, stribeck=0.0, stribeck_speed=1.0, load_factor=0.0, viscous=viscous)
 
 
 def _obstacle(config: Config, joint: JointConfig) -> str | None:
@@ -109,84 +121,62 @@ def _obstacle(config: Config, joint: JointConfig) -> str | None:
     return None
 
 
-class _Urdf:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        try:
-            root = ElementTree.parse(path).getroot()
-        except (OSError, ElementTree.ParseError) as error:
-            raise ConfigError(f"{path}: not a readable URDF: {error}") from None
-        if any("xacro" in element.tag for element in root.iter()):
-            raise ConfigError(f"{path}: this is a xacro file; `twin init --urdf` expands it")
-        try:
-            self._model = pinocchio.buildModelFromXML(ElementTree.tostring(root, "unicode"))
-        except (ValueError, RuntimeError):
-            raise ConfigError(f"{path}: not a valid URDF; the parser's reason is above") from None
-        self._elements = {element.get("name", ""): element for element in root.findall("joint")}
-        self._movable = [n for n, e in self._elements.items() if e.get("type") in MOVABLE]
-        self._partners: dict[str, str] = {}
-        for name, element in self._elements.items():
-            if (mimic := element.find("mimic")) is not None and name in self._movable:
-                leader = mimic.get("joint", "")
-                self._partners |= {name: leader, leader: name}
+def _joint(urdf: Urdf, name: str, config: Config) -> Joint:
+    if name not in urdf.joints:
+        known = ", ".join(urdf.joints)
+        raise ConfigError(f"{urdf.origin}: joints.{name} is not a movable joint here: {known}")
+    own, declared, model = config.joints[name], urdf.joints[name], urdf.model
+    if own.type not in (None, declared.type):
+        raise ConfigError(
+            f"{urdf.origin}: joints.{name}.type is {own.type}, but here {declared.type}"
+        )
 
-    def joint(self, name: str, config: Config) -> Joint:
-        if name not in self._movable:
-            known = ", ".join(self._movable)
-            raise ConfigError(f"{self._path}: joints.{name} is not a movable joint here: {known}")
-        own, kind = config.joints[name], self._elements[name].get("type")
-        if own.type not in (None, kind):
-            raise ConfigError(f"{self._path}: joints.{name}.type is {own.type}, but here {kind}")
+    index = model.getJointId(name)
+    above = [model.names[i] for i in model.supports[index]][1:]
+    followers = (other for other, joint in urdf.joints.items() if joint.mimics == name)
+    obstacle = _obstacle(config, own)
+    if partner := declared.mimics or next(followers, None):
+        obstacle = f"moves with {partner} (mimic), so its torque is shared"
+    elif floating := [other for other in above if other not in urdf.joints]:
+        obstacle = f"the base floats on {floating[0]}, so its motion is unknown"
+    related = above + [model.names[i] for i in model.subtrees[index]]
+    fixed = ", ".join(other for other in related if other not in config.joints)
+    note = f"taken as fixed at zero, being unconfigured: {fixed}" if fixed else None
+    return Joint(name, own, declared.type != "prismatic", declared, obstacle, note)
 
-        index = self._model.getJointId(name)
-        above = [self._model.names[i] for i in self._model.supports[index]][1:]
-        obstacle = _obstacle(config, own)
-        if name in self._partners:
-            obstacle = f"moves with {self._partners[name]} (mimic), so its torque is shared"
-        elif floating := [other for other in above if other not in self._movable]:
-            obstacle = f"the base floats on {floating[0]}, so its motion is unknown"
-        related = above + [self._model.names[i] for i in self._model.subtrees[index]]
-        fixed = ", ".join(other for other in related if other not in config.joints)
-        note = f"taken as fixed at zero, being unconfigured: {fixed}" if fixed else None
 
-        slot = self._model.joints[index].idx_v
-        limits = self._model.effortLimit[slot], self._model.velocityLimit[slot]
-        effort, speed = (float(limit) if 0 < limit < 1e9 else None for limit in limits)
-        return Joint(name, own, kind != "prismatic", effort, speed, obstacle, note)
+def _chains(urdf: Urdf, joints: tuple[Joint, ...], config: Config) -> list[Chain]:
+    """One chain for each branch that leaves the base."""
+    model, columns = urdf.model, {joint.name: i for i, joint in enumerate(joints)}
+    branches: dict[int, set[int]] = {}
+    for joint in joints:
+        if not joint.unmodelled:
+            path = model.supports[model.getJointId(joint.name)]
+            configured = [i for i in path if model.names[i] in columns]
+            branches.setdefault(configured[0], set()).update(configured)
 
-    def chains(self, joints: tuple[Joint, ...], config: Config) -> list[Chain]:
-        """One chain for each branch that leaves the base."""
-        model, columns = self._model, {joint.name: i for i, joint in enumerate(joints)}
-        branches: dict[int, set[int]] = {}
-        for joint in joints:
-            if not joint.unmodelled:
-                path = model.supports[model.getJointId(joint.name)]
-                configured = [i for i in path if model.names[i] in columns]
-                branches.setdefault(configured[0], set()).update(configured)
+    chains = []
+    for members in branches.values():
+        locked = [i for i in range(1, model.njoints) if i not in members]
+        reduced = pinocchio.buildReducedModel(model, locked, pinocchio.neutral(model))
+        reduced.gravity.linear = np.array(config.gravity)
+        order = [columns[name] for name in list(reduced.names)[1:]]
+        body = FixedBase(reduced, _tools(urdf, reduced, config))
+        chains.append(Chain(order, tuple(joints[i] for i in order), body))
+    return chains
 
-        chains = []
-        for members in branches.values():
-            locked = [i for i in range(1, model.njoints) if i not in members]
-            reduced = pinocchio.buildReducedModel(model, locked, pinocchio.neutral(model))
-            reduced.gravity.linear = np.array(config.gravity)
-            order = [columns[name] for name in list(reduced.names)[1:]]
-            body = RigidBody(reduced, self._tools(reduced, config))
-            chains.append(Chain(order, tuple(joints[i] for i in order), body))
-        return chains
 
-    def _tools(self, model: Any, config: Config) -> dict[str, tuple[int, Array]]:
-        """The configured tool links that this chain moves; without any, the end of each branch."""
-        links = {f.name: f for f in model.frames if f.type == pinocchio.FrameType.BODY}
-        for name in config.tool_links:
-            if name not in links:
-                known = ", ".join(links)
-                raise ConfigError(f"{self._path}: tool_links: `{name}` is not one of {known}")
-        ends = [i for i in range(1, model.njoints) if len(model.subtrees[i]) == 1]
-        names = config.tool_links or [
-            self._elements[model.names[i]].findall("child")[0].attrib["link"] for i in ends
-        ]
-        return {
-            name: (joint_of(links[name]) - 1, links[name].placement.homogeneous)
-            for name in names
-            if joint_of(links[name]) > 0
-        }
+def _tools(urdf: Urdf, model: Any, config: Config) -> dict[str, tuple[int, Array]]:
+    """The configured tool links that a chain moves; without any, the end of each branch."""
+    links = {f.name: f for f in model.frames if f.type == pinocchio.FrameType.BODY}
+    for name in config.tool_links:
+        if name not in links:
+            known = ", ".join(links)
+            raise ConfigError(f"{urdf.origin}: tool_links: `{name}` is not one of {known}")
+    ends = [i for i in range(1, model.njoints) if len(model.subtrees[i]) == 1]
+    names = config.tool_links or [urdf.joints[model.names[i]].child for i in ends]
+    return {
+        link.name: (joint_of(link) - 1, link.placement.homogeneous)
+        for link in (links[name] for name in names)
+        if joint_of(link) > 0
+    }

@@ -8,7 +8,7 @@ import numpy as np
 import pinocchio
 
 from twin_node.common.errors import TwinError
-from twin_node.model.physics.rigid_body import joint_of
+from twin_node.model.urdf import Urdf, joint_of
 from twin_node.sim.accelerometer import BEARING, RATE
 from twin_node.sim.population import Population
 from twin_node.sim.presets import STRAIN_WAVE
@@ -68,7 +68,7 @@ def robot_document(sensed: Sequence[str] = SENSED) -> dict[str, Any]:
 
 def rigid_body(payload: float) -> Any:
     """The Pinocchio model of the true links, with `payload` kg at the tool."""
-    model = pinocchio.buildModelFromUrdf(str(URDF))
+    model = Urdf.read(URDF).model
     for joint, error in enumerate(MASS_ERRORS, start=1):
         parameters = model.inertias[joint].toDynamicParameters() * (1 + error)
         model.inertias[joint] = pinocchio.Inertia.FromDynamicParameters(parameters)

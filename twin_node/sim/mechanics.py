@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from twin_node.model.physics.arrays import Values, library
 from twin_node.model.physics.friction import Friction
-from twin_node.model.physics.transmission import Transmission
+from twin_node.model.physics.gearbox import Gearbox
 
 CREEP = 1e-4
 """rad/s at which the lubricant's drag per speed is taken at rest, where its √|v| term has none."""
@@ -35,7 +35,7 @@ def advance(
     drive: Values,
     inertia: Values,
     friction: Friction,
-    gear: Transmission,
+    gear: Gearbox,
     dt: float,
 ) -> Rotor:
     """Solve J·(ω − ω₀)/dt = drive − friction − τ together with the gear's law for τ.

@@ -6,9 +6,9 @@ Every other number is assumed: a plausible value for the kind, not a measurement
 import math
 
 from twin_node.model.physics.friction import Friction
+from twin_node.model.physics.gearbox import Gearbox
 from twin_node.model.physics.heat import Thermal
 from twin_node.model.physics.motor import Motor
-from twin_node.model.physics.transmission import Transmission
 from twin_node.sim.ageing import Ageing
 from twin_node.sim.spec import Drive, Spec
 
@@ -29,7 +29,7 @@ STRAIN_WAVE = Spec(
         stribeck_speed=0.04,
         load_factor=0.08,
     ),
-    transmission=Transmission(
+    transmission=Gearbox(
         backlash=0.5 * ARCMINUTE,
         stiffness=3e4,
         first_knee=14.0,
@@ -78,7 +78,7 @@ PLANETARY = Spec(
         stribeck=0.1,
         stribeck_speed=0.2,
     ),
-    transmission=Transmission(
+    transmission=Gearbox(
         backlash=12 * ARCMINUTE,
         stiffness=3e3,
         first_knee=2.0,
@@ -123,7 +123,7 @@ HOBBY_SERVO = Spec(
     friction=Friction(  # source, all five
         coulomb=0.052, stribeck=0.011, stribeck_speed=0.44, load_factor=0.21, viscous=0.034
     ),
-    transmission=Transmission(
+    transmission=Gearbox(
         backlash=36 * ARCMINUTE,
         stiffness=150.0,
         first_knee=0.3,

@@ -7,9 +7,9 @@ import numpy as np
 from twin_node.common.errors import TwinError
 from twin_node.model.physics.arrays import Values
 from twin_node.model.physics.friction import Friction, viscosity
+from twin_node.model.physics.gearbox import Gearbox
 from twin_node.model.physics.heat import REFERENCE_TEMPERATURE, Thermal, hot_drag
 from twin_node.model.physics.motor import Motor
-from twin_node.model.physics.transmission import Transmission
 from twin_node.sim.ageing import RUN_IN_PLAY, RUN_IN_RELIEF, Ageing, run_in
 
 
@@ -39,7 +39,7 @@ class Spec:
     hot_drag: Values  # 1/K, of Coulomb friction
     hot_drag_onset: Values  # °C
     friction: Friction
-    transmission: Transmission
+    transmission: Gearbox
     motor: Motor
     thermal: Thermal
     drive: Drive

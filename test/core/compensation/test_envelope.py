@@ -33,9 +33,9 @@ def driven(model, velocity, seconds=1.5, reference=None, corrector=None):
 
 @given(st.lists(st.tuples(ANY, ANY, THREE, THREE, THREE, THREE, st.booleans()), max_size=30))
 def test_no_sequence_gives_a_wild_or_steep_torque(model, inputs):
-    rough = replace(model, slew=np.full(3, 3.0), take_up=np.ones(3), brake=np.full(3, 1e6))
+    rough = replace(model.effort, slew=np.full(3, 3.0), take_up=np.ones(3), brake=np.full(3, 1e6))
     rough, corrector = replace(rough, brake_limit=np.full(3, 50.0)), Corrector(3)
-    driven(rough, 1.0, corrector=corrector)
+    driven(CorrectionModel(rough), 1.0, corrector=corrector)
     now = stamp = 1.49
     last = corrector.step(now, stamp, np.zeros(3), np.ones(3))
     for waited, step, *state, corrector.enabled in inputs:
@@ -53,7 +53,7 @@ def test_the_slew_rate_holds_from_sample_to_sample(model, inputs):
     for dt, position, velocity in inputs:
         t += dt
         torque = corrector.step(t, t, position, velocity)[1]
-        assert abs(torque - last) <= model.slew[1] * dt * (1 + 1e-6)
+        assert abs(torque - last) <= model.effort.slew[1] * dt * (1 + 1e-6)
         last = torque
 
 
@@ -64,7 +64,7 @@ def test_a_spoilt_model_is_refused_or_still_safe(model, junk, place):
         spoilt = CorrectionModel.from_bytes(whole[:place] + junk + whole[place + 8 :])
     except ValueError:
         return
-    assert abs(driven(spoilt, 0.5, 0.1)) <= spoilt.limit[1]
+    assert abs(driven(spoilt, 0.5, 0.1)) <= spoilt.effort.limit[1]
 
 
 def test_the_correction_is_the_friction_that_was_added(model):
@@ -106,7 +106,7 @@ def test_a_joint_at_its_derating_temperature_gets_none_but_advice(worn):
 def test_a_temperature_that_is_only_guessed_takes_no_correction_away(worn):
     twin = feed(worn.configure(ambient_temperature=90).twin(), work(6, 2, [0, 0.3, 0]))
     assert twin.estimator.temperature[1] > 80
-    assert twin.correction().limit[1] > 0
+    assert twin.correction().effort.limit[1] > 0
     assert twin.planner.advice(twin.situation()) == [None] * 3
 
 

@@ -71,14 +71,14 @@ def test_a_push_saturation_and_rest_are_each_left_out_by_name(robot):
 def test_a_step_on_every_joint_is_a_data_alert(commissioned):
     twin = feed(commissioned.twin(), work(5, 40, shift=0.3, celsius=30))
     assert [(a.category, a.kind) for a in open_alerts(twin)] == [("data", "common_step")]
-    assert not twin.correction().limit.any()
+    assert not twin.correction().effort.limit.any()
 
 
 def test_amperes_after_a_driver_upgrade_are_not_wear(commissioned):
     block = work(5, 60, celsius=30)
     twin = feed(commissioned.twin(), replace(block, effort=block.effort * 9))
     assert {alert.category for alert in open_alerts(twin) if alert.level != "info"} == {"data"}
-    assert not twin.correction().limit.any()
+    assert not twin.correction().effort.limit.any()
 
 
 def test_how_data_is_batched_changes_nothing(commissioned):

@@ -84,12 +84,12 @@ def test_the_residual_reaches_the_correction_and_keeps_within_its_limit():
     twin = after(run(1, dry=1.3, hump=5.0))
     learned = twin.correction()
     plain = twin.planner.plan(replace(twin.situation(), learned=None))
-    slow = (learned.speeds > 0.01) & (learned.speeds < 0.04)
-    assert (learned.guided[slow] > plain.guided[slow]).all()
-    assert learned.guided == pytest.approx(-learned.guided[::-1])
+    slow = (learned.effort.velocity > 0.01) & (learned.effort.velocity < 0.04)
+    assert (learned.effort.at_reference[slow] > plain.effort.at_reference[slow]).all()
+    assert learned.effort.at_reference == pytest.approx(-learned.effort.at_reference[::-1])
 
     wild = twin.planner.plan(replace(twin.situation(), learned=lambda v: 1e3 * np.sign(v)))
-    assert abs(wild.guided).max() <= 10
+    assert abs(wild.effort.at_reference).max() <= 10
 
 
 def test_the_expected_torque_reads_no_effort():

@@ -13,6 +13,7 @@ from twin_node.core.encoder import ResidualNetwork, TemporalEncoder
 from twin_node.core.encoder.features import MotionFeatures
 from twin_node.core.encoder.weights import READOUT, RESIDUAL, TRUNK
 from twin_node.core.encoder.windows import CHANNELS, STEPS, resample
+from twin_node.model.transmission import Transmission
 
 ALL, NO_VIBRATION = np.array([True]), np.array([np.nan])
 
@@ -93,10 +94,10 @@ def test_a_missing_or_damaged_file_is_named(tmp_path, name, harm):
     folder = shutil.copytree(shipped("models"), tmp_path / "models")
     harm(folder / name)
     with pytest.raises(TwinError, match=name):
-        ResidualNetwork([1.0], TemporalEncoder(1, folder).folder)
+        ResidualNetwork(Transmission(np.eye(1)), TemporalEncoder(1, folder).folder)
 
 
 def test_pickled_weights_are_refused(tmp_path):
     np.savez(tmp_path / RESIDUAL, first=np.array([{}]))
     with pytest.raises(TwinError, match="pickle"):
-        ResidualNetwork([1.0], tmp_path)
+        ResidualNetwork(Transmission(np.eye(1)), tmp_path)

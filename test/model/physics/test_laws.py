@@ -5,13 +5,13 @@ import pytest
 from scipy.optimize import brentq
 
 from twin_node.model.physics.friction import Friction, viscosity
+from twin_node.model.physics.gearbox import Gearbox
 from twin_node.model.physics.heat import hot_drag
 from twin_node.model.physics.motor import Motor, bus_voltage
-from twin_node.model.physics.transmission import Transmission
 from twin_node.model.physics.wear import catalogue_rate, exposure_rate, film_ratio
 
 FRICTION = Friction(4.0, stribeck=2.0, stribeck_speed=0.1, load_factor=0.1, viscous=3.0, shear=1.0)
-GEAR = Transmission(2e-3, 1e4, 10.0, 40.0, middle_ratio=1.5, upper_ratio=2.0, relaxation=1e-3)
+GEAR = Gearbox(2e-3, 1e4, 10.0, 40.0, middle_ratio=1.5, upper_ratio=2.0, relaxation=1e-3)
 MOTOR = Motor(8.0, resistance=2.0, peak_current=10.0, derating_onset=100.0, winding_limit=120.0)
 
 

@@ -43,7 +43,7 @@ def victoria(need, tmp_path_factory):
 def node(need):
     """Runs a script in `grafana/` on some JSON, with Grafana's own libraries."""
     here = Path(__file__).resolve().parent
-    modules = here.parents[1] / ".venv/grafana/node_modules"
+    modules = here.parents[2] / ".venv/grafana/node_modules"
     need(shutil.which("node") and modules.is_dir(), "Node.js with Grafana's libraries")
 
     def run(script, given):

@@ -10,9 +10,9 @@ from twin_node.core.compensation.derating import Advice, Derating
 from twin_node.core.compensation.guard import OscillationGuard
 from twin_node.core.compensation.headroom import Headroom
 from twin_node.core.compensation.inputs import CompensatorInputs
-from twin_node.core.compensation.model import LARGEST, CorrectionModel
+from twin_node.core.compensation.model import LARGEST, CorrectionModel, EffortChannel
 from twin_node.model.config import Config
-from twin_node.model.robot import Joint
+from twin_node.model.robot import Joint, declared_friction
 
 __all__ = ["Advice", "FrictionCompensator"]
 
@@ -42,7 +42,7 @@ class FrictionCompensator:
         self._rest = np.array([joint.rest_speed for joint in joints])
         self._speeds = curves.speeds(self._rest)
         self._end_of_life = config.limits.friction_end_of_life
-        self._ideal = curves.ideal_friction(config) if config.correction.mode == "ideal" else None
+        self._ideal = declared_friction(joints) if config.correction.mode == "ideal" else None
         self._guard, self._headroom = OscillationGuard(joints), Headroom(joints, config)
         self._derating = Derating(config.ambient_temperature)
         self._corrected = np.zeros(len(joints), dtype=bool)
@@ -57,15 +57,15 @@ class FrictionCompensator:
     def plan(self, inputs: CompensatorInputs) -> CorrectionModel:
         speeds, rest = self._speeds, self._rest
         torque, allowed = self._torque(inputs, speeds)
-        guided = curves.guided(torque, speeds, rest)
-        sensed = curves.sensed(torque, speeds, rest, inputs)
+        guided = curves.at_reference(torque, speeds, rest)
+        sensed = curves.at_measured(torque, speeds, rest, inputs)
         usable = np.isfinite(guided + sensed).all(axis=0) & (allowed > 0).any(axis=0)
         limit = np.where(usable, self._limit, 0.0)
         guided, sensed = (np.where(usable, np.clip(t, -limit, limit), 0) for t in (guided, sensed))
         self._corrected, gain = np.asarray(guided.any(axis=0)), self._guard.gains
         take_up, brake = self._take_up(inputs)
         brake_limit = gain * np.minimum(allowed[curves.KNOTS], limit)
-        return CorrectionModel(
+        effort = EffortChannel(
             speeds,
             gain * guided,
             gain * sensed,
@@ -76,6 +76,7 @@ class FrictionCompensator:
             brake,
             brake_limit,
         )
+        return CorrectionModel(effort)
 
     def findings(self) -> list[Finding]:
         return self._guard.findings()

@@ -24,7 +24,7 @@ FADE = 1.0
 """Seconds over which corrections come in, and go out once the model is no longer fresh."""
 
 STALE = 0.05
-"""Seconds without news of a joint after which it gets no correction."""
+"""Seconds without a sample of a joint after which it gets no correction."""
 
 FROZEN = 5.0
 """Rest speeds above which even a coarse encoder counts within `STALE`, unless it is frozen."""
@@ -40,8 +40,8 @@ class _Joint:
     """One joint's share of the model, and its memory of the last state."""
 
     def __init__(self) -> None:
-        self.speeds = [0.0]
-        self.guided = self.sensed = [(0.0, 0.0)] * 2
+        self.knots = [0.0]
+        self.at_reference = self.at_measured = [(0.0, 0.0)] * 2
         self.limit = self.slew = self.rest_speed = 0.0
         self.take_up = self.brake = self.brake_limit = 0.0
         self.position = self.turning_point = nan
@@ -49,9 +49,9 @@ class _Joint:
         self.silence = inf
 
     def want(
-        self, dt: float, position: float, velocity: float, goal: float, reference: float
+        self, dt: float, position: float, velocity: float, setpoint: float, reference: float
     ) -> float:
-        """The correction before the envelope, for a state and a `reference` velocity at `goal`."""
+        """The correction before the envelope. `reference` is the velocity at `setpoint`."""
         self.silence = silence = self.silence + dt
         if not -LARGEST < velocity < LARGEST and silence > 0:
             velocity = (position - self.position) / silence
@@ -63,21 +63,21 @@ class _Joint:
         self.position, self.silence = position, 0.0
 
         if -LARGEST < reference < LARGEST:
-            offset, slope = self.guided[bisect(self.speeds, reference)]
+            offset, slope = self.at_reference[bisect(self.knots, reference)]
             self.wanted = offset + slope * reference
             if self.take_up:
-                self.wanted -= self._braking(goal, reference)
+                self.wanted -= self._braking(setpoint, reference)
         else:
-            offset, slope = self.sensed[bisect(self.speeds, self.velocity)]
+            offset, slope = self.at_measured[bisect(self.knots, self.velocity)]
             self.wanted, self.heading = offset + slope * self.velocity, 0.0
         return self.wanted
 
-    def _braking(self, goal: float, reference: float) -> float:
-        """After a reversal, the torque that holds the motor back while it crosses the play."""
+    def _braking(self, setpoint: float, reference: float) -> float:
+        """After a reversal, the torque that holds the motor back across the backlash."""
         if reference * self.heading <= 0 and abs(reference) > TURNED * self.rest_speed:
-            self.turning_point = goal if self.heading else nan
+            self.turning_point = setpoint if self.heading else nan
             self.heading = 1.0 if reference > 0 else -1.0
-        travel = abs(goal - self.turning_point)
+        travel = abs(setpoint - self.turning_point)
         if not travel < self.take_up:
             self.turning_point = nan
             return 0.0
@@ -85,10 +85,10 @@ class _Joint:
         return self.heading * size * sin(pi * travel / self.take_up) ** 2
 
 
-def _segments(speeds: Array, torques: Array) -> list[list[tuple[float, float]]]:
+def _segments(knots: Array, torques: Array) -> list[list[tuple[float, float]]]:
     """For each joint, the offset and slope before, between and after the knots."""
-    slopes = np.pad(np.diff(torques, axis=0) / np.diff(speeds, axis=0), ((1, 1), (0, 0)))
-    offsets = np.vstack([torques[:1], torques - slopes[1:] * speeds])
+    slopes = np.pad(np.diff(torques, axis=0) / np.diff(knots, axis=0), ((1, 1), (0, 0)))
+    offsets = np.vstack([torques[:1], torques - slopes[1:] * knots])
     pairs = zip(offsets.T.tolist(), slopes.T.tolist(), strict=True)
     return [list(zip(*pair, strict=True)) for pair in pairs]
 
@@ -107,13 +107,15 @@ class Corrector:
         """Raises `ValueError`, and keeps the last model, if this one is for another robot."""
         if model.joints != len(self._joints):
             raise ValueError(f"correction model: {model.joints} joints, not {len(self._joints)}")
-        guided, sensed = (_segments(model.speeds, t) for t in (model.guided, model.sensed))
+        effort = model.effort
+        at_reference = _segments(effort.velocity, effort.at_reference)
+        at_measured = _segments(effort.velocity, effort.at_measured)
         for i, joint in enumerate(self._joints):
-            joint.speeds = model.speeds[:, i].tolist()
-            joint.guided, joint.sensed = guided[i], sensed[i]
-            joint.limit, joint.slew = float(model.limit[i]), float(model.slew[i]) or joint.slew
-            joint.rest_speed, joint.take_up = float(model.rest_speed[i]), float(model.take_up[i])
-            joint.brake, joint.brake_limit = float(model.brake[i]), float(model.brake_limit[i])
+            joint.knots = effort.velocity[:, i].tolist()
+            joint.at_reference, joint.at_measured = at_reference[i], at_measured[i]
+            joint.limit, joint.slew = float(effort.limit[i]), float(effort.slew[i]) or joint.slew
+            joint.rest_speed, joint.take_up = float(effort.rest_speed[i]), float(effort.take_up[i])
+            joint.brake, joint.brake_limit = float(effort.brake[i]), float(effort.brake_limit[i])
         self._loaded = now
 
     def step(
@@ -126,9 +128,11 @@ class Corrector:
         reference_velocity: Array | None = None,
     ) -> Array:
         """The Nm to add to each joint's command. NaN, or None, is a value that is missing."""
-        goals = self._missing if reference_position is None else reference_position.tolist()
+        setpoints = self._missing if reference_position is None else reference_position.tolist()
         references = self._missing if reference_velocity is None else reference_velocity.tolist()
-        outputs = self._step(now, stamp, position.tolist(), velocity.tolist(), goals, references)
+        outputs = self._step(
+            now, stamp, position.tolist(), velocity.tolist(), setpoints, references
+        )
         return np.array(outputs)
 
     def run(self, motion: Motion) -> Array:
@@ -144,16 +148,16 @@ class Corrector:
         stamp: float,
         positions: list[float],
         velocities: list[float],
-        goals: list[float],
+        setpoints: list[float],
         references: list[float],
     ) -> list[float]:
         dt, live = self._tick(now, stamp)
         ceiling = 1 + (FRESH - (now - self._loaded)) / FADE
         ceiling = min(ceiling, 1.0) if ceiling > 0 and live and self.enabled else 0.0
         rise, outputs = dt / FADE, []
-        rows = zip(self._joints, positions, velocities, goals, references, strict=True)
-        for joint, position, velocity, goal, reference in rows:
-            wanted, limit = joint.want(dt, position, velocity, goal, reference), joint.limit
+        rows = zip(self._joints, positions, velocities, setpoints, references, strict=True)
+        for joint, position, velocity, setpoint, reference in rows:
+            wanted, limit = joint.want(dt, position, velocity, setpoint, reference), joint.limit
             gain = joint.gain + rise if limit else 0.0
             joint.gain = gain = gain if gain < ceiling else ceiling
             wanted = gain * (limit if wanted > limit else -limit if wanted < -limit else wanted)

@@ -1,12 +1,9 @@
-"""The torque that each joint should be given over velocity, before any limit."""
-
-from xml.etree import ElementTree
+"""Friction compensation: each joint's feedforward torque over velocity, before any limit."""
 
 import numpy as np
 
 from twin_node.common.signals import Array
 from twin_node.core.compensation.inputs import CompensatorInputs
-from twin_node.model.config import Config
 from twin_node.model.physics.friction import Friction, smooth_sign
 
 KNOTS = 48
@@ -15,13 +12,13 @@ KNOTS = 48
 FINEST, FASTEST = 0.05, 1000.0
 """The table's first knot and its last, in rest speeds."""
 
-GUIDED_WIDTH = 0.25
+REFERENCE_WIDTH = 0.25
 """Rest speeds over which the sign of a reference velocity is rounded. It has no noise."""
 
 DEAD_BAND = 0.25
 """Rest speeds under which a measured velocity is taken for noise."""
 
-SENSED_WIDTH = 0.25
+MEASURED_WIDTH = 0.25
 """Rest speeds beyond the dead band over which the sign of a measured velocity is rounded."""
 
 LOOP_DELAY = 0.015
@@ -30,7 +27,7 @@ LOOP_DELAY = 0.015
 MOST_CANCELLED = 0.8
 """Of a joint's friction, on measured velocity. What is left keeps the loop passive."""
 
-DOUBT = (0.1, 0.3)
+FADING_SD = (0.1, 0.3)
 """Standard deviations of the friction shift over which a correction fades from all to none."""
 
 
@@ -38,17 +35,6 @@ def speeds(rest_speed: Array) -> Array:
     """The knots of the tables, (knots, joints)."""
     side = np.geomspace(FINEST, FASTEST, KNOTS)
     return np.outer(np.r_[-side[::-1], 0.0, side], rest_speed)
-
-
-def ideal_friction(config: Config) -> Friction:
-    """The friction that the URDF declares, and so that a simulator of it has."""
-    joints = ElementTree.parse(config.urdf).findall("joint") if config.urdf else []
-    declared = {j.get("name"): d.attrib for j in joints for d in j.findall("dynamics")}
-    coulomb, viscous = (
-        np.array([float(declared.get(name, {}).get(key, 0)) for name in config.joints])
-        for key in ("friction", "damping")
-    )
-    return Friction(coulomb, stribeck=0.0, stribeck_speed=1.0, load_factor=0.0, viscous=viscous)
 
 
 def sliding(law: Friction, velocity: Array, load: Array) -> Array:
@@ -71,15 +57,17 @@ def excess(inputs: CompensatorInputs, goal: Friction, velocity: Array) -> Array:
     relative = difference(working) / sliding(inputs.baseline, working, inputs.load)
     square = np.maximum(np.mean(relative**2, axis=0), 1e-12)
     clear = np.clip(1 - inputs.shift_sd**2 / square, 0, 1)
-    return np.asarray(difference(velocity) * clear * np.interp(inputs.shift_sd, DOUBT, (1, 0)))
+    return np.asarray(difference(velocity) * clear * np.interp(inputs.shift_sd, FADING_SD, (1, 0)))
 
 
-def guided(torque: Array, velocity: Array, rest_speed: Array) -> Array:
+def at_reference(torque: Array, velocity: Array, rest_speed: Array) -> Array:
     """What to give of `torque` at a reference velocity."""
-    return np.asarray(torque * smooth_sign(abs(velocity), GUIDED_WIDTH * rest_speed))
+    return np.asarray(torque * smooth_sign(abs(velocity), REFERENCE_WIDTH * rest_speed))
 
 
-def sensed(torque: Array, velocity: Array, rest_speed: Array, inputs: CompensatorInputs) -> Array:
+def at_measured(
+    torque: Array, velocity: Array, rest_speed: Array, inputs: CompensatorInputs
+) -> Array:
     """What to give of `torque` at a measured velocity, which closes a loop through the twin.
 
     Where a joint has less friction than its goal, the correction brakes it. A step in braking
@@ -89,6 +77,6 @@ def sensed(torque: Array, velocity: Array, rest_speed: Array, inputs: Compensato
     most = MOST_CANCELLED * abs(sliding(inputs.now, velocity, inputs.load))
     forward = np.minimum(torque * np.sign(velocity), most)
     braking = np.maximum(-forward[KNOTS + 1], 0)
-    width = np.fmax(SENSED_WIDTH * rest_speed, braking * LOOP_DELAY / inputs.inertia)
+    width = np.fmax(MEASURED_WIDTH * rest_speed, braking * LOOP_DELAY / inputs.inertia)
     clear_speed = np.maximum(abs(velocity) - DEAD_BAND * rest_speed, 0)
     return np.asarray(forward * np.sign(velocity) * smooth_sign(clear_speed, width))

@@ -1,29 +1,42 @@
-"""All that the fast loop knows: for each joint, tables of torque over velocity, and limits."""
+"""The correction model: the message from the estimator to the fast loop, and all that it knows.
+
+docs/corrections.md specifies the bytes. A new kind of correction is a new named channel.
+"""
 
 from __future__ import annotations
 
 import struct
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 
 import numpy as np
 
 from twin_node.common.signals import Array
 
-_HEADER = struct.Struct("<8sHH")  # Format, joints, knots.
-_FORMAT = b"twincor1"
-_TABLES = 3  # The model's first fields; the others have one value a joint.
+MAGIC = b"TWINCORR"
+
+VERSION = 1
+"""Rises when the layout of the frame, or of an existing channel, changes. Not for a new channel."""
 
 LARGEST = 1e12
 """No torque, speed or rate is this large. Refusing more keeps the fast loop's sums finite."""
 
+_HEADER = struct.Struct("<8sII")  # Magic, version, joints.
+_CHANNEL = struct.Struct("<16sQ")  # Name, and the number of doubles that follow.
+_DOUBLE = np.dtype("<f8")
+_TABLES = 3  # The effort channel's first fields; the others have one value a joint.
+
 
 @dataclass(frozen=True, eq=False)
-class CorrectionModel:
-    """Raises `ValueError` unless it is safe to evaluate. The arrays are copied and read-only."""
+class EffortChannel:
+    """Feedforward torque over velocity, and its limits.
 
-    speeds: Array  # (knots, joints), rising. Beyond the ends the last torque holds.
-    guided: Array  # (knots, joints) Nm at a reference velocity.
-    sensed: Array  # (knots, joints) Nm at a measured velocity, which is late and noisy.
+    Raises `ValueError` unless it is safe to evaluate. The arrays are copied and read-only.
+    """
+
+    velocity: Array  # (knots, joints), rising. Beyond the ends the last torque holds.
+    at_reference: Array  # (knots, joints) Nm at a reference velocity.
+    at_measured: Array  # (knots, joints) Nm at a measured velocity, which is late and noisy.
     limit: Array  # Nm; zero for a joint that gets no correction.
     slew: Array  # Nm/s.
     rest_speed: Array
@@ -32,11 +45,11 @@ class CorrectionModel:
     brake_limit: Array  # Nm
 
     def __post_init__(self) -> None:
-        shape = np.shape(self.speeds)
+        shape = np.shape(self.velocity)
         if len(shape) != 2 or shape[0] < 2 or shape[1] < 1:
             raise ValueError(f"correction model: tables of shape {shape}")
         for index, field in enumerate(fields(self)):
-            values = np.array(getattr(self, field.name), dtype="<f8")
+            values = np.array(getattr(self, field.name), dtype=_DOUBLE)
             if values.shape != (shape if index < _TABLES else shape[1:]):
                 raise ValueError(f"correction model: `{field.name}` has shape {values.shape}")
             lowest = -LARGEST if index < _TABLES else 0.0
@@ -44,28 +57,64 @@ class CorrectionModel:
                 raise ValueError(f"correction model: `{field.name}` is out of range")
             values.flags.writeable = False
             object.__setattr__(self, field.name, values)
-        if not (np.diff(self.speeds, axis=0) > 1 / LARGEST).all():
-            raise ValueError("correction model: `speeds` must rise")
+        if not (np.diff(self.velocity, axis=0) > 1 / LARGEST).all():
+            raise ValueError("correction model: `velocity` must rise")
         if ((self.limit > 0) & (self.slew == 0)).any():
             raise ValueError("correction model: a joint with a limit needs a slew rate")
 
+    def to_records(self) -> Array:
+        """A row for each joint, with the fields in order."""
+        return np.vstack([getattr(self, field.name) for field in fields(self)]).T
+
+    @classmethod
+    def from_records(cls, records: Array) -> EffortChannel:
+        knots, over = divmod(records.shape[1] - (len(fields(cls)) - _TABLES), _TABLES)
+        if over or knots < 2:
+            raise ValueError(f"correction model: `effort` has {records.shape[1]} values a joint")
+        tables, limits = np.split(records.T, [_TABLES * knots])
+        return cls(*np.split(tables, _TABLES), *limits)
+
+
+@dataclass(frozen=True, eq=False)
+class CorrectionModel:
+    """Each field is a channel, and is sent under its name."""
+
+    effort: EffortChannel
+
     @property
     def joints(self) -> int:
-        return len(self.limit)
+        return len(self.effort.limit)
 
     def to_bytes(self) -> bytes:
-        rows = np.vstack([getattr(self, field.name) for field in fields(self)])
-        return _HEADER.pack(_FORMAT, self.joints, len(self.speeds)) + rows.tobytes()
+        parts = [_HEADER.pack(MAGIC, VERSION, self.joints)]
+        for field in fields(self):
+            records = getattr(self, field.name).to_records()
+            parts += _CHANNEL.pack(field.name.encode(), records.size), records.tobytes()
+        return b"".join(parts)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> CorrectionModel:
-        """The inverse of `to_bytes`. Raises `ValueError` for anything else."""
-        if len(data) < _HEADER.size or data[: len(_FORMAT)] != _FORMAT:
+        """The inverse of `to_bytes`, skipping unknown channels. Raises `ValueError` otherwise."""
+        if len(data) < _HEADER.size or not data.startswith(MAGIC):
             raise ValueError("correction model: unknown format")
-        _, joints, knots = _HEADER.unpack_from(data)
-        count = _TABLES * knots + len(fields(cls)) - _TABLES
-        if len(data) != _HEADER.size + 8 * count * joints:
-            raise ValueError(f"correction model: {len(data)} bytes do not hold {joints} joints")
-        rows = np.frombuffer(data, "<f8", offset=_HEADER.size).reshape(count, joints)
-        tables = rows[: _TABLES * knots].reshape(_TABLES, knots, joints)
-        return cls(*tables, *rows[_TABLES * knots :])
+        _, version, joints = _HEADER.unpack_from(data)
+        if version != VERSION:
+            raise ValueError(f"correction model: version {version}, where {VERSION} is understood")
+        effort = dict(_channels(data)).get(b"effort")
+        if effort is None:
+            raise ValueError("correction model: no `effort` channel")
+        if not joints or effort.size % joints:
+            raise ValueError(f"correction model: `effort` does not hold {joints} joints")
+        return cls(EffortChannel.from_records(effort.reshape(joints, -1)))
+
+
+def _channels(data: bytes) -> Iterator[tuple[bytes, Array]]:
+    offset = _HEADER.size
+    while offset + _CHANNEL.size <= len(data):
+        name, count = _CHANNEL.unpack_from(data, offset)
+        start = offset + _CHANNEL.size
+        offset = start + count * _DOUBLE.itemsize
+        if offset <= len(data):
+            yield name.rstrip(b"\0"), np.frombuffer(data, _DOUBLE, count, start)
+    if offset != len(data):
+        raise ValueError("correction model: it ends in the middle of a channel")

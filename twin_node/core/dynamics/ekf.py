@@ -23,7 +23,7 @@ from twin_node.core.dynamics.joint_model import (
     design_matrix,
     linearise,
 )
-from twin_node.model.physics.rigid_body import LoadModel
+from twin_node.model.load import LoadModel
 
 SHIFT_DRIFT = 0.0015
 """Per √s of motion. With a real joint's noise, the filter then settles in about half a minute."""

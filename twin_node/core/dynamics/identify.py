@@ -22,8 +22,8 @@ from twin_node.core.dynamics.joint_model import (
     linearise,
 )
 from twin_node.core.dynamics.priors import Prior, joint_prior
+from twin_node.model.load import LoadModel
 from twin_node.model.physics.inertia import CholeskyCoordinates
-from twin_node.model.physics.rigid_body import LoadModel
 
 ROUNDS = 6
 """Of relinearising. The model is linear in all but three parameters, and settles in four."""

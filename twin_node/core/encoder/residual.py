@@ -8,7 +8,6 @@ No term reads measured torque, so the residual cannot feed on itself or answer a
 """
 
 import math
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +16,7 @@ from twin_node.common.signals import Array, Motion, Residuals, Snapshot
 from twin_node.core.encoder.features import MotionFeatures, steady
 from twin_node.core.encoder.perceptron import Perceptron
 from twin_node.core.encoder.weights import RESIDUAL, digest, read_arrays
+from twin_node.model.transmission import Transmission
 
 LARGEST = 1.5
 """For each part, in units of friction. On motion far from any it knows, a network says anything."""
@@ -28,11 +28,11 @@ RIPPLE_ORDERS = (1, 2, 4)
 class ResidualNetwork:
     """Torques are in units of each joint's friction at baseline. Arrays are (samples, joints)."""
 
-    def __init__(self, gear_ratios: Sequence[float], folder: Path) -> None:
+    def __init__(self, transmission: Transmission, folder: Path) -> None:
         self._shared = Perceptron(**read_arrays(folder / RESIDUAL))
-        self._orders = np.outer(gear_ratios, RIPPLE_ORDERS)
+        self._transmission = transmission
         self._history, self._end = MotionFeatures(), -math.inf
-        self.own: list[Perceptron | None] = [None] * len(gear_ratios)
+        self.own: list[Perceptron | None] = [None] * len(transmission.matrix)
 
     def name(self, base: str) -> str:
         """The encoder's name, followed by a digest of what `twin train` has added to it."""
@@ -52,7 +52,7 @@ class ResidualNetwork:
         dt = motion.dt.copy()
         dt[0] *= abs(motion.t[0] - dt[0] - self._end) < 1e-5
         history, self._end = self._history.features(block, dt), float(motion.t[-1])
-        angles = motion.position[..., None] * self._orders
+        angles = self._transmission.to_motor(motion.position)[..., None] * RIPPLE_ORDERS
         inputs = np.concatenate([history, np.sin(angles), np.cos(angles)], -1)
         return shared_torque(self._shared, history, latent), inputs
 

@@ -48,7 +48,7 @@ class SensorMonitor:
         rate, on_arrival = self._sensor.rate_hz, self._sensor.type == "Float32MultiArray"
         jitter = ARRIVAL_JITTER if on_arrival else STAMP_JITTER
         self._framer, self._stamps = Framer(rate, jitter, on_arrival), Stamps(rate, jitter)
-        self._shaft, self._budget = Shaft(self._gear_ratio), Budget()
+        self._shaft, self._budget = Shaft(), Budget()
         self._quality = Quality(self._name, self._sensor)
         self._condition = Assessor(self._sensor)
         self._recorder = Recorder(self._name, rate)
@@ -72,7 +72,7 @@ class SensorMonitor:
         self._shedding = shedding
 
     def add_motion(self, t: Array, position: Array, velocity: Array, load: Array) -> None:
-        """The joint's samples in time order, as (samples,) in rad, rad/s and Nm. Any may be NaN."""
+        """The motor's rad and rad/s, and the joint's load in Nm, in time order. Any may be NaN."""
         self._shaft.add(t, position, velocity, load)
 
     def add_chunk(self, chunk: VibrationChunk) -> None:

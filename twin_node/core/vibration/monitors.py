@@ -7,6 +7,7 @@ import numpy as np
 from twin_node.common.signals import Array, Estimate, Finding, Motion, Snapshot, VibrationChunk
 from twin_node.core.vibration import SensorMonitor
 from twin_node.model.config import Config
+from twin_node.model.transmission import Transmission
 
 SILENT = 60.0
 """Seconds of joint states without a chunk. Some sensors send only a burst every 20 or 30 s."""
@@ -15,8 +16,8 @@ SILENT = 60.0
 class VibrationMonitors:
     """Routes samples to each sensor's monitor, and sums the monitors up by joint."""
 
-    def __init__(self, config: Config, saved: Snapshot) -> None:
-        self._config, self._saved = config, dict(saved)
+    def __init__(self, config: Config, transmission: Transmission, saved: Snapshot) -> None:
+        self._config, self._transmission, self._saved = config, transmission, dict(saved)
         self._column = {n: config.joint_names.index(s.joint) for n, s in config.vibration.items()}
         self._silence = dict.fromkeys(config.vibration, 0.0)
         self._heard: set[str] = set()
@@ -45,9 +46,8 @@ class VibrationMonitors:
         seconds, load = float(motion.dt.sum()), np.where(np.isnan(load), motion.torque, load)
         for name, monitor in self.monitors.items():
             if name in self._heard:
-                own = (
-                    part[:, self._column[name]] for part in (motion.position, motion.velocity, load)
-                )
+                motors = map(self._transmission.to_motor, (motion.position, motion.velocity))
+                own = (part[:, self._column[name]] for part in (*motors, load))
                 monitor.add_motion(motion.t, *own)
                 monitor.update(float(motion.t[-1]))
             self._silence[name] += seconds

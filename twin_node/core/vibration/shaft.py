@@ -1,4 +1,4 @@
-"""The motor's angle, speed and load during a frame, from the joint's samples."""
+"""The motor's angle, speed and load during a frame, from the samples around it."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -29,10 +29,9 @@ class Turning:
 
 
 class Shaft:
-    """The last moments of a joint's motion."""
+    """The last moments of a motor's motion."""
 
-    def __init__(self, gear_ratio: float) -> None:
-        self._turns_per_rad = gear_ratio / (2 * np.pi)
+    def __init__(self) -> None:
         self._rows: Array = np.empty((3, 0))  # Time, motor turns, load.
         self._last: Array = np.full((2, 1), np.nan)  # Position and velocity.
 
@@ -41,7 +40,7 @@ class Shaft:
         return float(self._rows[0, -1]) if self._rows.size else -np.inf
 
     def add(self, t: Array, position: Array, velocity: Array, load: Array) -> None:
-        """Take joint samples. Where position is missing, velocity is integrated."""
+        """Take the motor's samples. Where position is missing, velocity is integrated."""
         known = np.isfinite(position) | np.isfinite(velocity)
         if not known.all():
             t, position, velocity, load = t[known], position[known], velocity[known], load[known]
@@ -57,7 +56,7 @@ class Shaft:
             mean = (np.fmin(before, after) + np.fmax(before, after)) / 2
             integrated = np.nan_to_num(mean * np.diff(t, prepend=start), posinf=0, neginf=0)
             steps = np.where(np.isfinite(steps), steps, integrated)
-        rows = [t, turns + self._turns_per_rad * steps.cumsum(), np.abs(load)]
+        rows = [t, turns + steps.cumsum() / (2 * np.pi), np.abs(load)]
         kept = np.searchsorted(self._rows[0], start - HISTORY)
         self._rows = np.concatenate([self._rows[:, kept:], rows], axis=1)
         self._last = motion[:, -1:]

@@ -23,10 +23,10 @@ _HEAD = '''"""Joint dynamics from twin_node, for Isaac Lab on Isaac Sim 5.0 or l
 '''
 
 
-def export(condition: ExportedRobot) -> tuple[str, list[str]]:
+def export(robot: ExportedRobot) -> tuple[str, list[str]]:
     """The file's text, and what its reader should know."""
     actuators, ranges = {}, {}
-    for name, own in condition.joints.items():
+    for name, own in robot.joints.items():
         actuators[name] = {
             "joint_names_expr": [re.escape(name)],
             "armature": _short(own.armature),
@@ -39,14 +39,14 @@ def export(condition: ExportedRobot) -> tuple[str, list[str]]:
             "armature_distribution_params": _scales(own.armature_sd, own.armature),
             "operation": "scale",
         }
-        if name not in condition.links:  # Without a URDF, the link's inertia is in it too.
+        if name not in robot.links:  # Without a URDF, the link's inertia is in it too.
             del actuators[name]["armature"], ranges[name]["armature_distribution_params"]
-    values = {"ROBOT": condition.title, "ACTUATORS": actuators, "RANDOMIZATION": ranges}
+    values = {"ROBOT": robot.title, "ACTUATORS": actuators, "RANDOMIZATION": ranges}
     body = (f"{key} = {pformat(value, sort_dicts=False)}\n" for key, value in values.items())
     return "\n".join([_HEAD, *body]), [
         "Not loaded in Isaac Lab; its names were only checked against that project's source.",
-        "It cannot carry play, stiffness, load-dependent friction or temperature. For the links' "
-        "inertias, import the file from `twin export urdf`. Armature needs a URDF too.",
+        "It cannot carry backlash, stiffness, load-dependent friction or temperature. For the "
+        "links' inertias, import the file from `twin export urdf`. Armature needs a URDF too.",
     ]
 
 

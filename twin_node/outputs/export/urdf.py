@@ -10,7 +10,8 @@ import pinocchio
 from twin_node.common.errors import ConfigError
 from twin_node.common.signals import Array
 from twin_node.model.physics.inertia import pseudo_inertia
-from twin_node.outputs.export.robot import ExportedRobot, Link
+from twin_node.model.urdf import Urdf
+from twin_node.outputs.export.robot import ExportedRobot
 
 THINNEST = 1e-3
 """m: the least radius of gyration about any plane, so that no link is flat."""
@@ -25,45 +26,46 @@ _MOMENTS = {
 }
 
 
-def export(condition: ExportedRobot) -> tuple[str, list[str]]:
+def export(robot: ExportedRobot) -> tuple[str, list[str]]:
     """The file's text, and what its reader should know."""
-    text = ElementTree.tostring(updated(condition), "unicode")
-    pinocchio.buildModelFromXML(text)
+    text = ElementTree.tostring(updated(robot), "unicode")
+    _ = Urdf(text, "the exported file").model
     return f'<?xml version="1.0"?>\n{text}\n', [
         "Loaded here in Pinocchio.",
-        "A URDF cannot carry rotor inertia, play, stiffness, breakaway, load-dependent friction "
-        "or temperature.",
+        "A URDF cannot carry rotor inertia, backlash, stiffness, breakaway, load-dependent "
+        "friction or temperature.",
     ]
 
 
-def updated(condition: ExportedRobot) -> Element:
-    if condition.config.urdf is None:
+def updated(robot: ExportedRobot) -> Element:
+    if robot.config.urdf is None:
         raise ConfigError("this format needs the robot's geometry: set `urdf` in the configuration")
-    parser = ElementTree.XMLParser(target=ElementTree.TreeBuilder(insert_comments=True))
-    root = ElementTree.parse(condition.config.urdf, parser).getroot()
+    urdf = Urdf.read(robot.config.urdf)
+    root = urdf.editable()
     links = {link.get("name"): link for link in root.findall("link")}
     for joint in root.findall("joint"):
         name = joint.attrib["name"]
-        if own := condition.joints.get(name):
+        if own := robot.joints.get(name):
             numbers = {"friction": f"{own.coulomb:.6g}", "damping": f"{own.viscous:.6g}"}
             _part(joint, "dynamics").attrib.update(numbers)
-        if name in condition.links:
-            first, *others = (links[each] for each in _carried(root, joint, condition))
-            _share(condition.links[name], first, others)
+        if name in robot.links:
+            first, *others = _carried(root, joint, robot)
+            body = robot.links[name]
+            rest = body.declared - urdf.inertial(first)
+            _share(_possible(body.identified), rest, links[first], [links[each] for each in others])
     return root
 
 
-def _carried(root: Element, joint: Element, condition: ExportedRobot) -> Iterator[str]:
+def _carried(root: Element, joint: Element, robot: ExportedRobot) -> Iterator[str]:
     """A joint's child, then the links that were identified as one body with it."""
     yield (child := _part(joint, "child").attrib["link"])
     for below in root.findall("joint"):
-        if _part(below, "parent").get("link") == child and below.get("name") not in condition.links:
-            yield from _carried(root, below, condition)
+        if _part(below, "parent").get("link") == child and below.get("name") not in robot.links:
+            yield from _carried(root, below, robot)
 
 
-def _share(body: Link, first: Element, others: list[Element]) -> None:
-    """The first link takes the whole difference; the others are lightened if they must be."""
-    whole, rest = _possible(body.identified), body.declared - _declared(first)
+def _share(whole: Array, rest: Array, first: Element, others: list[Element]) -> None:
+    """Give the first link the `whole` less the others' `rest`, lightening those if need be."""
     kept = 1.0
     while np.linalg.eigvalsh(pseudo_inertia(whole - kept * rest))[0] <= 0 and kept > 1e-6:
         kept /= 2
@@ -88,15 +90,6 @@ def _possible(parameters: Array) -> Array:
     second = (axes * np.maximum(values, mass * THINNEST**2)) @ axes.T
     solid = pinocchio.Inertia(mass, given.lever, np.trace(second) * np.eye(3) - second)
     return np.array(solid.toDynamicParameters())
-
-
-def _declared(link: Element) -> Array:
-    """One link's own parameters, as the URDF parser reads them."""
-    alone = Element("robot", name="alone")
-    ElementTree.SubElement(alone, "link", name="link").extend(link.findall("inertial"))
-    free = pinocchio.JointModelFreeFlyer()
-    model = pinocchio.buildModelFromXML(ElementTree.tostring(alone, "unicode"), free)
-    return np.array(model.inertias[1].toDynamicParameters())
 
 
 def _part(parent: Element, tag: str) -> Element:

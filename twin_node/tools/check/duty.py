@@ -8,11 +8,12 @@ import numpy as np
 
 from twin_node.common.errors import RecordingError
 from twin_node.common.signals import Array, Batch, Rows
-from twin_node.core.compensation.curves import ideal_friction, sliding
+from twin_node.core.compensation.curves import sliding
 from twin_node.core.dynamics.motion import Differentiator
 from twin_node.core.twin import Twin
 from twin_node.inputs.recordings import open_recording
 from twin_node.inputs.stream import Step, Stream
+from twin_node.model.robot import declared_friction
 
 MOST_VALUES = 10_000_000
 """Samples times joints: half an hour of six joints at 1 kHz. One cycle of a program is enough."""
@@ -31,7 +32,7 @@ def duty_of(twin: Twin, path: Path) -> Duty:
     """The twin learns nothing from it. Raises `RecordingError`."""
     config, blocks, values = twin.config, list[Duty](), 0
     stream = Stream(config, [joint.rotary for joint in twin.estimator.joints], True, {})
-    differentiator, declared = Differentiator(config), ideal_friction(config)
+    differentiator, declared = Differentiator(config), declared_friction(twin.estimator.joints)
 
     def explained(step: Step) -> Duty:
         motion = differentiator.derive(step.joints)

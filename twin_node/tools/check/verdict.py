@@ -8,8 +8,8 @@ from twin_node.common.signals import Array, Estimate
 from twin_node.core.dynamics.temperature import TYPICAL, losses
 from twin_node.core.health.usage import NEAR_PEAK
 from twin_node.core.twin import Twin
+from twin_node.model.physics.gearbox import wind_up
 from twin_node.model.physics.motor import envelope
-from twin_node.model.physics.transmission import wind_up
 from twin_node.model.physics.wear import catalogue_rate
 from twin_node.model.robot import Joint
 from twin_node.tools.check.duty import Duty

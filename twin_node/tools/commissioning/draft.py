@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import yaml
 
 from twin_node.common.errors import ConfigError
-from twin_node.tools.commissioning.description import joint_ranges
+from twin_node.model.urdf import Urdf
 from twin_node.tools.commissioning.drivers import Driver
 from twin_node.tools.commissioning.inventory import Inventory
 from twin_node.tools.commissioning.trial import misreading, remedy
@@ -34,15 +34,15 @@ class Draft:
 
     @classmethod
     def of(
-        cls, robot: str, driver: Driver, urdf: str | None, text: str | None, found: Inventory
+        cls, robot: str, driver: Driver, path: str | None, urdf: Urdf | None, found: Inventory
     ) -> "Draft":
-        """`text` is the URDF at the path `urdf`. Raises `ConfigError` if no joint is known."""
-        declared = list(joint_ranges(text)) if text else []
+        """`path` is where the `urdf` will be. Raises `ConfigError` if no joint is known."""
+        declared = [name for name, joint in urdf.joints.items() if not joint.mimics] if urdf else []
         topic = found.states_topic(declared) or "joint_states"
         heard = list(found.joints.get(topic, ()))
         lower = {name.casefold() for name in heard}
         joints = (
-            [name for name in declared if name.casefold() in lower or not heard] if text else heard
+            [name for name in declared if name.casefold() in lower or not heard] if urdf else heard
         )
         if not joints and heard:
             raise ConfigError(
@@ -54,7 +54,7 @@ class Draft:
                 "found no joints. Give --urdf, or a recording that names them; a table that does "
                 "not needs `joints` and `table` written by hand, as in config/mapped_table.yaml"
             )
-        made = cls(robot, driver, urdf, joints, topic, found.sensors)
+        made = cls(robot, driver, path, joints, topic, found.sensors)
         if len(found.joints) > 1:
             made.remarks.append(f"Took {topic} for the states, of {', '.join(found.joints)}.")
         return made

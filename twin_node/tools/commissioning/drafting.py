@@ -3,7 +3,6 @@
 import os
 import tempfile
 from pathlib import Path
-from xml.etree import ElementTree
 
 import yaml
 
@@ -11,7 +10,7 @@ from twin_node.common.errors import TwinError
 from twin_node.common.files import written
 from twin_node.model.config import Config, parse_config
 from twin_node.model.robot import describe_robot
-from twin_node.tools.commissioning.description import read_description
+from twin_node.model.urdf import Urdf
 from twin_node.tools.commissioning.draft import Draft
 from twin_node.tools.commissioning.drivers import DRIVERS
 from twin_node.tools.commissioning.inventory import Inventory
@@ -22,11 +21,11 @@ class Drafting:
     """For a `with` block. Every method raises `TwinError`."""
 
     def __init__(self, out: Path, urdf: Path | None, force: bool) -> None:
-        self._out, self._urdf, self._force = out, urdf, force
+        self._out, self._given, self._force = out, urdf, force
         self._refuse(out)
-        self._text: str | None
-        self._text, expanded = read_description(urdf) if urdf else (None, False)
-        self._new_urdf = None if urdf and not expanded else out.with_suffix(".urdf")
+        read = Urdf.read(urdf) if urdf else None
+        self._urdf = read.expanded() if read else None
+        self._new_urdf = None if read and read is self._urdf else out.with_suffix(".urdf")
         self._scratch = tempfile.TemporaryDirectory()
         self._draft: Draft | None = None
 
@@ -38,19 +37,18 @@ class Drafting:
 
     def draft(self, found: Inventory, driver: str, name: str | None) -> Config:
         """The configuration so far."""
-        text, path, usable = self._text or found.urdf, None, self._urdf
-        self._text = text
-        if text and self._new_urdf:
+        if found.urdf and not self._urdf:
+            self._urdf = Urdf(found.urdf, "the robot's description")
+        urdf, path, usable = self._urdf, None, self._given
+        if urdf and self._new_urdf:
             self._refuse(self._new_urdf)
             usable = Path(self._scratch.name, self._new_urdf.name)
-            usable.write_text(text, encoding="utf-8")
+            usable.write_text(urdf.text, encoding="utf-8")
             path = self._new_urdf.name
         elif usable:
             path = os.path.relpath(usable.resolve(), self._out.resolve().parent)
-        here = self._out.resolve().parent.name or "robot"
-        self._draft = Draft.of(name or here, DRIVERS[driver], path, text, found)
-        if text and not name:
-            self._draft.robot = ElementTree.fromstring(text).get("name") or here
+        name = name or (urdf.name if urdf else None) or self._out.resolve().parent.name or "robot"
+        self._draft = Draft.of(name, DRIVERS[driver], path, urdf, found)
         document = yaml.safe_load(self._draft.text()) | {"urdf": usable and usable.absolute()}
         config = parse_config(document, self._out)
         describe_robot(config)
@@ -63,9 +61,9 @@ class Drafting:
     def write(self) -> list[str]:
         """What to tell the user."""
         assert self._draft
-        if self._text and self._new_urdf:
+        if self._urdf and self._new_urdf:
             with written(self._new_urdf) as file:
-                file.write(self._text)
+                file.write(self._urdf.text)
         with written(self._out) as file:
             file.write(self._draft.text())
         done = f"Wrote {self._out}, with {len(self._draft.joints)} joints. Next: `twin doctor`."
@@ -73,5 +71,5 @@ class Drafting:
         return [*self._draft.remarks, named, done]
 
     def _refuse(self, path: Path) -> None:
-        if path.exists() and (not self._force or path == self._urdf):
+        if path.exists() and (not self._force or path == self._given):
             raise TwinError(f"{path} exists; give --force to replace it, or another --config")

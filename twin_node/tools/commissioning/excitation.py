@@ -8,7 +8,6 @@ from twin_node.common.errors import TwinError
 from twin_node.common.signals import Array
 from twin_node.model.config import Config
 from twin_node.model.robot import TOP_SPEED, describe_robot
-from twin_node.tools.commissioning.description import joint_ranges, read_description
 
 RATE = 100
 """Samples a second."""
@@ -35,10 +34,10 @@ def excitation(
     """Times, positions and velocities, from rest at `around` and back. Raises `TwinError`."""
     if config.urdf is None:
         raise TwinError("a trajectory needs the joints' limits: set `urdf` in the configuration")
-    joints, ranges = describe_robot(config).joints, joint_ranges(read_description(config.urdf)[0])
-    if mimics := [joint.name for joint in joints if joint.name not in ranges]:
+    joints = describe_robot(config).joints
+    if mimics := [joint.name for joint in joints if joint.declared.mimics]:
         raise TwinError(f"{mimics[0]} mimics another joint; remove it from `joints`")
-    low, high = np.array([ranges[joint.name] for joint in joints]).T
+    low, high = np.array([joint.declared.position_limits for joint in joints]).T
     centre = np.array(around) if around else np.nan_to_num(low) / 2 + np.nan_to_num(high) / 2
     if len(centre) != len(joints):
         raise TwinError(f"--around needs a position for each of {', '.join(config.joints)}")

@@ -1,7 +1,7 @@
-"""Inverse dynamics in regressor form, τ = Y(q, v, a)·π, with and without a URDF."""
+"""The load model of a robot on a fixed base, from its URDF, by Pinocchio's torque regressor."""
 
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import pinocchio
@@ -9,44 +9,21 @@ import pinocchio
 from twin_node.common.signals import Array
 from twin_node.model.physics.inertia import PER_LINK, attachment
 
-MASS_SPREAD = 0.2
+MASS_SD = 0.2
 """How far a URDF's link mass may be off, as a share: CAD leaves out cables, grease and covers."""
 
 STRAY_MASS = 0.02
 """Mass that any link may carry unlisted, as a share of the whole chain's."""
 
-PAYLOAD_SPREAD = 0.3
+PAYLOAD_SD = 0.3
 """An unknown payload as a share of the chain's mass. Arms carry a tenth to a half of their own."""
 
 PAYLOAD_OFFSET = 0.1
 """How far a payload's centre of mass may be from its tool link, as a share of the reach."""
 
 
-def joint_of(frame: Any) -> int:
-    """The index of the joint that carries a frame, which Pinocchio 2 calls `parent`."""
-    return int(frame.parentJoint if hasattr(frame, "parentJoint") else frame.parent)
-
-
-class LoadModel(Protocol):
-    """The links that a group of joints moves."""
-
-    nominal: Array  # π before any identification.
-    spread: Array  # Its standard deviation. Infinite where nothing is known.
-    links: int  # How many ten-parameter links π holds.
-    tools: tuple[str, ...]
-    attachments: Array  # Maps each tool's payload (m, m·cx, m·cy, m·cz) onto π.
-    payload_spread: Array
-    geometry: Array  # All else that the dynamics depend on.
-
-    def regressor(self, position: Array, velocity: Array, acceleration: Array) -> Array:
-        """Y as (samples, joints, parameters)."""
-
-    def inertia(self, position: Array, inertial: Array) -> Array:
-        """The diagonal of the mass matrix in one pose."""
-
-
-class RigidBody:
-    """A tree of one-degree-of-freedom joints on a fixed base."""
+class FixedBase:
+    """A `LoadModel` for a tree of one-degree-of-freedom joints."""
 
     def __init__(self, model: Any, tools: Mapping[str, tuple[int, Array]]) -> None:
         """`tools` gives each tool's joint, by index, and its placement in that joint's frame."""
@@ -69,11 +46,11 @@ class RigidBody:
         reach = max(float(np.linalg.norm(offsets, axis=1).sum()), 0.1)
         mass = max(masses.sum(), 0.1)
         self.payload_spread = np.tile(
-            PAYLOAD_SPREAD * mass * np.array([1, *[PAYLOAD_OFFSET * reach] * 3]), len(tools)
+            PAYLOAD_SD * mass * np.array([1, *[PAYLOAD_OFFSET * reach] * 3]), len(tools)
         )
         lever = reach / max(self.links, 2)
         powers = lever ** np.array([0, 1, 1, 1, 2, 2, 2, 2, 2, 2])
-        own = np.outer(MASS_SPREAD * masses + STRAY_MASS * mass, powers).ravel()
+        own = np.outer(MASS_SD * masses + STRAY_MASS * mass, powers).ravel()
         self.spread = np.sqrt(own**2 + self.attachments**2 @ self.payload_spread**2)
 
         still = np.ones((1, self.links))
@@ -93,25 +70,3 @@ class RigidBody:
         pushes = np.eye(self.links + 1, self.links, -1)
         torque = self.regressor(position + 0 * pushes, 0 * pushes, pushes) @ inertial
         return np.diag(torque[1:] - torque[0])
-
-
-class LoneJoint:
-    """A joint whose links are unknown: at most a fixed unbalance, τ = a·sin q + b·cos q."""
-
-    links = 0
-    tools: tuple[str, ...] = ()
-
-    def __init__(self, rotary: bool) -> None:
-        self._terms = 2 if rotary else 0
-        self.nominal: Array = np.zeros(self._terms)
-        self.spread: Array = np.full(self._terms, np.inf)
-        self.attachments: Array = np.zeros((self._terms, 0))
-        self.payload_spread: Array = np.zeros(0)
-        self.geometry: Array = np.zeros(0)
-
-    def regressor(self, position: Array, velocity: Array, acceleration: Array) -> Array:
-        terms = np.stack([np.sin(position), np.cos(position)], axis=-1)
-        return np.asarray(np.nan_to_num(terms[..., : self._terms]))  # No position, no unbalance.
-
-    def inertia(self, position: Array, inertial: Array) -> Array:
-        return np.zeros(1)  # It cannot be told from the rotor's, and is counted there.

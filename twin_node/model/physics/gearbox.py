@@ -1,4 +1,4 @@
-"""The gear between rotor and link: play, then a spring that stiffens in three zones.
+"""The gear between rotor and link: backlash, then a spring that stiffens in three zones.
 
 Twist is the rotor's angle less the link's, both on the joint's side of the gear.
 """
@@ -9,7 +9,7 @@ from twin_node.model.physics.arrays import Values, library
 
 
 @dataclass(frozen=True)
-class Transmission:
+class Gearbox:
     """The coefficients, for one joint or for an array of them. No zone is softer than the last."""
 
     backlash: Values  # rad, flank to flank
@@ -21,7 +21,7 @@ class Transmission:
     relaxation: Values  # s: damping over stiffness
 
     def deflection(self, twist: Values) -> Values:
-        """What is left of a twist once the play is taken up, in rad."""
+        """What is left of a twist once the backlash is taken up, in rad."""
         return twist - library(twist).clip(twist, -self.backlash / 2, self.backlash / 2)
 
     def spring(self, deflection: Values, in_series: Values = 0.0) -> Values:
@@ -42,7 +42,7 @@ class Transmission:
         """The torque τ over a step of `dt` that starts at `deflection` d₀, by backward Euler.
 
         The step ends at the twist `free_twist` − `give`·τ, with the deflection d, and
-        τ = spring(d + relaxation·(d − d₀)/dt). Teeth push and never pull, so τ is zero in the play.
+        τ = spring(d + relaxation·(d − d₀)/dt). Teeth never pull, so τ is zero in the backlash.
         """
         lead = 1 + self.relaxation / dt
         reach = self.deflection(free_twist - deflection * (1 - 1 / lead))
