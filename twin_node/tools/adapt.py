@@ -11,6 +11,7 @@ import numpy as np
 
 from twin_node.common.errors import RecordingError, StateError, TwinError
 from twin_node.common.signals import Array, Motion, Rows
+from twin_node.common.thinning import ThinningBuffer
 from twin_node.core.encoder.perceptron import Perceptron
 from twin_node.core.encoder.residual import bounded
 from twin_node.core.twin import Twin
@@ -115,16 +116,15 @@ class _Gatherer:
     def __init__(self, twin: Twin) -> None:
         self.twin, twin.on_motion = twin, self._take
         self._rest_speed = np.array([joint.rest_speed for joint in twin.estimator.joints])
-        self._kept: list[tuple[int, _Samples]] = []  # With the number of their run.
-        self._steps, self._stride, self._values = 0, 1, 0
+        self._kept, self._steps = ThinningBuffer[_Samples](MOST), 0
         self._unjudged: _Samples | None = None
 
     def by_joint(self) -> dict[int, _Samples]:
         """The usable samples of each joint that has enough, in time order."""
         self._drop_disturbed()
-        if not self._kept:
+        if not self._kept.items:
             return {}
-        whole = _Samples.join([samples for _, samples in self._kept])
+        whole = _Samples.join(self._kept.items)
         usable = np.isfinite(whole.missed) & np.isfinite(whole.inputs).all(-1)
         return {
             j: _Samples(whole.t[rows], whole.inputs[rows, j], whole.missed[rows, j])
@@ -138,7 +138,7 @@ class _Gatherer:
         if not moving.any():
             return
         run, self._steps = self._steps // RUN, self._steps + 1
-        if run % self._stride:
+        if not self._kept.wants(run):
             return
         prediction = twin.estimator.predict(motion, exact=True)
         shipped, inputs = twin.residual.parts(motion, prediction.residuals, twin.encoder.latent)
@@ -146,12 +146,7 @@ class _Gatherer:
         rows = np.diff(motion.t // SPACING, prepend=-1) != 0
         own = inputs.astype(np.float32), np.where(moving, missed, np.nan)
         self._unjudged = _Samples(motion.t, *own)[rows]
-        self._kept.append((run, self._unjudged))
-        self._values += self._unjudged.missed.size
-        if self._values > MOST and run:
-            self._stride *= 2
-            self._kept = [each for each in self._kept if each[0] % self._stride == 0]
-            self._values = sum(samples.missed.size for _, samples in self._kept)
+        self._kept.add(run, self._unjudged, self._unjudged.missed.size)
 
     def _drop_disturbed(self) -> None:
         """Whether a step had contact in it is known only once the twin has learned from it."""

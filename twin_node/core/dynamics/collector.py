@@ -3,6 +3,7 @@
 import numpy as np
 
 from twin_node.common.signals import Array, Mask, Snapshot
+from twin_node.common.thinning import ThinningBuffer
 from twin_node.core.dynamics.bins import BIN, Bins
 
 ENOUGH = 60.0
@@ -26,9 +27,9 @@ class BaselineCollector:
 
     def __init__(self, joints: int, saved: Snapshot | None = None) -> None:
         saved = saved or {}
-        self._blocks: list[Bins] = [Bins(**saved["bins"])] if "bins" in saved else []
-        self._loads: list[Array] = [saved["load"]] if "bins" in saved else []
-        self._stride: int = saved.get("stride", 1)
+        self._kept = ThinningBuffer[tuple[float, Array]](MOST_BINS, saved.get("stride", 1))
+        if "bins" in saved:
+            self._keep(Bins(**saved["bins"]), saved["load"])
         self.seconds: Array = saved.get("seconds", np.zeros((2, joints)))  # Forward and back.
 
     def add(self, bins: Bins, load: Array) -> None:
@@ -36,13 +37,13 @@ class BaselineCollector:
         self.seconds = self.seconds + BIN * np.array(
             [(bins.direction > 0).sum(axis=0), (bins.direction < 0).sum(axis=0)]
         )
-        keep = bins.direction.any(axis=1) & (np.rint(bins.t / BIN) % self._stride == 0)
-        if keep.any():
-            self._blocks.append(bins[keep])
-            self._loads.append(load[keep])
-        if sum(map(len, self._blocks)) > MOST_BINS:
-            bins, load = self.gathered()
-            self._blocks, self._loads, self._stride = [bins[::2]], [load[::2]], 2 * self._stride
+        self._keep(bins, load)
+
+    def _keep(self, bins: Bins, load: Array) -> None:
+        t, *signals = vars(bins).values()
+        table = np.stack([*signals, load], axis=1)
+        for row in np.flatnonzero(bins.direction.any(axis=1)):
+            self._kept.add(round(t[row] / BIN), (t[row], table[row].copy()))
 
     def usable(self) -> Mask:
         """The joints of which a reference could be made."""
@@ -61,23 +62,24 @@ class BaselineCollector:
         return bool(everyone or self.seconds.sum(axis=0).max() >= PATIENCE)
 
     def gathered(self) -> tuple[Bins, Array]:
-        self._blocks, self._loads = [Bins.join(self._blocks)], [np.concatenate(self._loads)]
-        return self._blocks[0], self._loads[0]
+        times, rows = zip(*self._kept.items, strict=True)
+        *signals, load = np.stack(rows, axis=1)
+        return Bins(np.array(times), *signals), load
 
     def forget(self, joints: Mask) -> None:
         """Drop what was gathered of these joints."""
         self.seconds = np.where(joints, 0.0, self.seconds)
-        if self._blocks:
+        if self._kept.items:
             bins, load = self.gathered()
             bins.direction[:, joints] = 0
-            keep = np.flatnonzero(bins.direction.any(axis=1))
-            self._blocks, self._loads = [bins[keep]], [load[keep]]
+            self._kept = ThinningBuffer(MOST_BINS, self._kept.stride)
+            self._keep(bins, load)
         if not self.seconds.any():
-            self._stride = 1
+            self._kept.stride = 1
 
     def snapshot(self) -> Snapshot:
-        saved: Snapshot = {"stride": self._stride, "seconds": self.seconds}
-        if self._blocks:
+        saved: Snapshot = {"stride": self._kept.stride, "seconds": self.seconds}
+        if self._kept.items:
             bins, saved["load"] = self.gathered()
             saved["bins"] = vars(bins)
         return saved

@@ -3,6 +3,7 @@
 import numpy as np
 
 from twin_node.common.signals import Array, Motion
+from twin_node.common.thinning import ThinningBuffer
 from twin_node.core.dynamics.estimator import Estimator
 from twin_node.core.encoder.runtime import TemporalEncoder
 
@@ -18,19 +19,16 @@ class BaselineBuffer:
         self._rest_speed = np.array([joint.rest_speed for joint in estimator.joints])
         self._modelled = np.array([not joint.unmodelled for joint in estimator.joints])
         self._waiting = ~estimator.fit.known
-        self._steps: list[tuple[Motion, Array]] = []
-        self._offered, self._stride = 0, 1
+        self._steps, self._offered = ThinningBuffer[tuple[Motion, Array]](MOST_VALUES), 0
 
     def keep(self, motion: Motion, temperature: Array) -> None:
         """Take a step that the estimator has learned from, with the temperatures that it saw."""
         if (waiting := self._waiting & self._modelled).any():
             working = (abs(motion.velocity) > self._rest_speed) & np.isfinite(motion.torque)
             if working[:, waiting].any():
-                if self._offered % self._stride == 0:
-                    self._steps.append((motion, temperature))
+                size = max(motion.velocity.size, MOST_VALUES // MOST_STEPS)
+                self._steps.add(self._offered, (motion, temperature), size)
                 self._offered += 1
-                if len(self._steps) > min(MOST_STEPS, MOST_VALUES / motion.velocity.size + 1):
-                    self._steps, self._stride = self._steps[::2], 2 * self._stride
         self.hand_over()
 
     def hand_over(self) -> None:
@@ -38,13 +36,13 @@ class BaselineBuffer:
         ready = self._waiting & self._estimator.fit.known
         if ready.any():
             self._waiting = self._waiting & ~ready
-            for motion, temperature in self._steps:
+            for motion, temperature in self._steps.items:
                 prediction = self._estimator.predict(motion, observed=temperature)
                 self._encoder.add_baseline(prediction.residuals, ready)
             if not (self._waiting & self._modelled).any():
-                self._steps = []
+                self._steps, self._offered = ThinningBuffer(MOST_VALUES), 0
 
     def start_over(self, joint: int) -> None:
         """What was kept shows this joint as it no longer is."""
         self._waiting[joint] = True
-        self._steps, self._offered, self._stride = [], 0, 1
+        self._steps, self._offered = ThinningBuffer(MOST_VALUES), 0
