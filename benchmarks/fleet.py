@@ -37,7 +37,8 @@ KINDS = 10  # Of robots with different numbers. Making each one's lines would ta
 ALERTS_A_WEEK = 2  # For each robot.
 REPEATS = 3
 TARGET = 2.0  # s
-LEAN = re.compile("sampled=[^,]*")  # The only field that a Fleet query reads beyond its time range.
+# Keeps `sampled`, the only field that a Fleet query reads beyond its time range.
+LEAN = re.compile(r" .*(sampled=[^,]*).* ")
 
 
 def made_up(t, joint, rng):
@@ -63,14 +64,12 @@ def fill(server, robots, days, lean):
                 for _ in range(KINDS)
             ]
             if lean and week < START - 3 * WEEK:
-                kinds = [[x._replace(fields=LEAN.search(x.fields)[0]) for x in k] for k in kinds]
+                kinds = [[x._replace(text=LEAN.sub(r" \1 ", x.text)) for x in k] for k in kinds]
             for number in range(robots):
                 if number % 50 == 49 and week > START - 3 * WEEK:
                     continue  # Gone silent.
                 name = f"robot{number:03}"
-                lines = [
-                    x._replace(series=x.series.replace("@", name)) for x in kinds[number % KINDS]
-                ]
+                lines = [x._replace(text=x.text.replace("@", name)) for x in kinds[number % KINDS]]
                 for k in range(ALERTS_A_WEEK):
                     cleared = None if rng.random() < 0.01 else week + DAY
                     raised = alert(k, week, joint=rng.choice(JOINTS), cleared=cleared)

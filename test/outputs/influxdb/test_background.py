@@ -25,7 +25,7 @@ def eagerly(server, folder):
 
 
 def test_a_server_killed_in_mid_run_ends_with_every_record_once(influx, tmp_path, monkeypatch):
-    monkeypatch.setattr(background, "FAREWELL", 30.0)
+    monkeypatch.setattr(background, "SHUTDOWN_TIMEOUT", 30.0)
     days, folder = list(Life(START, days=15, seconds=2, sensed=()).recordings()), tmp_path / "state"
 
     def work(some):
@@ -68,7 +68,7 @@ def test_a_server_killed_in_mid_run_ends_with_every_record_once(influx, tmp_path
 
 
 def test_a_hanging_server_holds_up_neither_the_owner_nor_the_end(tmp_path, monkeypatch):
-    monkeypatch.setattr(background, "FAREWELL", 0.01)
+    monkeypatch.setattr(background, "SHUTDOWN_TIMEOUT", 0.01)
     store(tmp_path, minutes(1))
     release = threading.Event()
     with stand_in(lambda _: release.wait(30) and (204, b"")) as server:

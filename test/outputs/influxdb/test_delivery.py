@@ -98,6 +98,23 @@ def test_any_name_and_note_survive(influx, target, stored):
     assert stored("twin_minute") == []
 
 
+def test_whole_numbers_fit_the_float_fields_that_a_server_already_has(
+    tmp_path, influx, target, stored, sync
+):
+    influx.rows("", f"CREATE DATABASE {target['database']}")
+    earlier = f"twin_hour,robot=x minutes=1.5 {START:.0f}000000000"
+    influx.ask("write", earlier.encode(), db=target["database"])
+    store(tmp_path, minutes(3))
+    assert sync(target)[0] == 0
+    assert sorted(row["minutes"] for row in stored("twin_hour")) == [1.5, 3]
+
+
+def test_a_series_is_its_measurement_and_tags_whatever_the_names():
+    event = Maintenance(START, "left knee\\", "regrease", "a b")
+    series = r"twin_maintenance,joint=left\ knee%5C,robot=cell\ 2"
+    assert points.maintenance("cell 2", 1, event).series == series
+
+
 def test_a_simulation_does_not_pass_for_the_robot(tmp_path, target, stored):
     store(tmp_path, minutes(1), simulated=True)
     deliver(settings(**target), tmp_path)

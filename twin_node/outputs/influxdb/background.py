@@ -6,14 +6,11 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from twin_node.common.errors import TwinError
+from twin_node.common.signals import Finding
 from twin_node.model.config import Config
 from twin_node.state.database import FILE
-
-if TYPE_CHECKING:
-    from twin_node.common.signals import Finding
 
 GRACE = 60.0
 """Seconds that a server may be away without an alert: enough for it to restart."""
@@ -30,7 +27,7 @@ SHARE = 0.05
 ROWS = 200
 """In a batch: a few milliseconds of work, and half an hour of a six-joint arm."""
 
-FAREWELL = 2.0
+SHUTDOWN_TIMEOUT = 2.0
 """Seconds that the last delivery may add to a shutdown. What is left goes out next time."""
 
 _log = logging.getLogger(__name__)
@@ -46,10 +43,8 @@ class Sender:
         # The thread replaces these whole, so reading them needs no lock.
         self._outage = self._refusal = ""
 
-    def findings(self) -> list["Finding"]:
+    def findings(self) -> list[Finding]:
         """What is wrong with the delivery now. Waits for nothing."""
-        from twin_node.common.signals import Finding  # NumPy, which `twin sync` can do without.
-
         found = {"influxdb": self._outage, "influxdb_refused": self._refusal}
         return [Finding("data", kind, "warning", text) for kind, text in found.items() if text]
 
@@ -70,6 +65,7 @@ class Sender:
                 return
 
     def _deliver(self) -> None:
+        # The client library is slow to load, and a twin without `influxdb` never needs it.
         from twin_node.outputs.influxdb.uploader import Uploader
 
         if not (self._folder / FILE).exists():
@@ -110,4 +106,4 @@ def syncing(config: Config, folder: Path) -> Iterator[Sender]:
         yield sender
     finally:
         sender.stopping.set()
-        thread.join(FAREWELL)
+        thread.join(SHUTDOWN_TIMEOUT)

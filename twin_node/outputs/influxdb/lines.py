@@ -1,4 +1,4 @@
-"""InfluxDB's line protocol, for any name and any text."""
+"""Line protocol by influxdb-client's `Point`, with values that any server keeps as they are."""
 
 import math
 import re
@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 from urllib.parse import quote
+
+from influxdb_client import Point
 
 from twin_node.common.words import printable
 
@@ -18,42 +20,40 @@ LONGEST_TEXT = 4000
 class Line(NamedTuple):
     """A point. A server holds one for each series and stamp, however often it is written."""
 
-    series: str
-    fields: str
+    text: str
     stamp: int  # ns
 
+    @property
+    def series(self) -> str:
+        """The measurement and the tags."""
+        return re.split(r"(?<!\\) ", self.text, maxsplit=1)[0]
 
-def line(measurement: str, tags: Mapping[str, str | None], fields: Fields, stamp: int) -> Line:
-    """What is None or not finite is left out. Numbers are floats, as a field keeps its type."""
-    series = "".join(f",{key}={_escaped(name)}" for key, name in sorted(tags.items()) if name)
-    values = ",".join(f"{key}={_value(value)}" for key, value in fields.items() if known(value))
-    return Line(measurement + series, values, stamp)
+
+def line(measurement: str, tags: Mapping[str, str], fields: Fields, stamp: int) -> Line:
+    """A field that is None or not finite is left out."""
+    point = Point(measurement).time(stamp)
+    for key, name in tags.items():
+        point.tag(key, tag(name))
+    for key, value in fields.items():
+        if isinstance(value, str):
+            value = printable(value[:LONGEST_TEXT])
+        # A field keeps its first type for good, so a whole number must not go as an integer.
+        point.field(key, float(value) if type(value) is int else value)
+    return Line(point.to_line_protocol(), stamp)
 
 
 def body(lines: list[Line]) -> bytes:
-    return "".join(f"{series} {fields} {stamp}\n" for series, fields, stamp in lines).encode()
+    return "".join(f"{each.text}\n" for each in lines).encode()
 
 
 def known(value: object) -> bool:
     return math.isfinite(value) if isinstance(value, float) else value is not None
 
 
+@lru_cache(maxsize=1024)
 def tag(name: str) -> str:
-    """A name as stored. Backslashes and control characters do not survive, so become %XX."""
+    """A name as stored. `Point` would alter backslashes and control characters: they become %XX."""
     name = re.sub(r"%(?=[0-9A-Fa-f]{2})", "%25", name)
     return "".join(
         c if c.isprintable() and c != "\\" else quote(c, errors="surrogatepass") for c in name
     )
-
-
-@lru_cache(maxsize=1024)
-def _escaped(name: str) -> str:
-    return re.sub(r"[, =]", r"\\\g<0>", tag(name))
-
-
-def _value(value: bool | float | str | None) -> str:
-    if not isinstance(value, str):
-        return str(value)
-    text = value[:LONGEST_TEXT]
-    text = text if text.isprintable() else printable(text)
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'

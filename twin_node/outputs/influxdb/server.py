@@ -12,6 +12,8 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 import urllib3
+from influxdb_client import InfluxDBClient, WriteService
+from influxdb_client.rest import ApiException
 
 from twin_node.common.errors import TwinError
 from twin_node.common.words import printable
@@ -59,8 +61,6 @@ class Server:
         self._http = urllib3.PoolManager(1, headers, ca_certs=trusted, timeout=TIMEOUT)
         self._client = None
         if config.bucket:
-            from influxdb_client import InfluxDBClient
-
             self._client = InfluxDBClient(
                 self._url, token, org=config.org, timeout=int(1000 * TIMEOUT), ssl_ca_cert=trusted
             )
@@ -109,9 +109,6 @@ class Server:
         if self._client is None:
             return self._request("POST", "write", {"db": self._database, "precision": "ns"}, data)
         # The service, because the client's `write` hides the status and takes any 2xx for success.
-        from influxdb_client import WriteService
-        from influxdb_client.rest import ApiException
-
         post = WriteService(self._client.api_client).post_write_with_http_info
         with self._reaching():
             try:

@@ -1,4 +1,4 @@
-"""Carries a state's rows to InfluxDB. A mark moves only once the server has acknowledged."""
+"""Uploads a state's rows to InfluxDB. A cursor moves only once the server has acknowledged."""
 
 import time
 from collections.abc import Iterator
@@ -43,8 +43,8 @@ class Uploader:
                 # The view ends before the network is used: it would pin the owner's log.
                 with self._read() as reader:
                     backlog = Backlog(reader, self._config)
-                    parcels = (backlog.batch(name, outbox.cursor(name), most) for name in TABLES)
-                    if (batch := next(filter(None, parcels), None)) is None:
+                    batches = (backlog.batch(name, outbox.cursor(name), most) for name in TABLES)
+                    if (batch := next(filter(None, batches), None)) is None:
                         return
                 refused = self.server.write(batch.lines)
                 outbox.set_aside(((x.series, x.stamp, why) for x, why in refused), time.time())
