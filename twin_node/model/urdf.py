@@ -91,7 +91,8 @@ class Urdf:
     def inertial(self, link: str) -> Array:
         """One link's own ten inertial parameters, which `model` merges with those fixed to it."""
         alone = Element("robot", name="alone")
-        alone.extend(each for each in self._root.findall("link") if each.get("name") == link)
+        (own,) = (each for each in self._root.findall("link") if each.get("name") == link)
+        ElementTree.SubElement(alone, "link", name=link).extend(own.findall("inertial"))
         model = self._build(alone, pinocchio.JointModelFreeFlyer())
         return np.array(model.inertias[1].toDynamicParameters())
 
