@@ -59,13 +59,13 @@ def main():
     actuator = Actuator(STRAIN_WAVE, (model.nv,), model.opt.timestep, time_compression=3600 * pace)
 
     print("The shoulder, which carries the most:")
-    print(" hours          age  phase        friction, Nm  play, mrad  tracking error, mrad")
+    print(" hours          age  phase        friction, Nm  backlash, mrad  tracking error, mrad")
     while actuator.age.max() < 1:
         error, worn = cycle(model, data, actuator), actuator.condition
         print(
             f"{data.time * pace:6.0f}  {actuator.age[0]:11.2f}  "
             f"{PHASES[worn.ageing.phase(actuator.age)[0]]:11}  {worn.friction.coulomb[0]:12.2f}  "
-            f"{1e3 * worn.transmission.backlash[0]:10.2f}  {1e3 * error[0]:20.2f}"
+            f"{1e3 * worn.transmission.backlash[0]:14.2f}  {1e3 * error[0]:20.2f}"
         )
 
 

@@ -44,13 +44,13 @@ def test_a_life_has_three_phases():
 
 
 def test_a_measured_joint_starts_as_measured_and_wears_on():
-    shift, play, spring = [0.3, -0.1, 0.9], [2e-3, 0.0, 1e-4], [2e4, 4e4, 1e4]
-    spec = STRAIN_WAVE.measured(friction_shift=shift, backlash=play, stiffness=spring)
+    shift, backlash, spring = [0.3, -0.1, 0.9], [2e-3, 0.0, 1e-4], [2e4, 4e4, 1e4]
+    spec = STRAIN_WAVE.measured(friction_shift=shift, backlash=backlash, stiffness=spring)
     actuator, new = Actuator(spec, (2, 3), DT), STRAIN_WAVE.friction.torque(0.03, 20.0, 1.0)
     actuator.reset([1])
     now = actuator.condition
     assert now.friction.torque(0.03, 20.0, 1.0)[1] / new - 1 == pytest.approx(shift)
-    assert now.transmission.backlash[1] == pytest.approx(play)
+    assert now.transmission.backlash[1] == pytest.approx(backlash)
     assert now.transmission.stiffness[1] == pytest.approx(spring)
     assert STRAIN_WAVE.aged(spec.age).friction.coulomb[0] == pytest.approx(1.3 * 5.6)
     assert (spec.aged(spec.age + 0.05).friction.coulomb > now.friction.coulomb).all()

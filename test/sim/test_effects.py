@@ -29,14 +29,14 @@ def test_a_gear_passes_on_less_when_driving_and_takes_more_when_driven():
 
 
 def test_a_joint_sticks_exactly_until_breakaway():
-    law, play = {"coulomb": 1.0, "stribeck": 0.5}, {"backlash": 100.0}
-    actuator = built(2, friction=law, transmission=play)
+    law, gear = {"coulomb": 1.0, "stribeck": 0.5}, {"backlash": 100.0}
+    actuator = built(2, friction=law, transmission=gear)
     dynamometer(actuator, column(1.499, 1.501))
     assert actuator.rotor.position[0] == 0
     assert actuator.rotor.velocity[1] > 10
 
 
-def test_lost_motion_is_a_hysteresis_as_wide_as_the_play():
+def test_reversal_is_a_hysteresis_as_wide_as_the_backlash():
     actuator, ends = built(friction={"viscous": 1.0}, transmission={"backlash": 0.01}), []
     for command in (0.1, 0.0, -0.1, 0.0):
         for _ in range(300):

@@ -45,13 +45,13 @@ class FixedBase:
         # The floors keep the priors usable for a URDF that has no inertias at all.
         reach = max(float(np.linalg.norm(offsets, axis=1).sum()), 0.1)
         mass = max(masses.sum(), 0.1)
-        self.payload_spread = np.tile(
+        self.payload_sd = np.tile(
             PAYLOAD_SD * mass * np.array([1, *[PAYLOAD_OFFSET * reach] * 3]), len(tools)
         )
         lever = reach / max(self.links, 2)
         powers = lever ** np.array([0, 1, 1, 1, 2, 2, 2, 2, 2, 2])
         own = np.outer(MASS_SD * masses + STRAY_MASS * mass, powers).ravel()
-        self.spread = np.sqrt(own**2 + self.attachments**2 @ self.payload_spread**2)
+        self.nominal_sd = np.sqrt(own**2 + self.attachments**2 @ self.payload_sd**2)
 
         still = np.ones((1, self.links))
         self.geometry = self.regressor(still, still, still).ravel()

@@ -22,11 +22,11 @@ class LoadModel(Protocol):
     """
 
     nominal: Array  # π before any identification.
-    spread: Array  # The standard deviation of that prior; infinite where nothing is known.
+    nominal_sd: Array  # The standard deviation of that prior; infinite where nothing is known.
     links: int  # The rigid links in π, ten parameters each; zero if π is of any other form.
     tools: tuple[str, ...]  # The links that may carry a payload.
     attachments: Array  # (parameters, 4 × tools): maps each payload (m, m·cx, m·cy, m·cz) onto π.
-    payload_spread: Array  # (4 × tools,): the standard deviation of an unknown payload.
+    payload_sd: Array  # (4 × tools,): the standard deviation of an unknown payload.
     geometry: Array  # Any numbers that change whenever Y does.
 
     def regressor(self, position: Array, velocity: Array, acceleration: Array) -> Array:
@@ -45,9 +45,9 @@ class LoneJoint:
     def __init__(self, rotary: bool) -> None:
         self._terms = 2 if rotary else 0
         self.nominal: Array = np.zeros(self._terms)
-        self.spread: Array = np.full(self._terms, np.inf)
+        self.nominal_sd: Array = np.full(self._terms, np.inf)
         self.attachments: Array = np.zeros((self._terms, 0))
-        self.payload_spread: Array = np.zeros(0)
+        self.payload_sd: Array = np.zeros(0)
         self.geometry: Array = np.zeros(0)
 
     def regressor(self, position: Array, velocity: Array, acceleration: Array) -> Array:

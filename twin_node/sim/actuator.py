@@ -21,7 +21,7 @@ for single precision to register the change."""
 
 @dataclass(frozen=True)
 class Reading:
-    """What the drive reports. Its encoder is on the motor, so it sees neither play nor twist."""
+    """What the drive reports. Its encoder is on the motor, so it sees no backlash or wind-up."""
 
     position: Values  # rad
     velocity: Values  # rad/s
@@ -157,7 +157,7 @@ class Actuator:
     def _advance(
         self,
         command: Values,
-        chance: Values,
+        draw: Values,
         position: Values,
         velocity: Values,
         link_inertia: Values,
@@ -165,7 +165,7 @@ class Actuator:
     ) -> None:
         """All that happens in every step. It draws nothing and counts nothing, so it fuses."""
         dt, units, before = self.dt, self.units, self.rotor
-        wanted = self._delayed(command, chance) / units.motor.torque_constant
+        wanted = self._delayed(command, draw) / units.motor.torque_constant
         self.current = self._motor.current(wanted, before.velocity, self.voltage)
         electric = self._motor.torque_constant * self.current
         xp = library(electric)
@@ -191,12 +191,12 @@ class Actuator:
         sliding = units.ageing.rate(now.torque, now.velocity, self._viscosity, self.housing)
         self._wear += dt * sliding + meets_flank * units.ageing.impact(energy)
 
-    def _delayed(self, command: Values, chance: Values) -> Values:
+    def _delayed(self, command: Values, draw: Values) -> Values:
         """The command as it arrives. A delay between two steps blends their commands."""
         xp, drive = library(self._commands), self.units.drive
         self._commands = xp.roll(self._commands, 1, 0)
         self._commands[0] = command
-        lag = (drive.delay + drive.jitter * chance) / self.dt
+        lag = (drive.delay + drive.jitter * draw) / self.dt
         return (xp.clip(1 - abs(lag - self._lags), 0.0, None) * self._commands).sum(0)
 
     def _heat_and_wear(self, span: float) -> None:

@@ -18,8 +18,8 @@ RUN_IN_AGE = 0.02
 RUN_IN_RELIEF = 0.03
 """Share of friction that break-in takes away."""
 
-RUN_IN_PLAY = 0.1
-"""Share of a life's growth in play that comes during break-in."""
+RUN_IN_BACKLASH = 0.1
+"""Share of a life's growth in backlash that comes during break-in."""
 
 STEADY_SHARE = 0.15
 """Share of a life's damage that is linear in exposure; pitting does the rest."""

@@ -22,7 +22,7 @@ class Arrays:
         return np.asarray(values, dtype=float)
 
     def full(self, values: Values) -> Values:
-        """A fresh copy of `values`, spread over the batch."""
+        """A fresh copy of `values`, broadcast over the batch."""
         return self.convert(values) + self.convert(np.zeros(self.shape))
 
     def normal(self) -> Values:

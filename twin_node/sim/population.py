@@ -13,10 +13,10 @@ _Part = TypeVar("_Part")
 
 @dataclass(frozen=True)
 class Population:
-    """How units differ. Spreads are standard deviations of a logarithm."""
+    """How units differ. `spread` and `wear_spread` are standard deviations of a logarithm."""
 
-    ages: tuple[float, float] = (0.0, 1.0)  # Drawn evenly, as shares of the life that is left.
-    spread: float = 0.15  # Of what assembly and grease decide: friction, play, stiffness, cooling.
+    ages: tuple[float, float] = (0.0, 1.0)  # Uniform, as shares of the remaining useful life.
+    spread: float = 0.15  # Of what assembly and grease decide, such as friction.
     wear_spread: float = 0.4  # Of life, and of what wear does to each property.
 
     def draw(
@@ -24,8 +24,8 @@ class Population:
     ) -> tuple[Spec, Array]:
         """New units around `spec`, and an age for each."""
 
-        def vary(part: _Part, spread: float, names: str) -> _Part:
-            drawn = {n: getattr(part, n) * rng.lognormal(0, spread, shape) for n in names.split()}
+        def vary(part: _Part, sd: float, names: str) -> _Part:
+            drawn = {n: getattr(part, n) * rng.lognormal(0, sd, shape) for n in names.split()}
             return type(part)(**{**vars(part), **drawn})
 
         friction = "coulomb stribeck stribeck_speed load_factor viscous shear"

@@ -1,4 +1,4 @@
-"""What the simulated arm is told to do, and its rigid-body dynamics along the way.
+"""The simulated arm's trajectories, and its rigid-body dynamics along the way.
 
 A program is one loop of reference motion, a row per control cycle. The arm stays within
 milliradians of it, so Pinocchio's dynamics are expanded to first order about each row, once. That

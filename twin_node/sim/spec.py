@@ -10,7 +10,7 @@ from twin_node.model.physics.friction import Friction, viscosity
 from twin_node.model.physics.gearbox import Gearbox
 from twin_node.model.physics.heat import REFERENCE_TEMPERATURE, Thermal, hot_drag
 from twin_node.model.physics.motor import Motor
-from twin_node.sim.ageing import RUN_IN_PLAY, RUN_IN_RELIEF, Ageing, run_in
+from twin_node.sim.ageing import RUN_IN_BACKLASH, RUN_IN_RELIEF, Ageing, run_in
 
 
 @dataclass(frozen=True)
@@ -52,11 +52,11 @@ class Spec:
         """An actuator of this kind that starts in a measured condition, and wears on from there.
 
         The arguments are as in the twin's status: friction now over friction when new, less one;
-        the whole play in rad; and Nm/rad under light load. The friction sets the age. What is
+        rad, flank to flank; and Nm/rad under light load. The friction sets the age. What is
         `None` or NaN is as usual at that age. Raises `TwinError` for what no joint could have.
         """
-        shift, play, spring = (np.array(x, float) for x in (friction_shift, backlash, stiffness))
-        wrong = shift <= -1, play < 0, spring <= 0, *map(np.isinf, (shift, play, spring))
+        shift, gap, spring = (np.array(x, float) for x in (friction_shift, backlash, stiffness))
+        wrong = shift <= -1, gap < 0, spring <= 0, *map(np.isinf, (shift, gap, spring))
         if any(map(np.any, wrong)):
             raise TwinError(
                 "a measured joint needs a friction shift above -1, backlash that is not negative "
@@ -73,7 +73,7 @@ class Spec:
             name: new[name] * factor((1 + shift) * new[name], worn[name])
             for name in new.keys() - {"stribeck_speed"}
         }
-        looser = factor(play, gear.backlash)
+        looser = factor(gap, gear.backlash)
         return replace(
             self,
             age=age,
@@ -81,7 +81,7 @@ class Spec:
             transmission=replace(
                 self.transmission,
                 backlash=np.where(
-                    gear.backlash == 0, np.nan_to_num(play), self.transmission.backlash * looser
+                    gear.backlash == 0, np.nan_to_num(gap), self.transmission.backlash * looser
                 ),
                 stiffness=self.transmission.stiffness * factor(spring, gear.stiffness),
             ),
@@ -89,7 +89,7 @@ class Spec:
         )
 
     def aged(self, age: Values) -> "Spec":
-        """This actuator with the friction, stiffness and play that it has at `age`."""
+        """This actuator with the friction, stiffness and backlash that it has at `age`."""
         ageing, new, gear = self.ageing, self.friction, self.transmission
         damage, settled = ageing.damage(age), run_in(age)
         relief = 1 - RUN_IN_RELIEF * settled
@@ -105,7 +105,7 @@ class Spec:
         transmission = replace(
             gear,
             stiffness=gear.stiffness / (1 + ageing.compliance * damage),
-            backlash=gear.backlash + ageing.play * (damage + RUN_IN_PLAY * (settled - damage)),
+            backlash=gear.backlash + ageing.play * (damage + RUN_IN_BACKLASH * (settled - damage)),
         )
         return replace(self, friction=friction, transmission=transmission)
 

@@ -54,7 +54,7 @@ def test_a_payload_goes_into_the_last_link(robot):
     assert masses[1] - masses[0] == pytest.approx(2, abs=0.2)
 
 
-def test_measured_play_becomes_a_limited_hinge(worn):
+def test_measured_backlash_becomes_a_limited_hinge(worn):
     aged = condition(worn.config, worn.state, "now")
     aged.joints["lift"] = replace(aged.joints["lift"], backlash=0.01)
     model = mujoco.MjModel.from_xml_string(mjcf.export(aged)[0])

@@ -68,7 +68,7 @@ class Ekf:
 
     def __init__(self, baseline: Baseline, body: LoadModel, saved: Snapshot | None = None) -> None:
         self.baseline, self._body = baseline, body
-        self._payload = slice(len(body.payload_spread))
+        self._payload = slice(len(body.payload_sd))
         self._inertial = slice(self._payload.stop, self._payload.stop + len(baseline.inertial))
         self._own = slice(self._inertial.stop, None)
         joints = len(baseline.known)
@@ -117,7 +117,7 @@ class Ekf:
 
         covariance = self._covariance
         root, shared = self._whitener(covariance, design, joint)
-        payload_effect = design[:, self._payload] * self._body.payload_spread
+        payload_effect = design[:, self._payload] * self._body.payload_sd
         effects = innovation, payload_effect, design[:, self._slots[SHIFT]]
         test = innovation_test(*(solve_triangular(root, e, lower=True) for e in effects))
         if test.strongest > SIGNIFICANT:
@@ -192,7 +192,7 @@ class Ekf:
     def _jump(self, shift: Array | float, payload: float = 1.0) -> Array:
         """The covariance that a change of these sizes adds."""
         sd = np.zeros(len(self._mean))
-        sd[self._payload], sd[self._slots[SHIFT]] = payload * self._body.payload_spread, shift
+        sd[self._payload], sd[self._slots[SHIFT]] = payload * self._body.payload_sd, shift
         return np.diag(sd**2)
 
     def _advance(self, time: float, sliding: Array) -> None:

@@ -102,7 +102,7 @@ class Estimator:
         for each in self.chains:
             if each.ekf:
                 body, (mass, covariance) = each.chain.body, each.ekf.payload()
-                floor = PAYLOAD_FLOOR * body.payload_spread[::4]
+                floor = PAYLOAD_FLOOR * body.payload_sd[::4]
                 sd = np.sqrt(np.diag(covariance) + floor**2)
                 found |= {
                     t: Estimate(float(mass[i]), float(sd[i])) for i, t in enumerate(body.tools)

@@ -38,7 +38,7 @@ MODEL_ERROR = 0.03
 def identify(bins: Bins, used: Mask, body: LoadModel, known_load: Array | None = None) -> Baseline:
     """Fit the `used` samples. With `known_load`, fit the joints' own parameters alone."""
     regressor = np.nan_to_num(body.regressor(bins.position, bins.velocity, bins.acceleration))
-    inertial, spread, links = body.nominal, body.spread, body.links
+    inertial, spread, links = body.nominal, body.nominal_sd, body.links
     if known_load is not None:
         regressor, inertial, spread, links = regressor[..., :0], inertial[:0], spread[:0], 0
     fixed_load = 0.0 if known_load is None else np.nan_to_num(known_load)

@@ -52,10 +52,12 @@ class CholeskyCoordinates:
 
     _LOWER = np.tril_indices(4)
 
-    def __init__(self, links: Array, spread: Array) -> None:
+    def __init__(self, links: Array, links_sd: Array) -> None:
         """Start near `links`, of which a URDF may give some no mass or an impossible inertia."""
         factors = []
-        for link, sd in zip(links.reshape(-1, PER_LINK), spread.reshape(-1, PER_LINK), strict=True):
+        for link, sd in zip(
+            links.reshape(-1, PER_LINK), links_sd.reshape(-1, PER_LINK), strict=True
+        ):
             values, vectors = np.linalg.eigh(pseudo_inertia(link))
             solid = (vectors * np.maximum(values, 1e-3 * sd.min())) @ vectors.T
             factors.append(np.linalg.cholesky(solid)[self._LOWER])

@@ -100,7 +100,7 @@ def _joint(
         "reference (corrections use measured velocity)": np.isnan(
             motion.reference_velocity[:, j]
         ).all(),
-        "output encoder (play shows only if the gear knocks)": isinstance(
+        "output encoder (backlash shows only if the gear knocks)": isinstance(
             twin.conditions[j].backlash, Unknown
         )
         and np.isnan(motion.output_position[:, j]).all(),
