@@ -33,6 +33,17 @@ def test_the_unseen_past_is_refused_with_all_that_came_with_it(robot, tmp_path):
     assert "--baseline" in done.err
 
 
+@pytest.mark.parametrize("rows", [slice(2), slice(300, 302), slice(-2, None)])
+def test_two_rows_from_2099_block_nothing(robot, tmp_path, rows):
+    block, before = work(5, 6), hours(robot)
+    block.t[rows] += 73 * 365 * 86_400
+    later = write_csv(tmp_path / "later.csv", work(6, 6))
+    assert robot("replay", write_csv(tmp_path / "run.csv", block), later).code == 0
+    assert robot("replay", write_csv(tmp_path / "last.csv", work(7, 6))).code == 0
+    assert "stray_stamp" in [alert["kind"] for alert in robot.status()["alerts"]]
+    assert (hours(robot) - before) * 3600 == pytest.approx(18, abs=0.5)
+
+
 def test_a_changed_gear_ratio_needs_a_new_baseline(robot, tmp_path):
     run = write_csv(tmp_path / "run.csv", work(5, 10))
     done = robot.configure({"gear_ratio": 50})("replay", run)
@@ -78,7 +89,11 @@ def test_names_stay_text_in_tables_and_terminals(tmp_path):
 
 @pytest.mark.parametrize(
     ("module", "heavy"),
-    [("twin", "rclpy torch sqlite3 rosbags"), ("cli", "numpy pydantic rclpy"), ("client", "scipy")],
+    [
+        ("core.twin", "rclpy torch sqlite3 rosbags"),
+        ("cli", "numpy pydantic rclpy"),
+        ("client", "scipy"),
+    ],
 )
 def test_what_must_load_without_what(module, heavy):
     code = f"import sys, twin_node.{module}; print(set({heavy.split()}) & set(sys.modules))"

@@ -146,10 +146,10 @@ def test_one_stray_stamp_costs_only_itself(stamp, row):
     assert list(found) == ["stray_stamp"]
 
 
-def test_a_looped_bag_is_one_jump_of_the_clock():
+def test_a_looped_bag_passes_whole():
     block, found = take_in(sent(HARMLESS["plain"]) * 2)
     assert_array_equal(signals(block), np.concatenate([TRUE, TRUE]))
-    assert list(found) == ["clock_jump"]
+    assert not found  # The stream names the jump.
 
 
 def test_a_stamp_that_stands_still_is_named():

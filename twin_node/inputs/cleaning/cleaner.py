@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from twin_node.common.signals import Finding, JointBlock
 from twin_node.inputs.cleaning.angles import Unwrapper
-from twin_node.inputs.cleaning.clock import Clock
+from twin_node.inputs.cleaning.clock import JointClock
 from twin_node.inputs.cleaning.folding import Folder
 from twin_node.inputs.cleaning.frozen import FrozenEffort
 from twin_node.inputs.cleaning.merging import Merger
@@ -22,8 +23,8 @@ class Cleaner:
     """Turns rows in their order of arrival into one row for each sample of the robot.
 
     Times come out finite and strictly increasing, except where the clock has jumped back. Clean
-    rows pass unchanged and at once. A row that only the next can explain waits for it: the very
-    first, the first after a gap, one that lacks some joints, and one of nothing but zeros.
+    rows pass unchanged and at once. A row that only later ones can explain waits for them: the
+    first, one after a gap, one that lacks some joints, and one of nothing but zeros.
 
     `wraps` says which joints are rotary, and so may wrap at ±π.
     """
@@ -33,7 +34,7 @@ class Cleaner:
         self._problems = Problems(config.joint_names)
         self._scrubber = Scrubber(joints, self._problems)
         self._folder = Folder(joints)
-        self._clock = Clock(joints, self._problems)
+        self._clock = JointClock(joints, self._problems)
         self._zeros = ZeroFilter(joints, self._problems)
         self._merger = Merger(joints)
         self._unwrapper = Unwrapper(wraps)
@@ -42,6 +43,11 @@ class Cleaner:
             for own in config.joints.values()
         ]
         self._frozen = FrozenEffort(np.array(peaks), self._problems)
+
+    @property
+    def now(self) -> float:
+        """The newest stamp that is believed, or NaN."""
+        return self._clock.now
 
     def clean(self, block: JointBlock) -> JointBlock:
         """The samples that these rows complete."""
@@ -52,14 +58,18 @@ class Cleaner:
         block = self._zeros.filter(self._clock.check(block))
         return self._finish(self._merger.merge(block))
 
-    def flush(self) -> JointBlock:
-        """The samples that were waiting for a later row. Cleaning may go on afterwards."""
-        timed = JointBlock.join([self._zeros.filter(self._clock.flush()), self._zeros.flush()])
+    def flush(self, newest: float = math.nan) -> JointBlock:
+        """The samples that were waiting for a later row. Cleaning may go on afterwards.
+
+        `newest` is the time that the twin has reached, from this data or earlier.
+        """
+        last = self._zeros.filter(self._clock.flush(newest))
+        timed = JointBlock.join([last, self._zeros.flush()])
         return self._finish(JointBlock.join([self._merger.merge(timed), self._merger.flush()]))
 
-    def findings(self) -> list[Finding]:
-        """What is wrong with the data now: at most one finding of each kind."""
-        return self._problems.findings(self._clock.now)
+    def findings(self, since: float = math.nan) -> list[Finding]:
+        """What is wrong with the data now, or has been `since`: one finding of each kind."""
+        return self._problems.findings(since, self.now)
 
     def _finish(self, block: JointBlock) -> JointBlock:
         return self._frozen.blank(self._unwrapper.unwrap(block)) if len(block) else block

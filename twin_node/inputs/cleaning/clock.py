@@ -1,103 +1,175 @@
-"""Telling a stray stamp from a gap, and from a jump of the clock."""
+"""Telling stray stamps from a pause, and from a jump of the clock.
+
+An unexpected stamp is held back, and the stamps that follow vote on it. Joint samples and vibration
+chunks differ only in what is expected of them.
+"""
 
 from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
-from twin_node.common.signals import GAP, JointBlock
+from twin_node.common.signals import GAP, JointBlock, VibrationChunk
 from twin_node.inputs.cleaning.problems import Problems
 
 JITTER = 0.05
-"""Seconds by which any stamp may lead the one before: a scheduler's hiccup."""
+"""Seconds ahead that a stamp may always be: a period of the slowest usual drivers."""
 
 STEP_GROWTH = 4.0
-"""In a slower stream, a step up to this many times the one before is ordinary too."""
+"""In a slower stream, a step up to this many times the one before is expected too."""
 
-LONGEST_FIRST_STEP = 365 * 86_400.0
-"""Seconds. A first row this far before the second was stamped before the clock was set."""
+SHORT_PAUSE = 60.0
+"""Seconds of gap that one vote confirms, or none at the end. A mistake costs a minute at most."""
 
-LONGEST_LAST_STEP = 60.0
-"""Seconds of gap that a last row is believed for. A stray one then costs a minute at most."""
+LONG_PAUSE = 30 * 86_400.0
+"""Seconds of gap that a recording's last few stamps are not believed for."""
 
-MOST_SUSPECTS = 512
-"""Rows with one and the same stamp that confirm it: each of 256 joints alone, and twice."""
+LONGEST_PAUSE = 10 * 365 * 86_400.0
+"""The same, for a recording that has only those few: its robot may have been idle for years."""
+
+QUORUM = 20
+"""Votes by which any other stamp must lead, and so the most strays in a row that are left out."""
+
+MOST_HELD = 512
+"""Rows after which the vote closes, as when the stamp stands still: 256 joints alone, twice."""
 
 
-class Clock:
-    """Holds back a row with a surprising stamp until the next stamp shows which of them is right.
+class Clock(ABC):
+    """Judges the stamps of one source."""
+
+    def __init__(self) -> None:
+        self.now = math.nan  # The newest stamp believed since the last jump.
+        self._begun = False  # Whether any of this recording's has been.
+
+    @abstractmethod
+    def _expects(self, t: float) -> bool:
+        """Whether `t` needs no vote."""
+
+    @abstractmethod
+    def _advance(self, t: float) -> None:
+        """Move on to a stamp that is believed."""
+
+    def _judge(self, times: list[float], ended: bool, newest: float) -> list[bool]:
+        """Whether each stamp is right, as far as that is known yet.
+
+        `newest` is the time that the twin has reached, from this recording or an earlier one.
+        """
+        verdicts = []
+        for row, t in enumerate(times):
+            later = slice(row + 1, row + 1 + MOST_HELD)
+            right = self._expects(t) or self._vote(t, times[later], ended, newest)
+            if right is None:
+                break
+            if right:
+                self._advance(t)
+                self._begun = True
+            verdicts.append(right)
+        self._begun &= not ended
+        return verdicts
+
+    def _vote(self, t: float, later: list[float], ended: bool, newest: float) -> bool | None:
+        """Each later stamp is for `t` if it goes on from there rather than from `now`."""
+        first, short = math.isnan(self.now), 0 <= t - self.now <= SHORT_PAUSE
+        lead, previous = 0, t
+        for stamp in later:
+            if stamp != previous:
+                reach = LONG_PAUSE if first else abs(stamp - self.now)
+                lead += 1 if stamp >= t - GAP and abs(stamp - t) < reach else -1
+            if lead >= (1 if short else QUORUM):
+                return True
+            if lead <= (-QUORUM if first else -1):
+                return False
+            previous = stamp
+        if len(later) == MOST_HELD:
+            return lead >= 0
+        if not ended:
+            return None
+        leap = t - float(np.fmax(self.now, newest))
+        if (LONG_PAUSE if self._begun else LONGEST_PAUSE) <= leap < math.inf:
+            return False
+        return lead > 0 or (lead == 0 and (short or not self._begun))
+
+
+class JointClock(Clock):
+    """Leaves out joint samples with stray stamps.
 
     Rows up to GAP late pass, since publishers differ in their delay. So in the output, a step
     back of more than GAP is a confirmed jump.
     """
 
     def __init__(self, joints: int, problems: Problems) -> None:
-        self.now = math.nan  # The newest stamp passed since the last jump.
+        super().__init__()
         self._step = 0.0
-        self._doubted = math.nan  # The last stamp left out.
         self._repeats = 0  # Rows since the stamp last changed.
         self._problems = problems
-        self._suspects = JointBlock.of(np.empty(0), joints)
+        self._held = JointBlock.of(np.empty(0), joints)
 
     def check(self, block: JointBlock) -> JointBlock:
+        """The rows that are known to be right by now."""
         if not len(block):
             return block
-        if len(self._suspects):
-            block = JointBlock.join([self._suspects, block])
+        if len(self._held):
+            block = JointBlock.join([self._held, block])
         steps = np.diff(block.t, prepend=self.now)
-        allowed = np.maximum(JITTER, STEP_GROWTH * np.append(self._step, steps[:-1]))
+        allowed = np.clip(STEP_GROWTH * np.append(self._step, steps[:-1]), JITTER, LONG_PAUSE)
         if ((steps > 0) & (steps <= allowed)).all():
-            self.now, self._step, self._repeats = float(block.t[-1]), float(steps[-1]), 0
+            self.now, self._step = float(block.t[-1]), float(steps[-1])
+            self._repeats, self._begun, self._held = 0, True, block[:0]
             return block
-        passed, suspects = self._one_by_one(block.t.tolist())
-        self._suspects = block[np.array(suspects, dtype=int)]
-        return block[np.array(passed, dtype=int)]
+        return self._sift(block, ended=False)
 
-    def flush(self) -> JointBlock:
-        """The suspects, unless they are too far from the rest to be believed without a witness."""
-        suspects, self._suspects = self._suspects, self._suspects[:0]
-        if len(suspects) and ((step := suspects.t[0] - self.now) < 0 or step > LONGEST_LAST_STEP):
-            self._problems.note("stray_stamp", self.now)
-            return self._suspects
-        if len(suspects):
-            self._advance(float(suspects.t[0]))
-        return suspects
+    def flush(self, newest: float) -> JointBlock:
+        """The same, at the end of a recording. `newest` is the time that the twin has reached."""
+        return self._sift(self._held, True, newest)
 
-    def _one_by_one(self, times: list[float]) -> tuple[list[int], list[int]]:
-        passed: list[int] = []
-        suspects: list[int] = []
-        for row, t in enumerate(times):
-            if suspects and (t != times[suspects[0]] or len(suspects) >= MOST_SUSPECTS):
-                if self._confirms(times[suspects[0]], t):
-                    self._advance(times[suspects[0]])
-                    passed += suspects
-                else:
-                    self._doubted = times[suspects[0]]
-                    self._problems.note("stray_stamp", t if math.isnan(self.now) else self.now)
-                suspects = []
-            if -GAP <= t - self.now <= max(JITTER, STEP_GROWTH * self._step):
-                self._advance(t)
-                passed.append(row)
-            else:
-                suspects.append(row)
-        return passed, suspects
+    def _sift(self, block: JointBlock, ended: bool, newest: float = math.nan) -> JointBlock:
+        verdicts = self._judge(block.t.tolist(), ended, newest)
+        if not all(verdicts):
+            self._problems.note("stray_stamp", block.t[-1] if math.isnan(self.now) else self.now)
+        self._held = block[len(verdicts) :]
+        return block[np.flatnonzero(verdicts)]
 
-    def _confirms(self, suspect: float, witness: float) -> bool:
-        if witness < suspect - GAP:
-            return False
-        rival = self._doubted if math.isnan(self.now) else self.now
-        if math.isnan(rival):
-            return witness - suspect < LONGEST_FIRST_STEP
-        return abs(witness - suspect) < abs(witness - rival)
+    def _expects(self, t: float) -> bool:
+        return -GAP <= t - self.now <= min(max(JITTER, STEP_GROWTH * self._step), LONG_PAUSE)
 
     def _advance(self, t: float) -> None:
         self._repeats = self._repeats + 1 if t == self.now else 0
-        if self._repeats > MOST_SUSPECTS:
+        if self._repeats > MOST_HELD:
             self._problems.note("stamp_frozen", t)
         if t > self.now:
             self.now, self._step = t, t - self.now
         elif not t >= self.now - GAP:
-            if not math.isnan(self.now):
-                self._problems.note("clock_jump", t)
             self.now, self._step = t, 0.0
+
+
+class SensorClock(Clock):
+    """Leaves out one sensor's chunks with stray stamps.
+
+    A sensor may send in bursts, which must not wait for the next burst and miss their motion. So
+    only a LONG_PAUSE is unexpected.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._held: list[VibrationChunk] = []
+
+    def check(
+        self, chunks: Sequence[VibrationChunk], ended: bool, newest: float
+    ) -> tuple[list[VibrationChunk], bool]:
+        """The chunks that are known to be right by now, and whether any others were strays."""
+        self._advance(newest)
+        held = [*self._held, *chunks]
+        verdicts = self._judge([chunk.t for chunk in held], ended, newest)
+        self._held = held[len(verdicts) :]
+        return list(compress(held, verdicts)), not all(verdicts)
+
+    def _expects(self, t: float) -> bool:
+        return t - self.now < LONG_PAUSE
+
+    def _advance(self, t: float) -> None:
+        if math.isfinite(t) and not t <= self.now:
+            self.now = t

@@ -24,18 +24,13 @@ _KINDS: dict[str, tuple[Level, str]] = {
     ),
     "stray_stamp": (
         "info",
-        "Joint states stamped far from their neighbours were left out. If this lasts, put all"
-        " their publishers on one clock.",
+        "Joint states stamped far from the others were left out. If this lasts, put all their"
+        " publishers on one clock.",
     ),
     "stamp_frozen": (
         "warning",
         "The joint states all have the same stamp, so they are left out. Have the driver stamp each"
         " message, or leave the stamp zero.",
-    ),
-    "clock_jump": (
-        "warning",
-        "The time of the joint states jumped backwards, as when a bag loops, a simulator restarts"
-        " or the clock is set.",
     ),
     "effort_uninitialised": (
         "warning",
@@ -67,12 +62,13 @@ class Problems:
             last = len(t) - 1 - cells[::-1].argmax(axis=0)
             np.copyto(self._seen[kind], t[last], where=cells.any(axis=0))
 
-    def findings(self, now: float) -> list[Finding]:
-        """One finding for each kind seen within LINGER of `now`, or ever if `now` is NaN."""
+    def findings(self, since: float, now: float) -> list[Finding]:
+        """One finding for each kind seen within LINGER of these times, or ever if both are NaN."""
+        first, last = np.fmin(since, now) - LINGER, np.fmax(since, now) + LINGER
         found = []
         for kind, (level, message) in _KINDS.items():
             seen = self._seen[kind]
-            lately = ~np.isnan(seen) & ~(abs(now - seen) > LINGER)
+            lately = ~np.isnan(seen) & ~((seen < first) | (seen > last))
             if lately.any():
                 joints = ", ".join(compress(self._joints, lately))
                 found.append(Finding("data", kind, level, message.format(joints=joints)))

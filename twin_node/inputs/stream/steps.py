@@ -37,7 +37,7 @@ class Stepper:
         self._fresh = True
         self._chunks: deque[VibrationChunk] = deque()
 
-    def hear(self, chunks: Iterable[VibrationChunk]) -> None:
+    def add_chunks(self, chunks: Iterable[VibrationChunk]) -> None:
         self._chunks += chunks
 
     def add(self, rows: JointBlock, fresh: bool) -> Iterator[Step]:

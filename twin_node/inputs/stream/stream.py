@@ -2,23 +2,31 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from twin_node.common.errors import StateError
-from twin_node.common.signals import GAP, Batch, Finding, JointBlock, Snapshot, VibrationChunk
+from twin_node.common.signals import (
+    GAP,
+    Array,
+    Batch,
+    Finding,
+    JointBlock,
+    Snapshot,
+    VibrationChunk,
+)
 from twin_node.common.words import when
 from twin_node.inputs.cleaning import Cleaner
+from twin_node.inputs.cleaning.clock import SensorClock
+from twin_node.inputs.cleaning.problems import LINGER
 from twin_node.inputs.stream.spans import Spans
 from twin_node.inputs.stream.steps import Step, Stepper
 from twin_node.model.config import Config
 
 STALE = 5.0
 """Seconds without joint states after which they have stopped: longer than a busy network's lag."""
-
-LINGER = 10.0
-"""Seconds for which a passing problem stays found."""
 
 DATED = 946_684_800.0
 """The year 2000. Smaller stamps count from a simulator's start, or from a computer's."""
@@ -34,8 +42,15 @@ _JUMP = Finding(
     "data",
     "clock_jump",
     "warning",
-    "The time of the joint states jumped, as when a bag loops or the clock is set. A new span of"
-    " the history starts here.",
+    "The time of the joint states jumped, as when a bag loops, a simulator restarts or the clock is"
+    " set. A new span of the history starts here.",
+)
+_STRAY_CHUNKS = Finding(
+    "data",
+    "stray_stamp",
+    "info",
+    "Vibration stamped far ahead of the other data was left out. If this lasts, put the sensor on"
+    " the robot's clock.",
 )
 _SILENCE = Finding(
     "data",
@@ -59,7 +74,10 @@ class Stream:
         self._newest: float = saved.get("newest", -math.inf)
         self._heard: dict[str, list[float]] = saved.get("heard", {})  # The last two chunks' times.
         self._passing: dict[Finding, float] = {}  # With the seconds that each has left.
-        self._silence, self._flowing = 0.0, False
+        self._sensor_clocks = {sensor: SensorClock() for sensor in config.vibration}
+        self._reached = math.nan  # The time of the last sample, taken or skipped.
+        self._silence = 0.0
+        self._waited = math.inf  # Seconds since a sample was last taken.
         self.revisiting = False  # Lets a baseline be learned from any time, seen or not.
         self.skipped = 0  # Joint samples that had been seen.
 
@@ -72,28 +90,28 @@ class Stream:
         self._passing |= dict.fromkeys(batch.findings, LINGER)
         if self._live and self._newest > DATED:
             batch = self._dated(batch)
-        self._stepper.hear(filter(self._takes, batch.chunks))
+        yield from self._admit(self._cleaner.clean(batch.joints), batch.chunks, ended=False)
         if len(batch.joints):
-            yield from self._admit(self._cleaner.clean(batch.joints))
             self._silence = 0.0
         yield from self._stepper.overdue()
 
     def wait(self, elapsed: float) -> Iterator[Step]:
         """Let time pass. Once the data has paused, what it left open is finished."""
         before, self._silence = self._silence, self._silence + elapsed
+        self._waited += elapsed
         self._age(elapsed)
         if before <= GAP < self._silence:
             yield from self._stepper.close()
 
     def flush(self) -> Iterator[Step]:
         """All that was waiting for later data."""
-        yield from self._admit(self._cleaner.flush())
+        yield from self._admit(self._cleaner.flush(self._newest), (), ended=True)
         yield from self._stepper.close()
         yield from self._stepper.overdue(lead=0)
 
     def findings(self) -> list[Finding]:
         silent = [_SILENCE] if self.silent else []
-        return [*self._passing, *self._cleaner.findings(), *silent]
+        return [*self._passing, *self._cleaner.findings(self._reached), *silent]
 
     def snapshot(self) -> Snapshot:
         return {"seen": self._seen.edges, "newest": self._newest, "heard": dict(self._heard)}
@@ -113,19 +131,43 @@ class Stream:
             return True
         return self._live or self.revisiting
 
-    def _admit(self, rows: JointBlock) -> Iterator[Step]:
+    def _admit(
+        self, rows: JointBlock, chunks: Sequence[VibrationChunk], ended: bool
+    ) -> Iterator[Step]:
+        self._stepper.add_chunks(self._checked(chunks, ended))
         if not len(rows):
             return
         jumps = np.flatnonzero(np.diff(rows.t) <= 0) + 1
         for first, end in pairwise([0, *jumps, len(rows)]):
             run = rows[first:end]
-            yield from self._take_live(run) if self._live else self._take_recorded(run)
+            if self._jumps(run.t):
+                self._passing[_JUMP] = LINGER
+            for step in self._take_live(run) if self._live else self._take_recorded(run):
+                self._reached = float(step.joints.t[-1])
+                yield step
+            self._reached = float(run.t[-1])
+        if self._cleaner.now - self._reached <= GAP:  # Or the pause has yet to show in the rows.
+            self._waited = 0.0
+
+    def _checked(self, chunks: Sequence[VibrationChunk], ended: bool) -> list[VibrationChunk]:
+        """Without strays, and without what has been seen."""
+        taken: list[VibrationChunk] = []
+        for sensor, clock in self._sensor_clocks.items():
+            newest = np.nanmax([self._cleaner.now, self._newest, *self._heard.get(sensor, ())])
+            own = [chunk for chunk in chunks if chunk.sensor == sensor]
+            right, strays = clock.check(own, ended, float(newest))
+            taken += filter(self._takes, right)
+            if strays:
+                self._passing[replace(_STRAY_CHUNKS, sensor=sensor)] = LINGER
+        return sorted(taken, key=lambda chunk: chunk.t)
+
+    def _jumps(self, t: Array) -> bool:
+        """Whether these times begin in the past or, live, gain more than the time that passed."""
+        steps = np.diff(t, prepend=self._newest if self._live else self._reached)
+        return bool(steps[0] < -GAP or (self._live and steps.max() > self._waited + STALE))
 
     def _take_live(self, rows: JointBlock) -> Iterator[Step]:
-        leap = np.diff(rows.t, prepend=self._newest)
-        if leap[0] < -GAP or (self._flowing and leap.max() > self._silence + STALE):
-            self._passing[_JUMP] = LINGER
-        self._newest, self._flowing = float(rows.t[-1]), True
+        self._newest = float(rows.t[-1])
         self._seen.add(rows.t)
         yield from self._stepper.add(rows, fresh=True)
 
@@ -149,6 +191,7 @@ class Stream:
                     self._age(float(np.ptp(step.joints.t)))
             else:
                 self.skipped += len(run)
+                self._age(float(np.ptp(run.t)))
 
     def _age(self, seconds: float) -> None:
         self._passing = {f: left - seconds for f, left in self._passing.items() if left > seconds}

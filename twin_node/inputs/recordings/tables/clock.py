@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from twin_node.common.signals import Array
+from twin_node.inputs.cleaning.clock import LONG_PAUSE
 from twin_node.inputs.recordings.tables.problems import TableError
 
 EARLIEST, LATEST = 946_684_800.0, 4_102_444_800.0
@@ -60,7 +61,7 @@ def find_clock(stamps: Array, tick: float | None, start: float | None, where: st
                 "column like `time [ms]`, or set `table.time.unit` in robot.yaml"
             )
     if since_epoch:
-        dated = stamps[(stamps >= EARLIEST / seconds) & (stamps < LATEST / seconds)]
+        dated = stamps[(stamps >= EARLIEST / seconds) & (stamps < typical + LONG_PAUSE / seconds)]
         return Clock(seconds, 0.0, 0.0, float(dated[0] * seconds))
     if abs(typical) * seconds >= EARLIEST:
         raise TableError(f"{where} is no date from 2000 to 2099; check the column and its unit")
