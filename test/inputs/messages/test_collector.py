@@ -37,6 +37,17 @@ def test_a_reference_serves_for_50_ms_across_batches():
     assert_array_equal(block.command[1], [NAN, 9])
 
 
+def test_a_rare_reading_outlasts_many_of_another_joint():
+    wire = Wire()
+    wire.send("joint_temperatures", temperature(0, "a", 30))
+    for i in range(900):
+        wire.send("joint_temperatures", temperature(0, "b", i), EPOCH + i / 1000)
+        if i % 300 == 0:
+            wire.collector.take()
+    wire.state(EPOCH + 1)
+    assert_array_equal(wire.collector.take().joints.temperature, [[30, 899]])
+
+
 def test_each_companion_lands_in_its_signal():
     wire = Wire()
     wire.send("motor_currents", joint_state(0, "ba", effort=[5, 6]))

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from twin_node.common.signals import GAP, Array, JointBlock, Mask
-from twin_node.inputs.cleaning.memory import Latest, Tally
+from twin_node.inputs.cleaning.hold import RunningSum, ZeroOrderHold
 
 TURN = 2 * np.pi
 
@@ -40,7 +40,7 @@ class Unwrapper:
 class _Turns:
     def __init__(self, wraps: Mask) -> None:
         self._wraps = wraps
-        self._angle, self._turns = Latest(len(wraps)), Tally(len(wraps))
+        self._angle, self._turns = ZeroOrderHold(len(wraps)), RunningSum(len(wraps))
 
     def unwrap(self, t: Array, angle: Array, velocity: Array) -> Array:
         before, age = self._angle.before(t, angle)

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from twin_node.common.signals import Finding, JointBlock
+from twin_node.inputs.cleaning.alignment import Aligner
 from twin_node.inputs.cleaning.angles import Unwrapper
 from twin_node.inputs.cleaning.clock import JointClock
-from twin_node.inputs.cleaning.folding import Folder
 from twin_node.inputs.cleaning.frozen import FrozenEffort
 from twin_node.inputs.cleaning.merging import Merger
 from twin_node.inputs.cleaning.problems import Problems
@@ -33,7 +33,7 @@ class Cleaner:
         joints = len(config.joints)
         self._problems = Problems(config.joint_names)
         self._scrubber = Scrubber(joints, self._problems)
-        self._folder = Folder(joints)
+        self._aligner = Aligner(joints)
         self._clock = JointClock(joints, self._problems)
         self._zeros = ZeroFilter(joints, self._problems)
         self._merger = Merger(joints)
@@ -54,7 +54,7 @@ class Cleaner:
         block = self._scrubber.scrub(block)
         if not len(block):
             return block
-        block = self._folder.fold(block)
+        block = self._aligner.align(block)
         block = self._zeros.filter(self._clock.check(block))
         return self._finish(self._merger.merge(block))
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from twin_node.common.signals import GAP, Array, JointBlock
-from twin_node.inputs.cleaning.memory import Latest, Tally
+from twin_node.inputs.cleaning.hold import RunningSum, ZeroOrderHold
 from twin_node.inputs.cleaning.problems import Problems
 
 OTHER_SPEED = 0.05
@@ -33,9 +33,9 @@ class FrozenEffort:
 
     def __init__(self, peaks: Array, problems: Problems) -> None:
         self._problems, self._peaks, joints = problems, peaks, len(peaks)
-        self._effort, self._position = Latest(joints), Latest(joints)
-        self._speed_at_change = Latest(joints)
-        self._ticks = Tally(joints)
+        self._effort, self._position = ZeroOrderHold(joints), ZeroOrderHold(joints)
+        self._speed_at_change = ZeroOrderHold(joints)
+        self._ticks = RunningSum(joints)
 
     def blank(self, block: JointBlock) -> JointBlock:
         t, effort, speed = block.t, block.effort, block.velocity

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from twin_node.common.signals import GAP, Array, JointBlock
-from twin_node.inputs.cleaning.folding import carried
-from twin_node.inputs.cleaning.memory import Latest
+from twin_node.inputs.cleaning.alignment import carried
+from twin_node.inputs.cleaning.hold import ZeroOrderHold
 
 SAME_CYCLE = 0.6
 """Share of a publisher's period within which another's row is of the same sample.
@@ -45,7 +45,7 @@ class Merger:
         self._heard: dict[int, float] = {}  # Each publisher's last stamp, by its first joint.
         self._open: _Sample | None = None
         self._open_rows = JointBlock.of(np.empty(0), joints)
-        self._states = {name: Latest(joints) for name in ("position", "velocity", "effort")}
+        self._states = {name: ZeroOrderHold(joints) for name in ("position", "velocity", "effort")}
 
     def merge(self, block: JointBlock) -> JointBlock:
         if not len(block):
@@ -105,9 +105,9 @@ class Merger:
     def _bridge(self, block: JointBlock) -> JointBlock:
         """Give the joints of a slower publisher their last state in the samples between."""
         absent, bridged = ~carried(block), {}
-        for name, latest in self._states.items():
+        for name, hold in self._states.items():
             values = vars(block)[name]
-            held, age = latest.up_to(block.t, values)
+            held, age = hold.up_to(block.t, values)
             if absent.any():
                 bridged[name] = np.where(absent & (age >= 0) & (age < ABSENCE), held, values)
         return replace(block, **bridged)

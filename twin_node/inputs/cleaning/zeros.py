@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from twin_node.common.signals import GAP, Array, JointBlock, Mask
-from twin_node.inputs.cleaning.memory import Latest
+from twin_node.inputs.cleaning.hold import ZeroOrderHold
 from twin_node.inputs.cleaning.problems import Problems
 
 NEAR_ZERO = 0.005
@@ -30,7 +30,7 @@ class ZeroFilter:
 
     def __init__(self, joints: int, problems: Problems) -> None:
         self._problems = problems
-        self._position, self._step, self._velocity = (Latest(joints) for _ in range(3))
+        self._position, self._step, self._velocity = (ZeroOrderHold(joints) for _ in range(3))
         self._waiting = JointBlock.of(np.empty(0), joints)
 
     def filter(self, block: JointBlock) -> JointBlock:

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from twin_node.common.signals import Array, Batch, Finding, JointBlock, VibrationChunk
-from twin_node.inputs.cleaning.folding import FAST
+from twin_node.inputs.cleaning.alignment import FAST
 from twin_node.inputs.messages import vibration
 from twin_node.inputs.messages.cdr import Cursor, MalformedError
 from twin_node.inputs.messages.companions import Companion, Timeline
@@ -27,7 +27,7 @@ OVERHEAD = 100
 """Bytes that Python needs for each waiting message, besides its contents."""
 
 SLOW_REACH = 2.0
-"""Seconds within which a temperature or voltage meets a joint state. The intake holds it on."""
+"""Seconds within which a temperature or voltage meets a joint state. Cleaning holds it on."""
 
 POSITION, VELOCITY, EFFORT = range(3)
 
@@ -78,7 +78,7 @@ class Collector:
     @property
     def other_joints(self) -> tuple[str, ...]:
         """Some of the names in joint states that had nothing on a configured joint."""
-        return tuple(self._decoders["joint_states"].strangers)
+        return tuple(self._decoders["joint_states"].other_names)
 
     def add(self, source: Input, message_type: str, raw: bytes, arrival: float) -> None:
         """Queue one CDR message. `arrival` is in seconds, and stands in for a zero stamp."""
@@ -125,7 +125,7 @@ class Collector:
                 companion.extend(self._states(key))
             if companion:
                 values, age = companion.at(states)
-                if key == "output_states":  # Or the travel since would pass for lost motion.
+                if key == "output_states":  # Or the travel since would pass for backlash.
                     speed = np.where(np.isfinite(velocity), velocity, 0.0)
                     values[:, POSITION] += speed * age[:, POSITION]
                 for name, part in _COMPANIONS[key].items():

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from copy import copy
+
 import numpy as np
 
 from twin_node.common.signals import Array
+from twin_node.inputs.cleaning.hold import ZeroOrderHold
 from twin_node.inputs.messages.states import States
 
 KEPT = 256
@@ -23,8 +26,8 @@ class Timeline:
     def __init__(self, columns: int, life: float) -> None:
         self._life = life
         self._t: Array = np.empty(0)
-        self._values: Array = np.empty((0, columns))  # Each column's latest, as of each time.
-        self._since: Array = np.empty((0, columns))
+        self._values: Array = np.empty((0, columns))
+        self._earlier = ZeroOrderHold(columns)  # Of the messages that are no longer kept.
 
     def __bool__(self) -> bool:
         return len(self._t) > 0
@@ -32,24 +35,23 @@ class Timeline:
     def extend(self, t: Array, values: Array) -> None:
         if not len(t):
             return
-        kept = np.flatnonzero(self._t <= t[-1] + FURTHEST_AHEAD)[-KEPT:]
+        past = np.flatnonzero(self._t <= t[-1] + FURTHEST_AHEAD)
+        old, kept = past[:-KEPT], past[-KEPT:]
+        self._earlier.up_to(self._t[old], self._values[old])
         times = np.concatenate([self._t[kept], t])
         order = np.argsort(times, kind="stable")
-        since = np.concatenate([self._since[kept], np.broadcast_to(t[:, None], values.shape)])
-        values, since = np.concatenate([self._values[kept], values])[order], since[order]
-        rows = np.maximum.accumulate(~np.isnan(values) * np.arange(len(order))[:, None], axis=0)
-        self._t = times[order]
-        self._values, self._since = (np.take_along_axis(x, rows, axis=0) for x in (values, since))
+        self._t, self._values = times[order], np.concatenate([self._values[kept], values])[order]
 
     def at(self, t: Array) -> tuple[Array, Array]:
         """The latest value of each column at each time, NaN if too old, and its age."""
         if not self:
             missing = np.full((len(t), self._values.shape[1]), np.nan)
             return missing, missing
+        held, ages = copy(self._earlier).up_to(self._t, self._values)
         rows = np.searchsorted(self._t, t + SAME_TIME, side="right") - 1
-        age = t[:, None] - self._since[rows]
-        fresh = (rows >= 0)[:, None] & (age < self._life - SAME_TIME)
-        return np.where(fresh, self._values[rows], np.nan), age
+        age = ages[rows] + (t - self._t[rows])[:, None]
+        fresh = (rows >= 0)[:, None] & (abs(age) < self._life - SAME_TIME)
+        return np.where(fresh, held[rows], np.nan), age
 
 
 class Companion:

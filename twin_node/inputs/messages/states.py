@@ -13,7 +13,7 @@ from twin_node.common.signals import Array, Rows
 from twin_node.inputs.messages.cdr import PREFIX, MalformedError
 from twin_node.inputs.messages.joint_state import Layout, Layouts
 
-MOST_STRANGERS = 64
+MOST_OTHER_NAMES = 64
 """Unconfigured names remembered: enough for a user to recognise the robot."""
 
 
@@ -30,7 +30,7 @@ class StateDecoder:
 
     def __init__(self, joints: Sequence[str]) -> None:
         self._joints, self._layouts = len(joints), Layouts(joints)
-        self.strangers: dict[str, None] = {}  # The names in messages that made no row.
+        self.other_names: dict[str, None] = {}  # The names in messages that made no row.
 
     def decode(
         self, raws: list[bytes], arrivals: list[float], refuse: Callable[[MalformedError], None]
@@ -40,8 +40,8 @@ class StateDecoder:
             if layout.useful:
                 stamps[rows], values[rows] = _read(layout, table)
             else:
-                room = MOST_STRANGERS - len(self.strangers)
-                self.strangers.update(dict.fromkeys(layout.names[:room]))
+                room = MOST_OTHER_NAMES - len(self.other_names)
+                self.other_names.update(dict.fromkeys(layout.names[:room]))
         states = States(stamps, np.array(arrivals, dtype=float), values)
         return states[~skipped] if (skipped := np.isnan(stamps)).any() else states
 

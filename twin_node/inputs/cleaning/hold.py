@@ -1,4 +1,4 @@
-"""Looking back along a stream, in a way that does not depend on how it was cut into blocks."""
+"""A hold and a sum along a stream, whose results do not depend on how it is cut into blocks."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ import numpy as np
 from twin_node.common.signals import Array, Mask
 
 
-class Latest:
-    """Each column's most recent value, and its time."""
+class ZeroOrderHold:
+    """Holds each column's last value that is not NaN, from one block of rows to the next."""
 
     def __init__(self, columns: int) -> None:
         self._value: Array = np.full(columns, np.nan)
@@ -40,7 +40,7 @@ class Latest:
         return held, times
 
 
-class Tally:
+class RunningSum:
     """A running sum of whole numbers in each column, which starts again from zero when told."""
 
     def __init__(self, columns: int) -> None:
@@ -51,9 +51,9 @@ class Tally:
             return np.zeros(amounts.shape)
         sums = np.cumsum(np.concatenate([self._sum[None], amounts]), axis=0)
         at_restart = np.take_along_axis(sums, rows := _last_row(restart), axis=0)
-        tally = sums - np.where(rows > 0, at_restart, 0.0)
-        self._sum = tally[-1].copy()
-        return tally[1:]
+        running = sums - np.where(rows > 0, at_restart, 0.0)
+        self._sum = running[-1].copy()
+        return running[1:]
 
 
 def _last_row(marked: Mask) -> np.typing.NDArray[np.intp]:

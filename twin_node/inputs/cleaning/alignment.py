@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from twin_node.common.signals import Array, JointBlock, Mask
-from twin_node.inputs.cleaning.memory import Latest
+from twin_node.inputs.cleaning.hold import ZeroOrderHold
 
 REFERENCE_LIFE = 0.05
 """Seconds after which a reference no longer says what the controller wants."""
@@ -31,30 +31,30 @@ def carried(block: JointBlock) -> Mask:
     return np.asarray(~(np.isnan(block.position) & np.isnan(block.velocity)))
 
 
-class Folder:
-    """Folds rows that hold no position or velocity into the samples after them.
+class Aligner:
+    """Puts rows without position or velocity into the samples after them, by zero-order hold.
 
     A fast signal that is missing from a sample of its own stays missing. Slow signals are held
     wherever they came from.
     """
 
     def __init__(self, joints: int) -> None:
-        self._latest = {name: Latest(joints) for name in [*FAST, "temperature"]}
-        self._latest["bus_voltage"] = Latest(1)
+        self._holds = {name: ZeroOrderHold(joints) for name in [*FAST, "temperature"]}
+        self._holds["bus_voltage"] = ZeroOrderHold(1)
 
-    def fold(self, block: JointBlock) -> JointBlock:
+    def align(self, block: JointBlock) -> JointBlock:
         """The rows that are samples, completed from the others."""
         samples = np.asarray(carried(block).any(axis=1))
         filled: dict[str, Array] = {}
         only_samples = samples.all()
         for name, life in (FAST | SLOW).items():
-            latest, given = self._latest[name], vars(block)[name]
-            if latest.empty and ((only_samples and name in FAST) or np.isnan(given).all()):
+            hold, given = self._holds[name], vars(block)[name]
+            if hold.empty and ((only_samples and name in FAST) or np.isnan(given).all()):
                 continue
             values = given.reshape(len(block), 1) if given.ndim == 1 else given
             offered = np.where(samples[:, None], np.nan, values) if name in FAST else values
-            held, age = latest.up_to(block.t, offered)
-            if name == "output_position":  # Or the travel since would pass for lost motion.
+            held, age = hold.up_to(block.t, offered)
+            if name == "output_position":  # Or the travel since would pass for backlash.
                 held = held + np.nan_to_num(block.velocity) * age
             usable = np.isnan(values) & (abs(age) < life)
             if name == "effort":  # Or a second publisher's zeros would pass for the driver's.
