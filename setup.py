@@ -51,6 +51,7 @@ setup(
         "onnxruntime>=1.17",
         "pin>=2.7",  # The newest whose wheels take NumPy 1.
         "platformdirs>=4.0",
+        "polars>=1.20",
         "pydantic>=2.5",
         "pyyaml>=6.0",
         "rich>=13.7",
@@ -58,6 +59,7 @@ setup(
         "scipy>=1.11",
         "typer>=0.16",
         "urllib3>=1.26",
+        "webencodings>=0.5",
         "xacro>=2.0",
     ],
     extras_require={

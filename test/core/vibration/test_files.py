@@ -66,6 +66,18 @@ def test_one_bare_column(tmp_path, text):
     assert list(read_waveform(path, 500).channels["1"]) == list(SOUND[:300])
 
 
+def test_a_sample_that_equals_its_columns_number_is_no_header(tmp_path):
+    (path := tmp_path / "a.csv").write_text("0\n1\n-1\n" * 99)
+    assert list(read_waveform(path, 500).channels["1"]) == [0, 1, -1] * 99
+
+
+def test_a_repeated_header_and_a_shorter_channel(tmp_path):
+    text = "x,y\n" + rows("{x},{x}\n") + "x,y\n" + rows("{x}\n", 50)
+    (path := tmp_path / "a.csv").write_text(text)
+    x, y = read_waveform(path, 500).channels.values()
+    assert (list(x), list(y)) == ([*SOUND[:300], *SOUND[:50]], list(SOUND[:300]))
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

@@ -58,6 +58,12 @@ def test_at_a_fixed_rate_a_broken_row_keeps_its_turn(tmp_path):
         read(path, config)
 
 
+def test_one_column_keeps_its_decimal_commas(tmp_path):
+    config = robot(["a"], table={"rate_hz": 4, "position": 1})
+    block, _ = read(write(tmp_path, "1,25\n-0,5\n"), config, EPOCH)
+    assert_array_equal(block.position[:, 0], [1.25, -0.5])
+
+
 def test_the_plain_form_ignores_a_mapping(tmp_path):
     text = f"time,b.position,a.position\n{EPOCH},1,2\n"
     assert list(read(write(tmp_path, text), robot(table=BY_NUMBER))[0].position[0]) == [2, 1]

@@ -57,11 +57,13 @@ def test_a_long_file_streams_in_order_with_progress(tmp_path):
 
 def test_opening_holds_no_file_and_loads_no_bag_reader(tmp_path):
     path = write(tmp_path, HEADER + rows(500))
+    # The first table of a process starts Polars, whose event loop has descriptors of its own.
     script = f"""
 import os, pathlib, sys
 from twin_node.model.config import parse_config
 from twin_node.inputs.recordings import open_recording
 config = parse_config({{"robot": "r", "joints": {{"a": None}}}})
+open_recording(pathlib.Path({str(write(tmp_path, HEADER + rows(5), "b.csv"))!r}), config)
 before = len(os.listdir("/dev/fd"))
 kept = open_recording(pathlib.Path({str(path)!r}), config)
 print(len(os.listdir("/dev/fd")) - before, "rosbags" in sys.modules, "scipy" in sys.modules)
@@ -142,6 +144,34 @@ def test_names_in_a_legacy_encoding_need_it_named(tmp_path):
     with pytest.raises(RecordingError, match=r"table\.encoding"):
         read(path, robot(["épaule"]))
     assert read(path, robot(["épaule"], table={"encoding": "cp1252"}))[0].position[0, 0] == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_overrules_the_configured_encoding(tmp_path, encoding):
+    path = write(tmp_path, f"\ufefftime,épaule.position\n{EPOCH},−1\n".encode(encoding))
+    assert read(path, robot(["épaule"], table={"encoding": "cp1252"}))[0].position[0, 0] == -1
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [("+1.", 1), (".5", 0.5), ("1\u00a0200.5", 1200.5), ("-Inf", -np.inf), ("NULL", np.nan)],
+)
+def test_spellings_of_a_number(tmp_path, cell, value):
+    block, findings = read(write(tmp_path, f"{HEADER}{rows(3)}{EPOCH + 1},{cell},1\n"))
+    assert_array_equal(block.position[:, 0], [0, 0.125, 0.25, value])
+    assert not findings
+
+
+def test_two_stray_quotes_do_not_swallow_the_rows_between_them(tmp_path):
+    stray = f'{EPOCH},"1,1\n'
+    block, (finding,) = read(write(tmp_path, HEADER + rows(5) + stray + rows(9, 5) + stray))
+    assert_array_equal(block.position[:, 0], np.arange(9) / 8)
+    assert "dropped 2 rows" in finding.message
+
+
+def test_zero_padded_counts_are_not_decimals(tmp_path):
+    block, _ = read(write(tmp_path, f"time,a.position\n{EPOCH:.0f},0512\n"))
+    assert (block.t[0], block.position[0, 0]) == (EPOCH, 512)
 
 
 REFUSED = {

@@ -51,6 +51,14 @@ def test_mistakes_are_named(tmp_path, text, named):
     assert named in str(refusal.value)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(("blank", "name"), [("\t", "tab"), ("\u00a0", "no-break space")])
+def test_invisible_white_space_is_placed(tmp_path, encoding, blank, name):
+    text = f"robot: r\r\njoints:\r\n  a:{blank}{{gear_ratio: 5}}\r\n b:\r\n"
+    with pytest.raises(ConfigError, match=f"line 3 has a {name}"):
+        load(tmp_path, text.encode(encoding))
+
+
 @pytest.mark.parametrize("path", sorted((ROOT / "config").glob("*.yaml")), ids=lambda p: p.name)
 def test_the_examples_make_a_twin(path):
     config = load_config(path)

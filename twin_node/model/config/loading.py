@@ -47,8 +47,9 @@ def load_config(path: Path) -> Config:
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise ConfigError(f"{path}{line}: {error.problem}{_invisible(path)}") from None
+        mark = error.problem_mark
+        line, text = (f", line {mark.line + 1}", mark.buffer or "") if mark else ("", "")
+        raise ConfigError(f"{path}{line}: {error.problem}{_invisible(text)}") from None
     except yaml.YAMLError as error:
         raise ConfigError(f"{path}: not text in UTF-8 or UTF-16 ({error})") from None
     return parse_config(document, path)
@@ -71,9 +72,9 @@ def parse_config(document: object, source: Path = Path("robot.yaml")) -> Config:
     return config.model_copy(update={"urdf": urdf})
 
 
-def _invisible(path: Path) -> str:
+def _invisible(text: str) -> str:
     """A hint at white space that YAML refuses and an editor does not show."""
-    for number, line in enumerate(path.read_text("utf-8", "replace").splitlines(), 1):
+    for number, line in enumerate(text.splitlines(), 1):
         for character, name in (("\t", "tab"), ("\u00a0", "no-break space")):
             if character in line.partition("#")[0]:
                 return f"; line {number} has a {name}, where YAML needs plain spaces"

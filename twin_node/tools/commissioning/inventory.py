@@ -15,9 +15,8 @@ from twin_node.inputs.messages.joint_state import Layouts
 from twin_node.inputs.recordings.bags import is_bag
 from twin_node.inputs.recordings.tables import is_table
 from twin_node.inputs.recordings.tables.forms import UR_JOINTS
-from twin_node.inputs.recordings.tables.lines import blocks, is_text
+from twin_node.inputs.recordings.tables.lines import HEAD_LINES, blocks, is_text
 from twin_node.inputs.recordings.tables.problems import naming
-from twin_node.inputs.recordings.tables.survey import HEAD_LINES
 from twin_node.model.config.table import JOINT_SIGNALS
 
 STRING = "std_msgs/msg/String"

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from twin_node.inputs.recordings.recording import Recording
-from twin_node.inputs.recordings.tables.delimited import DelimitedTable
 from twin_node.inputs.recordings.tables.lines import is_text
 from twin_node.inputs.recordings.tables.matlab import MatTable, is_mat
 from twin_node.inputs.recordings.tables.problems import naming
@@ -20,5 +19,7 @@ def is_table(path: Path) -> bool:
 
 def open_table(path: Path, config: Config, start: float | None) -> Recording:
     """Open what `is_table` accepts. Raises `RecordingError`."""
+    from twin_node.inputs.recordings.tables.delimited import DelimitedTable  # Loads Polars.
+
     with naming(path):
         return (MatTable if is_mat(path) else DelimitedTable)(path, config, start)

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from zoneinfo import ZoneInfo
@@ -74,18 +75,17 @@ def find_clock(stamps: Array, tick: float | None, start: float | None, where: st
     return Clock(seconds, float(stamps[abs(stamps) < EARLIEST / seconds][0]), start, start)
 
 
-def date_reader(zone_name: str | None) -> Callable[[str], float]:
-    """A function from ISO 8601 to Unix seconds, which raises `ValueError` for other text.
+def read_dates(cells: Sequence[str], zone_name: str | None) -> Array:
+    """ISO 8601 as Unix seconds, and NaN for other text.
 
     A time that names no zone is taken in `zone_name` or else UTC, never in this machine's zone.
     """
     zone = ZoneInfo(zone_name) if zone_name else timezone.utc
     parse = TypeAdapter(datetime).validate_python  # Python 3.10's own parser knows no `Z`.
-
-    def read(cell: str) -> float:
-        if not DATE.match(cell):
-            raise ValueError(cell)
-        moment = parse(cell.strip().replace("/", "-").replace(" UTC", "Z"))
-        return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
-
-    return read
+    stamps = np.full(len(cells), np.nan)
+    for row, cell in enumerate(cells):
+        if DATE.match(cell):
+            with suppress(ValueError):
+                moment = parse(cell.strip().replace("/", "-").replace(" UTC", "Z"))
+                stamps[row] = (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
+    return stamps

@@ -1,7 +1,6 @@
-"""How a delimited file is spelt: its separator, its decimal mark and its numbers."""
+"""The delimiter and the decimal mark of delimited text, found from its first lines."""
 
 import csv
-import math
 import re
 from collections.abc import Sequence
 
@@ -9,28 +8,36 @@ from twin_node.inputs.recordings.tables.clock import DATE
 from twin_node.inputs.recordings.tables.lines import Line
 from twin_node.inputs.recordings.tables.problems import TableError, quoted
 
-_SEPARATORS = "\t;|, "  # A tie goes to the earlier: commas and spaces also occur within cells.
-_MISSING = {"", "-", "na", "n/a", "#n/a", "null", "none"}
-_NUMBER = re.compile(r"[+\-−]?[.,]?\d(?:[\d.,]*\d)?\.?(?:e[+-]?\d+)?|[+-]?(?:nan|inf)", re.I)
-_SPELLINGS = str.maketrans({"−": "-", "\u00a0": None, "\u202f": None})
-_GROUPED = {  # Numbers with thousands marks, by decimal mark.
-    ".": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
-    ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
+THOUSANDS = {".": ",", ",": "."}
+"""The thousands mark that goes with each decimal mark."""
+
+GROUPED = {
+    mark: re.compile(rf"^[+-]?[1-9]\d{{0,2}}([{thousands}]\d{{3}})+([{mark}]\d*)?$")
+    for mark, thousands in THOUSANDS.items()
 }
-_OTHER = {".": ",", ",": "."}
+"""Numbers with thousands marks, by decimal mark."""
+
+_DELIMITERS = "\t;|, "  # A tie goes to the earlier: commas and spaces also occur within cells.
+_DIGIT = re.compile(r"\d")  # Spares nearly every line the splitting.
+_NUMBER = re.compile(r"[+\-−]?[.,]?\d(?:[\d.,]*\d)?\.?(?:e[+-]?\d+)?|[+-]?(?:nan|inf)", re.I)
+_PAIR = re.compile(r"\s*[+\-−]?\d+(,\d+(e[+-]?\d+)?)?\s*", re.I)
+_FRACTION = re.compile(r"\s*[-−]0,|.*,0\d")  # No two whole numbers are written so.
 
 
-def split(text: str, separator: str) -> list[str]:
+def split(text: str, delimiter: str) -> list[str]:
     """One line's cells. A stray quote spoils its own line only."""
-    if separator == " ":
-        text = text.strip()
-    if '"' not in text:
-        return text.split() if separator == " " else [c.strip() for c in text.split(separator)]
+    if delimiter == " ":
+        text = text.strip() if '"' in text else " ".join(text.split())
     try:
-        cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-    except csv.Error:
-        cells = [text]
-    return [cell.strip() for cell in cells]
+        cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:  # A cell of over 128 kB.
+        cells = text.split(delimiter)
+    return [cell.strip() for cell in cells] or [""]
+
+
+def is_blank(text: str, delimiter: str) -> bool:
+    """Whether a line has only empty cells, as a spreadsheet saves an empty row."""
+    return not _DIGIT.search(text) and not any(split(text, delimiter))
 
 
 def count_values(cells: Sequence[str]) -> int:
@@ -38,48 +45,30 @@ def count_values(cells: Sequence[str]) -> int:
     return sum(bool(_NUMBER.fullmatch(cell) or DATE.match(cell)) for cell in cells)
 
 
-def find_separator(lines: Sequence[Line]) -> str:
-    """The separator that cuts these lines into the most values."""
-    present = [s for s in _SEPARATORS if any(s in line.text for line in lines)] or [","]
-    return max(present, key=lambda s: sum(count_values(split(line.text, s)) for line in lines))
+def find_delimiter(lines: Sequence[Line], one_column_will_do: bool) -> str:
+    """The delimiter that cuts these lines into the most values."""
+    texts = [line.text for line in lines]
+    if one_column_will_do and all(map(_PAIR.fullmatch, texts)) and any(map(_FRACTION.match, texts)):
+        return ";"  # One column with decimal commas.
+    present = [each for each in _DELIMITERS if any(each in text for text in texts)] or [","]
+    return max(present, key=lambda each: sum(count_values(split(text, each)) for text in texts))
 
 
-def find_decimal(cells: Sequence[tuple[int, str]]) -> str | None:
+def find_decimal(cells: Sequence[tuple[int, str]], remedy: str) -> str | None:
     """The decimal mark of (line number, cell) pairs, or None if they show neither or both.
 
-    Raises `TableError` if every comma could as well mark thousands, as in `2,048`.
+    Raises `TableError`, with `remedy`, if every comma could as well mark thousands: `2,048`.
     """
-
-    def shows(mark: str) -> bool:
-        return any(
-            cell.count(mark) == 1
-            and not _GROUPED[_OTHER[mark]].fullmatch(cell)
-            and _NUMBER.fullmatch(cell)
+    shown = [
+        mark
+        for mark, other in THOUSANDS.items()
+        if any(
+            cell.count(mark) == 1 and not GROUPED[other].match(cell) and _NUMBER.fullmatch(cell)
             for _, cell in cells
         )
-
-    point, comma = shows("."), shows(",")
-    if point != comma:
-        return "." if point else ","
-    if not point:
-        for line, cell in cells:
-            if _GROUPED["."].fullmatch(cell):
-                raise TableError(
-                    f"line {line}: the comma in {quoted(cell)} could mark decimals or thousands; "
-                    'set `table.decimal` to "," or "." in robot.yaml'
-                )
-    return None
-
-
-def number(cell: str, decimal: str | None) -> float:
-    """A cell's value, or NaN for a missing one. Raises `ValueError` for other text.
-
-    With no `decimal` mark given, a point and a comma both serve as one.
-    """
-    if cell.casefold() in _MISSING:
-        return math.nan
-    if not cell.isascii():
-        cell = cell.translate(_SPELLINGS)
-    if decimal and _OTHER[decimal] in cell and _GROUPED[decimal].fullmatch(cell):
-        cell = cell.replace(_OTHER[decimal], "")
-    return float(cell if decimal == "." else cell.replace(",", "."))
+    ]
+    for line, cell in () if shown else cells:
+        if GROUPED["."].match(cell):
+            doubt = f"the comma in {quoted(cell)} could mark decimals or thousands"
+            raise TableError(f"line {line}: {doubt}; {remedy}")
+    return shown[0] if len(shown) == 1 else None

@@ -9,7 +9,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TextIO
 
+import webencodings
+
 from twin_node.inputs.recordings.tables.problems import TableError
+
+HEAD_LINES = 200
+"""Lines sniffed: room for any logger's preamble, and then enough rows to outvote broken ones."""
 
 LONGEST_LINE = 2**20
 """Characters. Five times the header of 256 joints with every signal and 80-character names."""
@@ -30,10 +35,13 @@ def _opened(path: Path, encoding: str | None) -> Iterator[tuple[TextIO, BinaryIO
     with path.open("rb") as file:
         data = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
         try:
-            wide = data.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            beginning = data.peek(3)[:3]
         except EOFError:
             raise TableError("the compressed data stops before its first line") from None
-        with io.TextIOWrapper(data, "utf-16" if wide else encoding or "utf-8", "replace") as text:
+        # A byte-order mark decides, and otherwise `encoding` does.
+        stated = webencodings.Encoding(encoding or "utf-8", codecs.lookup(encoding or "utf-8"))
+        _, found = webencodings.decode(beginning, stated)
+        with io.TextIOWrapper(data, found.name, "replace") as text:
             yield text, file
 
 
@@ -65,8 +73,8 @@ def blocks(path: Path, encoding: str | None, rows: int) -> Iterator[tuple[list[L
                 if len(line) > LONGEST_LINE:
                     limit = f"the limit of {LONGEST_LINE:,} characters"
                     raise TableError(f"line {number} is over {limit}; a line holds one sample")
-                if not line.isspace():
-                    block.append(Line(number, line.removeprefix("\ufeff")))
+                if (line := line.removeprefix("\ufeff")).strip():  # Joined files have a mark each.
+                    block.append(Line(number, line))
                     held += len(line)
                 if len(block) == rows or held > _BLOCK:
                     yield block, min(file.tell() / size, 1.0)

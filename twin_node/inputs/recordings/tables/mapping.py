@@ -46,6 +46,11 @@ def choose_layout(
     )
 
 
+def maps_one_column(config: Config) -> bool:
+    """Whether `table` asks for the first column alone."""
+    return [column.column for _, _, column in _wanted(config)] == [1]
+
+
 def _wanted(config: Config) -> _Wanted:
     if not (table := config.table):
         return []

@@ -11,7 +11,6 @@ from twin_node.inputs.recordings.tables.lines import is_text
 from twin_node.inputs.recordings.tables.matlab import is_mat, load_mat
 from twin_node.inputs.recordings.tables.problems import TableError, naming
 from twin_node.inputs.recordings.waveforms.channels import Waveform, waveform_of
-from twin_node.inputs.recordings.waveforms.text import read_columns
 
 __all__ = ["Waveform", "read_waveform"]
 
@@ -22,6 +21,8 @@ def read_waveform(path: Path, rate: float | None = None) -> Waveform:
         if path.is_dir():
             raise TableError("this is a folder; name a WAV, MAT or text file")
         if is_text(path):
+            from twin_node.inputs.recordings.waveforms.text import read_columns  # Loads Polars.
+
             return waveform_of(read_columns(path), rate)
         if is_mat(path):
             return waveform_of(load_mat(path), rate)

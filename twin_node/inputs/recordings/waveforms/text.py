@@ -1,76 +1,52 @@
 """The columns of numbers in a text file, with or without a header."""
 
-import math
 import re
-from collections.abc import Sequence
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 
 from twin_node.common.signals import Array
-from twin_node.inputs.recordings.tables.dialect import find_decimal, find_separator, number, split
-from twin_node.inputs.recordings.tables.lines import Line, blocks
+from twin_node.inputs.recordings.tables.dialect import find_decimal, find_delimiter, is_blank, split
+from twin_node.inputs.recordings.tables.lines import HEAD_LINES, blocks
+from twin_node.inputs.recordings.tables.parser import Cells, to_numbers
 from twin_node.inputs.recordings.tables.problems import TableError, quoted
 
-HEAD_LINES = 400
-"""From which the spelling is told. An instrument's preamble is far shorter."""
-
 _UNIT = re.compile(r"[\[(]?([mµμun]?s|sec|m?[gV]|m/s\^?[2²])[\])]?")
-_PAIR = re.compile(r"\s*[+\-−]?\d+(,\d+(e[+-]?\d+)?)?\s*", re.I)
-_FRACTION = re.compile(r"\s*[-−]0,|.*,0\d")  # No two whole numbers are written so.
 
 
 def read_columns(path: Path) -> dict[str, Array]:
     """By their headers, or numbered from 1. Raises `TableError` for text among the samples."""
-    head, _ = next(blocks(path, None, HEAD_LINES))
-    body = head[len(head) // 2 :]
-    separator = ";" if _is_one_column_with_commas(body) else find_separator(body)
-    cells = [(line.number, cell) for line in body for cell in split(line.text, separator)]
-    try:
-        decimal = find_decimal(cells)
-    except TableError:
-        raise TableError("its commas could mark decimals or thousands; use points") from None
-
-    def numeric(line: Line) -> tuple[int, ...]:
-        values = [_value(cell, decimal) for cell in split(line.text, separator)]
-        return tuple(i for i, value in enumerate(values) if value is not None and value == value)
-
-    shapes = [numeric(line) for line in head]
-    if not (wanted := max(shapes, key=lambda shape: shapes.count(shape) * bool(shape), default=())):
+    head, _ = next(blocks(path, None, 2 * HEAD_LINES))
+    body = head[len(head) // 2 :]  # Below any instrument's preamble.
+    delimiter = find_delimiter(body, one_column_will_do=True)
+    cells = [(number, cell) for number, text in body for cell in split(text, delimiter)]
+    decimal = find_decimal(cells, "use points")
+    rows = [split(line.text, delimiter) for line in head]
+    numeric = iter(~np.isnan(to_numbers([cell for row in rows for cell in row], decimal)[0]))
+    shapes = [tuple(i for i in range(len(row)) if next(numeric)) for row in rows]
+    if not any(shapes):
         raise TableError("it has no columns of numbers")
+    wanted = mode(filter(None, shapes))
     first = next(i for i, shape in enumerate(shapes) if set(wanted) <= set(shape))
     words = [line for line, shape in zip(head[:first], shapes, strict=False) if not shape]
-    names = _names([split(line.text.lstrip("#%"), separator) for line in words], wanted)
+    names = _names([split(line.text.lstrip("#%"), delimiter) for line in words], wanted)
 
-    rows, broken = [], None
+    parts, broken, width = [], "", len(rows[shapes.index(wanted)])
     for block, _ in blocks(path, None, 10_000):
-        read = []
-        for line in (line for line in block if line.number >= head[first].number):
-            row = split(line.text, separator) + [""] * (wanted[-1] + 1)
-            values = [_value(row[i], decimal) for i in wanted]
-            if not any(row) or [row[i] for i in wanted] == names:
-                continue  # An empty row, or the header again.
-            if None in values:  # A footer, unless samples follow.
-                broken = broken or f"line {line.number}: {quoted(row[wanted[values.index(None)]])}"
-            elif broken and any(value == value for value in values):
+        lines = [ln for ln in block if ln >= head[first] and not is_blank(ln.text, delimiter)]
+        values, is_text = Cells(lines, delimiter, width, wanted).numbers(wanted, decimal)
+        worded, filled = np.any(is_text, axis=1), ~np.isnan(values).all(axis=1)
+        for row in np.flatnonzero(worded | filled) if broken or worded.any() else ():
+            if worded[row]:  # The header again, or a footer unless samples follow.
+                texts = split(lines[row].text, delimiter) + [""] * width
+                if not broken and [texts[i] for i in wanted] != names:
+                    cell = texts[wanted[is_text[row].argmax()]]
+                    broken = f"line {lines[row].number}: {quoted(cell)}"
+            elif broken:
                 raise TableError(f"{broken} is not a number; cut the record to an unbroken stretch")
-            else:
-                read.append(values)
-        rows.append(np.array(read, float).reshape(-1, len(wanted)))
-    return dict(zip(names, np.concatenate(rows).T, strict=True))
-
-
-def _value(cell: str, decimal: str | None) -> float | None:
-    """NaN for a missing value, and None for text."""
-    try:
-        return number(cell, decimal) if cell else math.nan
-    except ValueError:
-        return None
-
-
-def _is_one_column_with_commas(lines: Sequence[Line]) -> bool:
-    texts = [line.text for line in lines]
-    return all(map(_PAIR.fullmatch, texts)) and any(map(_FRACTION.match, texts))
+        parts.append(values[~worded])
+    return dict(zip(names, np.concatenate(parts).T, strict=True))
 
 
 def _names(above: list[list[str]], wanted: tuple[int, ...]) -> list[str]:
