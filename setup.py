@@ -47,6 +47,7 @@ setup(
         "influxdb-client>=1.40",
         "jinja2>=3.1",
         "lz4>=4.0",
+        "mcap>=1.2",
         "numpy>=1.26",
         "onnxruntime>=1.17",
         "pin>=2.7",  # The newest whose wheels take NumPy 1.
@@ -72,7 +73,6 @@ setup(
             "grafana-foundation-sdk==0.0.21; python_version >= '3.11'",
             "hypothesis",
             "import-linter",
-            "mcap",
             "mujoco",
             "mypy",
             "playwright",

@@ -21,11 +21,12 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState, PointCloud2, PointField
 
 from twin_node import read_status
-from twin_node.inputs.messages.cdr import Cursor
+from twin_node.inputs.messages.fast import StateReader
 from twin_node.ros.transport import connected
 from twin_node.sim import JOINTS
 
 SECONDS, WARM_UP, RATE, CHUNK = 20, 4, 50_000, 2500
+READER = StateReader(JOINTS)
 TOPICS = [f"vibration/{joint}" for joint in JOINTS]
 
 
@@ -78,7 +79,7 @@ def drive(transport, process, rows):
         stamp = start + ms * 10**6
         time.sleep(max(stamp - time.time_ns(), 0) / 1e9)
         while reply := replies.take():
-            answered[round((Cursor(reply[0]).header()[0] - start / 1e9) * 1e3)] = reply[1]
+            answered[(READER.read(reply[0])[0] - start) // 10**6] = reply[1]
         if ms == 1000 * WARM_UP - 500:
             before, began = cost(process.pid)[0], time.monotonic()
         state.header.stamp.sec, state.header.stamp.nanosec = divmod(stamp, 10**9)

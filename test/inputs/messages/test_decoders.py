@@ -132,6 +132,19 @@ def test_imu_samples_are_joined_up_to_a_lost_one():
     assert_array_equal(after.samples, SAMPLES[5:])
 
 
+@pytest.mark.parametrize("frame", [b"\0\0\0\0\0\0\0\0", b"\4\0\0\0\xe9t\xe9\0"])
+def test_an_odd_frame_name_and_padding_cost_no_message(frame):
+    raw = serialized(imu(EPOCH, (1, 2, 3)))
+    (chunk,) = collect([raw[:12] + frame + raw[20:] + bytes(16)], IMU).chunks
+    assert (chunk.t, chunk.samples.tolist()) == (EPOCH, [[1, 2, 3]])
+
+
+def test_the_messages_own_byte_order_is_not_that_of_its_points():
+    for content in (point_cloud(EPOCH, SAMPLES), multi_array(SAMPLES, 10, 3)):
+        (chunk,) = collect([serialized(content, little_endian=False)], content.__msgtype__).chunks
+        assert_array_equal(chunk.samples, SAMPLES)
+
+
 @settings(max_examples=400)
 @given(st.integers(0, 3), st.integers(0, 2**32))
 def test_damaged_bytes_never_raise_nor_spoil_the_next_message(which, seed):

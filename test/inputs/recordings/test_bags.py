@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import struct
 from contextlib import closing, suppress
 
 import numpy as np
@@ -18,6 +19,7 @@ from bagging import (
 )
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from mcap.reader import make_reader
 from mcap.writer import CompressionType, IndexType, Writer
 from numpy.testing import assert_allclose, assert_array_equal
 from rosbags.highlevel import AnyReader
@@ -160,6 +162,25 @@ def test_a_damaged_chunk_costs_only_itself(tmp_path, form):
     assert 0.9 * len(T) < len(block) < len(T)
     assert_array_equal(block.effort, VALUES[2, np.rint((block.t - EPOCH) * 500).astype(int)])
     assert finding.kind == "damaged_bag"
+
+
+@pytest.mark.parametrize("form", ["zstd", "plain"])
+def test_a_bag_cut_within_its_only_chunk(tmp_path, form):
+    path = write_mcap(tmp_path / "run.mcap", contents(), chunk_size=2**20, **MCAP_FORMS[form])
+    path.write_bytes(path.read_bytes()[:140_000])
+    block, (finding,) = read(path)
+    assert (len(block) > 500, finding.kind) == (True, "damaged_bag")
+    assert_begins_right(block)
+
+
+def test_a_summary_that_points_past_a_chunk_is_damage(tmp_path):
+    path = write_mcap(tmp_path / "run.mcap", contents())
+    with path.open("rb") as file:
+        chunk = make_reader(file).get_summary().chunk_indexes[3]
+    place = struct.pack("<QQ", chunk.chunk_start_offset, chunk.chunk_length)
+    path.write_bytes(path.read_bytes().replace(place, bytes(16)))
+    block, (finding,) = read(path)
+    assert (0.9 * len(T) < len(block) < len(T), finding.kind) == (True, "damaged_bag")
 
 
 @pytest.fixture(scope="module")

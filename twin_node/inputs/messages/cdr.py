@@ -1,49 +1,78 @@
-"""Reading plain CDR, the encoding of every ROS 2 message."""
+"""Decodes CDR, the encoding of every ROS 2 message, with rosbags."""
 
 from __future__ import annotations
 
 import struct
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from rosbags.typesys.store import Typestore
 
 PREFIX = 4
 """Bytes before the message that say how it is encoded. Alignment counts from their end."""
 
 _BYTE_ORDER = {b"\x00\x00": ">", b"\x00\x01": "<"}
 
+_HEADER = "int32 sec; uint32 nanosec; uint8[] frame_id"
+_FIELDS = {
+    "std_msgs/msg/String": "uint8[] data",
+    "std_msgs/msg/MultiArrayDimension": "uint8[] label; uint32 size; uint32 stride",
+    "std_msgs/msg/Float32MultiArray": "MultiArrayDimension[] dim; uint32 offset; float32[] data",
+    "sensor_msgs/msg/Temperature": f"{_HEADER}; float64 temperature",
+    "sensor_msgs/msg/BatteryState": f"{_HEADER}; float32 voltage",
+    "sensor_msgs/msg/Imu": f"{_HEADER}; float64[25] rotation; float64[3] linear_acceleration",
+    "sensor_msgs/msg/PointField": "uint8[] name; uint32 offset; uint8 datatype; uint32 count",
+    "sensor_msgs/msg/PointCloud2": f"{_HEADER}; uint32 height; uint32 width; PointField[] fields;"
+    " uint8 is_bigendian; uint32 point_step; uint32 row_step; uint8[] data",
+}
+"""Each type up to the last field that is used, since what follows differs between ROS releases.
+
+Strings are taken as bytes: rosbags would refuse a message for an unused one with no closing zero.
+"""
+
 
 class MalformedError(ValueError):
     """Bytes that are not a usable message of their type. The text follows "because it"."""
 
 
-class Cursor:
-    """Walks through one message. Every method raises MalformedError at the end of the bytes."""
+def byte_order(raw: bytes) -> str:
+    """The message's, as `struct` writes it. Raises MalformedError."""
+    if raw[:2] not in _BYTE_ORDER:
+        raise MalformedError("is not in plain CDR")
+    return _BYTE_ORDER[raw[:2]]
 
-    def __init__(self, raw: bytes) -> None:
-        order = _BYTE_ORDER.get(raw[:2])
-        if order is None:
-            raise MalformedError("is not in plain CDR")
-        self.order, self.at, self._raw = order, PREFIX, raw
 
-    def skip(self, count: int, size: int = 1) -> int:
-        """Pass `count` aligned items of `size` bytes, and return where they start."""
-        start = self.at + (PREFIX - self.at) % size if count else self.at
-        self.at = start + count * size
-        if self.at > len(self._raw):
-            raise MalformedError("ends before its contents do")
-        return start
+def deserialize(raw: bytes, kind: str) -> Any:
+    """A message with the `_FIELDS` of its type, whose arrays view `raw`. Raises MalformedError."""
+    from rosbags.serde import SerdeError
 
-    def integer(self, code: str = "I") -> int:
-        """The next integer, by its `struct` code."""
-        return int(self.real(code))
+    store = _typestore()
+    codec = store.get_msgdef(kind)  # The store's own method allows nothing after the last field.
+    read = codec.deserialize_cdr_le if byte_order(raw) == "<" else codec.deserialize_cdr_be
+    try:
+        return read(memoryview(raw)[PREFIX:], 0, codec.cls, store)[0]
+    except (SerdeError, ValueError, struct.error):
+        raise MalformedError("ends before its contents do") from None
 
-    def real(self, code: str) -> float:
-        start = self.skip(1, struct.calcsize(code))
-        value: float = struct.unpack_from(self.order + code, self._raw, start)[0]
-        return value
 
-    def text(self) -> str:
-        start = self.skip(self.integer())
-        return self._raw[start : self.at].rstrip(b"\0").decode(errors="replace")
+def stamp(message: Any) -> float:
+    """The header's, in seconds."""
+    return float(message.sec + message.nanosec / 1e9)
 
-    def header(self) -> tuple[float, str]:
-        """The stamp in seconds, and the frame's name."""
-        return self.integer("i") + self.integer() / 1e9, self.text()
+
+def text(letters: NDArray[np.uint8] | bytes) -> str:
+    return bytes(letters).rstrip(b"\0").decode(errors="replace")
+
+
+@cache
+def _typestore() -> Typestore:
+    from rosbags.typesys import Stores, get_types_from_msg, get_typestore  # Not for the fast loop.
+
+    store = get_typestore(Stores.EMPTY)
+    for kind, fields in _FIELDS.items():
+        store.register(get_types_from_msg(fields.replace("; ", "\n"), kind))
+    return store

@@ -11,9 +11,17 @@ import numpy as np
 from twin_node.common.signals import Array, Batch, Finding, JointBlock, VibrationChunk
 from twin_node.inputs.cleaning.alignment import FAST
 from twin_node.inputs.messages import vibration
-from twin_node.inputs.messages.cdr import Cursor, MalformedError
+from twin_node.inputs.messages.cdr import MalformedError, deserialize, text
 from twin_node.inputs.messages.companions import Companion, Timeline
-from twin_node.inputs.messages.inputs import IMU, MULTI_ARRAY, POINT_CLOUD, Input, inputs_of
+from twin_node.inputs.messages.inputs import (
+    BATTERY_STATE,
+    IMU,
+    MULTI_ARRAY,
+    POINT_CLOUD,
+    TEMPERATURE,
+    Input,
+    inputs_of,
+)
 from twin_node.inputs.messages.states import StateDecoder, States
 from twin_node.model.config import Config
 
@@ -152,10 +160,9 @@ class Collector:
             timeline.extend(np.array(arrivals), np.array(values))
 
     def _read_temperature(self, raw: bytes) -> Array:
-        cursor, row = Cursor(raw), np.full(len(self._column), np.nan)
-        (_, joint), temperature = cursor.header(), cursor.real("d")
-        if joint in self._column:
-            row[self._column[joint]] = temperature
+        message, row = deserialize(raw, TEMPERATURE), np.full(len(self._column), np.nan)
+        if (joint := text(message.frame_id)) in self._column:
+            row[self._column[joint]] = message.temperature
         return row
 
     def _chunks(self, source: Input) -> Iterator[VibrationChunk]:
@@ -196,6 +203,4 @@ class Collector:
 
 
 def _read_voltage(raw: bytes) -> Array:
-    cursor = Cursor(raw)
-    cursor.header()
-    return np.array([cursor.real("f")])
+    return np.array([deserialize(raw, BATTERY_STATE).voltage])

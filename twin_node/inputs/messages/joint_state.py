@@ -1,18 +1,20 @@
 """Where the numbers lie in a sensor_msgs/JointState.
 
 A publisher sends the same names and lengths every time. So a message is parsed once, and from then
-on recognised by comparing all that is neither stamp, value nor padding.
+on recognised by comparing all that is neither stamp, value nor padding. docs/speed.md has the
+measurement for which this is not left to rosbags.
 """
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from twin_node.inputs.messages.cdr import PREFIX, Cursor, MalformedError
+from twin_node.inputs.messages.cdr import PREFIX, MalformedError, byte_order, text
 
 MOST_NAMES = 4096
 """Names in one message: sixteen times the joints that one twin can follow."""
@@ -58,27 +60,30 @@ class Layouts:
     def _parse(self, raw: bytes) -> Layout:
         if len(raw) > LARGEST_STATE:
             raise MalformedError(f"is larger than {LARGEST_STATE >> 10} KiB")
-        cursor, mask = Cursor(raw), bytearray(len(raw))
+        order, mask, at = byte_order(raw), bytearray(len(raw)), PREFIX + 8  # After the stamp.
         mask[:2] = b"\xff\xff"
 
-        def count() -> int:
-            value = cursor.integer()
-            mask[cursor.at - 4 : cursor.at] = b"\xff" * 4
-            return value
+        def skip(count: int, size: int = 1, structure: bool = True) -> int:
+            """Pass `count` aligned items of `size` bytes, and return where they start."""
+            nonlocal at
+            start = at + (PREFIX - at) % size if count else at
+            if (at := start + count * size) > len(raw):
+                raise MalformedError("ends before its contents do")
+            if structure:
+                mask[start:at] = b"\xff" * (at - start)
+            return start
 
-        cursor.skip(2, 4)  # The stamp.
-        cursor.skip(count())  # The frame's name.
+        def count() -> int:
+            return int(struct.unpack_from(order + "I", raw, skip(1, 4))[0])
+
+        skip(count(), structure=False)  # The frame's name.
         if (length := count()) > MOST_NAMES:
             raise MalformedError(f"has more than {MOST_NAMES} names")
-        names = []
-        for _ in range(length):
-            start = cursor.skip(count())
-            mask[start : cursor.at] = b"\xff" * (cursor.at - start)
-            names.append(raw[start : cursor.at].rstrip(b"\0").decode(errors="replace"))
+        names = [text(raw[skip(count()) : at]) for _ in range(length)]
         arrays = []
         for _ in range(3):
             length = count()
-            arrays.append(((cursor.skip(length, 8) - PREFIX) // 8, length))
+            arrays.append(((skip(length, 8, structure=False) - PREFIX) // 8, length))
 
         bits = int.from_bytes(mask, "little")
         key = size, pattern = len(raw), int.from_bytes(raw, "little") & bits
@@ -91,7 +96,7 @@ class Layouts:
             index = self._index(names, arrays, absent=doubles)
             useful = bool((index != doubles).any())
             self._known[key] = Layout(
-                tuple(names), cursor.order, size, bits, pattern, doubles, index, useful
+                tuple(names), order, size, bits, pattern, doubles, index, useful
             )
             self._cached += size + index.nbytes
         return self._known[key]

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from twin_node.inputs.messages import vibration
-from twin_node.inputs.messages.cdr import Cursor, MalformedError
+from twin_node.inputs.messages.cdr import MalformedError, deserialize, text
 from twin_node.inputs.messages.inputs import JOINT_STATE, POINT_CLOUD
 from twin_node.inputs.messages.joint_state import Layouts
 from twin_node.inputs.recordings.bags import is_bag
@@ -49,7 +49,7 @@ class Inventory:
                 elif kind == POINT_CLOUD and (rate := _rate(raws)):
                     found.sensors[topic] = rate
                 elif wanted(topic, kind) and kind == STRING and raws:
-                    found.urdf = Cursor(raws[-1]).text()
+                    found.urdf = text(deserialize(raws[-1], STRING).data)
         return found
 
     def states_topic(self, known: list[str]) -> str | None:

@@ -12,10 +12,10 @@ import numpy as np
 from twin_node.common.errors import RecordingError
 from twin_node.common.signals import Array
 from twin_node.inputs.messages.collector import LARGEST_MESSAGE
+from twin_node.inputs.recordings.bags.compression import unpack
 from twin_node.inputs.recordings.bags.files import ZSTD, files_of
 from twin_node.inputs.recordings.bags.pages import Page, Topic
 from twin_node.inputs.recordings.bags.storage import explained, open_storage
-from twin_node.inputs.recordings.bags.zstandard import unpack
 
 MOST_MESSAGES = 2048
 """In one stretch: enough to spread NumPy's overhead, and under 40 MB with 256 joints."""

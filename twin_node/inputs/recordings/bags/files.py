@@ -9,10 +9,9 @@ from typing import Literal
 Format = Literal["mcap", "sqlite", "ros1", "zstd"]
 
 ZSTD = b"\x28\xb5\x2f\xfd"
-MCAP = b"\x89MCAP0\r\n"
 
 _MAGIC: dict[bytes, Format] = {
-    MCAP: "mcap",
+    b"\x89MCAP0\r\n": "mcap",
     b"SQLite format 3\0": "sqlite",
     b"#ROSBAG V": "ros1",
     ZSTD: "zstd",

@@ -8,11 +8,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from twin_node.common.errors import RecordingError
+from twin_node.inputs.recordings.bags.compression import unpack_file
 from twin_node.inputs.recordings.bags.files import format_of
 from twin_node.inputs.recordings.bags.mcap import Mcap
 from twin_node.inputs.recordings.bags.pages import Storage
 from twin_node.inputs.recordings.bags.sqlite import Sqlite
-from twin_node.inputs.recordings.bags.zstandard import unpack_file
 
 
 @contextmanager

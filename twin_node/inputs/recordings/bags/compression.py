@@ -1,10 +1,12 @@
-"""Zstandard, with which a recorder compresses whole files, chunks or single messages."""
+"""Unpacks what a recorder has compressed: whole files, chunks or single messages."""
 
 from __future__ import annotations
 
 import sys
 from contextlib import suppress
 from pathlib import Path
+
+import lz4.frame  # type: ignore[import-untyped]
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -14,11 +16,12 @@ else:
 _BLOCK = 2**17  # Bytes: the format's own largest block.
 
 
-def unpack(packed: bytes, most: int) -> bytes:
+def unpack(packed: bytes, most: int, method: str = "zstd") -> bytes:
     """Up to `most` bytes: what there is if the data is cut short, and nothing if it is damaged."""
     try:
-        return zstd.ZstdDecompressor().decompress(packed, most)
-    except zstd.ZstdError:
+        unpacker = lz4.frame.LZ4FrameDecompressor() if method == "lz4" else zstd.ZstdDecompressor()
+        return bytes(unpacker.decompress(packed, most))
+    except (zstd.ZstdError, RuntimeError):
         return b""
 
 
