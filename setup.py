@@ -47,7 +47,7 @@ setup(
         "influxdb-client>=1.40",
         "jinja2>=3.1",
         "lz4>=4.0",
-        "mcap>=1.2",
+        "mcap>=1.2.1",
         "numpy>=1.26",
         "onnxruntime>=1.17",
         "pin>=2.7",  # The newest whose wheels take NumPy 1.

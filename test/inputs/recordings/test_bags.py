@@ -173,14 +173,22 @@ def test_a_bag_cut_within_its_only_chunk(tmp_path, form):
     assert_begins_right(block)
 
 
-def test_a_summary_that_points_past_a_chunk_is_damage(tmp_path):
+def test_a_damaged_index_costs_nothing(tmp_path):
     path = write_mcap(tmp_path / "run.mcap", contents())
     with path.open("rb") as file:
         chunk = make_reader(file).get_summary().chunk_indexes[3]
     place = struct.pack("<QQ", chunk.chunk_start_offset, chunk.chunk_length)
     path.write_bytes(path.read_bytes().replace(place, bytes(16)))
-    block, (finding,) = read(path)
-    assert (0.9 * len(T) < len(block) < len(T), finding.kind) == (True, "damaged_bag")
+    assert_whole(path)
+
+
+def test_a_hole_in_a_chunk_without_a_checksum_is_named(tmp_path):
+    path = write_mcap(tmp_path / "run.mcap", contents(), enable_crcs=False, **MCAP_FORMS["plain"])
+    whole = path.read_bytes()
+    path.write_bytes(whole[:4096] + bytes(4096) + whole[8192:])
+    block, findings = read(path)
+    assert 0.9 * len(T) < len(block) < len(T)
+    assert "damaged_bag" in [finding.kind for finding in findings]
 
 
 @pytest.fixture(scope="module")

@@ -21,7 +21,7 @@ from mcap.data_stream import ReadDataStream
 from mcap.exceptions import McapError
 from mcap.opcode import Opcode
 from mcap.reader import SeekingReader
-from mcap.records import Channel, Chunk, Message, Schema
+from mcap.records import Channel, Chunk, ChunkIndex, Message, Schema
 from mcap.stream_reader import MAGIC_SIZE, StreamReader
 
 from twin_node.inputs.recordings.bags.compression import unpack
@@ -64,7 +64,7 @@ class Mcap:
             due = bisect_left(waiting, horizon + 1, key=_TIME)  # Chunks may overlap in time.
             yield waiting[:due]
             waiting, missing = waiting[due:], missing - due
-        if missing > 0:  # As when the summary points to the wrong place.
+        if missing > 0:  # A chunk need not have a checksum.
             self.damage = self.damage or _DAMAGED
 
     def _indexed(self) -> list[_Part]:
@@ -77,12 +77,14 @@ class Mcap:
                 for channel in (summary.channels[n] for n in self.counts):
                     kind = summary.schemas[channel.schema_id].name if channel.schema_id else ""
                     self.channels[channel.id] = Topic(channel.topic, kind)
-                return [
-                    _Part(each.message_start_time, at, at + each.chunk_length)
-                    for each in summary.chunk_indexes
-                    for at in [each.chunk_start_offset]
-                ]
+                return list(map(self._located, summary.chunk_indexes))
         return []
+
+    def _located(self, chunk: ChunkIndex) -> _Part:
+        start = self._file.seek(chunk.chunk_start_offset)
+        if self._file.read(9) != struct.pack("<BQ", Opcode.CHUNK, chunk.chunk_length - 9):
+            raise McapError("the index is damaged")
+        return _Part(chunk.message_start_time, start, start + chunk.chunk_length)
 
     def _scanned(self) -> list[_Part]:
         """The same from reading it all, as after a recorder was killed."""
