@@ -56,7 +56,7 @@ setup(
         "pydantic>=2.5",
         "pyyaml>=6.0",
         "rich>=13.7",
-        "rosbags>=0.10",
+        "rosbags>=0.11",
         "scipy>=1.11",
         "typer>=0.16",
         "urllib3>=1.26",
