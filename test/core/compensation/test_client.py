@@ -37,7 +37,7 @@ def test_a_limit_must_be_one(limit):
 
 
 def test_the_header_agrees_with_the_class_and_never_allocates(program, tmp_path):
-    flags = "-std=c++17", "-Wall", "-Wextra", "-Werror", "-I", HERE.parents[1] / "include"
+    flags = "-std=c++17", "-Wall", "-Wextra", "-Werror", "-I", HERE.parents[2] / "include"
     subprocess.run(
         [program("g++"), *flags, HERE / "gate_driver.cpp", "-o", tmp_path / "gate"], check=True
     )
