@@ -4,8 +4,9 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
-from live import stack
+from live import stack, until
 from plant import EPOCH, JOINTS, URDF, Robot, work
 
 
@@ -43,3 +44,24 @@ def test_init_and_doctor_listen_to_the_graph(tmp_path):
     assert code == 1
     assert "from robot (best effort)" in said
     assert "battery_state: It is a sensor_msgs/msg/Imu" in said
+
+
+def test_a_robot_that_is_discovered_late_is_still_found(monkeypatch):
+    from sensor_msgs.msg import JointState
+
+    from twin_node.ros.transport import Transport
+    from twin_node.tools.commissioning import survey
+
+    def sleep(_):
+        waits.append(None)
+        if len(waits) == 2:  # After the first look at the graph.
+            side.publisher(JointState, "joint_states")
+            until(lambda: side.node.count_publishers("joint_states"))
+        elif len(waits) > 2:
+            side.play(JOINTS, work(0, 1))
+
+    waits = []
+    monkeypatch.setattr(survey, "time", SimpleNamespace(sleep=sleep))
+    with stack() as side:
+        found = survey.inventory(Transport(side.node))
+    assert list(found.joints[f"{side.namespace}/joint_states"]) == list(JOINTS)

@@ -18,6 +18,9 @@ from twin_node.tools.commissioning.trial import Trial
 DISCOVERY = 2.5
 """Seconds for the graph to show itself, and again for new subscriptions to be served."""
 
+ATTEMPTS = 3
+"""Looks at the graph while no joint states come. Discovery is sometimes slower than `DISCOVERY`."""
+
 ADRIFT = 1.0
 """Seconds between the stamps and this computer's clock that are worth a note."""
 
@@ -31,19 +34,22 @@ def inventory(transport: Transport) -> Inventory:
     time.sleep(DISCOVERY)
     node, samples = transport.node, Samples()
     latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-    inboxes = {}
-    for topic, (kind, *_) in node.get_topic_names_and_types():
-        if wanted(topic, kind) and topic.startswith(node.get_namespace().rstrip("/") + "/"):
-            kept = samples[topic, kind] = []
-            if kind == STRING:
-                node.create_subscription(message_class(kind), topic, kept.append, latched, raw=True)
-            else:
-                inboxes[topic, kind] = transport.listen(message_class(kind), topic, SAMPLED)
-    time.sleep(DISCOVERY)
-    for key, inbox in inboxes.items():
-        while len(samples[key]) < SAMPLED and (message := inbox.take()):
-            samples[key].append(message[0])
-    return Inventory.of(samples)
+    inboxes, namespace = {}, node.get_namespace().rstrip("/") + "/"
+    for _ in range(ATTEMPTS):
+        for topic, (kind, *_) in node.get_topic_names_and_types():
+            if wanted(topic, kind) and topic.startswith(namespace) and (topic, kind) not in samples:
+                kept, message_type = samples.setdefault((topic, kind), []), message_class(kind)
+                if kind == STRING:
+                    node.create_subscription(message_type, topic, kept.append, latched, raw=True)
+                else:
+                    inboxes[topic, kind] = transport.listen(message_type, topic, SAMPLED)
+        time.sleep(DISCOVERY)
+        for key, inbox in inboxes.items():
+            while len(samples[key]) < SAMPLED and (message := inbox.take()):
+                samples[key].append(message[0])
+        if (found := Inventory.of(samples)).joints:
+            break
+    return found
 
 
 def listen(transport: Transport, config: Config, seconds: float) -> tuple[Trial, list[Remark]]:
