@@ -48,6 +48,7 @@ setup(
         "jinja2>=3.1",
         "lz4>=4.0",
         "mcap>=1.2.1",
+        "msgspec>=0.18.5",
         "numpy>=1.26",
         "onnxruntime>=1.17",
         "pin>=2.7",  # The newest whose wheels take NumPy 1.

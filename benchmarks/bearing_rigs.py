@@ -67,7 +67,7 @@ def minutes(life):
             alerted = any(f.category == "wear" and f.level != "info" for f in monitor.findings())
             index = getattr(monitor.reading.health_index, "value", None)
             prognosis.add(now, now, None, None, index, alerted)
-            yield now, alerted, prognosis.outlook.remaining if alerted else None
+            yield now, alerted, prognosis.forecast.remaining if alerted else None
 
 
 def rms_alarm(life):

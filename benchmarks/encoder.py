@@ -18,6 +18,7 @@ from twin_node.common.signals import Batch, Estimate, JointBlock
 from twin_node.core.twin import Twin
 from twin_node.model.config import parse_config
 from twin_node.model.robot import describe_robot
+from twin_node.state.schema import TwinState
 
 CONFIG = parse_config(
     {"robot": "arm", "urdf": str(plant.URDF), "joints": dict.fromkeys(plant.JOINTS)}
@@ -123,17 +124,23 @@ def twins(saved, block):
 
     def predict(motion):
         if motion.t[0] > block.t[-1] - 5:
-            expected = twin.estimator.predict(motion, exact=True).expected, twin.expected(motion)
+            expected = (
+                twin._parts.dynamics.predict(motion, exact=True).expected,
+                twin.expected(motion),
+            )
             sliding = abs(motion.velocity) > SLIDING
             missed.append(np.where(sliding, motion.torque - np.array(expected), np.nan))
 
     twin.on_motion = predict
     twin.feed(Batch(block))
     twin.flush()
-    fit, without = twin.estimator.fit, []
-    for j, condition in enumerate(twin.conditions):
+    fit, without = twin._parts.dynamics.fit, []
+    for j, condition in enumerate(twin._estimates):
         breakaway = Estimate(fit.breakaway[j], fit.breakaway_sd[j])
-        damping, play = Estimate(fit.damping[j], fit.damping_sd[j]), twin.gear.backlash(j)
+        damping, play = (
+            Estimate(fit.damping[j], fit.damping_sd[j]),
+            twin._parts.backlash.backlash(j),
+        )
         without.append(replace(condition, breakaway=breakaway, damping=damping, backlash=play))
 
     def table(conditions):
@@ -141,7 +148,11 @@ def twins(saved, block):
         return [[[getattr(a, k, np.nan) for a in row] for row in answers] for k in ("value", "sd")]
 
     torque = np.nanmean(np.concatenate(missed, axis=1) ** 2, axis=(1, 2))
-    return table(without), table(twin.conditions), (twin.encoder.reading.weight.mean(), *torque)
+    return (
+        table(without),
+        table(twin._estimates),
+        (twin._parts.learned.encoder.reading.weight.mean(), *torque),
+    )
 
 
 def compare(baseline, cases):
@@ -159,7 +170,7 @@ def compare(baseline, cases):
         fitted = least_squares(block, speed, load, FORGETTING)
         fitted[:, :3] /= then[:3]
         fitted[0, :3] -= 1
-        results.append((truth(wear, speed, load), fitted, *twins(twin.snapshot(), block)))
+        results.append((truth(wear, speed, load), fitted, *twins(TwinState(**twin.state()), block)))
     truths, *answers, rest = map(np.array, zip(*results, strict=True))
     names = "recursive least squares", "twin without the encoder", "twin with the encoder"
     return truths, dict(zip(names, answers, strict=True)), rest

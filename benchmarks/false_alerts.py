@@ -49,7 +49,7 @@ def one_arm(seed):
         twin.feed(Batch(replace(rows, t=number * APART + rows.t - rows.t[0])))
         twin.close_baseline() if number == life.baseline_days else twin.pause()
         fits.append(refitted(rows[::2]))
-    alerted = {alert.joint for alert in twin.alerts.alerts if alert.category == "wear"}
+    alerted = {alert.joint for alert in twin.condition().alerts if alert.category == "wear"}
     shifts = np.array(fits[life.baseline_days :]) / np.mean(fits[: life.baseline_days], axis=0) - 1
     return np.isin(JOINTS, list(alerted)), (shifts > 0.15).any(axis=0), np.arange(6) == worn
 

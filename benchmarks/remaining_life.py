@@ -30,7 +30,7 @@ def outlooks(life, stops):
     for i in range(max(stops) + 1):
         reading = Estimate(life.reading[i], STATED_SD)
         prognosis.add(life.t[i], life.exposure[i], reading, None, None, False)
-        yield from [prognosis.outlook] * stops.count(i) if i in stops else ()
+        yield from [prognosis.forecast] * stops.count(i) if i in stops else ()
 
 
 def straight_line(life, stop):
@@ -91,7 +91,7 @@ def phases(depth, seconds):
     sd = 0.02 * np.ptp(depth)  # About what an output encoder makes of a life's growth in play.
     for i, value in enumerate(depth):
         prognosis.add(i * seconds, i, None, Estimate(value, sd), None, False)
-        seen.append(prognosis.outlook.phase)
+        seen.append(prognosis.forecast.phase)
     return [(phase, next(run)[0]) for phase, run in groupby(enumerate(seen), lambda s: s[1])]
 
 
@@ -114,7 +114,7 @@ def cost(rng):
             start = time.process_time()
         friction, play, index = rng.normal((0, 3e-4, 1), (0.02, 1e-5, 0.05))
         prognosis.add(t, i, Estimate(friction, STATED_SD), Estimate(play, 2e-5), index, False)
-        assert i < 365 or prognosis.outlook.probabilities
+        assert i < 365 or prognosis.forecast.probabilities
     print(f"{1e3 * (time.process_time() - start) / minutes:.1f} ms for each joint and minute")
 
 

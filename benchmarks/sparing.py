@@ -56,7 +56,9 @@ def advice():
     twin.begin_baseline()
     twin.feed(Batch(JointBlock.of(DT * np.arange(len(reads)), 1, **signals)))
     twin.close_baseline()
-    return twin.planner.advice(replace(twin.situation(), accelerated=np.array([True])))[0]
+    return twin._parts.compensator.advice(
+        replace(twin._parts.compensator_inputs(twin._estimates), accelerated=np.array([True]))
+    )[0]
 
 
 def main():

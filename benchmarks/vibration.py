@@ -58,12 +58,12 @@ def planted(fault, seed):
     for day, batch in enumerate(life.recordings(), 1):
         twin.feed(batch)
         twin.close_baseline() if day == life.baseline_days else twin.flush()
-        if twin.sensors.alarmed(elbow):
-            forecast = forecast or twin.health.prognoses[elbow].outlook.remaining
+        if twin._parts.vibration.alarmed(elbow):
+            forecast = forecast or twin.condition().joints["elbow"].forecast.remaining
     onset = np.argmax(life.truth.pitting[:, elbow] > 0)
     due = np.argmax(life.truth.friction_shift[:, elbow] >= twin.config.limits.friction_warning)
     print(f"{fault}: pitting from day {onset}, true friction at its warning on day {due}")
-    for alert in twin.alerts.alerts:
+    for alert in twin.condition().alerts:
         if alert.category == "wear" or alert.sensor:
             day = (alert.raised - life.truth.t[0]) / DAY
             print(f"  day {day:.0f}: {alert.level} {alert.kind} on {alert.joint}")

@@ -3,11 +3,12 @@
 from functools import cache
 
 import numpy as np
+from storing import stored
 from table_files import EPOCH, robot
 
 from twin_node.common.signals import Batch, JointBlock
 from twin_node.core.twin import Twin
-from twin_node.state.codec import decode, encode
+from twin_node.state.schema import TwinState
 
 RATIO = 50
 CONFIG = robot({"joint": {"gear_ratio": RATIO, "max_correction": 10.0}})
@@ -26,8 +27,7 @@ def run(day, dry=1.0, hump=1.5, ripple=0.0, noise=0.1, size=1.0, rate=100, secon
 
 
 def restarted(twin):
-    text, arrays = encode(twin.snapshot())
-    return Twin(CONFIG, decode(text, arrays.__getitem__))
+    return Twin(CONFIG, stored(TwinState(**twin.state())))
 
 
 @cache

@@ -77,7 +77,9 @@ def feed(twin, *blocks):
 
 
 def open_alerts(twin, category=None):
-    return [a for a in twin.alerts.alerts if a.cleared is None and category in (None, a.category)]
+    return [
+        a for a in twin.condition().alerts if a.cleared is None and category in (None, a.category)
+    ]
 
 
 def write_csv(path, block, joints=JOINTS):
@@ -150,7 +152,7 @@ class Robot:
     def twin(self, **how):
         """A twin that continues from the state, and stores nothing."""
         with Reader(self.state, self.config.robot) as reader:
-            return Twin(self.config, reader.snapshot(), **how)
+            return Twin(self.config, reader.state(self.config), **how)
 
     def store(self, *blocks, baseline=False):
         with Session(self.config, self.state) as session:

@@ -13,6 +13,7 @@ from twin_node.common.errors import RecordingError, StateError
 from twin_node.common.signals import Array, Batch, JointBlock, VibrationChunk
 from twin_node.model.config import load_config
 from twin_node.outputs.export.robot import condition, parse_when
+from twin_node.state import checkpoints
 from twin_node.state.reader import Reader
 from twin_node.state.session import Session
 
@@ -37,6 +38,7 @@ class Twin:
         with self._stack:
             if error is None:
                 self.save()
+                checkpoints.take(self._session.folder, self._config.robot)
 
     @property
     def joints(self) -> tuple[str, ...]:
@@ -70,7 +72,7 @@ class Twin:
 
     @contextmanager
     def baseline(self) -> Iterator[None]:
-        """All that is fed within this block shows the healthy robot, and makes its reference."""
+        """All that is fed within this block shows the healthy robot, and makes its baseline."""
         self._core.begin_baseline()
         self._half_made = True
         yield

@@ -35,10 +35,11 @@ def test_a_regreasing_keeps_the_baseline_and_its_note(worn):
 
 
 def test_work_on_one_joint_never_costs_the_others_their_baseline(worn):
-    before = worn.status()
-    done = worn.configure({"gear_ratio": 80})("maintenance", "replace", "bend")
-    assert (done.code, "--all" in done.err, worn.status()) == (2, True, before)
-    assert worn("maintenance", "baseline", "--all").code == 0
+    before = worn.status()["joints"]["lift"]
+    assert worn.configure({"gear_ratio": 80})("maintenance", "replace", "bend").code == 0
+    after = worn.status()["joints"]
+    assert (after["lift"]["baseline"], after["bend"]["baseline"]) == (before["baseline"], None)
+    assert after["lift"]["friction_shift"] == before["friction_shift"]
 
 
 def test_a_running_owner_applies_an_acknowledgement(worn):

@@ -44,13 +44,6 @@ def test_two_rows_from_2099_block_nothing(robot, tmp_path, rows):
     assert (hours(robot) - before) * 3600 == pytest.approx(18, abs=0.5)
 
 
-def test_a_changed_gear_ratio_needs_a_new_baseline(robot, tmp_path):
-    run = write_csv(tmp_path / "run.csv", work(5, 10))
-    done = robot.configure({"gear_ratio": 50})("replay", run)
-    assert (done.code, "--baseline" in done.err) == (2, True)
-    assert robot("replay", run, "--baseline").code == 0
-
-
 def test_a_robot_at_rest_gives_no_baseline_and_keeps_the_old(robot, tmp_path):
     rest = write_csv(tmp_path / "rest.csv", work(5, 5, pace=0.0))
     assert "not enough motion" in Robot(tmp_path / "new").configure()("replay", rest).out

@@ -5,11 +5,14 @@ import signal
 import sqlite3
 from contextlib import closing, contextmanager
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from plant import DAY, EPOCH, feed, open_alerts, work, write_csv
+from plant import DAY, EPOCH, Robot, feed, open_alerts, work, write_csv
 
 from twin_node.common.errors import StateError
+from twin_node.state.autosave import Autosave
+from twin_node.state.codec import encode
 from twin_node.state.database import FILE
 from twin_node.state.reader import Reader
 from twin_node.state.session import Session
@@ -62,8 +65,10 @@ def test_a_restart_changes_no_result(robot):
         feed(unbroken, block)
         robot.store(block)
     restarted = robot.twin()
-    assert_allclose(restarted.estimator.fit.shift, unbroken.estimator.fit.shift, atol=1e-6)
-    assert_allclose(restarted.health.usage.totals(1), unbroken.health.usage.totals(1))
+    assert_allclose(
+        restarted._parts.dynamics.fit.shift, unbroken._parts.dynamics.fit.shift, atol=1e-6
+    )
+    assert_allclose(restarted._parts.usage.totals(1), unbroken._parts.usage.totals(1))
 
 
 @contextmanager
@@ -83,24 +88,67 @@ def test_a_full_disk_stops_storage_but_not_corrections_and_loses_nothing(worn):
     rows = worn("history").out.count("\n")
     with Session(worn.config, worn.state, live=True) as session:
         twin = feed(session.twin, work(6, 2, shift=[0, 0.3, 0], celsius=30))
+        session.stage()
+        autosave = Autosave(session)
         with full_disk():
-            session.save_or_alert()
+            autosave.update(twin.condition(), 0)
         feed(twin, work(7, 2, shift=[0, 0.3, 0], celsius=30))
         assert "storage" in [alert.kind for alert in open_alerts(twin, "data")]
         assert twin.correction().effort.at_reference[:, 1].max() > 1
-        session.save_or_alert()
+        autosave.update(twin.condition(), 5)
         assert "storage" not in [alert.kind for alert in open_alerts(feed(twin))]
     assert worn("history").out.count("\n") == rows + 2 * 3
 
 
-def test_history_older_than_ninety_days_keeps_a_row_an_hour(robot):
+def test_a_failed_save_keeps_what_was_staged(robot):
+    rows = robot("history").out.count("\n")
+    with Session(robot.config, robot.state) as session:
+        feed(session.twin, work(5, 2), work(6, 2))
+        session.stage()
+        with full_disk(), pytest.raises(StateError, match="cannot use"):
+            session.save()
+        session.save()
+    assert robot("history").out.count("\n") == rows + 2 * 3
+
+
+@pytest.mark.parametrize(
+    ("later_days", "kept"),
+    [(range(11, 101), [59, 119]), (range(11, 100), range(120)), ([27_000], range(120))],
+    ids=["ninety days on", "a day less", "a clock years ahead"],
+)
+def test_history_keeps_every_minute_of_its_last_ninety_days_with_data(robot, later_days, kept):
     with Reader(robot.state, "three") as reader:
         row = next(reader.history("yaw"))
-    start = (EPOCH + 10 * DAY) // 3600 * 3600
+    start = (EPOCH + 10 * DAY) // DAY * DAY
     with closing(Store(robot.state, "three", simulated=False)) as store:
-        store.add_records(row._replace(time=start + 60 * minute + 59) for minute in range(240))
-        store.thin(start + 7200 + 90 * DAY)
-        store.commit(store.saved, {})
+        store.add_records(row._replace(time=start + 60 * minute + 59) for minute in range(120))
+        store.commit({})
+        store.add_records(row._replace(time=start + (day - 10) * DAY) for day in later_days)
+        store.commit({})
     with Reader(robot.state, "three") as reader:
-        minutes = [(r.time - start) // 60 for r in reader.history("yaw") if r.time > start]
-    assert minutes == [59, 119, *range(120, 240)]
+        times = [r.time - start for r in reader.history("yaw")]
+    assert [t // 60 for t in times if 0 <= t < DAY] == list(kept)
+
+
+def test_no_flipped_bit_changes_what_is_read(aged, tmp_path):
+    """It is refused, or it was in a part of the file that nothing reads."""
+    sound, damaged, refused = (aged.state / FILE).read_bytes(), Robot(tmp_path).configure(), 0
+    damaged.state.mkdir()
+
+    def read(robot):
+        with Reader(robot.state, "three") as reader:
+            state = encode("all", reader.state())
+            return reader.status(), list(reader.history()), reader.details(), state
+
+    expected, rng = read(aged), np.random.default_rng(0)
+    used = np.flatnonzero(np.frombuffer(sound, np.uint8))
+    structure = used[(used % 4096 < 40) | (used < 4096)]
+    for place in [*rng.choice(used, 100), *rng.choice(structure, 200)]:
+        spoilt = bytearray(sound)
+        spoilt[place] ^= 1 << rng.integers(8)
+        (damaged.state / FILE).write_bytes(spoilt)
+        try:
+            assert read(damaged) == expected, place
+        except StateError:
+            refused += 1
+    assert refused > 100

@@ -17,6 +17,7 @@ from twin_node.cli import (
     history,
     init,
     maintenance,
+    recovery,
     replay,
     report,
     run,
@@ -42,6 +43,9 @@ COMMANDS = (
     export.export,
     maintenance.maintenance,
     maintenance.ack,
+    recovery.undo,
+    recovery.backup,
+    recovery.restore,
     sync.sync,
 )
 

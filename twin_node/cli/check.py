@@ -30,14 +30,14 @@ def check(
     (settings, folder), saved = robot(config, state), None
     if (folder / FILE).exists():
         with Reader(folder, settings.robot) as reader:
-            saved = reader.snapshot()
+            saved = reader.state(settings)
     twin = Twin(settings, saved)
     verdicts = judge(twin, duty_of(twin, recording))
     passed = [f"{name}'s {what}" for name, each in verdicts.items() for what in each.passed]
     if as_json:
         print(json.dumps({"joints": {n: asdict(v) for n, v in verdicts.items()}}, indent=2))
     else:
-        for joint in twin.estimator.joints:
+        for joint in twin.robot.joints:
             print(printable(joint.name))
             for label, text in _lines(verdicts[joint.name], joint.rotary):
                 print(f"  {label:<12} {text}")

@@ -36,8 +36,9 @@ def maintenance(
     """Record a regreasing, a replacement or a new baseline.
 
     After `regrease`, friction is still compared with the same baseline. After `baseline`, the
-    joint's next motion becomes its reference. `replace` does that too, and starts a new life.
+    joint's next motion becomes its baseline. `replace` does that too, and starts a new life.
     """
+    from twin_node.state import checkpoints
     from twin_node.state.reader import Reader
 
     settings, folder = robot(config, state)
@@ -45,14 +46,18 @@ def maintenance(
         raise TwinError(f"name some joints or give --all; they are {', '.join(settings.joints)}")
     names = list(dict.fromkeys(joints or settings.joints))
     known_joints(settings, names)
-    when = time.time() if at is None else parse_time(at, "--at")
+    now = time.time()
+    dated = {"time": now} if at is None else {"time": parse_time(at, "--at"), "entered": now}
     with Reader(folder, settings.robot):  # Only to refuse a folder that is not this robot's.
         pass
-    text = note.encode(errors="replace").decode()
-    request = {"time": when, "action": action.value, "joints": names, "note": text}
-    done = f"{action.value} of {', '.join(names)}"
-    everything = action is not Action.regrease and len(names) == len(settings.joints)
-    _submit(settings, folder, request, done, new_baseline=everything)
+    text, before = note.encode(errors="replace").decode(), checkpoints.take(folder, settings.robot)
+    request = dated | {"action": action.value, "joints": names, "note": text, "before": before}
+    _submit(settings, folder, request, f"{action.value} of {', '.join(names)}")
+    checkpoints.take(folder, settings.robot)
+    with Reader(folder, settings.robot) as reader:
+        for alert in reader.status()["alerts"] if at else ():
+            if alert["joint"] in names and alert["kind"] == "friction" and not alert["cleared"]:
+                print(f"Alert {alert['id']} stays open: its friction was measured after that time.")
 
 
 def ack(
@@ -83,23 +88,23 @@ def ack(
         print("No alert is open.")
 
 
-def _submit(
-    config: "Config", folder: Path, request: dict[str, Any], what: str, new_baseline: bool = False
-) -> None:
+def _submit(config: "Config", folder: Path, request: dict[str, Any], what: str) -> None:
     """Leave the request, and apply it too unless another process owns the state."""
     from twin_node.state import requests
+    from twin_node.state.database import OwnedError
     from twin_node.state.session import Session
-    from twin_node.state.store import OwnedError
 
     path, deadline = requests.leave(folder, request), time.monotonic() + PATIENCE
     try:
-        with Session(config, folder, new_baseline=new_baseline) as session:
-            session.save()
+        with Session(config, folder):
+            pass
     except OwnedError:
         while path.exists() and time.monotonic() < deadline:
             time.sleep(0.1)
     except TwinError:
         path.unlink(missing_ok=True)
         raise
+    if why := requests.take_refusal(path):
+        raise TwinError(f"{why}. Nothing was recorded")
     waits = "Left for the process that owns the state"
     print(printable(f"{waits if path.exists() else 'Recorded'}: {what}."))

@@ -95,10 +95,12 @@ def _alerts(status: dict[str, Any]) -> Iterator[str]:
     for alert in still_open:
         where = alert["joint"] or alert["sensor"] or status["robot"]
         seen = ", acknowledged" if alert["acknowledged"] else ""
+        worsened = alert["critical"] not in (None, alert["raised"])
+        critical = f", critical since {when(alert['critical'])}" if worsened else ""
         yield ""
         yield (
             f"Alert {alert['id']}, {alert['level']}: {alert['category']}/{alert['kind']} on {where}"
-            f", since {when(alert['raised'])}{seen}"
+            f", since {when(alert['raised'])}{critical}{seen}"
         )
         yield from textwrap.wrap(
             alert["message"], _WIDTH, initial_indent="  ", subsequent_indent="  "

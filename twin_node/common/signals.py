@@ -18,9 +18,6 @@ Array: TypeAlias = NDArray[np.floating[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Indices: TypeAlias = NDArray[np.integer[Any]]
 
-Snapshot: TypeAlias = dict[str, Any]
-"""What a part must remember across a restart: JSON values and NumPy arrays, nested freely."""
-
 Category: TypeAlias = Literal["wear", "thermal", "load", "power", "data"]
 Level: TypeAlias = Literal["info", "warning", "critical"]
 

@@ -1,244 +1,265 @@
 """The core. Arrays with their timestamps go in and values come out; it has no clock of its own."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, compress
+from typing import Any
 
 import numpy as np
 
 from twin_node.common.errors import RecordingError
+from twin_node.common.lifecycle import Part, Reset
 from twin_node.common.records import Action, Record
-from twin_node.common.signals import Array, Batch, Finding, Mask, Motion, Snapshot
-from twin_node.core import assessment
-from twin_node.core.backlash import GearObserver
-from twin_node.core.compensation.compensator import FrictionCompensator
-from twin_node.core.compensation.inputs import CompensatorInputs
+from twin_node.common.signals import Array, Batch, Estimate, Finding, Mask, Motion
 from twin_node.core.compensation.model import CorrectionModel
-from twin_node.core.dynamics.estimator import Estimator
+from twin_node.core.condition import Condition, SensorCondition
 from twin_node.core.dynamics.motion import Differentiator
-from twin_node.core.encoder import BaselineBuffer, ResidualNetwork, TemporalEncoder
-from twin_node.core.health.alerts import AlertBook
-from twin_node.core.health.health import Health
-from twin_node.core.vibration.monitors import VibrationMonitors
-from twin_node.inputs.stream import Step, Stream
+from twin_node.core.edits import losses, with_absent
+from twin_node.core.encoder.perceptron import Perceptron
+from twin_node.core.health.alerts import Alert
+from twin_node.core.parts import Parts
+from twin_node.core.vibration import Capture
+from twin_node.inputs.stream import Step
 from twin_node.model.config import Config
 from twin_node.model.robot import describe_robot
+from twin_node.state.schema import RobotState, TwinState
 
 
 class Twin:
-    """One robot, continued from `saved` if given.
+    """One robot, continued from `state` if given.
 
-    A `live` twin takes data whatever its stamps; otherwise it skips what it has seen. With
-    `new_baseline`, a saved reference that no longer fits the configuration is dropped, not refused.
+    A `live` twin takes data whatever its stamps; otherwise it skips what it has seen.
     """
 
-    def __init__(
-        self,
-        config: Config,
-        saved: Snapshot | None = None,
-        *,
-        live: bool = False,
-        new_baseline: bool = False,
-    ) -> None:
-        saved, mechanism, count = saved or {}, describe_robot(config), len(config.joints)
-        self.config, joints = config, mechanism.joints
-        self.stream = Stream(config, [j.rotary for j in joints], live, saved.get("stream", {}))
-        self._differentiator = Differentiator(config)
-        self.estimator = Estimator(
-            mechanism, config.ambient_temperature, saved.get("estimator", {}), new_baseline
-        )
-        self.gear, self.encoder = GearObserver(joints), TemporalEncoder(count)
-        self.residual = ResidualNetwork(mechanism.transmission, self.encoder.folder)
-        self._recall = BaselineBuffer(self.estimator, self.encoder)
-        self.sensors = VibrationMonitors(config, mechanism.transmission, saved.get("sensors", {}))
-        self.health = Health(config, self.estimator, saved.get("health", {}))
-        self.planner = FrictionCompensator(joints, config)
-        self.alerts = AlertBook(saved.get("alerts", {}))
-
-        self.now: float = saved.get("now", -math.inf)  # The time of the newest sample.
+    def __init__(self, config: Config, state: TwinState | None = None, live: bool = False) -> None:
+        self.config, self.robot = config, describe_robot(config)
+        self.now = -math.inf  # The time of the newest sample.
         self.troubles: dict[str, list[Finding]] = {}  # The drivers' own, such as a full disk.
         self.on_motion: Callable[[Motion], None] | None = None  # Called before learning from it.
-        self._live, self._had_reference = live, self.estimator.fit.known
-        self._last_seen = np.full(count, np.nan)  # Each joint's newest sample in the open minute.
-        self._present: Mask = np.zeros(count, bool)  # In the last step.
+        self.losses: dict[str, str] = {}  # By joint: what an edit would cost, until it is reset.
+
+        self._parts, self._live, self._loaded = Parts(config, self.robot, live), live, state
+        self._named: dict[str, Part[Any]] = vars(self._parts)
+        self._differentiator = Differentiator(config)
+        self._last_seen = np.full(len(config.joints), np.nan)  # Within the open minute.
+        self._present: Mask = np.zeros(len(config.joints), bool)  # In the last step.
+        self._had_baseline = self._present
         self._records: list[Record] = []
-        self._saved_joints: Snapshot = saved.get("joints", {})
-        for j, name in enumerate(config.joints):
-            if own := self._saved_joints.get(name):
-                self.gear.restore(j, own["gear"])
-                self.encoder.restore(j, own["encoder"])
-                self.residual.restore(j, own.get("residual"))
-        self._assess()
+        if state:
+            self.now = state.robot.time
+            for name, part in self._named.items():
+                part.load(getattr(state, name))
+            self._reset(Reset(self._parts.dynamics.rescaled, "effort_scale", self.now))
+            self.losses = losses(state, config, self._parts.dynamics.lost)
+        self._estimates = self._parts.estimates()
+
+    # Data in.
 
     def feed(self, batch: Batch) -> None:
         """Raises `UnseenPastError` if the twin is not live and the data is old but unseen."""
-        self._take(self.stream.add(batch))
+        self._take(self._parts.stream.add(batch))
 
     def wait(self, elapsed: float, now: float) -> None:
         """Tell a live twin that time has passed, so that it can notice silence."""
-        self._take(self.stream.wait(elapsed))
-        if self.stream.silent:
+        self._take(self._parts.stream.wait(elapsed))
+        if self._parts.stream.silent:
             self._close_minute()
             self._judge(now)
 
     def pause(self) -> None:
         """Take in all that was waiting for later data, as at the end of a recording."""
-        self._take(self.stream.flush())
+        self._take(self._parts.stream.flush())
 
     def flush(self) -> None:
         """Evaluate everything, the open minute included."""
         self.pause()
-        for monitor in self.sensors.monitors.values():
+        for monitor in self._parts.vibration.monitors.values():
             monitor.flush()
-        self.encoder.flush()
-        self._assess()
+        self._parts.learned.encoder.flush()
+        self._estimates = self._parts.estimates()
         self._close_minute()
         if math.isfinite(self.now):
             self._judge(self.now)
+
+    def shed(self, shedding: bool) -> None:
+        """Under overload, leave vibration unanalysed."""
+        self._parts.vibration.shed(shedding)
 
     def _take(self, steps: Iterable[Step]) -> None:
         for step in steps:
             if len(step.joints):
                 self._step(step)
             else:
-                self.sensors.hear_alone(step.chunks)
+                self._parts.vibration.update_alone(step.chunks)
 
     def _step(self, step: Step) -> None:
         """The whole data flow, for half a second of samples."""
-        end = float(step.joints.t[-1])
+        parts, dynamics, end = self._parts, self._parts.dynamics, float(step.joints.t[-1])
         if end // 60 != self.now // 60:
             self._close_minute()
 
         motion = self._differentiator.derive(step.joints)
         if self.on_motion:
             self.on_motion(motion)
-        prediction = self.estimator.predict(motion)
-        self.estimator.learn(motion, prediction.load)
-        inertia = self.estimator.fit.now.rotor_inertia, self.estimator.link_inertia
-        self.gear.update(motion, prediction.load, motion.torque - prediction.expected, inertia)
-        self.sensors.hear(step.chunks)
-        self.sensors.follow(motion, prediction.load)
-        self.encoder.update(prediction.residuals, self.sensors.index(), self.estimator.undisturbed)
-        self._recall.keep(motion, prediction.residuals.temperature[-1])
-        self._assess()
+        prediction = dynamics.predict(motion)
+        dynamics.update(motion, prediction.load)
+        inertia = dynamics.fit.now.rotor_inertia, dynamics.link_inertia
+        parts.backlash.update(motion, prediction.load, motion.torque - prediction.expected, inertia)
+        parts.vibration.update(step.chunks, motion, prediction.load)
+        parts.learned.update(motion, prediction.residuals, parts.vibration.index())
+        self._estimates = parts.estimates()
 
         if step.fresh:
-            self.health.update(coarse := motion.coarse, self.conditions)
-            self.planner.observe(coarse)
+            parts.usage.update(coarse := motion.coarse, dynamics.temperature)
+            parts.health.update(coarse, self._estimates)
+            parts.compensator.update(coarse)
+            dynamics.trusted = parts.health.trusted
         if step.fresh and (self._live or end > self.now):
-            self.now = end
-            self._present = coarse.present
+            self.now, self._present = end, coarse.present
             self._last_seen[self._present] = end
             self._judge(end)
 
-    def _assess(self) -> None:
-        self.conditions = assessment.conditions(
-            self.estimator, self.gear, self.encoder, self.sensors
-        )
-
     def _judge(self, now: float) -> None:
-        found = self.health.findings(self.conditions, self.sensors.findings())
-        others = chain(self.stream.findings(), self.planner.findings(), *self.troubles.values())
-        self.alerts.update([*found, *others], now)
+        parts = self._parts
+        wear = parts.health.findings(self._estimates, parts.vibration.findings())
+        found = wear, parts.stream.findings(), parts.compensator.findings()
+        parts.alerts.update(chain(*found, *self.troubles.values()), now)
 
     def _close_minute(self) -> None:
-        for j in map(int, np.flatnonzero(np.isfinite(self._last_seen))):
-            self.health.forecast(j, self.now, self.conditions[j], self.sensors.alarmed(j))
+        for j in np.flatnonzero(np.isfinite(self._last_seen)).tolist():
+            alarmed = self._parts.vibration.alarmed(j)
+            self._parts.health.forecast(j, self.now, self._estimates[j], alarmed)
         self._records += self._open_records()
         self._last_seen[:] = np.nan
 
     def _open_records(self) -> list[Record]:
-        if np.isnan(self._last_seen).all():
-            return []
-        sizes = self.planner.preview(self.situation())
-        return assessment.records(
-            self._last_seen, self.conditions, self.estimator, self.health, sizes
-        )
+        return [] if np.isnan(self._last_seen).all() else self.condition().records(self._last_seen)
 
-    def expected(self, motion: Motion) -> Array:
-        """The whole torque that this motion needs, from no later sample and none of its effort."""
-        prediction = self.estimator.predict(motion, exact=True)
-        learned = self.residual.torque(motion, prediction.residuals, self.encoder.latent)
-        return prediction.expected + learned * np.nan_to_num(self.estimator.fit.friction)
+    # Values out.
 
-    def stale(self) -> list[str]:
-        """The joints of which no samples are arriving."""
-        arriving = self._present & (not self.stream.silent)
-        return [name for name, each in zip(self.config.joints, arriving, strict=True) if not each]
-
-    def situation(self) -> CompensatorInputs:
-        analytical = assessment.situation(self.conditions, self.estimator, self.health)
-        return assessment.with_residual(analytical, self.residual, self.encoder)
+    def condition(self) -> Condition:
+        parts = self._parts
+        arriving = (self._present & (not parts.stream.silent)).tolist()
+        joints = {each.joint.name: each for each in parts.joints(self._estimates, arriving)}
+        monitors = parts.vibration.monitors.items()
+        sensors = {name: SensorCondition(each.reading, each.spectrum()) for name, each in monitors}
+        payloads = parts.dynamics.payload(), parts.dynamics.payloads()
+        encoder = parts.learned.residual.name(parts.learned.encoder.name)
+        alerts = tuple(parts.alerts.alerts)
+        return Condition(self.config, self.now, joints, sensors, *payloads, encoder, alerts)
 
     def correction(self) -> CorrectionModel:
         """What the fast loop is to evaluate until it is handed the next."""
-        return self.planner.plan(self.situation())
+        return self._parts.compensator.plan(self._parts.compensator_inputs(self._estimates))
+
+    @property
+    def latent(self) -> Array:
+        """The temporal encoder's, as (joints, dimensions)."""
+        return self._parts.learned.encoder.latent
+
+    @property
+    def skipped(self) -> int:
+        """Joint samples that the state had seen before."""
+        return self._parts.stream.skipped
+
+    def expected(self, motion: Motion) -> Array:
+        """The whole torque that this motion needs, from no later sample and none of its effort."""
+        dynamics = self._parts.dynamics
+        prediction = dynamics.predict(motion, exact=True)
+        learned = self._parts.learned.residual.torque(motion, prediction.residuals, self.latent)
+        return prediction.expected + learned * np.nan_to_num(dynamics.fit.friction)
+
+    def forecast(self, joint: str, time: float) -> tuple[Estimate | None, Estimate | None]:
+        """The friction shift and the backlash that a joint's trend gives for then."""
+        health = self._parts.health
+        return health.prognoses[self.config.joint_names.index(joint)].at(time + health.clock_offset)
 
     def take_records(self, open_too: bool = False) -> list[Record]:
         """The minutes closed since the last call. The open one will come again, further on."""
         records, self._records = self._records, []
         return records + self._open_records() if open_too else records
 
+    def take_alerts(self) -> list[Alert]:
+        """Those that have changed since the last call."""
+        return self._parts.alerts.take_changed()
+
+    def take_captures(self) -> list[Capture]:
+        monitors = self._parts.vibration.monitors.values()
+        return [capture for monitor in monitors for capture in monitor.take_captures()]
+
+    def state(self, *names: str) -> dict[str, Any]:
+        """These fields of `TwinState`, or all of them."""
+        parts = {n: part.state() for n, part in self._named.items() if not names or n in names}
+        whole = {n: with_absent(own, getattr(self._loaded, n, own)) for n, own in parts.items()}
+        return whole | {"robot": RobotState(self.now, self.config.joint_names)}
+
+    # What people do to it.
+
     def begin_baseline(self) -> None:
-        """Learn a new reference from all that comes until `close_baseline`, seen before or not."""
-        self.stream.revisiting, self._had_reference = True, self.estimator.fit.known
-        self.estimator.begin_baseline()
-        for j in range(len(self.config.joints)):
-            self._start_over(j, self.now)
-        for monitor in self.sensors.monitors.values():
+        """Learn a new baseline from all that comes until `close_baseline`, seen before or not."""
+        parts = self._parts
+        self._had_baseline = np.isfinite(parts.dynamics.shift[0])
+        self._reset(Reset(np.ones_like(self._present), "baseline", self.now))
+        parts.stream.revisiting = True
+        parts.dynamics.begin_baseline()
+        for monitor in parts.vibration.monitors.values():
             monitor.begin_baseline()
 
     def close_baseline(self) -> list[str]:
-        """Returns the joints that had a reference and now have none.
+        """Returns the joints that had a baseline and now have none.
 
         Raises `RecordingError` if that is all of them; the twin must then be dropped unsaved.
         """
+        parts = self._parts
         self.pause()
-        self.stream.revisiting = False
-        self.estimator.close_baseline()
-        self._recall.hand_over()
-        for monitor in self.sensors.monitors.values():
+        parts.stream.revisiting = False
+        parts.dynamics.close_baseline()
+        parts.learned.buffer.hand_over()
+        for monitor in parts.vibration.monitors.values():
             monitor.close_baseline()
         self.flush()
-        known = self.estimator.fit.known
-        if self._had_reference.any() and not known.any():
+        known = parts.dynamics.fit.known
+        if self._had_baseline.any() and not known.any():
             raise RecordingError(
                 "not enough motion with effort for a baseline; the old one is kept"
             )
-        return list(compress(self.config.joints, self._had_reference & ~known))
+        return list(compress(self.config.joints, self._had_baseline & ~known))
 
-    def maintain(self, joint: str, action: Action, now: float) -> None:
-        """A regreasing keeps the reference. The others drop it, and a replacement the usage too."""
-        j = self.config.joint_names.index(joint)
-        alone = np.arange(len(self.config.joints)) == j
+    def maintain(self, joints: Sequence[str], action: Action, time: float) -> None:
+        """A regreasing keeps the baseline. The others drop it, and a replacement the usage too."""
         self._close_minute()
-        if action == "regrease":
-            self.estimator.expect_step(alone)
-            self.encoder.expect_step(j)
-            self.health.regreased(j)
-            self.alerts.service(joint, now, "friction")
-        else:
-            self.estimator.forget(alone)
-            self._start_over(j, now)
-        if action == "replace":
-            self.health.usage.reset(j)
-        self._assess()
+        self._reset(Reset(np.isin(self.config.joint_names, joints), action, time))
 
-    def _start_over(self, j: int, now: float) -> None:
-        self.gear.reset(j)
-        self.encoder.reset(j)
-        self._recall.start_over(j)
-        self.residual.own[j] = None
-        self.health.start_over(j)
-        for monitor in self.sensors.on(j):
-            monitor.reset()
-        self.alerts.service(self.config.joint_names[j], now)
+    def regreased_earlier(self, joint: str, time: float) -> None:
+        """Let the trend step back then. What was measured since stands, and so do the alerts."""
+        health = self._parts.health
+        health.prognoses[self.config.joint_names.index(joint)].regreased(time + health.clock_offset)
 
-    def snapshot(self) -> Snapshot:
-        """All that a twin needs to continue from here. It shares arrays with this one."""
-        for j, name in enumerate(self.config.joints):
-            own = {"gear": self.gear.snapshot(j), "encoder": self.encoder.snapshot(j)}
-            self._saved_joints[name] = own | {"residual": self.residual.snapshot(j)}
-        parts = "stream", "estimator", "sensors", "health", "alerts"
-        whole = {name: getattr(self, name).snapshot() for name in parts}
-        return {**whole, "joints": self._saved_joints, "now": self.now}
+    def acknowledge(self, alert: int, time: float) -> None:
+        self._parts.alerts.acknowledge(alert, time)
+
+    def _reset(self, reset: Reset) -> None:
+        for part in self._named.values():
+            part.reset(reset)
+        for j in reset.indices("replace", "baseline"):
+            self.losses.pop(self.config.joint_names[j], None)
+        self._estimates = self._parts.estimates()
+
+    # For `twin train`.
+
+    def missed(self, motion: Motion) -> tuple[Array, Array]:
+        """The inputs of each joint's own network, and what it is to give, in units of friction."""
+        dynamics, residual = self._parts.dynamics, self._parts.learned.residual
+        prediction = dynamics.predict(motion, exact=True)
+        shipped, inputs = residual.parts(motion, prediction.residuals, self.latent)
+        return inputs, (motion.torque - prediction.expected) / dynamics.fit.friction - shipped
+
+    @property
+    def undisturbed(self) -> Mask:
+        """The joints with a baseline whose last step had neither contact nor saturation."""
+        return self._parts.dynamics.undisturbed
+
+    @property
+    def networks(self) -> list[Perceptron | None]:
+        """Each joint's own, for training to replace."""
+        return self._parts.learned.residual.own

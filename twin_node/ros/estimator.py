@@ -14,7 +14,8 @@ from twin_node.ros.inputs import Inputs
 from twin_node.ros.outputs import Outputs
 from twin_node.ros.transport import Transport, connected
 from twin_node.ros.watchdog import Watchdog
-from twin_node.state.session import SAVE_EVERY, Session
+from twin_node.state.autosave import Autosave
+from twin_node.state.session import Session
 from twin_node.state.status import status
 
 CYCLE = 0.1
@@ -44,16 +45,19 @@ def run(context: NodeContext) -> None:
         transport.node.add_on_set_parameters_callback(_keep_the_clock)
         folder = context.simulated_folder if simulated else context.folder
         with Session(context.config, folder, live=True, simulated=simulated) as session:
-            session.save_or_alert()
+            autosave = Autosave(session)
+            autosave.update(session.twin.condition(), time.monotonic())
             context.owned.post(os.fsencode(folder))
             with syncing(context.config, folder) as sender:
-                _serve(context, transport, session, sender)
+                _serve(context, transport, session, autosave, sender)
 
 
-def _serve(context: NodeContext, transport: Transport, session: Session, sender: Any) -> None:
+def _serve(
+    context: NodeContext, transport: Transport, session: Session, autosave: Autosave, sender: Any
+) -> None:
     twin, watchdog = session.twin, Watchdog(context.heartbeats)
     inputs, outputs = Inputs(transport, context.config), Outputs(transport.node)
-    modelling, reporting, saving = _Every(MODEL_EVERY), _Every(REPORT_EVERY), _Every(SAVE_EVERY)
+    modelling, reporting = _Every(MODEL_EVERY), _Every(REPORT_EVERY)
     niceness = min(os.getpriority(os.PRIO_PROCESS, 0) + NICENESS, 19)
     os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), niceness)
 
@@ -61,23 +65,22 @@ def _serve(context: NodeContext, transport: Transport, session: Session, sender:
     while not context.over:
         now = time.monotonic()
         batch = inputs.take()
-        twin.sensors.shed(watchdog.shedding(inputs.lag, now))
+        twin.shed(watchdog.shedding(inputs.lag, now))
         twin.feed(batch)
         if not len(batch.joints):
             twin.wait(now - before, inputs.clock())
         if modelling.due(now):
             context.models.post(twin.correction().to_bytes())
-            outputs.latent(twin.encoder.latent)
-        asked = False
+            outputs.latent(twin.latent)
         if reporting.due(now):
             asked = session.apply_requests()
             twin.troubles["driver"] = [*watchdog.findings(), *sender.findings()]
+            autosave.update(condition := twin.condition(), now, asked)
+            stale = [name for name, joint in condition.joints.items() if not joint.arriving]
             heartbeat = Heartbeat.read(context.heartbeats) if watchdog.fast_loop_alive else None
             outputs.report(
-                status(twin), twin.stale(), heartbeat, inputs.figures(), watchdog.overloaded
+                status(condition), stale, heartbeat, inputs.figures(), watchdog.overloaded
             )
-        if saving.due(now) or asked:
-            session.save_or_alert()
         before = now
         time.sleep(max(now + CYCLE - time.monotonic(), 0))
 

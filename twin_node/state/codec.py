@@ -1,59 +1,49 @@
-"""Snapshots as JSON, with large arrays kept apart under their hash.
+"""The one encoding of all that is stored: MessagePack, with NumPy arrays as an extension.
 
-Most large arrays, such as a reference's covariance, do not change between two saves, and so are
-not written again. Nothing is pickled: opening a state folder runs no code from it.
+A value becomes one or more named blobs. A large array is a blob of its own, named by its hash, so
+that a baseline is not written again when the filter beside it has moved. Nothing is pickled:
+opening a state runs no code from it.
 """
 
-import base64
 import hashlib
-import json
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from twin_node.common.signals import Snapshot
+from msgspec import msgpack
 
 INLINE = 1024
-"""Bytes up to which an array stays in the document."""
+"""Bytes up to which an array stays in its value's blob."""
+
+_ARRAY = 1
 
 
-def encode(snapshot: Snapshot) -> tuple[str, dict[str, bytes]]:
-    """The document, and the arrays that it refers to."""
-    arrays: dict[str, bytes] = {}
+def encode(name: str, value: object) -> dict[str, bytes]:
+    """The blob `name`, and those that it refers to, whose names begin with `name/`."""
+    blobs = {}
 
-    def plain(value: object) -> Any:
-        if isinstance(value, np.generic):
-            return value.item()
-        if not isinstance(value, np.ndarray):
-            raise TypeError(f"a snapshot cannot hold a {type(value).__name__}")
-        data = value.tobytes()
-        if len(data) <= INLINE:
-            return {"$array": [value.dtype.str, value.shape, base64.b64encode(data).decode()]}
-        arrays[key := _hash(data)] = data
-        return {"$stored": [value.dtype.str, value.shape, key]}
+    def extended(item: Any) -> object:
+        import numpy as np
 
-    return json.dumps(snapshot, default=plain, separators=(",", ":")), arrays
+        if isinstance(item, np.generic):
+            return item.item()
+        if not isinstance(item, np.ndarray):
+            raise TypeError(f"a state cannot hold a {type(item).__name__}")
+        data, key = item.tobytes(), None
+        if len(data) > INLINE:
+            blobs[key := f"{name}/{hashlib.sha256(data).hexdigest()[:32]}"] = data
+        return msgpack.Ext(_ARRAY, msgpack.encode([item.dtype.str, item.shape, key or data]))
 
-
-def decode(text: str, fetch: Callable[[str], bytes]) -> Snapshot:
-    """Raises `ValueError` if the document or an array is not as it was written."""
-
-    def revive(node: dict[str, Any]) -> Any:
-        if isinstance(node.get("$array"), list):
-            kind, shape, encoded = node["$array"]
-            data = base64.b64decode(encoded)
-        elif isinstance(node.get("$stored"), list):
-            kind, shape, key = node["$stored"]
-            if _hash(data := fetch(key)) != key:
-                raise ValueError("an array does not match its checksum")
-        else:
-            return node
-        return np.frombuffer(data, kind).reshape(shape).copy()
-
-    snapshot: Snapshot = json.loads(text, object_hook=revive)
-    return snapshot
+    return {name: msgpack.encode(value, enc_hook=extended), **blobs}
 
 
-def _hash(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:32]
+def decode(name: str, blob: Callable[[str], bytes], kind: Any = Any) -> Any:
+    """Raises `msgspec.DecodeError` unless it is of that `kind`."""
+
+    def array(_: int, packed: memoryview) -> object:
+        import numpy as np  # Late, since reading the status needs none.
+
+        dtype, shape, data = msgpack.decode(packed)
+        data = blob(data) if isinstance(data, str) else data
+        return np.frombuffer(data, dtype).reshape(shape).copy()
+
+    return msgpack.decode(blob(name), type=kind, ext_hook=array, dec_hook=lambda _, item: item)

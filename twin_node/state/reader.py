@@ -1,71 +1,97 @@
 """Reads a state folder, whether or not its owner is running."""
 
-import json
+import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, get_type_hints
 
 from twin_node.common.errors import StateError
 from twin_node.common.records import Maintenance, Record
-from twin_node.state.database import connect, damaged, document, explained
+from twin_node.state import database, tables
+
+if TYPE_CHECKING:
+    from twin_node.model.config import Config
+    from twin_node.state.schema import TwinState
+
+CHECKPOINTS = "checkpoints"
 
 
 class Reader:
-    """One consistent view of the database, for a `with` block. Raises `StateError`."""
+    """One consistent view of a database, for a `with` block. Raises `StateError`."""
 
-    def __init__(self, folder: Path, robot: str) -> None:
-        self.folder = folder
-        self.db = connect(folder, robot, write=False)
-        self.db.execute("BEGIN")
+    def __init__(self, folder: Path, robot: str, file: str = database.FILE) -> None:
+        self.folder, self.path = folder, folder / file
+        with database.explained(self.path):
+            if not self.path.is_file():
+                raise _absent(folder)
+            self.db, self.migrated = database.read(self.path, robot)
 
     def __enter__(self) -> "Reader":
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self.db.close()
-        if error and type(error).__module__ == "sqlite3":
-            with explained(self.folder):
+        if isinstance(error, sqlite3.Error | UnicodeDecodeError):
+            with database.explained(self.path):
                 raise error
+
+    def get(self, name: str) -> Any:
+        return tables.get(self.db, name)
 
     @property
     def simulated(self) -> bool:
-        return document(self.db, "clock") == "simulated"
+        return bool(self.get("identity")["simulated"])
 
     def status(self) -> dict[str, Any]:
-        return self._json("status")
+        if (status := self.get("status")) is None:
+            raise _absent(self.folder, empty=True)
+        return dict(status, alerts=self.get("status_alerts"))
 
     def details(self) -> dict[str, Any]:
-        return self._json("details")
+        self.status()
+        return dict(self.get("details"))
 
     def history(self, joint: str | None = None) -> Iterator[Record]:
         """In the order in which they were made."""
-        columns = ", ".join(Record._fields)
-        query = f"SELECT {columns} FROM history WHERE :joint IS NULL OR joint = :joint ORDER BY id"
-        return map(Record._make, self.db.execute(query, {"joint": joint}))
+        self.check_structure()  # Damage to it could hide rows.
+        return self.records("WHERE ? IN (joint, '') ORDER BY id", joint or "")
+
+    def records(self, clauses: str, *values: object) -> Iterator[Record]:
+        return (Record(*row[1:]) for row in tables.rows(self.db, "history", clauses, values))
 
     def maintenance(self) -> list[Maintenance]:
-        rows = self.db.execute("SELECT time, joint, action, note FROM maintenance ORDER BY id")
-        return list(map(Maintenance._make, rows))
+        return [Maintenance(*row[1:5]) for row in tables.rows(self.db, "maintenance")]
 
-    def snapshot(self) -> dict[str, Any]:
-        """What a twin continues from."""
-        from twin_node.state.codec import decode  # NumPy, which the status can do without.
+    def state(self, config: "Config | None" = None) -> "TwinState | None":
+        """What a twin continues from, with the joints under the names that `config` gives them."""
+        from twin_node.state.renaming import renamed, renames  # They need NumPy.
+        from twin_node.state.schema import TwinState
 
-        def fetch(key: str) -> bytes:
-            row = self.db.execute("SELECT data FROM arrays WHERE hash = ?", (key,)).fetchone()
-            return bytes(row[0]) if row else b""
+        if self.get("status") is None:
+            return None
+        kinds = get_type_hints(TwinState).items()
+        state = TwinState(**{name: tables.get(self.db, name, kind) for name, kind in kinds})
+        return renamed(state, renames(state, config)) if config else state
 
-        try:
-            return decode(document(self.db, "snapshot") or "{}", fetch)
-        except (ValueError, TypeError) as error:
-            raise damaged(self.folder, error) from None
+    def check_structure(self, indexes: bool = False) -> None:
+        check = "integrity_check" if indexes else "quick_check"
+        if (verdict := self.db.execute(f"PRAGMA {check}(1)").fetchone()[0]) != "ok":
+            raise sqlite3.DatabaseError(verdict.splitlines()[-1])
 
-    def _json(self, name: str) -> dict[str, Any]:
-        if (text := document(self.db, name)) is None:
-            raise StateError(
-                f"{self.folder}: no state here yet; `twin run` or `twin replay` makes one"
-            )
-        try:
-            return dict(json.loads(text))
-        except ValueError as error:
-            raise damaged(self.folder, error) from None
+    def check(self) -> None:
+        """Read everything."""
+        self.check_structure(indexes=True)
+        for (name,) in self.db.execute("SELECT name FROM blobs WHERE name NOT LIKE '%/%'"):
+            self.get(name)
+        for table in tables.LOGS:
+            sum(1 for _ in tables.rows(self.db, table))
+        self.state()
+
+
+def _absent(folder: Path, empty: bool = False) -> StateError:
+    if not empty and any((folder / CHECKPOINTS).glob("*.sqlite3")):
+        return StateError(
+            f"{folder}: {database.FILE} is gone. `twin restore` brings back its newest checkpoint; "
+            "to start afresh, move the folder away"
+        )
+    return StateError(f"{folder}: no state here yet; `twin run` or `twin replay` makes one")

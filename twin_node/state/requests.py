@@ -14,7 +14,7 @@ FOLDER = "requests"
 def leave(folder: Path, request: dict[str, Any]) -> Path:
     """Returns the file, which is gone once the request has been applied and stored."""
     path = folder / FOLDER / f"{time.time_ns()}-{os.getpid()}.json"
-    with explained(folder):
+    with explained(path):
         path.parent.mkdir(exist_ok=True)
         with path.with_suffix(".new").open("w") as draft:
             json.dump(request, draft)
@@ -28,3 +28,19 @@ def leave(folder: Path, request: dict[str, Any]) -> Path:
 def waiting(folder: Path) -> list[Path]:
     """Oldest first."""
     return sorted((folder / FOLDER).glob("*.json"))
+
+
+def refuse(path: Path, why: str) -> None:
+    """Set a request aside, with the reason beside it for whoever left it."""
+    path.with_suffix(".reason").write_text(why, encoding="utf-8")
+    path.replace(path.with_suffix(".refused"))
+
+
+def take_refusal(path: Path) -> str | None:
+    """Why the owner refused a request that is gone, if it did."""
+    if not path.with_suffix(".refused").exists():
+        return None
+    why = path.with_suffix(".reason").read_text(encoding="utf-8")
+    for suffix in (".refused", ".reason"):
+        path.with_suffix(suffix).unlink()
+    return why

@@ -1,25 +1,22 @@
-"""A twin joined to its state folder. The nodes, a replay and the demo each own one."""
+"""A twin joined to its state folder. The daemon, a replay and the demo each own one."""
 
 import json
 import logging
-import sqlite3
-import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from twin_node.common.errors import StateError
-from twin_node.common.records import Action, Maintenance, Record
-from twin_node.common.signals import Finding
+import msgspec
+
+from twin_node.common.errors import StateError, TwinError
+from twin_node.common.records import Maintenance, Record
 from twin_node.core.twin import Twin
 from twin_node.model.config import Config
-from twin_node.state import captures, requests
-from twin_node.state.database import explained
+from twin_node.state import captures, checkpoints, maintenance, requests, tables
+from twin_node.state.reader import Reader
+from twin_node.state.renaming import renamed, renames
 from twin_node.state.status import Document, alert_document, details, status
 from twin_node.state.store import Store
-
-SAVE_EVERY = 5.0
-"""Seconds between a live session's saves, and so the most that a power cut loses."""
 
 _log = logging.getLogger(__name__)
 
@@ -27,8 +24,9 @@ _log = logging.getLogger(__name__)
 class Session:
     """For a `with` block, on leaving which all that was not saved is dropped.
 
-    Raises `StateError` if the folder is in use or not this robot's. A `simulated` session refuses
-    a real robot's folder. `live` and `new_baseline` are the twin's.
+    Raises `StateError` if the folder is in use or not this robot's, or if an edit of the robot
+    would lose what nobody has given up. A `simulated` session refuses a real robot's folder. With
+    `baseline`, the twin begins a new one.
     """
 
     def __init__(
@@ -38,23 +36,30 @@ class Session:
         *,
         live: bool = False,
         simulated: bool = False,
-        new_baseline: bool = False,
+        baseline: bool = False,
     ) -> None:
         self.folder, self._store = folder, Store(folder, config.robot, simulated)
+        self._unstaged: list[Record] = []
+        self._live = live
         try:
-            self.twin = Twin(config, self._store.saved, live=live, new_baseline=new_baseline)
-        except BaseException as error:
+            with Reader(folder, config.robot) as reader:
+                state, notes = reader.state(), reader.get("notes")
+                log = list(tables.rows(reader.db, "maintenance"))
+            names = self._store.renames = renames(state, config) if state else {}
+            self.twin = Twin(config, renamed(state, names), live)
+            self._entries = [(Maintenance(t, names.get(j, j), *r[:2]), r[2]) for _, t, j, *r in log]
+            # Stored with their effects, so that a request left by a crash is not applied twice.
+            self._applied: set[str] = set(notes.get("applied", ()))
+            self._undo = notes.get("undo")
+            asked = self.apply_requests()
+            self._settle(baseline)
+            if asked and not live and not self.twin.losses:
+                self.save()  # It is no part of what follows, which may fail or be undone.
+            if baseline:
+                self.twin.begin_baseline()
+        except BaseException:
             self._store.close()
-            if isinstance(error, StateError):
-                raise StateError(f"{folder}: {error}") from None
             raise
-        # What the database lacks so far. These outlast a failed save.
-        self._records: dict[tuple[str, float], Record] = {}
-        self._alerts: dict[int, Document] = {}
-        self._maintenance: list[Maintenance] = []
-        # Stored with their effects, so that a request left over from a crash is not applied twice.
-        self._applied: set[str] = set(self._store.notes.get("applied", ()))
-        self.apply_requests()
 
     def __enter__(self) -> "Session":
         return self
@@ -63,87 +68,83 @@ class Session:
         self._store.close()
 
     def apply_requests(self) -> bool:
-        """Do what `twin maintenance` and `twin ack` have asked. True if there was anything."""
-        new = [path for path in requests.waiting(self.folder) if path.name not in self._applied]
-        for path in new:
+        """Do what `twin maintenance` and `twin ack` have asked. True if anything was done."""
+        before = len(self._applied)
+        for path in requests.waiting(self.folder):
             try:
-                self._apply(json.loads(path.read_bytes()))
-            except (OSError, ValueError, KeyError, TypeError) as error:
-                _log.warning("%s was set aside, as it cannot be applied: %r", path, error)
+                if path.name not in self._applied:
+                    self._apply(json.loads(path.read_bytes()))
+                    self._applied.add(path.name)
+            except (TwinError, OSError, ValueError, KeyError, TypeError) as error:
+                if self._live:
+                    _log.warning("%s was set aside: %s", path, error)
                 with suppress(OSError):
-                    path.replace(path.with_suffix(".refused"))
-            self._applied.add(path.name)
-        return bool(new)
+                    requests.refuse(path, str(error))
+        return len(self._applied) > before
 
-    def stage(self) -> None:
-        """Move closed minutes out of memory, into a transaction that only `save` makes last."""
-        if records := self.twin.take_records():
-            with explained(self.folder):
-                self._store.add_records(records)
+    def stage(self, open_too: bool = False) -> None:
+        """Hand the store the history so far, which only `save` makes last."""
+        self._unstaged += self.twin.take_records(open_too)
+        self._store.add_records(self._unstaged)
+        self._unstaged = []
 
-    def save(self) -> Document:
-        """Store everything at once, or raise `StateError` and store nothing. Returns the status."""
-        twin, store = self.twin, self._store
-        self._records |= {(r.joint, r.time // 60): r for r in twin.take_records(open_too=True)}
-        self._alerts |= {each.id: alert_document(each) for each in twin.alerts.take_changed()}
-        documents = {"status": status(twin), "details": details(twin)}
-        with explained(self.folder):
-            try:
-                store.add_records(self._records.values())
-                store.add_alerts(self._alerts.values())
-                store.add_maintenance(self._maintenance)
-                # A clock that has jumped years ahead must not thin the recent past.
-                store.thin(max(min(twin.now, time.time()), 0.0))
-                notes = {"applied": sorted(self._applied)}
-                store.commit(twin.snapshot(), {**documents, "notes": notes})
-            except (OSError, sqlite3.Error):
-                store.rollback()
-                raise
-        self._records, self._alerts, self._maintenance = {}, {}, []
-        self._tidy()
-        return documents["status"]
+    def save(self, *parts: str) -> Document:
+        """Store everything at once, or raise `StateError` and store nothing. Returns the status.
 
-    def save_or_alert(self) -> None:
-        """For a live twin, which must go on correcting when the disk is full or read-only."""
-        failed_before = self.twin.troubles.pop("storage", None)
-        try:
-            self.save()
-        except StateError as error:
-            message = (
-                f"Nothing is being stored ({error}). Free some space, or mend the permissions."
-            )
-            if not failed_before:
-                _log.error(message)
-            self.twin.troubles["storage"] = [Finding("data", "storage", "critical", message)]
-            self._thin_backlog()
+        Given fields of `TwinState`, it stores only those, and the logs only with `alerts`.
+        """
+        twin, logs = self.twin, not parts or "alerts" in parts
+        condition = twin.condition()
+        document = status(condition)
+        values: dict[str, object] = {"status": document | {"alerts": None}, **twin.state(*parts)}
+        if logs:
+            self.stage(open_too=True)
+            self._store.add_alerts(map(alert_document, twin.take_alerts()))
+            values |= {"status_alerts": document["alerts"], "details": details(condition)}
+        if not parts:
+            values["notes"] = {"applied": sorted(self._applied), "undo": self._undo}
+        self._store.commit(values, logs)
+        self._tidy(requests_too=not parts)
+        return document
+
+    def save_undoably(self, what: str) -> Document:
+        """`save`, between two checkpoints."""
+        before = checkpoints.take(self.folder, self.twin.config.robot)
+        self._undo = checkpoints.Undo(what, before, self.twin.now)
+        document = self.save()
+        checkpoints.take(self.folder, self.twin.config.robot)
+        return document
+
+    def _settle(self, baseline: bool) -> None:
+        if losses := self.twin.losses:
+            joint, why = next(iter(losses.items()))
+            if not baseline:
+                raise StateError(
+                    f"{self.folder}: {joint} cannot simply go on: {why}. To accept that, run "
+                    f"`twin maintenance baseline {' '.join(losses)}`"
+                )
+            _log.warning("%s: %s", joint, why)
 
     def _apply(self, request: dict[str, Any]) -> None:
-        now = float(request["time"])
         if "acknowledge" in request:
             for number in request["acknowledge"]:
-                self.twin.alerts.acknowledge(number, now)
+                self.twin.acknowledge(number, float(request["time"]))
             return
-        action, joints, note = request["action"], request["joints"], str(request["note"])
-        if action not in get_args(Action) or not set(joints) <= set(self.twin.config.joints):
-            raise ValueError("unknown action or joint")
-        for joint in joints:
-            self.twin.maintain(joint, action, now)
-            self._maintenance.append(Maintenance(now, joint, action, note))
+        entry, now = msgspec.convert(request, maintenance.Entry), self.twin.now
+        maintenance.apply(entry, self.twin, self._entries)
+        events = [(Maintenance(entry.time, j, entry.action, entry.note), now) for j in entry.joints]
+        self._entries += events
+        self._store.maintenance += events
+        what = f"{entry.action} of {', '.join(entry.joints)}"
+        self._undo = checkpoints.Undo(what, entry.before, now)
 
-    def _tidy(self) -> None:
+    def _tidy(self, requests_too: bool) -> None:
         """Work on files beside the database, of which a failure loses no history."""
         try:
-            for name in list(self._applied):
+            for name in list(self._applied) if requests_too else ():
                 (self.folder / requests.FOLDER / name).unlink(missing_ok=True)
                 self._applied.remove(name)
-            for monitor in self.twin.sensors.monitors.values():
-                for capture in monitor.take_captures():
-                    captures.keep(self.folder, capture)
+            for capture in self.twin.take_captures():
+                captures.keep(self.folder, capture)
         except OSError as error:
             _log.warning("%s: %s", self.folder, error)
-
-    def _thin_backlog(self, most: int = 100_000) -> None:
-        """Bound the memory of a long outage by dropping every other minute of it."""
-        if len(self._records) > most:
-            kept = set(sorted({minute for _, minute in self._records})[::2])
-            self._records = {key: each for key, each in self._records.items() if key[1] in kept}

@@ -8,63 +8,44 @@ import numpy as np
 
 from twin_node.common.signals import Estimate, Unknown
 from twin_node.common.words import date
-from twin_node.core import assessment
-from twin_node.core.assessment import known, payload
-from twin_node.core.dynamics.chain import USES
-from twin_node.core.dynamics.joint_model import friction_law
+from twin_node.core.condition import Condition, JointCondition, known
 from twin_node.core.health.alerts import Alert
-from twin_node.core.twin import Twin
-from twin_node.core.vibration import SensorMonitor
+from twin_node.core.vibration import OrderSpectrum, SensorReading
 
 Document: TypeAlias = dict[str, Any]
 
+_BASELINE = "inertia", "coulomb", "viscous", "offset", "speed", "friction"
+_CARRIED = (
+    "the friction shift is from before the robot was edited, and corrections are off, until a "
+    "minute of motion has remade the model"
+)
 
-def status(twin: Twin) -> Document:
-    situation = twin.situation()
-    sizes, advice = twin.planner.preview(situation), twin.planner.advice(situation)
-    joints = {}
-    for j, (name, own) in enumerate(twin.config.joints.items()):
-        correction = {"preview": known(sizes[j]), "limit": own.max_correction}
-        given = advice[j]
-        sparing = asdict(given) | {"life_gain": known(given.life_gain)} if given else None
-        joints[name] = _joint(twin, j) | {"correction": correction, "sparing": sparing}
+
+def status(condition: Condition) -> Document:
+    config = condition.config
     return {
-        "robot": twin.config.robot,
-        "time": known(twin.now),
-        "encoder": twin.residual.name(twin.encoder.name),
-        "payload_kg": _estimate(payload(twin.estimator)),
-        "tools": {tool: _estimate(mass) for tool, mass in twin.estimator.payloads().items()},
-        "limits": twin.config.limits.model_dump(),
-        "joints": joints,
+        "robot": config.robot,
+        "time": known(condition.time),
+        "encoder": condition.encoder,
+        "payload_kg": _estimate(condition.payload),
+        "tools": {tool: _estimate(mass) for tool, mass in condition.tools.items()},
+        "limits": config.limits.model_dump(),
+        "joints": {name: _joint(own, condition.time) for name, own in condition.joints.items()},
         "sensors": {
-            name: {"joint": twin.config.vibration[name].joint, **_sensor(monitor)}
-            for name, monitor in twin.sensors.monitors.items()
+            name: {"joint": config.vibration[name].joint, **_sensor(own.reading)}
+            for name, own in condition.sensors.items()
         },
-        "alerts": [alert_document(alert) for alert in twin.alerts.alerts],
+        "alerts": [alert_document(alert) for alert in condition.alerts],
     }
 
 
-def details(twin: Twin) -> Document:
+def details(condition: Condition) -> Document:
     """Friction curves, forecast fans and order spectra."""
-    fit, load = twin.estimator.fit, twin.estimator.typical_load
-    speeds = 3 * fit.speed * np.linspace(0, 1, 25)[:, None] ** 2
-    same_temperature = np.zeros(len(load)), np.zeros(len(load), bool)
-    now, then = (
-        friction_law(each, *same_temperature).torque(speeds, load, 1.0)
-        for each in (fit.now, fit.then)
-    )
-    joints = {}
-    for j, name in enumerate(twin.config.joints):
-        curve = {"speed": speeds[:, j], "now": now[:, j], "baseline": then[:, j]}
-        tracked = isinstance(twin.conditions[j].friction, Estimate)
-        fan = twin.health.prognoses[j].outlook.fan
-        joints[name] = {
-            "friction_curve": {key: _short(part) for key, part in curve.items()}
-            if tracked
-            else None,
-            "fan": [[t - twin.health.clock_offset, *shifts] for t, *shifts in fan],
-        }
-    spectra = {name: _spectrum(monitor) for name, monitor in twin.sensors.monitors.items()}
+    joints = {
+        name: {"friction_curve": _curve(own), "fan": own.forecast.fan}
+        for name, own in condition.joints.items()
+    }
+    spectra = {name: _spectrum(own.spectrum) for name, own in condition.sensors.items()}
     return {"joints": joints, "spectra": spectra}
 
 
@@ -72,83 +53,69 @@ def alert_document(alert: Alert) -> Document:
     return {key: value for key, value in vars(alert).items() if key != "serviced"}
 
 
-def _joint(twin: Twin, j: int) -> Document:
-    estimator, joint = twin.estimator, twin.estimator.joints[j]
-    condition, usage = twin.conditions[j], twin.health.usage.totals(j)
-    outlook = assessment.outlook(j, twin.conditions, twin.health)
-    left, sensed = outlook.remaining, usage.sensed_seconds
-    hours = {"low": left.low, "median": left.median, "high": left.high} if left else None
+def _joint(own: JointCondition, now: float) -> Document:
+    joint, estimates, usage, forecast = own.joint, own.estimates, own.usage, own.forecast
+    rul, sensed, advice = forecast.remaining, usage.sensed_seconds, own.derating
+    hours = {"low": rul.low, "median": rul.median, "high": rul.high} if rul else {}
+    dates = {key: date(now + 3600 * left) for key, left in hours.items()}
+    turns = usage.travel * joint.config.gear_ratio / math.tau
     rated = joint.config.ratings.rated_life_hours
     return {
         "rotary": joint.rotary,
         "operating_hours": usage.seconds / 3600,
         "archard_exposure": usage.exposure,
-        "friction_shift": _estimate(condition.friction),
+        "friction_shift": _estimate(estimates.friction),
         "impedance_shift": {
-            "latent": twin.encoder.latent[j].tolist(),
-            "damping": _estimate(condition.damping),
-            "breakaway": _estimate(condition.breakaway),
-            "stiffness": _estimate(condition.stiffness),
+            "latent": list(own.encoder.latent),
+            "damping": _estimate(estimates.damping),
+            "breakaway": _estimate(estimates.breakaway),
+            "stiffness": _estimate(estimates.stiffness),
         },
         "encoder": {
-            "weight": float(twin.encoder.reading.weight[j]),
-            "reason": twin.encoder.reason(j),
-            "wear_odds": condition.wear_odds,
-            "adapted": twin.residual.own[j] is not None,
+            "weight": own.encoder.weight,
+            "reason": own.encoder.reason,
+            "wear_odds": estimates.wear_odds,
+            "adapted": own.encoder.adapted,
         },
-        "backlash": _estimate(condition.backlash),
-        "stiffness": _estimate(twin.gear.stiffness(j)),
-        "phase": outlook.phase,
-        "phase_probabilities": outlook.probabilities,
-        "wear_rate": _estimate(outlook.wear_rate or Unknown("no steady phase seen yet")),
-        "remaining_hours": hours,
-        "end_of_life": left
-        and hours
-        and {"cause": left.cause, **{k: date(twin.now + 3600 * h) for k, h in hours.items()}},
-        "temperature": {
-            "celsius": known(estimator.temperature[j]),
-            "measured": math.isfinite(estimator.measured[j]),
-        },
+        "backlash": _estimate(estimates.backlash),
+        "stiffness": _estimate(own.stiffness),
+        "phase": forecast.phase,
+        "phase_probabilities": forecast.probabilities,
+        "wear_rate": _estimate(forecast.wear_rate or Unknown("no steady phase seen yet")),
+        "remaining_hours": hours or None,
+        "end_of_life": rul and {"cause": rul.cause, **dates},
+        "temperature": {"celsius": known(own.temperature), "measured": own.temperature_measured},
         "usage": {
             "travel": usage.travel,
-            "motor_turns": usage.travel * joint.config.gear_ratio / math.tau
-            if joint.rotary
-            else None,
+            "motor_turns": turns if joint.rotary else None,
             "reversals": int(usage.reversals),
             "rms_torque": math.sqrt(usage.squared_torque / sensed) if sensed else None,
             "near_peak_seconds": usage.near_peak_seconds if joint.peak_torque else None,
             "catalogue_life_used": usage.catalogue_share if rated else None,
         },
-        "baseline": _baseline(twin, j),
-        "seconds": dict(zip(USES, estimator.uses[:, j].round(2).tolist(), strict=True)),
-        "note": joint.note,
+        "baseline": own.model and {key: getattr(own.model, key) for key in _BASELINE},
+        "seconds": {use: round(seconds, 2) for use, seconds in own.seconds.items()},
+        "note": "; ".join(filter(None, [_CARRIED * own.carried, joint.note])) or None,
+        "correction": {"preview": known(own.correction), "limit": joint.config.max_correction},
+        "sparing": advice and asdict(advice) | {"life_gain": known(advice.life_gain)},
     }
 
 
-def _baseline(twin: Twin, j: int) -> Document | None:
-    """The reference in the textbook's terms. Without a URDF, the inertia includes the link's."""
-    for each in twin.estimator.chains:
-        if j in each.chain.columns and each.ekf and twin.estimator.fit.known[j]:
-            reference, i = each.ekf.baseline, each.chain.columns.index(j)
-            return {
-                "inertia": float(reference.parameters.rotor_inertia[i]),
-                "coulomb": float(reference.line[0, i]),
-                "viscous": float(reference.line[1, i]),
-                "offset": float(reference.parameters.offset[i]),
-                "speed": float(reference.speed[i]),
-                "friction": float(reference.friction[i]),
-            }
-    return None
+def _curve(own: JointCondition) -> Document | None:
+    if not (model := own.model) or isinstance(own.estimates.friction, Unknown):
+        return None
+    speeds = 3 * model.speed * np.linspace(0, 1, 25) ** 2
+    now, then = (law.torque(speeds, model.load, 1.0) for law in (model.law, model.baseline_law))
+    return {"speed": _short(speeds), "now": _short(now), "baseline": _short(then)}
 
 
-def _sensor(monitor: SensorMonitor) -> Document:
-    reading = monitor.reading
+def _sensor(reading: SensorReading) -> Document:
     own = {key: value for key, value in vars(reading).items() if key != "t"}
     return own | {"health_index": _estimate(reading.health_index), "time": reading.t}
 
 
-def _spectrum(monitor: SensorMonitor) -> Document | None:
-    if (spectrum := monitor.spectrum()) is None:
+def _spectrum(spectrum: OrderSpectrum | None) -> Document | None:
+    if spectrum is None:
         return None
     parts = vars(spectrum).items()
     return {key: _short(part) if isinstance(part, np.ndarray) else part for key, part in parts}

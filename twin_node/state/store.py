@@ -1,134 +1,136 @@
 """Writes a state folder, as its one owner."""
 
-import fcntl
 import json
-import os
 import sqlite3
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 from twin_node.common.errors import StateError
 from twin_node.common.records import Maintenance, Record
-from twin_node.common.signals import Snapshot
-from twin_node.state import database, outbox
-from twin_node.state.codec import encode
+from twin_node.state import checkpoints, database, outbox, tables
 from twin_node.state.reader import Reader
+from twin_node.state.renaming import rename_logs
 
-BY_THE_MINUTE = 90 * 86_400.0
-"""Seconds for which the history keeps every minute. After that, the last record of each hour."""
+BY_THE_MINUTE = 90
+"""Days with data for which the history keeps every minute; before them, the last of each hour.
+No clock is asked, since one that is years ahead would make the recent past look old."""
 
-_INSERT = (
-    f"INSERT INTO history ({', '.join(Record._fields)}) "
-    f"VALUES ({', '.join('?' * len(Record._fields))})"
-)
-
-
-class OwnedError(StateError):
-    """Another process owns the state folder."""
+_DAY = 86_400
+_COLUMNS, _PLACES = tables.LOGS["history"], ", ".join("?" * len(Record._fields))
 
 
 class Store:
-    """Holds the folder's lock until closed. Nothing that is added lasts until `commit`.
+    """Holds the folder's lock until closed. What is added waits for a `commit` that succeeds.
 
-    The methods that write raise `sqlite3.Error`, after which the caller calls `rollback`.
+    Raises `StateError`. A state of an earlier format is migrated.
     """
 
     def __init__(self, folder: Path, robot: str, simulated: bool) -> None:
-        self.folder, self._robot = folder, robot
+        self._path = folder / database.FILE
         self._db: sqlite3.Connection | None = None
-        with database.explained(folder):
-            folder.mkdir(parents=True, exist_ok=True)
-            # Locking the folder itself leaves no file behind, and works where nothing may write.
-            self._lock = os.open(folder, os.O_RDONLY)
-        try:
-            self.saved, self.notes = self._load(simulated)
-        except BaseException:
-            self.close()
-            raise
+        self._alerts: dict[int, Mapping[str, Any]] = {}
+        self.maintenance: list[tuple[Maintenance, float]] = []  # With the newest sample's time.
+        self.renames: Mapping[str, str] = {}
+        with ExitStack() as stack, database.explained(self._path):
+            stack.enter_context(database.owned(folder))
+            if not (self._path.exists() or checkpoints.listed(folder)):
+                database.create(self._path, robot, simulated)
+            with Reader(folder, robot) as reader:
+                reader.check_structure()
+                if simulated and not reader.simulated:
+                    raise StateError(
+                        f"{folder}: this is a real robot's state, which simulated time must not "
+                        "age; give the simulation a --state of its own"
+                    )
+                if reader.migrated:
+                    checkpoints.put_in_place(reader, folder, robot)
+                outbox.reconcile(reader)
+            # A long replay's records, or those of a disk that is full, must not fill the memory.
+            self._staged = stack.enter_context(closing(database.temporary()))
+            self._staged.executescript(
+                "PRAGMA cache_size = -32768;"
+                f"CREATE TABLE staged (minute, {_COLUMNS}, UNIQUE (joint, minute));"
+            )
+            self._held = stack.pop_all()
 
     def add_records(self, records: Iterable[Record]) -> None:
         """A joint's record replaces its last one if that is of the same minute."""
-        db = self._transaction()
-        for record in records:
-            minute = record.time // 60 * 60
-            db.execute(
-                "DELETE FROM history WHERE joint = ? AND time >= ? AND time <= ?",
-                (record.joint, minute, record.time),
-            )
-            db.execute(_INSERT, record)
+        with database.explained(self._path):
+            rows = ((record.time // 60, *record) for record in records)
+            self._staged.executemany(f"REPLACE INTO staged VALUES (?, {_PLACES})", rows)
 
     def add_alerts(self, alerts: Iterable[Mapping[str, Any]]) -> None:
-        """A changed alert gets a new revision, and keeps the time at which it began."""
-        began = "coalesce((SELECT began FROM alerts WHERE id = :id), :raised)"
-        self._transaction().executemany(
-            f"REPLACE INTO alerts (id, began, body) VALUES (:id, {began}, :body)",
-            [{**alert, "body": json.dumps(alert)} for alert in alerts],
-        )
+        self._alerts |= {alert["id"]: alert for alert in alerts}
 
-    def add_maintenance(self, events: Iterable[Maintenance]) -> None:
-        insert = "INSERT INTO maintenance (time, joint, action, note) VALUES (?, ?, ?, ?)"
-        self._transaction().executemany(insert, events)
+    def commit(self, values: Mapping[str, object], logs: bool = True) -> None:
+        """Store these by name, and with `logs` all that was added: everything, or nothing."""
+        with database.explained(self._path):
+            try:
+                db = self._db = self._db or database.write(self._path)
+                db.execute("BEGIN IMMEDIATE")
+                before = db.total_changes
+                if logs:
+                    self._write_logs(db)
+                tables.put(db, values)
+                if db.total_changes > before:
+                    tables.stamp(db)
+                db.execute("COMMIT")
+            except BaseException:
+                self._let_go()  # So that the next attempt sees a disk that has recovered.
+                raise
+            if logs:
+                self._alerts, self.maintenance, self.renames = {}, [], {}
+                self._staged.execute("DELETE FROM staged")
 
-    def thin(self, now: float) -> None:
-        """Keep one record an hour of each joint's old history."""
-        db, until = self._transaction(), (now - BY_THE_MINUTE) // 3600 * 3600
-        since = float(database.document(db, "thinned") or "-inf")
-        if until > since:
-            old = "FROM history WHERE joint = :joint AND time >= :since AND time < :until"
-            last = f"SELECT max(id) {old} GROUP BY CAST(time / 3600 AS INTEGER)"
-            for (joint,) in db.execute("SELECT DISTINCT joint FROM history").fetchall():
-                span = {"joint": joint, "since": since, "until": until}
-                db.execute(f"DELETE {old} AND id NOT IN ({last})", span)
-            db.execute("REPLACE INTO documents VALUES ('thinned', ?)", (repr(until),))
+    def close(self) -> None:
+        self._let_go()
+        self._held.close()
 
-    def commit(self, snapshot: Snapshot, documents: Mapping[str, object]) -> None:
-        db, (text, arrays) = self._transaction(), encode(snapshot)
-        stored = {key for (key,) in db.execute("SELECT hash FROM arrays")}
-        db.executemany("DELETE FROM arrays WHERE hash = ?", [(k,) for k in stored - set(arrays)])
-        new = [(key, data) for key, data in arrays.items() if key not in stored]
-        db.executemany("INSERT INTO arrays VALUES (?, ?)", new)
-        bodies = {name: json.dumps(body) for name, body in documents.items()}
-        db.executemany(
-            "REPLACE INTO documents VALUES (?, ?)", [("snapshot", text), *bodies.items()]
-        )
-        db.execute("COMMIT")
-
-    def rollback(self) -> None:
-        """Also lets go of the file, so that the next write sees a disk that has recovered."""
+    def _let_go(self) -> None:
         if self._db:
             self._db.close()
             self._db = None
 
-    def close(self) -> None:
-        self.rollback()
-        os.close(self._lock)
+    def _write_logs(self, db: sqlite3.Connection) -> None:
+        rename_logs(db, self.renames)
+        ends = {table: tables.last(db, table) for table in tables.LOGS}
+        for minute, time, joint, *rest in self._staged.execute(
+            "SELECT * FROM staged ORDER BY rowid"
+        ):
+            same_minute = "DELETE FROM history WHERE joint = ? AND time BETWEEN ? AND ?"
+            db.execute(same_minute, (joint, 60 * minute, time))
+            db.execute(f"INSERT INTO history ({_COLUMNS}) VALUES ({_PLACES})", (time, joint, *rest))
+        # A changed alert gets a new revision, and keeps the time at which it began.
+        began = "coalesce((SELECT began FROM alerts WHERE id = :id), :raised)"
+        db.executemany(
+            f"REPLACE INTO alerts (id, began, body) VALUES (:id, {began}, :body)",
+            [{**alert, "body": json.dumps(alert)} for alert in self._alerts.values()],
+        )
+        db.executemany(
+            f"INSERT INTO maintenance ({tables.LOGS['maintenance']}) VALUES (?, ?, ?, ?, ?)",
+            [(*event, data_time) for event, data_time in self.maintenance],
+        )
+        for table, end in ends.items():
+            tables.seal(db, table, "rowid > ?", end)
+        new_days = (
+            "SELECT joint, count(DISTINCT CAST(minute / 1440 AS INTEGER)) FROM staged GROUP BY 1"
+        )
+        for joint, count in self._staged.execute(new_days):
+            _thin(db, joint, count)
 
-    def _load(self, simulated: bool) -> tuple[Snapshot, dict[str, Any]]:
-        folder = self.folder
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise OwnedError(
-                f"{folder}: another `twin run` or `twin replay` is using this state; stop it first"
-            ) from None
-        if not (folder / database.FILE).exists():
-            with database.explained(folder):
-                database.create(folder, self._robot, simulated)
-        with Reader(folder, self._robot) as reader:
-            if (verdict := reader.db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-                raise database.damaged(folder, " ".join(verdict.split()))
-            if simulated and not reader.simulated:
-                raise StateError(
-                    f"{folder}: this is a real robot's state, which simulated time must not age; "
-                    "give the simulation a --state of its own"
-                )
-            outbox.reconcile(reader)
-            return reader.snapshot(), json.loads(database.document(reader.db, "notes") or "{}")
 
-    def _transaction(self) -> sqlite3.Connection:
-        if self._db is None:
-            self._db = database.connect(self.folder, self._robot, write=True)
-        if not self._db.in_transaction:
-            self._db.execute("BEGIN IMMEDIATE")
-        return self._db
+def _thin(db: sqlite3.Connection, joint: str, new_days: int) -> None:
+    """Keep one record an hour of the days that these new ones may have pushed out."""
+    day = float("inf")
+    for age in range(BY_THE_MINUTE + new_days):
+        earlier = "SELECT max(time) FROM history WHERE joint = ? AND time < ?"
+        if (time := db.execute(earlier, (joint, day)).fetchone()[0]) is None:
+            return
+        day = time // _DAY * _DAY
+        if age >= BY_THE_MINUTE:
+            old = "FROM history WHERE joint = :joint AND time >= :day AND time <= :time"
+            last = f"SELECT max(id) {old} GROUP BY CAST(time / 3600 AS INTEGER)"
+            span = {"joint": joint, "day": day, "time": time}
+            db.execute(f"DELETE {old} AND id NOT IN ({last})", span)

@@ -17,6 +17,7 @@ from twin_node.core.encoder.residual import bounded
 from twin_node.core.twin import Twin
 from twin_node.inputs.recordings import open_recording
 from twin_node.model.config import Config
+from twin_node.state.schema import TwinState
 from twin_node.state.session import Session
 
 HELD_OUT = 0.2
@@ -60,10 +61,10 @@ def adapt(
     recordings = sorted((open_recording(path, config) for path in paths), key=lambda r: r.start)
     with Session(config, folder) as session:
         twin = session.twin
-        if not twin.estimator.fit.known.any():
+        if not any(joint.model for joint in twin.condition().joints.values()):
             raise StateError(f"{folder}: no baseline yet; make one with `twin replay --baseline`")
         # A copy follows the recordings' own payload and friction, and is then thrown away.
-        gatherer = _Gatherer(Twin(config, copy.deepcopy(twin.snapshot()), live=True))
+        gatherer = _Gatherer(Twin(config, TwinState(**copy.deepcopy(twin.state())), live=True))
         for done, recording in enumerate(recordings):
             for batch in recording.batches():
                 gatherer.twin.feed(batch)
@@ -89,13 +90,15 @@ def _train(twin: Twin, samples: dict[int, _Samples]) -> list[Outcome]:
     """A joint on which training proves itself is then trained on its latest samples too."""
     early = [each[: round((1 - HELD_OUT) * len(each))] for each in samples.values()]
     outcomes = [Outcome(name) for name in twin.config.joints]
+    models = [joint.model for joint in twin.condition().joints.values()]
+    units = [model.friction if model else math.nan for model in models]
     for j, seen, network in zip(samples, early, _fit(early), strict=True):
-        late, unit = samples[j][len(seen) :], float(twin.estimator.fit.friction[j])
-        before, after = (unit * _error(each, late) for each in (twin.residual.own[j], network))
+        late = samples[j][len(seen) :]
+        before, after = (units[j] * _error(each, late) for each in (twin.networks[j], network))
         outcomes[j] = Outcome(outcomes[j].joint, before, after)
     kept = [j for j in samples if outcomes[j].kept]
     for j, network in zip(kept, _fit([samples[j] for j in kept]), strict=True):
-        twin.residual.own[j] = network
+        twin.networks[j] = network
     return outcomes
 
 
@@ -115,7 +118,7 @@ class _Gatherer:
 
     def __init__(self, twin: Twin) -> None:
         self.twin, twin.on_motion = twin, self._take
-        self._rest_speed = np.array([joint.rest_speed for joint in twin.estimator.joints])
+        self._rest_speed = np.array([joint.rest_speed for joint in twin.robot.joints])
         self._kept, self._steps = ThinningBuffer[_Samples](MOST), 0
         self._unjudged: _Samples | None = None
 
@@ -140,9 +143,7 @@ class _Gatherer:
         run, self._steps = self._steps // RUN, self._steps + 1
         if not self._kept.wants(run):
             return
-        prediction = twin.estimator.predict(motion, exact=True)
-        shipped, inputs = twin.residual.parts(motion, prediction.residuals, twin.encoder.latent)
-        missed = (motion.torque - prediction.expected) / twin.estimator.fit.friction - shipped
+        inputs, missed = twin.missed(motion)
         rows = np.diff(motion.t // SPACING, prepend=-1) != 0
         own = inputs.astype(np.float32), np.where(moving, missed, np.nan)
         self._unjudged = _Samples(motion.t, *own)[rows]
@@ -151,5 +152,5 @@ class _Gatherer:
     def _drop_disturbed(self) -> None:
         """Whether a step had contact in it is known only once the twin has learned from it."""
         if self._unjudged is not None:
-            self._unjudged.missed[:, ~self.twin.estimator.undisturbed] = np.nan
+            self._unjudged.missed[:, ~self.twin.undisturbed] = np.nan
             self._unjudged = None

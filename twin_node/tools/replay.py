@@ -2,6 +2,7 @@
 
 import csv
 import logging
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 from twin_node.common.errors import RecordingError, StateError
 from twin_node.common.files import written
 from twin_node.common.signals import Motion
-from twin_node.common.words import as_text
+from twin_node.common.words import as_text, printable, when
 from twin_node.core.compensation.corrector import Corrector
 from twin_node.core.twin import Twin
 from twin_node.inputs.recordings import open_recording
@@ -19,6 +20,14 @@ from twin_node.inputs.stream import UnseenPastError
 from twin_node.model.config import Config
 from twin_node.state.session import Session
 from twin_node.state.status import Document
+
+AHEAD = 86_400.0
+"""Seconds by which a recording may be ahead of this computer: more than a wrong time zone."""
+
+_FUTURE = (
+    "%s: its data ends in the future, on %s, and no earlier recording can follow it. If its clock "
+    "was wrong, take it back with `twin undo`"
+)
 
 _log = logging.getLogger(__name__)
 
@@ -39,11 +48,9 @@ def replay(
     if trace and any(trace.resolve() == path.resolve() for path in paths):
         raise RecordingError(f"{trace}: --trace would overwrite this recording")
     recordings = sorted((open_recording(p, config, start) for p in paths), key=lambda r: r.start)
-    with Session(config, folder, new_baseline=baseline) as session:
-        twin = session.twin
+    with Session(config, folder, baseline=baseline) as session:
+        twin, before = session.twin, session.twin.now
         with _tracing(twin, trace) if trace else nullcontext():
-            if baseline:
-                twin.begin_baseline()
             try:
                 for done, recording in enumerate(recordings):
                     for batch in recording.batches():
@@ -57,9 +64,12 @@ def replay(
                 twin.flush()
             elif lost := _close_baseline(twin, paths[0]):
                 _log.warning("too little of %s for a baseline; its next motion makes one", lost)
-        if twin.stream.skipped:
-            _log.warning("skipped %d samples that this state has seen before", twin.stream.skipped)
-        return session.save()
+        if twin.skipped:
+            _log.warning("skipped %d samples that this state has seen before", twin.skipped)
+        if twin.now > max(time.time() + AHEAD, before):
+            _log.warning(_FUTURE, recordings[-1].path, when(twin.now))
+        more = f" and {len(paths) - 1} more" * (len(paths) > 1)
+        return session.save_undoably(f"replay of {printable(paths[0].name)}{more}")
 
 
 def _close_baseline(twin: Twin, path: Path) -> str:

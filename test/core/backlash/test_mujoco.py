@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from gear_rig import Rig, observe
+from storing import stored
 
+from twin_node.common.lifecycle import Reset
 from twin_node.common.signals import Unknown
 
 pytest.importorskip("mujoco")
@@ -108,7 +110,7 @@ def test_a_softened_gear_shows_against_its_baseline(rig, output):
     observe(replace(rig, stiffness=1.4e4), gear, output=output, day=30)
     assert gear.stiffness_shift(0).value == pytest.approx(-0.3, abs=0.03)
 
-    gear.reset(0)
+    gear.reset(Reset(np.array([True]), "baseline", 0.0))
     observe(replace(rig, stiffness=1.4e4), gear, output=output, day=31)
     assert gear.stiffness_shift(0).value == pytest.approx(0, abs=0.01)
 
@@ -128,7 +130,7 @@ def test_an_old_reading_is_not_passed_off_as_current():
 @pytest.mark.parametrize("output", [exact, None])
 def test_answers_and_reasons_survive_a_restart(output):
     gear, again = observe(Rig(), output=output), observe(Rig(play=0))
-    again.restore(0, gear.snapshot(0))
+    again.load(stored(gear.state()))
     for ask in ("backlash", "stiffness", "stiffness_shift"):
         assert getattr(again, ask)(0) == getattr(gear, ask)(0)
 

@@ -97,7 +97,7 @@ def test_joints_that_get_no_correction(worn, joint):
 def test_a_joint_at_its_derating_temperature_gets_none_but_advice(worn):
     twin = worn.configure({"ratings": {"derating_temperature": 30}}).twin()
     feed(twin, work(6, 5, [0, 0.3, 0], celsius=31))
-    advice = twin.planner.advice(twin.situation())[1]
+    advice = twin._parts.compensator.advice(twin._parts.compensator_inputs(twin._estimates))[1]
     assert driven(twin.correction(), 0.5) == 0
     assert (advice.reason, advice.velocity, advice.acceleration) == ("hot", 0.5, 0.25)
     assert advice.life_gain > 0
@@ -105,15 +105,18 @@ def test_a_joint_at_its_derating_temperature_gets_none_but_advice(worn):
 
 def test_a_temperature_that_is_only_guessed_takes_no_correction_away(worn):
     twin = feed(worn.configure(ambient_temperature=90).twin(), work(6, 2, [0, 0.3, 0]))
-    assert twin.estimator.temperature[1] > 80
+    assert twin._parts.dynamics.temperature[1] > 80
     assert twin.correction().effort.limit[1] > 0
-    assert twin.planner.advice(twin.situation()) == [None] * 3
+    assert (
+        twin._parts.compensator.advice(twin._parts.compensator_inputs(twin._estimates))
+        == [None] * 3
+    )
 
 
 def test_a_seizing_gear_is_not_pushed_through(robot):
     twin = robot.configure({"max_correction": 100}).twin()
     feed(twin, work(5, 30, shift=[0, 2.0, 0], celsius=30))
-    assert twin.estimator.fit.shift[1] > 1.7
+    assert twin._parts.dynamics.fit.shift[1] > 1.7
     assert 0 < driven(twin.correction(), 2.0) < 0.55 * (COULOMB[1] + 1 + VISCOUS[1] * 2)
 
 

@@ -8,7 +8,6 @@ from numpy.testing import assert_allclose
 from plant import COULOMB, ROTOR, Robot, feed, open_alerts, work
 
 from twin_node.common.signals import Batch, JointBlock
-from twin_node.core.assessment import payload
 from twin_node.core.dynamics.chain import USES
 from twin_node.core.twin import Twin
 from twin_node.model.physics.inertia import pseudo_inertia
@@ -16,11 +15,11 @@ from twin_node.state.status import status
 
 
 def shifts(twin):
-    return twin.estimator.fit.shift
+    return twin._parts.dynamics.fit.shift
 
 
 def test_the_baseline_finds_the_joints_and_possible_links(commissioned):
-    estimator = commissioned.twin().estimator
+    estimator = commissioned.twin()._parts.dynamics
     then = estimator.fit.then
     assert_allclose(then.coulomb + then.stribeck, COULOMB, rtol=0.15)
     assert_allclose(then.rotor_inertia[2], ROTOR[2], rtol=0.3)
@@ -32,7 +31,7 @@ def test_the_baseline_finds_the_joints_and_possible_links(commissioned):
 def test_a_step_on_one_joint_is_measured_and_alerted_once(aged):
     twin = feed(aged.twin(), work(6, 20, shift=[0, 0.3, 0], celsius=30))
     assert_allclose(shifts(twin), [0, 0.3, 0], atol=0.025)
-    (alert,) = [each for each in twin.alerts.alerts if each.category == "wear"]
+    (alert,) = [each for each in twin.condition().alerts if each.category == "wear"]
     assert (alert.joint, alert.kind, alert.level) == ("lift", "friction", "warning")
 
 
@@ -45,23 +44,23 @@ def test_what_is_not_wear_does_not_read_as_wear(commissioned, change):
     twin = feed(commissioned.twin(), work(5, 25, **{"celsius": 30, "program": 7, **change}))
     assert abs(shifts(twin)).max() < 0.06
     assert not open_alerts(twin, "wear")
-    assert payload(twin.estimator).value == pytest.approx(change.get("payload", 0), abs=0.15)
+    assert twin.condition().payload.value == pytest.approx(change.get("payload", 0), abs=0.15)
 
 
 def test_a_part_picked_every_three_seconds_raises_nothing(commissioned):
     held = (np.arange(6000) // 300 % 2)[:, None]
     twin = feed(commissioned.twin(), work(5, 60, payload=2.0 * held, celsius=30))
     assert abs(shifts(twin)).max() < 0.05
-    assert not twin.alerts.alerts
+    assert not twin.condition().alerts
 
 
 def test_a_push_saturation_and_rest_are_each_left_out_by_name(robot):
     twin = robot.configure({"ratings": {"peak_torque": 100}}).twin()
-    before, block = twin.estimator.uses.copy(), work(5, 20, celsius=30)
+    before, block = twin._parts.dynamics.uses.copy(), work(5, 20, celsius=30)
     block.effort[500:700, 0] += 25
     block.effort[1000:1200, 1] = 100
     rest = work(6, 4, celsius=30, pace=0.0)
-    seconds = dict(zip(USES, feed(twin, block, rest).estimator.uses - before, strict=True))
+    seconds = dict(zip(USES, feed(twin, block, rest)._parts.dynamics.uses - before, strict=True))
     assert 2 <= seconds["contact"][0] <= 4  # With the steps in which either began and ended.
     assert_allclose(seconds["saturation"], [0, 2, 0], atol=0.2)
     assert seconds["standstill"].min() > 3.5
@@ -92,7 +91,10 @@ def test_a_ceiling_mount_makes_its_own_baseline(tmp_path):
     up = [0, 0, 9.81]
     twin = Twin(Robot(tmp_path).configure(gravity=up).config)
     feed(twin, work(0, 20, gravity=up))
-    assert "not enough motion" in status(twin)["joints"]["lift"]["friction_shift"]["reason"]
+    assert (
+        "not enough motion"
+        in status(twin.condition())["joints"]["lift"]["friction_shift"]["reason"]
+    )
     feed(twin, work(0.01, 50, gravity=up, program=1), work(1, 20, [0, 0, 0.3], gravity=up))
     assert_allclose(shifts(twin), [0, 0, 0.3], atol=0.05)
 
@@ -101,7 +103,7 @@ def test_without_a_urdf_each_joint_has_a_model_of_its_own(tmp_path):
     twin = Twin(Robot(tmp_path).configure(urdf=None, tool_links=[]).config)
     twin.begin_baseline()
     feed(twin, work(0, 30, celsius=30)).close_baseline()
-    yaw = status(feed(twin, work(1, 30, [0.3, 0, 0], celsius=30)))["joints"]["yaw"]
+    yaw = status(feed(twin, work(1, 30, [0.3, 0, 0], celsius=30)).condition())["joints"]["yaw"]
     assert yaw["friction_shift"]["value"] == pytest.approx(0.3, abs=0.05)
     assert "no URDF" in yaw["note"]
 
@@ -109,6 +111,6 @@ def test_without_a_urdf_each_joint_has_a_model_of_its_own(tmp_path):
 def test_a_joint_without_effort_still_counts_its_hours(tmp_path):
     block, twin = work(0, 10), Twin(Robot(tmp_path).configure().config)
     twin.feed(Batch(JointBlock.of(block.t, 3, position=block.position)))
-    joint = status(feed(twin))["joints"]["bend"]
+    joint = status(feed(twin).condition())["joints"]["bend"]
     assert joint["operating_hours"] * 3600 == pytest.approx(10, abs=0.5)
     assert "lack effort" in joint["friction_shift"]["reason"]

@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 
 import numpy as np
 import pytest
+from storing import stored
 
 from twin_node.common.errors import TwinError
 from twin_node.common.resources import shipped
@@ -54,7 +55,7 @@ def test_a_wild_sample_poisons_nothing(name, wild):
     encoder, window = TemporalEncoder(1), signals()
     getattr(window, name)[40] = wild
     encoder.update(window, NO_VIBRATION, ALL)
-    assert encoder.snapshot(0)["counts"][1] == 1
+    assert encoder.state(0).counts[1] == 1
     assert all(np.isfinite(part).all() for part in vars(encoder.reading).values())
 
 
@@ -69,12 +70,17 @@ def test_input_unlike_the_training_lowers_the_weight():
     assert "unlike" in strange.reason(0)
 
 
-def test_summaries_of_other_weights_are_not_taken_over():
-    saved, encoder = fed().snapshot(0), TemporalEncoder(1)
-    encoder.restore(0, saved | {"encoder": "base-000000"})
-    assert not encoder.latent.any()
-    encoder.restore(0, saved)
-    assert encoder.latent.any()
+def test_other_weights_take_over_no_summary_but_keep_the_baseline():
+    first, same, other = fed(), TemporalEncoder(1), TemporalEncoder(1)
+    saved = stored(first.state(0))
+    same.load(0, saved)
+    assert (same.latent == first.latent).all()
+    assert same.latent.any()
+    saved.weights, saved.summaries = "base-000000", saved.summaries + 1
+    other.load(0, saved)
+    assert not other.latent.any()
+    assert other.state(0).counts.tolist() == [first.state(0).counts[0], 0]
+    assert other.state(0).summaries[0] == pytest.approx(first.state(0).summaries[0], abs=1e-4)
 
 
 def test_the_history_does_not_depend_on_how_a_stream_is_cut():

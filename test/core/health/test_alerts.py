@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from plant import DAY, EPOCH, Robot, feed, open_alerts, work
+from storing import stored
 
+from twin_node.common.lifecycle import Reset
 from twin_node.common.signals import Batch, Finding, JointBlock
 from twin_node.core.health.alerts import AlertBook
 from twin_node.core.twin import Twin
@@ -14,21 +16,41 @@ WORN = Finding("wear", "friction", "warning", "worn", "a")
 
 
 def test_wear_that_comes_back_reopens_its_alert_until_it_is_serviced():
-    book = AlertBook({})
+    book = AlertBook(["a"])
     for t, findings in enumerate([[WORN], [WORN], [], [WORN]]):
         book.update(findings, t * 10 * DAY)
     assert [(alert.raised, alert.cleared) for alert in book.alerts] == [(0, None)]
-    book.service("a", 31 * DAY)
+    book.reset(Reset(np.array([True]), "regrease", 31 * DAY))
     book.update([WORN], 40 * DAY)
     assert [alert.cleared for alert in book.alerts] == [31 * DAY, None]
 
 
+def test_an_alert_remembers_when_it_first_became_critical():
+    book, critical = AlertBook(["a"]), replace(WORN, level="critical")
+    for t, findings in enumerate([[WORN], [critical], [WORN], [critical]], 1):
+        book.update(findings, t)
+    book.update([critical, Finding("data", "storage", "critical", "full")], 5)
+    assert [(alert.raised, alert.critical) for alert in book.alerts] == [(1, 2), (5, 5)]
+
+
+@pytest.mark.parametrize(("kind", "spans"), [("stale", [(1, 3), (4, None)]), ("lost", [(1, None)])])
+def test_each_outage_is_its_own_alert_and_no_return_is_acknowledged(kind, spans):
+    book, found = AlertBook(["a"]), Finding("data", kind, "warning", "gone")
+    book.update([found], 1)
+    book.acknowledge(1, 2)
+    book.update([], 3)
+    book.update([found], 4)
+    assert [(alert.raised, alert.cleared) for alert in book.alerts] == spans
+    assert book.alerts[-1].acknowledged is None
+
+
 def test_an_alert_that_gets_worse_must_be_acknowledged_again():
-    book = AlertBook({})
+    book = AlertBook(["a"])
     book.update([replace(WORN, level="info")], 1)
     book.update([WORN], 2)
     book.acknowledge(1, 3)
-    book = AlertBook(book.snapshot())
+    saved, book = stored(book.state()), AlertBook(["a"])
+    book.load(saved)
     book.update([WORN], 4)
     assert (book.alerts[0].raised, book.alerts[0].acknowledged) == (2, 3)
     book.update([replace(WORN, level="critical")], 5)
@@ -71,27 +93,27 @@ def test_silence_and_a_missing_joint_are_stale(commissioned):
     for signal in (block.position, block.velocity, block.effort):
         signal[100:, 2] = np.nan
     twin.feed(Batch(block))
-    assert twin.stale() == ["bend"]
+    assert [joint.arriving for joint in twin.condition().joints.values()] == [True, True, False]
     assert [(a.kind, a.joint) for a in open_alerts(twin)] == [("stale", "bend")]
     twin.wait(6.0, block.t[-1] + 6)
-    assert len(twin.stale()) == 3
+    assert not any(joint.arriving for joint in twin.condition().joints.values())
     assert ("stale", None) in [(a.kind, a.joint) for a in open_alerts(twin)]
 
 
 def test_a_looping_clock_is_a_data_alert_and_no_travel(commissioned):
     twin, block = commissioned.twin(live=True), work(5, 4, celsius=30)
-    before = twin.health.usage.totals(0).travel
+    before = twin._parts.usage.totals(0).travel
     feed(twin, block, block)
     assert [alert.kind for alert in open_alerts(twin)] == ["clock_jump"]
     once = abs(np.diff(block.position[:, 0])).sum()
-    assert twin.health.usage.totals(0).travel - before == pytest.approx(2 * once, rel=0.02)
+    assert twin._parts.usage.totals(0).travel - before == pytest.approx(2 * once, rel=0.02)
 
 
 def test_a_simulators_stamps_do_not_age_a_real_robot(commissioned):
     twin, block = commissioned.twin(live=True), work(0, 3)
-    before = twin.health.usage.totals(0)
+    before = twin._parts.usage.totals(0)
     feed(twin, replace(block, t=block.t - EPOCH + 1))
-    assert ([a.kind for a in open_alerts(twin)], twin.health.usage.totals(0)) == (
+    assert ([a.kind for a in open_alerts(twin)], twin._parts.usage.totals(0)) == (
         ["undated"],
         before,
     )
@@ -107,8 +129,8 @@ def test_a_new_unit_on_a_lone_joint_is_not_wear(tmp_path):
     twin.begin_baseline()
     feed(twin, alone(work(0, 20))).close_baseline()
     feed(twin, alone(work(1, 70, rate=50), gain=4))
-    assert {alert.category for alert in twin.alerts.alerts} == {"data"}
-    assert not twin.situation().known.any()
+    assert {alert.category for alert in twin.condition().alerts} == {"data"}
+    assert not twin._parts.compensator_inputs(twin._estimates).known.any()
 
 
 def steady(folder, speed, torque):
@@ -117,7 +139,7 @@ def steady(folder, speed, torque):
     ones = np.ones((len(t), 3))
     signals = {"position": speed * t[:, None] * ones, "velocity": speed * ones}
     feed(twin, JointBlock.of(EPOCH + t, 3, effort=torque * ones + 1e-3 * t[:, None], **signals))
-    return twin.health.usage.totals(0)
+    return twin._parts.usage.totals(0)
 
 
 def test_slow_heavy_hours_wear_more_than_fast_light_ones(tmp_path):

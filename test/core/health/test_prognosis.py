@@ -6,11 +6,11 @@ from itertools import groupby
 
 import numpy as np
 import pytest
+from storing import stored
 
 from twin_node.common.signals import Estimate
 from twin_node.core.health.prognosis import Forecast, Prognosis, Rul
 from twin_node.core.health.wording import replacement_advice
-from twin_node.state.codec import decode, encode
 
 DAY, EPOCH, LIMIT = 86400.0, 1.75e9, 0.5
 
@@ -26,14 +26,14 @@ def follow(shift, days, prognosis=None, noise=0.015, work=float, each=None):
         reading = shift(day) + np.random.default_rng(day).normal(0, noise)
         prognosis.add(EPOCH + DAY * day, work(day), Estimate(reading, 0.025), None, None, False)
         if each:
-            each(prognosis.outlook)
+            each(prognosis.forecast)
     return prognosis
 
 
 def hear(prognosis, times, index, alerted=False):
     for t in times:
         prognosis.add(EPOCH + t, t, None, None, index, alerted)
-    return prognosis.outlook
+    return prognosis.forecast
 
 
 def runs(phases):
@@ -59,13 +59,13 @@ def test_a_joint_already_run_in_is_only_ever_steady():
     "shift", [lambda day: 0.2 * (day >= 40), lambda day: 0.3 * (day in (30, 59))]
 )
 def test_a_step_or_a_wild_reading_is_no_acceleration(shift):
-    outlook = follow(shift, range(60)).outlook
+    outlook = follow(shift, range(60)).forecast
     assert (outlook.phase, outlook.remaining) == ("steady", None)
 
 
 @pytest.mark.parametrize("today", [80, 83, 86])
 def test_the_interval_holds_the_end_and_the_fan_meets_the_limit_there(today):
-    outlook = follow(pitting, range(today + 1)).outlook
+    outlook = follow(pitting, range(today + 1)).forecast
     left = outlook.remaining
     assert left.cause == "friction"
     assert left.low < 24 * (87.8 - today) < left.high < 4 * left.low
@@ -78,8 +78,8 @@ def test_wear_goes_by_exposure_so_half_the_work_doubles_the_time_left():
     def eased(day):
         return min(day, 30 + day / 2)
 
-    full = follow(lambda day: 0.004 * day, range(86)).outlook
-    half = follow(lambda day: 0.004 * eased(day), range(111), work=eased).outlook
+    full = follow(lambda day: 0.004 * day, range(86)).forecast
+    half = follow(lambda day: 0.004 * eased(day), range(111), work=eased).forecast
     assert half.remaining.median == pytest.approx(2 * full.remaining.median, rel=0.25)
     assert half.wear_rate.value == pytest.approx(0.004, abs=3 * half.wear_rate.sd)
     assert half.wear_rate.sd < 0.001
@@ -87,10 +87,10 @@ def test_wear_goes_by_exposure_so_half_the_work_doubles_the_time_left():
 
 def test_regreasing_ends_the_forecast_that_it_undoes():
     prognosis = follow(pitting, range(82))
-    assert prognosis.outlook.phase == "accelerated"
+    assert prognosis.forecast.phase == "accelerated"
     prognosis.regreased()
-    assert prognosis.outlook == Forecast()
-    outlook = follow(lambda day: 0.001 * day, range(82, 100), prognosis).outlook
+    assert prognosis.forecast == Forecast()
+    outlook = follow(lambda day: 0.001 * day, range(82, 100), prognosis).forecast
     assert outlook.phase == "steady"
     assert outlook.remaining is None or outlook.remaining.low > 24 * 20
 
@@ -101,12 +101,12 @@ def test_play_ends_a_life_only_where_it_has_a_limit(limit, cause):
     for day in range(84):
         play = Estimate(1e-3 + 2e-3 * pitting(day), 4e-5)
         prognosis.add(EPOCH + DAY * day, day, Estimate(0.0, 0.025), play, None, False)
-    assert prognosis.outlook.phase == "accelerated"
-    assert getattr(prognosis.outlook.remaining, "cause", None) == cause
+    assert prognosis.forecast.phase == "accelerated"
+    assert getattr(prognosis.forecast.remaining, "cause", None) == cause
 
 
 def test_a_joint_past_its_limit_has_no_time_left():
-    outlook = follow(pitting, range(92)).outlook
+    outlook = follow(pitting, range(92)).forecast
     assert outlook.remaining.high == 0
     assert "replacement now" in replacement_advice(outlook, EPOCH)
 
@@ -148,24 +148,23 @@ def test_a_minute_given_again_replaces_the_first_and_nonsense_is_ignored():
         follow(pitting, [80], prognosis)
     spoilt.add(EPOCH, 0, Estimate(9.0, 0.01), None, None, False)
     spoilt.add(math.nan, 81, Estimate(9.0, 0.01), None, None, False)
-    assert spoilt.outlook == plain.outlook
+    assert spoilt.forecast == plain.forecast
     spoilt.add(EPOCH + 81 * DAY, 81, Estimate(math.nan, 0), Estimate(0, math.inf), math.inf, False)
-    assert spoilt.outlook.friction == plain.outlook.friction
+    assert spoilt.forecast.friction == plain.forecast.friction
 
 
 def test_a_restored_prognosis_says_the_same():
     first, second = follow(pitting, range(80)), Prognosis(LIMIT, None)
     hear(first, [80 * DAY], 1.0)
     assert hear(first, [81 * DAY], 3.0, alerted=True).remaining
-    text, arrays = encode(first.snapshot())
-    second.restore(decode(text, arrays.__getitem__))
-    assert second.outlook == first.outlook
+    second.load(stored(first.state()))
+    assert second.forecast == first.forecast
 
 
 def test_the_state_stops_growing():
     prognosis = Prognosis(LIMIT, None)
     sizes = [
-        len(pickle.dumps(follow(lambda _: 0.0, days, prognosis).snapshot()))
+        len(pickle.dumps(follow(lambda _: 0.0, days, prognosis).state()))
         for days in (range(100), range(100, 1000))
     ]
     assert sizes[1] <= 1.01 * sizes[0]
@@ -177,7 +176,7 @@ def phases_of(depth):
     for day, value in enumerate(depth):
         prognosis.add(DAY * day, day, None, Estimate(value, 0.02 * np.ptp(depth)), None, False)
         if day % 2:
-            seen.append(prognosis.outlook.phase)
+            seen.append(prognosis.forecast.phase)
     return runs(seen)
 
 

@@ -4,11 +4,11 @@ import pickle
 
 import numpy as np
 import pytest
+from storing import stored
 from vibration_rig import RATE, RATIO, Rig, knocks, sensor, steady, to_and_fro
 
 from twin_node.common.signals import Unknown
 from twin_node.core.vibration import SensorMonitor
-from twin_node.state.codec import decode, encode
 
 
 def louder(times):
@@ -95,9 +95,8 @@ def test_a_restored_monitor_goes_on_as_the_first_would():
     first, second = Rig().baseline(), Rig().baseline()
     for rig in (first, second):
         rig.visit(8, sound=pitted)
-    saved, second.monitor = second.monitor.snapshot(), SensorMonitor("accel", sensor(), RATIO)
-    text, arrays = encode(saved)
-    second.monitor.restore(decode(text, arrays.__getitem__))
+    saved, second.monitor = second.monitor.state(), SensorMonitor("accel", sensor(), RATIO)
+    second.monitor.load(stored(saved))
     assert second.open == first.open != set()
     ours, theirs = first.visit(3, sound=pitted), second.visit(3, sound=pitted)
     assert theirs.health_index.value == pytest.approx(ours.health_index.value, rel=1e-4)
@@ -106,5 +105,18 @@ def test_a_restored_monitor_goes_on_as_the_first_would():
 
 def test_the_state_stops_growing():
     rig = Rig(rate=2000, bearing=None).baseline()
-    sizes = [rig.visit(count) and len(pickle.dumps(rig.monitor.snapshot())) for count in (32, 16)]
+    sizes = [rig.visit(count) and len(pickle.dumps(rig.monitor.state())) for count in (32, 16)]
     assert sizes[1] < 1.02 * sizes[0]
+
+
+@pytest.mark.parametrize("edit", [{"gear_ratio": 2 * RATIO}, {"rate_hz": 1}, {"fault_orders": []}])
+def test_a_corrected_setting_keeps_the_rise_and_its_warning(edit):
+    rig = Rig().baseline()
+    before, state = rig.visit(8, sound=pitted).health_index.value, rig.monitor.state()
+    owner = state if "gear_ratio" in edit else state.assessor
+    setattr(owner, *next(iter(edit.items())))  # As it was when the baseline was made.
+    rig.monitor = SensorMonitor("accel", sensor(), RATIO)
+    rig.monitor.load(stored(state))
+    assert [f.level for f in rig.monitor.findings() if f.category == "wear"] != []
+    assert rig.monitor.reading.health_index.value == pytest.approx(before, rel=0.05)
+    assert rig.visit(24, sound=pitted).health_index.value == pytest.approx(before, rel=0.15)

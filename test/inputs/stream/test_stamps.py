@@ -18,7 +18,7 @@ class Intake:
     """A stream, with the times that it has passed on and all that it has found meanwhile."""
 
     def __init__(self, live=False):
-        self.stream = Stream(CONFIG, [True] * 2, live, {})
+        self.stream = Stream(CONFIG, [True] * 2, live)
         self.rows, self.chunks, self.found = [], [], set()
 
     def send(self, rows=(), chunks=(), batch=10**6, timed=False):

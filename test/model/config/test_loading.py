@@ -62,7 +62,7 @@ def test_invisible_white_space_is_placed(tmp_path, encoding, blank, name):
 @pytest.mark.parametrize("path", sorted((ROOT / "config").glob("*.yaml")), ids=lambda p: p.name)
 def test_the_examples_make_a_twin(path):
     config = load_config(path)
-    assert len(Twin(config).conditions) == len(config.joints)
+    assert len(Twin(config).condition().joints) == len(config.joints)
 
 
 def test_every_key_is_documented():

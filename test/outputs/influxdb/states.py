@@ -29,13 +29,12 @@ def alert(number, raised, **values):
     return {"id": number, "raised": raised, "joint": "elbow", **usual, **empty, **values}
 
 
-def store(folder, records=(), alerts=(), maintenance=(), robot="arm", simulated=False, thin=0):
+def store(folder, records=(), alerts=(), maintenance=(), robot="arm", simulated=False):
     with closing(Store(folder, robot, simulated)) as owner:
         owner.add_records(records)
         owner.add_alerts(alerts)
-        owner.add_maintenance(maintenance)
-        owner.thin(thin)
-        owner.commit({}, {})
+        owner.maintenance += [(event, event.time) for event in maintenance]
+        owner.commit({})
 
 
 def deliver(config, folder, **options):

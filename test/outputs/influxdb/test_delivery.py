@@ -17,6 +17,7 @@ from twin_node.common.records import Maintenance
 from twin_node.common.words import printable
 from twin_node.outputs.influxdb import points
 from twin_node.outputs.influxdb.server import Server
+from twin_node.state.reader import Reader
 from twin_node.state.store import Store
 
 
@@ -49,10 +50,12 @@ def test_the_open_minute_and_hour_are_overwritten(tmp_path, target, stored):
 def test_thinning_leaves_the_server_its_minutes(tmp_path, target, stored, sync):
     store(tmp_path, minutes(120))
     sync(target)
-    store(tmp_path, [record(later := START + 100 * 86_400)], thin=later)
-    assert "Sent 1 records" in sync(target)[1]
-    assert len(stored("twin_minute")) == 121
-    assert [row["minutes"] for row in stored("twin_hour")] == [60, 60, 1]
+    store(tmp_path, [record(START + day * 86_400) for day in range(10, 100)])
+    with Reader(tmp_path, "arm") as reader:
+        assert len(list(reader.history())) == 2 + 90
+    assert "Sent 90 records" in sync(target)[1]
+    assert len(stored("twin_minute")) == 120 + 90
+    assert [row["minutes"] for row in stored("twin_hour")] == [60, 60] + [1] * 90
 
 
 def test_an_alert_stays_one_point_through_every_change(tmp_path, target, stored):
@@ -126,7 +129,7 @@ def test_sync_works_beside_an_owner_in_mid_transaction(tmp_path, target, stored,
     with closing(Store(tmp_path, "arm", False)) as owner:
         owner.add_records(minutes(2, first=3))
         assert "Sent 3 records" in sync(target)[1]
-        owner.commit({}, {})
+        owner.commit({})
         assert "Sent 2 records" in sync(target)[1]
     assert len(stored("twin_minute")) == 5
 

@@ -6,7 +6,8 @@ from statistics import median
 
 import numpy as np
 
-from twin_node.common.signals import Estimate, Snapshot, Unknown
+from twin_node.common.signals import Estimate, Unknown
+from twin_node.state.schema import MeasurementsState
 
 RECENT = 9
 """Readings behind an estimate: their median survives four bad ones."""
@@ -72,16 +73,17 @@ class Measurements:
         ratio = new.value / old.value
         return Estimate(ratio - 1, ratio * math.hypot(new.sd / new.value, old.sd / old.value))
 
-    def snapshot(self) -> Snapshot:
-        lists = {"baseline": self._baseline, "recent": self._recent}
-        rows = {name: np.array([astuple(one) for one in kept]) for name, kept in lists.items()}
-        return {**rows, "reason": self.reason}
+    def forget(self) -> None:
+        self._baseline, self._recent = [], []
 
-    def restore(self, saved: Snapshot) -> None:
-        self.reason = saved["reason"]
+    def state(self) -> MeasurementsState:
+        rows = (np.array(list(map(astuple, kept))) for kept in (self._baseline, self._recent))
+        return MeasurementsState(next(rows), next(rows), self.reason)
+
+    def load(self, state: MeasurementsState) -> None:
+        self.reason = state.reason
         self._baseline, self._recent = (
-            [Measurement(*map(float, row)) for row in saved[name]]
-            for name in ("baseline", "recent")
+            [Measurement(*row) for row in rows.tolist()] for rows in (state.baseline, state.recent)
         )
 
     def _fresh(self, now: float) -> list[Measurement]:

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from twin_node.common.signals import Array, Estimate, Motion, Snapshot, Unknown
+from twin_node.common.lifecycle import Reset, stored
+from twin_node.common.signals import Array, Estimate, Motion, Unknown
 from twin_node.core.backlash import crossings
 from twin_node.core.backlash.measurements import Measurements
 from twin_node.core.backlash.motor import MotorSide
 from twin_node.core.backlash.output import OutputEncoder, shorten
 from twin_node.core.backlash.trace import Samples
 from twin_node.model.robot import Joint
+from twin_node.state.schema import BacklashState, GearState
 
 STRETCH = 2.0
 """Seconds of motor signals that are looked at together: long beside the overlap that they need."""
@@ -73,25 +75,30 @@ class GearObserver:
         sources = self._outputs[j].stiffness, self._motors[j].stiffness
         return self._first(j, *(source.shift(self._now) for source in sources))
 
-    def reset(self, j: int) -> None:
-        """Forget this joint's past, so that its next readings are its baseline."""
-        joint = self._joints[j]
-        self._outputs[j], self._motors[j] = OutputEncoder(joint), MotorSide(joint)
+    def reset(self, reset: Reset) -> None:
+        """A joint's next readings become its baseline."""
+        for j in reset.indices("replace", "baseline"):
+            joint = self._joints[j]
+            self._outputs[j], self._motors[j] = OutputEncoder(joint), MotorSide(joint)
+        for j in reset.indices("effort_scale"):
+            self._outputs[j].stiffness.forget()
+            self._motors[j].stiffness.forget()
 
-    def snapshot(self, j: int) -> Snapshot:
-        readings = {name: kept.snapshot() for name, kept in self._readings(j).items()}
-        seen, motor = self._outputs[j].seen, self._motors[j]
-        memory = {"output": seen, "obstacle": motor.obstacle, "knocked": list(motor.knocked)}
-        return {**readings, **memory, "now": self._now}
+    def state(self) -> BacklashState:
+        joints = {}
+        for j, motor in enumerate(self._motors):
+            methods = {name: kept.state() for name, kept in self._methods(j).items()}
+            own = self._outputs[j].seen, motor.obstacle, list(motor.knocked)
+            joints[self._joints[j].name] = GearState(methods, *own)
+        return BacklashState(self._now, joints)
 
-    def restore(self, j: int, saved: Snapshot) -> None:
-        self.reset(j)
-        for name, kept in self._readings(j).items():
-            if name in saved:
-                kept.restore(saved[name])
-        self._outputs[j].seen, self._motors[j].obstacle = saved["output"], saved["obstacle"]
-        self._motors[j].knocked.extend(saved["knocked"])
-        self._now = max(self._now, saved["now"])
+    def load(self, state: BacklashState) -> None:
+        self._now = state.time
+        for j, own in stored([joint.name for joint in self._joints], state.joints):
+            for name, kept in own.methods.items():
+                self._methods(j)[name].load(kept)
+            self._outputs[j].seen, self._motors[j].obstacle = own.output_encoder, own.obstacle
+            self._motors[j].knocked.extend(own.knocked)
 
     def _look_at_motors(self) -> None:
         samples = Samples.join(self._waiting)
@@ -113,13 +120,14 @@ class GearObserver:
             return Unknown(reasons[0])
         return Unknown(f"no output encoder, and {self._motors[j].obstacle or reasons[-1]}")
 
-    def _readings(self, j: int) -> dict[str, Measurements]:
+    def _methods(self, j: int) -> dict[str, Measurements]:
+        """By the names that they are stored under."""
         output, motor = self._outputs[j], self._motors[j]
         return {
-            "twist_play": output.play,
-            "pushed_play": output.pushed,
-            "knock_play": motor.play,
-            "take_up_play": motor.taken_up,
+            "twist_backlash": output.play,
+            "pushed_backlash": output.pushed,
+            "knock_backlash": motor.play,
+            "take_up_backlash": motor.taken_up,
             "twist_stiffness": output.stiffness,
             "ringing_stiffness": motor.stiffness,
         }

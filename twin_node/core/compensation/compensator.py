@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from twin_node.common.lifecycle import Reset
 from twin_node.common.signals import Array, Finding, Motion
 from twin_node.core.compensation import curves
 from twin_node.core.compensation.derating import Advice, Derating
@@ -13,6 +14,7 @@ from twin_node.core.compensation.inputs import CompensatorInputs
 from twin_node.core.compensation.model import LARGEST, CorrectionModel, EffortChannel
 from twin_node.model.config import Config
 from twin_node.model.robot import Joint, declared_friction
+from twin_node.state.schema import CompensatorState
 
 __all__ = ["Advice", "FrictionCompensator"]
 
@@ -30,7 +32,7 @@ hardest just as the teeth meet, given that the motor starts a little late."""
 
 
 class FrictionCompensator:
-    """Never raises for a situation: a joint whose numbers make no sense gets no correction."""
+    """Never raises for its inputs: a joint whose numbers make no sense gets no correction."""
 
     def __init__(self, joints: Sequence[Joint], config: Config) -> None:
         own = [joint.config for joint in joints]
@@ -47,11 +49,20 @@ class FrictionCompensator:
         self._derating = Derating(config.ambient_temperature)
         self._corrected = np.zeros(len(joints), dtype=bool)
 
-    def observe(self, motion: Motion) -> None:
+    def update(self, motion: Motion) -> None:
         if len(motion):
-            self._guard.observe(motion, self._corrected)
-            self._headroom.observe(motion)
-            self._derating.observe(motion)
+            self._guard.update(motion, self._corrected)
+            self._headroom.update(motion)
+            self._derating.update(motion)
+
+    def reset(self, reset: Reset) -> None:
+        self._guard.reset(reset)
+
+    def state(self) -> CompensatorState:
+        return self._guard.state()
+
+    def load(self, state: CompensatorState) -> None:
+        self._guard.load(state)
 
     @np.errstate(all="ignore")
     def plan(self, inputs: CompensatorInputs) -> CorrectionModel:

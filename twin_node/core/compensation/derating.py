@@ -47,7 +47,7 @@ class Derating:
         self._recent: deque[Array] = deque(maxlen=SAMPLES)
         self._tick = 0.0
 
-    def observe(self, motion: Motion) -> None:
+    def update(self, motion: Motion) -> None:
         ticks = np.floor(motion.t / SPACING)
         kept = motion[np.diff(ticks, prepend=self._tick) != 0]
         self._tick = ticks[-1]

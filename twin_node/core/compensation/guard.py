@@ -8,8 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from twin_node.common.lifecycle import Reset, stored
 from twin_node.common.signals import Array, Finding, Mask, Motion
 from twin_node.model.robot import Joint
+from twin_node.state.schema import BackOffState, CompensatorState
 
 SLOWEST = 0.4
 """Seconds between reversals at the most. Position loops ring faster, and most work is slower."""
@@ -41,7 +43,7 @@ class _Watch:
         self._returning = True
         self.gain = 1.0
 
-    def observe(self, motion: Motion, column: int) -> None:
+    def update(self, motion: Motion, column: int) -> None:
         velocity = np.nan_to_num(motion.velocity[:, column])
         asked = np.nan_to_num(motion.reference_velocity[:, column])
         for t, unasked in self._reversals(motion, velocity, asked):
@@ -57,6 +59,13 @@ class _Watch:
         elif abs(now - self._shaken) > self._calm:
             self._returning = True
             self.gain = min(self.gain + seconds / RETURN, 1.0)
+
+    def state(self) -> BackOffState:
+        return BackOffState(self.gain, self._calm, self._shaken, self._returning)
+
+    def load(self, state: BackOffState) -> None:
+        self.gain, self._calm, self._returning = state.gain, state.calm, state.returning
+        self._shaken = state.shaken
 
     def _reversals(self, motion: Motion, velocity: Array, asked: Array) -> list[tuple[float, bool]]:
         """When each swing ended, and whether it was mostly not what the reference asked for."""
@@ -76,14 +85,27 @@ class _Watch:
 
 class OscillationGuard:
     def __init__(self, joints: Sequence[Joint]) -> None:
-        self._names = [joint.name for joint in joints]
+        self._joints, self._names = joints, [joint.name for joint in joints]
         self._watches = [_Watch(joint.rest_speed) for joint in joints]
 
-    def observe(self, motion: Motion, corrected: Mask) -> None:
+    def update(self, motion: Motion, corrected: Mask) -> None:
         """Watch the joints that are `corrected`, and those that are still backed off."""
         for column, watch in enumerate(self._watches):
             if corrected[column] or watch.gain < 1:
-                watch.observe(motion, column)
+                watch.update(motion, column)
+
+    def reset(self, reset: Reset) -> None:
+        for j in reset.indices("replace"):
+            self._watches[j] = _Watch(self._joints[j].rest_speed)
+
+    def state(self) -> CompensatorState:
+        return CompensatorState(
+            dict(zip(self._names, map(_Watch.state, self._watches), strict=True))
+        )
+
+    def load(self, state: CompensatorState) -> None:
+        for j, own in stored(self._names, state.joints):
+            self._watches[j].load(own)
 
     @property
     def gains(self) -> Array:

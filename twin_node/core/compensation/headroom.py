@@ -12,8 +12,7 @@ from twin_node.model.physics.motor import envelope
 from twin_node.model.robot import Joint
 
 MEMORY = 60.0
-"""Seconds over which RMS torque is taken, and a dip in voltage is remembered: about a winding's
-time constant, and longer than most work cycles."""
+"""Seconds for which a dip in voltage is remembered: longer than most work cycles."""
 
 DERATING_TEMPERATURE = 80.0
 """°C, where none is configured: about the most that greases and servo housings are rated for."""
@@ -44,14 +43,11 @@ class Headroom:
             [r.derating_temperature for r in ratings], DERATING_TEMPERATURE
         )
         self._needed_voltage = config.min_bus_voltage or np.nan
-        self._mean_square = np.zeros(len(joints))
         self._lowest_voltage, self._time = np.nan, -np.inf
 
-    def observe(self, motion: Motion) -> None:
+    def update(self, motion: Motion) -> None:
         kept = np.exp(-abs(motion.t[-1] - self._time) / MEMORY)
         self._time = motion.t[-1]
-        recent = motion.dt @ np.nan_to_num(motion.torque) ** 2 / MEMORY
-        self._mean_square = kept * self._mean_square + recent
         lowest = np.fmin.reduce(motion.bus_voltage)
         recovered = lowest + kept * (self._lowest_voltage - lowest)
         self._lowest_voltage = np.fmin(lowest, recovered) if lowest > 0 else self._lowest_voltage
@@ -59,7 +55,7 @@ class Headroom:
     def heat(self, inputs: CompensatorInputs) -> Array:
         """0 for a joint that is cool, rising to 1 at its derating temperature or its rating."""
         warmth = np.nan_to_num(1 + (inputs.temperature - self._derating_temperature) / WARM)
-        overload = np.interp(np.sqrt(self._mean_square) / self._continuous, OVERLOAD, (0, 1))
+        overload = np.interp(inputs.rms_torque / self._continuous, OVERLOAD, (0, 1))
         return np.asarray(np.clip(np.fmax(warmth, overload), 0, 1))
 
     def supply(self, inputs: CompensatorInputs) -> float:

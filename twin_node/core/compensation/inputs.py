@@ -1,4 +1,4 @@
-"""What the planner is told about the joints."""
+"""What the friction compensator is told about the joints."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,6 +23,7 @@ class CompensatorInputs:
     backlash: Array  # rad, NaN if unknown.
     backlash_baseline: Array
     temperature: Array  # °C, NaN if unknown.
+    rms_torque: Array  # Nm, over about a minute.
     accelerated: Mask  # In the last phase of wear.
     bus_voltage: float  # NaN if unknown.
     learned: Callable[[Array], Array] | None = None  # Further Nm at (samples, joints) velocities.

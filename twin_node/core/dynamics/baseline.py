@@ -6,7 +6,7 @@ import numpy as np
 
 from twin_node.common.signals import Array, Indices, Mask
 from twin_node.core.dynamics.bins import BIN, Bins
-from twin_node.core.dynamics.joint_model import COUNT, Operation, Parameters
+from twin_node.core.dynamics.joint_model import COUNT, FRICTION_SIZES, Operation, Parameters
 
 CORRELATION = 0.5 / BIN
 """Bins that count as one independent sample. What a model misses in a real joint (ripple, cable
@@ -30,6 +30,7 @@ class Baseline:
     line: Array  # (2, joints): the Coulomb and viscous friction nearest to the whole law.
     temperature: Array  # °C, the sensor's mean; NaN without one.
     observed: Array  # °C, the thermal observer's mean.
+    carried_sd: Array  # Of the friction shift that was taken out of it, by `rewound`.
 
     @property
     def parameters(self) -> Parameters:
@@ -38,6 +39,20 @@ class Baseline:
     def slots(self, joint: int) -> Indices:
         """Where a joint's own parameters are in `covariance`."""
         return len(self.inertial) + joint + len(self.known) * np.arange(COUNT)
+
+    def rewound(self, shift: Array, sd: Array) -> "Baseline":
+        """The healthy model, if this one was identified when friction had shifted by so much."""
+        scale = np.ones_like(self.own)
+        scale[FRICTION_SIZES] = 1 / (1 + shift)
+        whole = np.append(np.ones(len(self.inertial)), scale)
+        return replace(
+            self,
+            own=self.own * scale,
+            covariance=self.covariance * np.outer(whole, whole),
+            friction=self.friction / (1 + shift),
+            line=self.line / (1 + shift),
+            carried_sd=sd,
+        )
 
     def adopting(self, other: "Baseline", joints: Mask) -> "Baseline":
         """This reference, with the own parameters of some joints taken from another."""

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from twin_node.common.signals import Array, Mask, Snapshot
+from twin_node.common.signals import Array, Mask
 from twin_node.common.thinning import ThinningBuffer
 from twin_node.core.dynamics.bins import BIN, Bins
+from twin_node.state.schema import CollectorState
 
 ENOUGH = 60.0
 """Seconds of sliding that make a joint's reference unasked: several cycles of most programs."""
@@ -25,12 +26,9 @@ MOST_BINS = 12_000
 class BaselineCollector:
     """Bins in which some joint slid, with the load on it where the body is known already."""
 
-    def __init__(self, joints: int, saved: Snapshot | None = None) -> None:
-        saved = saved or {}
-        self._kept = ThinningBuffer[tuple[float, Array]](MOST_BINS, saved.get("stride", 1))
-        if "bins" in saved:
-            self._keep(Bins(**saved["bins"]), saved["load"])
-        self.seconds: Array = saved.get("seconds", np.zeros((2, joints)))  # Forward and back.
+    def __init__(self, joints: int) -> None:
+        self._kept = ThinningBuffer[tuple[float, Array]](MOST_BINS)
+        self.seconds: Array = np.zeros((2, joints))  # Forward and back.
 
     def add(self, bins: Bins, load: Array) -> None:
         """`bins.direction` is zero for every sample that is not to be learned from."""
@@ -77,9 +75,13 @@ class BaselineCollector:
         if not self.seconds.any():
             self._kept.stride = 1
 
-    def snapshot(self) -> Snapshot:
-        saved: Snapshot = {"stride": self._kept.stride, "seconds": self.seconds}
-        if self._kept.items:
-            bins, saved["load"] = self.gathered()
-            saved["bins"] = vars(bins)
-        return saved
+    def state(self) -> CollectorState:
+        if not self._kept.items:
+            return CollectorState(self._kept.stride, self.seconds, None, None)
+        bins, load = self.gathered()
+        return CollectorState(self._kept.stride, self.seconds, vars(bins), load)
+
+    def load(self, state: CollectorState) -> None:
+        self._kept.stride, self.seconds = state.stride, state.seconds
+        if state.bins and state.load is not None:
+            self._keep(Bins(**state.bins), state.load)

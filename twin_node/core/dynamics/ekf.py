@@ -5,12 +5,14 @@ uncertainty that the baseline left, so a speed, pose or temperature that the bas
 is learned as part of the reference, and widens the spread rather than reading as wear.
 """
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
+from msgspec.structs import asdict
 from scipy.linalg import solve_triangular
 
-from twin_node.common.signals import Array, Indices, Mask, Snapshot
+from twin_node.common.signals import Array, Indices, Mask
 from twin_node.core.dynamics.baseline import CORRELATION, Baseline, operation
 from twin_node.core.dynamics.bins import BIN, Bins
 from twin_node.core.dynamics.innovation import FRICTION_STEP, innovation_test
@@ -24,6 +26,7 @@ from twin_node.core.dynamics.joint_model import (
     linearise,
 )
 from twin_node.model.load import LoadModel
+from twin_node.state.schema import BaselineState, EkfState
 
 SHIFT_DRIFT = 0.0015
 """Per √s of motion. With a real joint's noise, the filter then settles in about half a minute."""
@@ -66,20 +69,16 @@ NOISE_TIME = 20.0
 class Ekf:
     """The present condition of one chain."""
 
-    def __init__(self, baseline: Baseline, body: LoadModel, saved: Snapshot | None = None) -> None:
+    def __init__(self, baseline: Baseline, body: LoadModel) -> None:
         self.baseline, self._body = baseline, body
         self._payload = slice(len(body.payload_sd))
         self._inertial = slice(self._payload.stop, self._payload.stop + len(baseline.inertial))
         self._own = slice(self._inertial.stop, None)
         joints = len(baseline.known)
         self._slots = self._own.start + np.arange(COUNT * joints).reshape(COUNT, joints)
-
-        saved = saved or {}
-        self._mean: Array = saved.get("mean", self._resting_mean())
-        self._covariance: Array = saved.get("covariance", self._resting_covariance())
-        self._noise: Array = saved.get("noise", baseline.noise)
-        self._time: float | None = saved.get("time")
-        self._doubt: float = saved.get("doubt", 0.0)
+        self._mean, self._covariance = self._resting_mean(), self._resting_covariance()
+        self._noise, self._doubt = baseline.noise, 0.0
+        self._time: float | None = None
 
     @property
     def parameters(self) -> Parameters:
@@ -141,7 +140,7 @@ class Ekf:
         return "learned"
 
     def adopt(self, baseline: Baseline, joints: Mask) -> None:
-        """Start these joints afresh from a reference that differs in them alone."""
+        """Start these joints afresh from a baseline that differs in them alone."""
         self.baseline = baseline
         slots = self._slots[:, joints].ravel()
         self._mean[slots] = self._resting_mean()[slots]
@@ -150,14 +149,37 @@ class Ekf:
         self._covariance[block] = self._resting_covariance()[block]
         self._noise = np.where(joints, baseline.noise, self._noise)
 
+    def start_at(self, shift: Array, joints: Mask) -> None:
+        self._mean[self._slots[SHIFT, joints]] = shift[joints]
+
     def expect_step(self, joints: Mask) -> None:
         """Let these joints' friction change at once, as after a regreasing."""
         shifts = self._slots[SHIFT]
         self._covariance[shifts, shifts] += joints * FRICTION_STEP**2
 
-    def snapshot(self) -> Snapshot:
-        names = "mean", "covariance", "noise", "time", "doubt"
-        return {name: getattr(self, f"_{name}") for name in names}
+    def expect_links(self, change: Array) -> None:
+        """Let π move by `change`, or not: a URDF may gain a gripper long after the robot did."""
+        doubt, covariance = np.outer(change, change), self.baseline.covariance.copy()
+        covariance[: len(change), : len(change)] += doubt
+        self.baseline = replace(self.baseline, covariance=covariance)
+        self._covariance[self._inertial, self._inertial] += doubt
+
+    def state(self) -> EkfState:
+        estimate = self._mean.copy(), self._covariance.copy(), self._noise
+        return EkfState(BaselineState(**vars(self.baseline)), *estimate, self._time, self._doubt)
+
+    @classmethod
+    def of(cls, state: EkfState, body: LoadModel, same_tools: bool) -> "Ekf":
+        """With other tools, the payload is found anew."""
+        ekf = cls(Baseline(**asdict(state.baseline)), body)
+        kept = slice(None if same_tools else ekf._payload.stop - len(ekf._mean), None)
+        ekf._mean[kept], ekf._covariance[kept, kept] = (
+            state.mean[kept],
+            state.covariance[kept, kept],
+        )
+        ekf._noise, ekf._doubt = state.noise, state.doubt
+        ekf._time = state.time if same_tools else None
+        return ekf
 
     def _keep_in_bounds(self) -> None:
         """Move to the most probable state in which no coefficient is beyond its bounds.

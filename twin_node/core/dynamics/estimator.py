@@ -1,18 +1,23 @@
 """The analytical layer of a whole robot: its chains, their temperatures and their payloads."""
 
+import math
+from itertools import compress
+
 import numpy as np
 
-from twin_node.common.errors import StateError
-from twin_node.common.signals import Array, Estimate, Mask, Motion, Snapshot, Unknown
+from twin_node.common.lifecycle import Reset, stored
+from twin_node.common.signals import Array, Estimate, Mask, Motion, Unknown
 from twin_node.core.dynamics.baseline import warming
 from twin_node.core.dynamics.bins import Binner, Bins
-from twin_node.core.dynamics.chain import USES, ChainEstimator, fingerprint
+from twin_node.core.dynamics.chain import USES, ChainEstimator
+from twin_node.core.dynamics.edits import edit_of
 from twin_node.core.dynamics.fit import Fit
 from twin_node.core.dynamics.joint_model import friction_law
 from twin_node.core.dynamics.prediction import Prediction, predict, rigid_load
 from twin_node.core.dynamics.temperature import ThermalObserver
 from twin_node.model.physics.friction import Friction
 from twin_node.model.robot import RobotDescription
+from twin_node.state.schema import ChainState, DynamicsState, JointDynamicsState
 
 LOAD_TIME = 10.0
 """Seconds of motion over which the typical load and inertia are averaged: a cycle or two."""
@@ -22,34 +27,33 @@ PAYLOAD_FLOOR = 0.02
 
 
 class Estimator:
-    """Raises `StateError` if a saved reference is of another mechanism, unless it `may_forget`."""
+    """Predicts each joint's torque, and learns from what was measured."""
 
-    def __init__(
-        self, mechanism: RobotDescription, ambient: float, saved: Snapshot, may_forget: bool
-    ) -> None:
-        self.joints = joints = mechanism.joints
+    def __init__(self, robot: RobotDescription, ambient: float) -> None:
+        self.joints = joints = robot.joints
+        self._names = [joint.name for joint in joints]
         self._rest_speed = np.array([joint.rest_speed for joint in joints])
         self._binner = Binner(self._rest_speed)
         self._thermal = ThermalObserver(joints, ambient)
-
-        # What was saved of joints that have left the configuration is kept for their return.
-        self._saved: Snapshot = {"chains": {}, "joints": {}, **saved}
-        self._prints = [fingerprint(chain) for chain in mechanism.chains]
-        self._drop_outdated(may_forget)
-        self.chains = [
-            ChainEstimator(chain, self._saved["chains"].get(key))
-            for chain, key in zip(mechanism.chains, self._prints, strict=True)
-        ]
+        self.chains = [ChainEstimator(chain) for chain in robot.chains]
+        self._outdated: list[ChainState] = []  # Kept until replaced, in case the edit is undone.
+        self._unmodelled: Array = np.full((2, len(joints)), np.nan)  # Their last known `shift`.
         self.uses = np.zeros((len(USES), len(joints)))  # Seconds since each joint's baseline began.
         self.latest = self.uses.copy()  # The same, of the last block alone.
         self.typical_load = np.zeros(len(joints))  # Nm, the mean size while moving.
         self.link_inertia, self.measured = np.full((2, len(joints)), np.nan)  # kg·m², °C
-        for j, joint in enumerate(joints):
-            if own := self._saved["joints"].get(joint.name):
-                self._thermal.restore(j, own["thermal"])
-                self.uses[:, j] = own["uses"]
-                self.typical_load[j], self.link_inertia[j], self.measured[j] = own["recent"]
+        self.trusted = True  # False while the shifts may be a change of the effort's unit.
+        self.rescaled: Mask = np.zeros(len(joints), bool)  # Found by `load`, as is `lost`.
+        self.lost: Mask = np.zeros(len(joints), bool)
         self._refit()
+
+    @property
+    def shift(self) -> Array:
+        """(2, joints): friction shift and its standard deviation; tracked, carried or else NaN."""
+        shift = self._unmodelled.copy()
+        for each in self.chains:
+            shift[:, each.chain.columns] = each.carried
+        return np.where(self.fit.known, [self.fit.shift, self.fit.shift_sd], shift)
 
     @property
     def temperature(self) -> Array:
@@ -76,7 +80,7 @@ class Estimator:
         load = rigid_load(self.chains, motion, exact)
         return predict(self.fit, motion, load, housing, self._rest_speed)
 
-    def learn(self, motion: Motion, load: Array) -> None:
+    def update(self, motion: Motion, load: Array) -> None:
         bins = self._binner.add(motion, self._thermal.housing)
         self._thermal.update(coarse := motion.coarse)
         self.measured = motion.temperature[-1]
@@ -84,7 +88,7 @@ class Estimator:
         for each in self.chains if len(bins) else ():
             columns = each.chain.columns
             own = {name: part[:, columns] for name, part in vars(bins).items() if name != "t"}
-            self.latest[:, columns] = each.learn(Bins(t=bins.t, **own))
+            self.latest[:, columns] = each.update(Bins(t=bins.t, **own))
         self.uses += self.latest
         self._follow_load(coarse, load[np.searchsorted(motion.t, coarse.t)])
         self._refit()
@@ -109,8 +113,16 @@ class Estimator:
                 }
         return found
 
-    def obstacle(self, j: int) -> Unknown | None:
-        """Why a joint's friction cannot be told, if so."""
+    def payload(self) -> Estimate | Unknown:
+        """The mass on all tools together, beyond the baseline's."""
+        if tools := self.payloads().values():
+            return Estimate(sum(t.value for t in tools), math.hypot(*(t.sd for t in tools)))
+        if any(each.chain.body.tools for each in self.chains):
+            return Unknown("not enough motion for a baseline yet")
+        return Unknown("needs a URDF with a fixed base")
+
+    def obstacle(self, j: int, carried: bool = False) -> Unknown | None:
+        """Why a joint's friction is not tracked, or if a `carried` shift will do, not known."""
         joint, seconds = self.joints[j], dict(zip(USES, self.uses[:, j], strict=True))
         if joint.unmodelled:
             return Unknown(joint.unmodelled)
@@ -118,7 +130,7 @@ class Estimator:
             return Unknown(
                 "its torque sensor is on the link's side, which hides the gear's friction"
             )
-        if self.fit.known[j]:
+        if self.fit.known[j] or (carried and np.isfinite(self.shift[0, j])):
             return None
         if seconds["missing"] > sum(seconds.values()) / 2:
             return Unknown("its samples lack effort or position, or are too far apart")
@@ -126,55 +138,66 @@ class Estimator:
 
     def begin_baseline(self) -> None:
         for each in self.chains:
-            each.begin_baseline()
-        self.uses[:] = 0
-        self._refit()
+            each.declared = True
 
     def close_baseline(self) -> None:
         for each in self.chains:
             each.close_baseline()
         self._refit()
 
-    def forget(self, joints: Mask) -> None:
-        """Let these joints make a new reference from their next motion."""
+    def reset(self, reset: Reset) -> None:
+        """After a regreasing friction may step. Otherwise the next motion makes a new baseline."""
+        anew = reset.indices("replace", "baseline")
         for each in self.chains:
-            if joints[each.chain.columns].any():
-                each.forget(joints[each.chain.columns])
-        self.uses[:, joints] = 0
+            joints = reset.joints[each.chain.columns]
+            if anew and joints.any():
+                each.forget(joints)
+            elif each.ekf:
+                each.ekf.expect_step(joints)
+        self.uses[:, anew], self._unmodelled[:, anew] = 0, np.nan
+        self._outdated = self._not_of({self._names[j] for j in anew})
         self._refit()
 
-    def expect_step(self, joints: Mask) -> None:
-        for each in self.chains:
-            if each.ekf:
-                each.ekf.expect_step(joints[each.chain.columns])
-        self._refit()
+    def state(self) -> DynamicsState:
+        joints = {}
+        for j, (name, (shift, sd)) in enumerate(zip(self._names, self.shift.T, strict=True)):
+            seconds = dict(zip(USES, self.uses[:, j], strict=True))
+            recent = self.typical_load[j], self.link_inertia[j], self.measured[j]
+            known = (shift, sd) if np.isfinite(shift) else None
+            joints[name] = JointDynamicsState(self._thermal.state(j), seconds, *recent, known)
+        outdated = self._not_of(set(compress(self._names, self.fit.known)))
+        return DynamicsState([*outdated, *(c.state() for c in self.chains)], joints, self.trusted)
 
-    def snapshot(self) -> Snapshot:
-        for each, key in zip(self.chains, self._prints, strict=True):
-            names = [joint.name for joint in each.chain.joints]
-            self._saved["chains"][key] = {"names": names, **each.snapshot()}
-        for j, joint in enumerate(self.joints):
-            self._saved["joints"][joint.name] = {
-                "thermal": self._thermal.snapshot(j),
-                "uses": self.uses[:, j],
-                "recent": np.array([self.typical_load[j], self.link_inertia[j], self.measured[j]]),
-            }
-        return self._saved
+    def load(self, state: DynamicsState) -> None:
+        """A joint whose model no longer holds carries its friction shift over to the next one."""
+        shift = self._unmodelled
+        for j, own in stored(self._names, state.joints):
+            self._thermal.load(j, own.thermal)
+            self.uses[:, j] = [own.seconds[use] for use in USES]
+            self.typical_load[j], self.link_inertia[j] = own.typical_load, own.link_inertia
+            self.measured[j], shift[:, j] = own.measured_temperature, own.friction_shift or np.nan
+        self.trusted, unused = state.trusted, list(state.chains)
+        for each in self.chains:
+            columns = each.chain.columns
+            for i, then in enumerate(unused):
+                if edit := edit_of(then, each.chain):
+                    self.rescaled[columns] = edit.rescaled
+                    # A new scale that answers an alert restores the baseline's own units.
+                    if not (edit.rescaled.any() and self.trusted):
+                        each.load(unused.pop(i), edit)
+                        break
+            carried = np.isfinite(shift[0, columns]) & ~each.known
+            self.lost[columns] = carried & (not self.trusted)
+            self.uses[:, columns] *= each.known | each.collector.seconds.any(axis=0) | ~carried
+            each.carried = np.where(carried, shift[:, columns], np.nan)
+        self._outdated = [chain for chain in unused if chain.ekf]
+        self._refit()
 
     def _refit(self) -> None:
         self.fit = Fit.of(self.chains, len(self.joints))
 
-    def _drop_outdated(self, may_forget: bool) -> None:
-        modelled = {joint.name for joint in self.joints if not joint.unmodelled}
-        for key, chain in list(self._saved["chains"].items()):
-            if key not in self._prints and (names := [n for n in chain["names"] if n in modelled]):
-                if "reference" in chain and not may_forget:
-                    raise StateError(
-                        f"the baseline of {', '.join(names)} was made with another URDF, gravity, "
-                        "set of joints or tools, gear ratio or effort scale. Put that back, or "
-                        "start anew: `twin replay --baseline` or `twin maintenance baseline --all`"
-                    )
-                del self._saved["chains"][key]
+    def _not_of(self, names: set[str]) -> list[ChainState]:
+        return [chain for chain in self._outdated if names.isdisjoint(chain.joints)]
 
     def _follow_load(self, motion: Motion, load: Array) -> None:
         weight = motion.dt[:, None] * ((abs(motion.velocity) > self._rest_speed) & ~np.isnan(load))

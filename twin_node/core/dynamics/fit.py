@@ -60,5 +60,6 @@ def _rows(ekf: Ekf) -> Array:
     parting = PARTING * ekf.parameters.shift
     for share, unseen in ((ref.lubricant_share, 0.0), (1.0, parting), (0.0, parting)):
         shift, sd = ekf.shift(share)
-        rows += [shift, np.sqrt(sd**2 + unseen**2 + (RUN_TO_RUN * (1 + shift)) ** 2)]
+        variance = sd**2 + unseen**2 + ref.carried_sd**2 + (RUN_TO_RUN * (1 + shift)) ** 2
+        rows += [shift, np.sqrt(variance)]
     return np.array(rows)

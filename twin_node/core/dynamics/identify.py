@@ -83,6 +83,7 @@ def identify(bins: Bins, used: Mask, body: LoadModel, known_load: Array | None =
         line=_nearest_line(abs(doing.velocity), whole, used),
         temperature=temperature,
         observed=observed,
+        carried_sd=np.zeros_like(speed),
     )
 
 

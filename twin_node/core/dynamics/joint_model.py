@@ -30,9 +30,7 @@ class Parameters(NamedTuple):
     offset: Array  # τ0: the current sensor's zero.
     thinning: Array  # k in η, 1/K
     hot_drag: Array  # h, 1/K
-    torque_constant_drift: (
-        Array  # The share of the torque constant's fall that the driver leaves uncorrected.
-    )
+    torque_constant_drift: Array  # The share of its fall that the driver leaves uncorrected.
     # Its condition now; zero at baseline.
     shift: Array  # s
     damping: Array  # d: the lubricant's change beyond s.
@@ -43,6 +41,10 @@ COUNT = len(Parameters._fields)
 SHIFT, DAMPING, TEMPERATURE_BIAS = (
     Parameters._fields.index(f) for f in ("shift", "damping", "temperature_bias")
 )
+FRICTION_SIZES = [
+    Parameters._fields.index(f) for f in ("coulomb", "stribeck", "load_factor", "viscous", "shear")
+]
+"""The parameters to which friction is proportional."""
 
 
 @dataclass(frozen=True)

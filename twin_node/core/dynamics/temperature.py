@@ -9,9 +9,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from twin_node.common.signals import Array, Motion, Snapshot
+from twin_node.common.signals import Array, Motion
 from twin_node.model.physics.heat import Thermal, resistance_ratio
 from twin_node.model.robot import Joint
+from twin_node.state.schema import ThermalState
 
 TYPICAL = Thermal(
     winding_capacity=1.5, winding_resistance=40.0, housing_capacity=28.5, housing_resistance=20.0
@@ -58,13 +59,12 @@ class ThermalObserver:
             # Wrong ratings must not boil the model: no joint takes twice its losses for long.
             self._step(np.minimum(copper, 2), np.minimum(gear, 2), seconds)
 
-    def snapshot(self, joint: int) -> Snapshot:
-        columns = self._time, self._assumed, self.winding, self.housing
-        return {"state": np.array([column[joint] for column in columns])}
+    def state(self, j: int) -> ThermalState:
+        return ThermalState(self._time[j], self._assumed[j], self.winding[j], self.housing[j])
 
-    def restore(self, joint: int, saved: Snapshot) -> None:
-        self._time[joint], most, self.winding[joint], self.housing[joint] = saved["state"]
-        self._assumed[joint] = max(self._assumed[joint], most)
+    def load(self, j: int, state: ThermalState) -> None:
+        self._time[j], self.winding[j], self.housing[j] = state.time, state.winding, state.housing
+        self._assumed[j] = max(self._assumed[j], state.assumed_torque)
 
     def _step(self, copper: Array | float, gear: Array | float, seconds: Array | float) -> None:
         self.winding, self.housing = TYPICAL.step(

@@ -18,12 +18,12 @@ class BaselineBuffer:
         self._estimator, self._encoder = estimator, encoder
         self._rest_speed = np.array([joint.rest_speed for joint in estimator.joints])
         self._modelled = np.array([not joint.unmodelled for joint in estimator.joints])
-        self._waiting = ~estimator.fit.known
+        self.waiting = np.ones(len(estimator.joints), bool)  # For their baseline.
         self._steps, self._offered = ThinningBuffer[tuple[Motion, Array]](MOST_VALUES), 0
 
-    def keep(self, motion: Motion, temperature: Array) -> None:
+    def update(self, motion: Motion, temperature: Array) -> None:
         """Take a step that the estimator has learned from, with the temperatures that it saw."""
-        if (waiting := self._waiting & self._modelled).any():
+        if (waiting := self.waiting & self._modelled).any():
             working = (abs(motion.velocity) > self._rest_speed) & np.isfinite(motion.torque)
             if working[:, waiting].any():
                 size = max(motion.velocity.size, MOST_VALUES // MOST_STEPS)
@@ -33,16 +33,16 @@ class BaselineBuffer:
 
     def hand_over(self) -> None:
         """Give the encoder the baseline of each joint that has just got its reference."""
-        ready = self._waiting & self._estimator.fit.known
+        ready = self.waiting & self._estimator.fit.known
         if ready.any():
-            self._waiting = self._waiting & ~ready
+            self.waiting = self.waiting & ~ready
             for motion, temperature in self._steps.items:
                 prediction = self._estimator.predict(motion, observed=temperature)
                 self._encoder.add_baseline(prediction.residuals, ready)
-            if not (self._waiting & self._modelled).any():
+            if not (self.waiting & self._modelled).any():
                 self._steps, self._offered = ThinningBuffer(MOST_VALUES), 0
 
-    def start_over(self, joint: int) -> None:
+    def reset(self, joint: int) -> None:
         """What was kept shows this joint as it no longer is."""
-        self._waiting[joint] = True
+        self.waiting[joint] = True
         self._steps, self._offered = ThinningBuffer(MOST_VALUES), 0

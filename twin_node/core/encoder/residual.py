@@ -12,11 +12,12 @@ from pathlib import Path
 
 import numpy as np
 
-from twin_node.common.signals import Array, Motion, Residuals, Snapshot
+from twin_node.common.signals import Array, Motion, Residuals
 from twin_node.core.encoder.features import MotionFeatures, steady
 from twin_node.core.encoder.perceptron import Perceptron
 from twin_node.core.encoder.weights import RESIDUAL, digest, read_arrays
 from twin_node.model.transmission import Transmission
+from twin_node.state.schema import ResidualState
 
 LARGEST = 1.5
 """For each part, in units of friction. On motion far from any it knows, a network says anything."""
@@ -30,7 +31,7 @@ class ResidualNetwork:
 
     def __init__(self, transmission: Transmission, folder: Path) -> None:
         self._shared = Perceptron(**read_arrays(folder / RESIDUAL))
-        self._transmission = transmission
+        self._transmission, self._ratios = transmission, transmission.matrix.diagonal().tolist()
         self._history, self._end = MotionFeatures(), -math.inf
         self.own: list[Perceptron | None] = [None] * len(transmission.matrix)
 
@@ -62,12 +63,14 @@ class ResidualNetwork:
         terms = self._shared(steady(way * velocity, way * friction, load))
         return bounded(((terms[0] - terms[1]) / 2 * latent).sum(-1))
 
-    def snapshot(self, joint: int) -> Snapshot | None:
+    def state(self, joint: int) -> ResidualState | None:
         own = self.own[joint]
-        return own._asdict() if own else None
+        return ResidualState(self._ratios[joint], own._asdict()) if own else None
 
-    def restore(self, joint: int, saved: Snapshot | None) -> None:
-        self.own[joint] = Perceptron(**saved) if saved else None
+    def load(self, joint: int, state: ResidualState | None) -> None:
+        """What was learned with another gear ratio has the ripple in the wrong places."""
+        if state and state.gear_ratio in (None, self._ratios[joint]):
+            self.own[joint] = Perceptron(**state.layers)
 
 
 def shared_torque(network: Perceptron, history: Array, latent: Array) -> Array:

@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from twin_node.common.resources import shipped
-from twin_node.common.signals import Array, Mask, Residuals, Snapshot
+from twin_node.common.signals import Array, Mask, Residuals
 from twin_node.core.encoder.latent import SHIFTS
 from twin_node.core.encoder.weights import READOUT, RESIDUAL, TRUNK, digest, read_graph
-from twin_node.core.encoder.windows import WINDOW, informative, resample
+from twin_node.core.encoder.windows import CHANNELS, STEPS, WINDOW, informative, resample
+from twin_node.state.schema import SummariesState
 
 MEMORY = 60
 """Windows over which the present summary fades by 1/e: a few cycles of a typical program."""
@@ -26,6 +27,7 @@ READ_EVERY = 4
 """Windows between readouts. A summary of a minute's motion changes little in two seconds."""
 
 _THEN, _NOW = 0, 1
+_NO_WINDOWS: Array = np.empty((0, len(CHANNELS), STEPS), np.float32)
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class TemporalEncoder:
         self._summaries = np.zeros((joints, 2, size), np.float32)
         self._counts = np.zeros((joints, 2), np.float32)
         self._seen = np.full(joints, -math.inf)  # The time of each joint's last window.
+        self._baselines = [_NO_WINDOWS] * joints  # The windows behind each first summary.
         self._too_slow, self._unread = False, 0
         self._reading: Inference | None = None
 
@@ -85,7 +88,7 @@ class TemporalEncoder:
     def update(self, window: Residuals, vibration: Array, usable: Mask) -> None:
         """Take up to half a second of the `usable` joints, with their vibration index or NaN."""
         now = float(window.t[-1])
-        joints, summaries = self._summarise(window, vibration, usable)
+        joints, _, summaries = self._summarise(window, vibration, usable)
         if len(joints):
             paused = abs(now - self._seen[joints]) > PAUSE
             self._seen[joints] = now
@@ -96,7 +99,9 @@ class TemporalEncoder:
 
     def add_baseline(self, window: Residuals, usable: Mask) -> None:
         """Take a window from the time with which these joints are to be compared."""
-        joints, summaries = self._summarise(window, np.full(len(usable), np.nan), usable)
+        joints, windows, summaries = self._summarise(window, np.full(len(usable), np.nan), usable)
+        for j, own in zip(joints, windows, strict=True):
+            self._baselines[j] = np.concatenate([self._baselines[j], [own]])
         self._add(joints, _THEN, summaries, math.inf)
         self._reading = None
 
@@ -111,35 +116,38 @@ class TemporalEncoder:
     def reset(self, joint: int) -> None:
         """Forget a joint, as for a new baseline."""
         self._summaries[joint], self._counts[joint], self._reading = 0, 0, None
+        self._baselines[joint] = _NO_WINDOWS
 
-    def snapshot(self, joint: int) -> Snapshot:
-        return {
-            "encoder": self.name,
-            "summaries": self._summaries[joint].copy(),
-            "counts": self._counts[joint].copy(),
-            "seen": self._seen[joint],
-        }
+    def state(self, joint: int) -> SummariesState:
+        own = self._summaries[joint].copy(), self._counts[joint].copy(), self._seen[joint]
+        return SummariesState(self.name, *own, self._baselines[joint])
 
-    def restore(self, joint: int, saved: Snapshot) -> None:
-        """Continue from a snapshot, unless other weights made it: their summaries are not ours."""
-        if saved.get("encoder") == self.name:
-            self._summaries[joint], self._counts[joint] = saved["summaries"], saved["counts"]
-            self._seen[joint], self._reading = saved["seen"], None
+    def load(self, joint: int, state: SummariesState) -> None:
+        """Other weights' summaries mean nothing to these, so the baseline is summarised anew."""
+        self._baselines[joint], self._reading = state.baseline_windows, None
+        if state.weights == self.name:
+            self._summaries[joint], self._counts[joint] = state.summaries, state.counts
+            self._seen[joint] = state.seen
+        elif count := len(state.baseline_windows):
+            summaries = self._trunk.run(None, {"windows": state.baseline_windows})[0]
+            self._summaries[joint, _THEN], self._counts[joint, _THEN] = summaries.mean(0), count
 
     def _summarise(
         self, rows: Residuals, vibration: Array, usable: Mask
-    ) -> tuple[np.ndarray, Array]:
-        joints, summaries = np.empty(0, int), self._summaries[:0, _NOW]
+    ) -> tuple[np.ndarray, Array, Array]:
+        """The joints that show something, with their windows and summaries."""
+        joints, windows, summaries = np.empty(0, int), _NO_WINDOWS, self._summaries[:0, _NOW]
         whole = rows.t[-1] - rows.t[0] > 0.75 * WINDOW
         if whole or len(rows) == 1:
             self._too_slow = len(rows) < FEWEST_SAMPLES
         if whole and not self._too_slow and usable.any():
-            window = resample(rows, vibration)
-            joints = np.flatnonzero(usable & informative(window))
+            windows = resample(rows, vibration)
+            joints = np.flatnonzero(usable & informative(windows))
+            windows = windows[joints]
             if len(joints):
-                summaries = self._trunk.run(None, {"windows": window[joints]})[0]
+                summaries = self._trunk.run(None, {"windows": windows})[0]
         sound = np.isfinite(summaries).all(axis=1)  # One NaN would stay in a mean for good.
-        return joints[sound], summaries[sound]
+        return joints[sound], windows[sound], summaries[sound]
 
     def _add(self, joints: np.ndarray, time: int, summaries: Array, most: Array | float) -> None:
         """A running mean, in which the past counts for at `most` so many windows."""

@@ -1,13 +1,20 @@
 """Turns findings, which say what is wrong now, into alerts, which have a beginning and an end."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
-from twin_node.common.signals import Category, Finding, Level, Snapshot
+from msgspec.structs import asdict
+
+from twin_node.common.lifecycle import Reset
+from twin_node.common.signals import Category, Finding, Level
+from twin_node.state.schema import AlertsState, AlertState
 
 SAME_TROUBLE = 86_400.0
 """Seconds within which a problem that comes back reopens its alert. Wear always does."""
+
+OUTAGES = frozenset({"stale", "effort_lost", "storage", "fast_loop", "influxdb"})
+"""Kinds that never reopen an alert: each outage has its own start, end and acknowledgement."""
 
 MOST_CLEARED = 200
 """Cleared alerts that the status shows. The database keeps them all."""
@@ -28,6 +35,7 @@ class Alert:
     cleared: float | None
     message: str
     acknowledged: float | None = None
+    critical: float | None = None  # When it first became that.
     serviced: bool = False  # Closed by maintenance, so that a return is news.
 
 
@@ -39,10 +47,10 @@ def _key(of: Finding | Alert) -> _Key:
 class AlertBook:
     """One alert for each problem, however often it is found."""
 
-    def __init__(self, saved: Snapshot) -> None:
-        self._alerts = {each["id"]: Alert(**each) for each in saved.get("alerts", ())}
-        self._latest = {_key(alert): alert.id for alert in self._alerts.values()}
-        self._count: int = saved.get("count", 0)
+    def __init__(self, joints: Sequence[str]) -> None:
+        self._joints, self._count = joints, 0
+        self._alerts: dict[int, Alert] = {}
+        self._latest: dict[_Key, int] = {}
         self._changed: dict[int, Alert] = {}
 
     @property
@@ -62,25 +70,34 @@ class AlertBook:
             else:
                 self._count += 1
                 self._latest[key] = self._count
-                self._put(Alert(self._count, raised=now, cleared=None, **vars(finding)))
+                critical = now if finding.level == "critical" else None
+                alert = Alert(self._count, raised=now, cleared=None, **vars(finding))
+                self._put(replace(alert, critical=critical))
                 self._prune()
 
     def acknowledge(self, number: int, now: float) -> None:
         if (alert := self._alerts.get(number)) and alert.acknowledged is None:
             self._put(replace(alert, acknowledged=now))
 
-    def service(self, joint: str, now: float, kind: str | None = None) -> None:
-        """Close a joint's wear alerts for good: those of one kind, or all."""
+    def reset(self, reset: Reset) -> None:
+        """Close the joints' wear alerts for good. Grease mends only friction."""
+        joints = {self._joints[j] for j in reset.indices("regrease", "replace", "baseline")}
         for alert in self.alerts:
-            if (alert.category, alert.joint) == ("wear", joint) and kind in (None, alert.kind):
-                self._put(replace(alert, cleared=alert.cleared or now, serviced=True))
+            mended = reset.reason != "regrease" or alert.kind == "friction"
+            if alert.category == "wear" and alert.joint in joints and mended:
+                cleared = alert.cleared or max(reset.time, alert.raised)
+                self._put(replace(alert, cleared=cleared, serviced=True))
 
     def take_changed(self) -> list[Alert]:
         changed, self._changed = list(self._changed.values()), {}
         return changed
 
-    def snapshot(self) -> Snapshot:
-        return {"count": self._count, "alerts": [vars(alert) for alert in self.alerts]}
+    def state(self) -> AlertsState:
+        return AlertsState(self._count, [AlertState(**vars(alert)) for alert in self.alerts])
+
+    def load(self, state: AlertsState) -> None:
+        self._count, self._alerts = state.count, {a.id: Alert(**asdict(a)) for a in state.alerts}
+        self._latest = {_key(alert): alert.id for alert in self.alerts}
 
     def _put(self, alert: Alert) -> None:
         if alert != self._alerts.get(alert.id):
@@ -97,13 +114,19 @@ class AlertBook:
 def _continues(alert: Alert, now: float) -> bool:
     if alert.cleared is None:
         return True
-    return not alert.serviced and (alert.category == "wear" or now - alert.cleared < SAME_TROUBLE)
+    if alert.serviced or alert.kind in OUTAGES:
+        return False
+    return alert.category == "wear" or now - alert.cleared < SAME_TROUBLE
 
 
 def _refreshed(alert: Alert, finding: Finding, now: float) -> Alert:
-    """An alert keeps its worst level, and one that gets worse needs acknowledging again."""
-    alert = replace(alert, kind=finding.kind, message=finding.message, cleared=None)
+    """An alert keeps its worst level. One that returns or gets worse needs acknowledging again."""
+    seen = alert.acknowledged if alert.cleared is None else None
+    alert = replace(
+        alert, kind=finding.kind, message=finding.message, cleared=None, acknowledged=seen
+    )
     if _RANK[finding.level] <= _RANK[alert.level]:
         return alert
     raised = now if alert.level == "info" else alert.raised
-    return replace(alert, level=finding.level, raised=raised, acknowledged=None)
+    critical = now if finding.level == "critical" else None
+    return replace(alert, level=finding.level, raised=raised, acknowledged=None, critical=critical)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from twin_node.common.signals import Array, Mask, Snapshot
+from twin_node.common.signals import Array, Mask
+from twin_node.state.schema import Debounced
 
 
 class Debouncer:
@@ -24,8 +25,8 @@ class Debouncer:
     def reset(self, i: int) -> None:
         self.set[i], self._pressure[i] = False, 0
 
-    def snapshot(self, i: int) -> Snapshot:
-        return {"set": bool(self.set[i]), "pressure": float(self._pressure[i])}
+    def state(self, i: int) -> Debounced:
+        return bool(self.set[i]), float(self._pressure[i])
 
-    def restore(self, i: int, saved: Snapshot) -> None:
-        self.set[i], self._pressure[i] = saved["set"], saved["pressure"]
+    def load(self, i: int, state: Debounced) -> None:
+        self.set[i], self._pressure[i] = state

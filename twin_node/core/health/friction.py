@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from twin_node.common.signals import Array, Finding, Mask, Snapshot
+from twin_node.common.signals import Array, Finding, Mask
 from twin_node.core.health.debouncer import Debouncer
 from twin_node.model.config import Config
+from twin_node.state.schema import FrictionWatchState
 
 SURE = 3.5
 """Standard deviations by which a shift must differ from none."""
@@ -29,7 +30,7 @@ ALIKE = 0.5
 
 
 class FrictionWatch:
-    """Latches each joint's friction shift against the two limits."""
+    """Debounces each joint's friction shift against the two limits."""
 
     def __init__(self, config: Config) -> None:
         joints, self._limits = len(config.joints), config.limits
@@ -58,10 +59,10 @@ class FrictionWatch:
         self._common.update(large, np.full(len(shift), not alike), sliding)
 
         own = shift - max(self.common_step, 0.0)
-        for latches, limit in ((self.warning, warning), (self.spent, end)):
+        for debouncer, limit in ((self.warning, warning), (self.spent, end)):
             # Doubt, as at the start of each day, counts neither for an alert nor against it.
             doubtful = (own >= limit) & (own < SURE * sd)
-            latches.update(own >= limit, own < HYSTERESIS * limit, sliding * ~doubtful)
+            debouncer.update(own >= limit, own < HYSTERESIS * limit, sliding * ~doubtful)
 
     def findings(self) -> list[Finding]:
         if not self._common.set.any():
@@ -75,15 +76,15 @@ class FrictionWatch:
 
     def reset(self, j: int) -> None:
         self._settled[j] = 0
-        for latches in (self.warning, self.spent, self._common):
-            latches.reset(j)
+        for debouncer in (self.warning, self.spent, self._common):
+            debouncer.reset(j)
 
-    def snapshot(self, j: int) -> Snapshot:
-        latches = [each.snapshot(j) for each in (self.warning, self.spent, self._common)]
-        return {"settled": float(self._settled[j]), "common": self.common_step, "latches": latches}
+    def state(self, j: int) -> FrictionWatchState:
+        debounced = self.warning.state(j), self.spent.state(j), self._common.state(j)
+        return FrictionWatchState(self._settled[j], self.common_step, *debounced)
 
-    def restore(self, j: int, saved: Snapshot) -> None:
-        self._settled[j], self.common_step = saved["settled"], saved["common"]
-        every = self.warning, self.spent, self._common
-        for latches, state in zip(every, saved["latches"], strict=True):
-            latches.restore(j, state)
+    def load(self, j: int, state: FrictionWatchState) -> None:
+        self._settled[j], self.common_step = state.settled, state.common_step
+        self.warning.load(j, state.warning)
+        self.spent.load(j, state.spent)
+        self._common.load(j, state.common)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from twin_node.common.signals import Estimate, Finding, Motion, Snapshot, Unknown
+from twin_node.common.lifecycle import Reset, stored
+from twin_node.common.signals import Estimate, Finding, Motion, Unknown
 from twin_node.core.dynamics.chain import USES
 from twin_node.core.dynamics.estimator import Estimator
 from twin_node.core.health import wording
@@ -17,9 +18,10 @@ from twin_node.core.health.stress import StressWatch
 from twin_node.core.health.surroundings import Surroundings
 from twin_node.core.health.usage import Usage
 from twin_node.model.config import Config
+from twin_node.state.schema import HealthState, JointHealthState
 
 LOOSE = 0.8
-"""Of `max_backlash`, from which play raises a warning."""
+"""Of `max_backlash`, from which backlash raises a warning."""
 
 FEWEST_SECONDS = 3.0
 """Of sliding, without which a minute adds nothing to the trend of friction."""
@@ -41,25 +43,17 @@ class JointEstimates:
 class Health:
     """Follows conditions step by step, and forecasts from them minute by minute."""
 
-    def __init__(self, config: Config, estimator: Estimator, saved: Snapshot) -> None:
+    def __init__(self, config: Config, estimator: Estimator, usage: Usage) -> None:
         self._config, self._estimator, self._names = config, estimator, config.joint_names
-        self.usage, self.stress = Usage(estimator.joints), StressWatch(estimator.joints)
+        self._usage, self.stress = usage, StressWatch(estimator.joints)
         self._friction, self._loose = FrictionWatch(config), Debouncer(len(self._names), 30, 120)
-        self._surroundings = Surroundings(config, saved.get("surroundings", {}))
-        self._most_play = np.array([own.max_backlash for own in config.joints.values()], float)
+        self._surroundings = Surroundings(config)
+        self._max_backlash = np.array([own.max_backlash for own in config.joints.values()], float)
         self.prognoses = [self._new_prognosis(j) for j in range(len(self._names))]
         self._sliding = np.zeros(len(self._names))  # Seconds learned from since the last forecast.
         self.first_backlash = np.full(len(self._names), np.nan)  # As first measured in this life.
-        self._forecast_at: float = saved.get("forecast_at", -math.inf)
-        self.clock_offset: float = saved.get("clock_offset", 0.0)  # The forecasts' less the data's.
-
-        self._saved: Snapshot = saved.get("joints", {})
-        for j, name in enumerate(self._names):
-            if own := self._saved.get(name):
-                self.prognoses[j].restore(own["prognosis"])
-                self.first_backlash[j] = own["first_backlash"]
-                for key, part in self._parts().items():
-                    part.restore(j, own[key])
+        self._forecast_at = -math.inf
+        self.clock_offset = 0.0  # The forecasts' less the data's.
 
     @property
     def trusted(self) -> bool:
@@ -74,13 +68,12 @@ class Health:
         estimator, seconds = self._estimator, float(motion.dt.sum())
         sliding = estimator.latest[USES.index("learned")]
         self._sliding += sliding
-        self.usage.add(motion, estimator.temperature)
         self.stress.update(motion, estimator.temperature)
         self._surroundings.update(motion, estimator.latest, estimator.payloads())
         shift, sd = _columns([each.friction for each in conditions])
         self._friction.update(shift, sd, sliding)
-        play, sd = _columns([each.backlash for each in conditions]) / self._most_play
-        self._loose.update(play - 2 * sd > LOOSE, ~(play > 0.8 * LOOSE), seconds)
+        backlash, sd = _columns([each.backlash for each in conditions]) / self._max_backlash
+        self._loose.update(backlash - 2 * sd > LOOSE, ~(backlash > 0.8 * LOOSE), seconds)
 
     def forecast(
         self, j: int, now: float, condition: JointEstimates, vibration_alert: bool
@@ -91,7 +84,7 @@ class Health:
         measured = self.trusted and self._sliding[j] >= FEWEST_SECONDS
         self.prognoses[j].add(
             self._forecast_at,
-            self.usage.totals(j).exposure,
+            self._usage.totals(j).exposure,
             condition.friction if measured and isinstance(condition.friction, Estimate) else None,
             condition.backlash if isinstance(condition.backlash, Estimate) else None,
             condition.vibration,
@@ -115,10 +108,12 @@ class Health:
                     wording.friction_finding(self._names[j], shift, spent, self._advice(j))
                 )
         for j in map(int, np.flatnonzero(self._loose.set)):
-            if isinstance(play := conditions[j].backlash, Estimate):
-                limit, rotary = float(self._most_play[j]), self._estimator.joints[j].rotary
+            if isinstance(backlash := conditions[j].backlash, Estimate):
+                limit, rotary = float(self._max_backlash[j]), self._estimator.joints[j].rotary
                 found.append(
-                    wording.backlash_finding(self._names[j], play, limit, rotary, self._advice(j))
+                    wording.backlash_finding(
+                        self._names[j], backlash, limit, rotary, self._advice(j)
+                    )
                 )
         for each in heard:
             worn = each.category == "wear" and each.joint
@@ -126,47 +121,47 @@ class Health:
             found.append(replace(each, message=each.message + advice))
         return found
 
-    def regreased(self, j: int) -> None:
-        self._friction.reset(j)
-        self.prognoses[j].regreased()
+    def reset(self, reset: Reset) -> None:
+        for j in reset.indices("regrease"):
+            self._friction.reset(j)
+            self.prognoses[j].regreased()
+        for j in reset.indices("replace", "baseline"):  # The trend was of shifts from the old one.
+            self._friction.reset(j)
+            self._loose.reset(j)
+            self.first_backlash[j] = np.nan
+            self.prognoses[j] = self._new_prognosis(j)
 
-    def start_over(self, j: int) -> None:
-        """Forget a joint's trend, which was of shifts from a reference that is gone."""
-        self._friction.reset(j)
-        self._loose.reset(j)
-        self.first_backlash[j] = np.nan
-        self.prognoses[j] = self._new_prognosis(j)
-
-    def snapshot(self) -> Snapshot:
-        for j, name in enumerate(self._names):
-            parts = {key: part.snapshot(j) for key, part in self._parts().items()}
-            own = {
-                "prognosis": self.prognoses[j].snapshot(),
-                "first_backlash": self.first_backlash[j],
-            }
-            self._saved[name] = own | parts
-        return {
-            "joints": self._saved,
-            "surroundings": self._surroundings.snapshot(),
-            "forecast_at": self._forecast_at,
-            "clock_offset": self.clock_offset,
+    def state(self) -> HealthState:
+        joints = {
+            name: JointHealthState(
+                self.prognoses[j].state(),
+                self.first_backlash[j],
+                self.stress.state(j),
+                self._friction.state(j),
+                self._loose.state(j),
+            )
+            for j, name in enumerate(self._names)
         }
+        return HealthState(joints, self._surroundings.state(), self._forecast_at, self.clock_offset)
 
-    def _parts(self) -> dict[str, Usage | StressWatch | FrictionWatch | Debouncer]:
-        return {
-            "usage": self.usage,
-            "stress": self.stress,
-            "friction": self._friction,
-            "loose": self._loose,
-        }
+    def load(self, state: HealthState) -> None:
+        self._forecast_at, self.clock_offset = state.forecast_time, state.clock_offset
+        self._surroundings.load(state.surroundings)
+        for j, own in stored(self._names, state.joints):
+            self.prognoses[j].load(own.prognosis)
+            self.first_backlash[j] = own.first_backlash
+            self.stress.load(j, own.stress)
+            self._friction.load(j, own.friction)
+            if np.isfinite(self._max_backlash[j]):
+                self._loose.load(j, own.loose)
 
     def _new_prognosis(self, j: int) -> Prognosis:
-        most_play = self._config.joints[self._names[j]].max_backlash
-        return Prognosis(self._config.limits.friction_end_of_life, most_play)
+        max_backlash = self._config.joints[self._names[j]].max_backlash
+        return Prognosis(self._config.limits.friction_end_of_life, max_backlash)
 
     def _advice(self, j: int) -> str:
         now = self._forecast_at - self.clock_offset
-        return wording.replacement_advice(self.prognoses[j].outlook, now)
+        return wording.replacement_advice(self.prognoses[j].forecast, now)
 
 
 def _columns(estimates: Sequence[Estimate | Unknown]) -> np.ndarray:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from twin_node.common.signals import Array, Finding, Level, Motion, Snapshot
+from twin_node.common.signals import Array, Finding, Level, Motion
 from twin_node.common.words import duration
 from twin_node.core.health.debouncer import Debouncer
 from twin_node.model.robot import Joint
+from twin_node.state.schema import StressState
 
 RMS_TIME = 60.0
 """Seconds: about a winding's thermal time constant, and longer than most cycles."""
@@ -78,20 +79,17 @@ class StressWatch:
             found.append(Finding("thermal", "derating", level, message, self._joints[j].name))
         return found
 
-    def snapshot(self, j: int) -> Snapshot:
-        filters = np.array([self._mean_square[j], self._temperature[j], self._rise[j]])
-        return {
-            "filters": filters,
-            "hot": self._hot.snapshot(j),
-            "over": self._overloaded.snapshot(j),
-        }
+    def state(self, j: int) -> StressState:
+        filters = self._mean_square[j], self._temperature[j], self._rise[j]
+        return StressState(*filters, self._hot.state(j), self._overloaded.state(j))
 
-    def restore(self, j: int, saved: Snapshot) -> None:
-        self._mean_square[j], self._temperature[j], self._rise[j] = saved["filters"]
+    def load(self, j: int, state: StressState) -> None:
+        self._mean_square[j], self._temperature[j] = state.mean_square, state.temperature
+        self._rise[j] = state.rise
         if np.isfinite(self._limit[j]):
-            self._hot.restore(j, saved["hot"])
+            self._hot.load(j, state.hot)
         if np.isfinite(self._continuous[j]):
-            self._overloaded.restore(j, saved["over"])
+            self._overloaded.load(j, state.overloaded)
 
     def _time_left(self) -> Array:
         """Seconds until the limit, if the temperature goes on settling as a first-order lag."""

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from twin_node.common.signals import Array, Estimate, Finding, Motion, Snapshot
+from twin_node.common.signals import Array, Estimate, Finding, Motion
 from twin_node.core.dynamics.chain import USES
 from twin_node.core.health.debouncer import Debouncer
 from twin_node.model.config import Config
+from twin_node.state.schema import SurroundingsState
 
 SAG = 0.85
 """Of the usual bus voltage, where no minimum is configured. Top speed falls in proportion."""
@@ -25,28 +26,24 @@ CONTACT, LEARNED = USES.index("contact"), USES.index("learned")
 class Surroundings:
     """Findings about the robot as a whole, and about joints whose data has stopped."""
 
-    def __init__(self, config: Config, saved: Snapshot) -> None:
+    def __init__(self, config: Config) -> None:
         self._names, self._minimum = config.joint_names, config.min_bus_voltage
-        self._latches = {
+        self._debouncers = {
             "sag": Debouncer(1, hold=1, release=60),
             "payload": Debouncer(1, hold=30, release=30),  # Longer than any part is carried.
             "misfit": Debouncer(1, hold=30, release=10),  # Longer than anyone leans on a robot.
         }
-        for name, state in saved.get("latches", {}).items():
-            self._latches[name].restore(0, state)
-        self._usual: float | None = saved.get("usual")
-        self._lowest: float = saved.get("lowest", 0.0)
+        self._usual: float | None = None
+        self._lowest = 0.0
         self.voltage = math.nan  # The lowest in the last step that had any.
-        self._payloads: Mapping[str, Estimate] = {
-            tool: Estimate(*mass) for tool, mass in saved.get("payloads", {}).items()
-        }
+        self._payloads: Mapping[str, Estimate] = {}
         self._absent, self._effortless = (Debouncer(len(self._names), 5, 1) for _ in range(2))
         self._had_effort = np.zeros(len(self._names), bool)
 
     @property
     def misfit(self) -> bool:
         """Whether the torques have stopped following the model altogether."""
-        return bool(self._latches["misfit"].set[0])
+        return bool(self._debouncers["misfit"].set[0])
 
     def update(self, motion: Motion, uses: Array, payloads: Mapping[str, Estimate]) -> None:
         """`uses` is the seconds of this motion that went to each of `USES`, by joint."""
@@ -75,7 +72,7 @@ class Surroundings:
                 self._lowest = lowest
 
     def findings(self) -> list[Finding]:
-        found, raised = [], {name: latch.set[0] for name, latch in self._latches.items()}
+        found, raised = [], {name: each.set[0] for name, each in self._debouncers.items()}
         if raised["sag"]:
             message = (
                 f"The bus voltage sagged to {self._lowest:.1f} V, which costs the joints speed and "
@@ -96,23 +93,24 @@ class Surroundings:
                 "changed; then correct `torque_per_effort`, or make a new baseline."
             )
             found.append(Finding("data", "unexplained_torque", "warning", message))
-        for kind, latches, message in (
+        for kind, debouncer, message in (
             ("stale", self._absent, "The joint states lack this joint. Check its driver and name."),
             ("effort_lost", self._effortless, "Its effort has stopped coming. Check the driver."),
         ):
-            joints = (self._names[j] for j in np.flatnonzero(latches.set))
+            joints = (self._names[j] for j in np.flatnonzero(debouncer.set))
             found += [Finding("data", kind, "warning", message, joint) for joint in joints]
         return found
 
-    def snapshot(self) -> Snapshot:
-        latches = {name: latch.snapshot(0) for name, latch in self._latches.items()}
-        masses = {tool: [mass.value, mass.sd] for tool, mass in self._payloads.items()}
-        return {
-            "latches": latches,
-            "usual": self._usual,
-            "lowest": self._lowest,
-            "payloads": masses,
-        }
+    def state(self) -> SurroundingsState:
+        debounced = {name: each.state(0) for name, each in self._debouncers.items()}
+        masses = {tool: (mass.value, mass.sd) for tool, mass in self._payloads.items()}
+        return SurroundingsState(debounced, self._usual, self._lowest, masses)
+
+    def load(self, state: SurroundingsState) -> None:
+        for name, debounced in state.debounced.items():
+            self._debouncers[name].load(0, debounced)
+        self._usual, self._lowest = state.usual_voltage, state.lowest_voltage
+        self._payloads = {tool: Estimate(*mass) for tool, mass in state.payloads.items()}
 
     def _press(self, name: str, on: bool, off: bool, seconds: float) -> None:
-        self._latches[name].update(np.array([on]), np.array([off]), seconds)
+        self._debouncers[name].update(np.array([on]), np.array([off]), seconds)

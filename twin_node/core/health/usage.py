@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import astuple
 
-from twin_node.common.signals import Array, Motion, Snapshot
+from twin_node.common.lifecycle import Reset, stored
+from twin_node.common.signals import Array, Motion
 from twin_node.model.physics.friction import viscosity
 from twin_node.model.physics.wear import catalogue_rate, exposure_rate, film_ratio
 from twin_node.model.robot import Joint
+from twin_node.state.schema import JointUsageState, UsageState
 
 PRELOAD = 0.1
 """Of the continuous torque: teeth are pressed together even when they carry nothing."""
@@ -52,8 +55,10 @@ class Usage:
         self._rated_hours = column([own.rated_life_hours for own in ratings])
         self._totals = np.zeros((len(Totals._fields), len(joints)))
         self._direction = np.zeros(len(joints))
+        self._names = [joint.name for joint in joints]
+        self.moved = np.full(len(joints), -np.inf)  # When each was last in motion.
 
-    def add(self, motion: Motion, temperature: Array) -> None:
+    def update(self, motion: Motion, temperature: Array) -> None:
         moving, sensed = abs(motion.velocity) > self._rest_speed, np.isfinite(motion.torque)
         speed = np.where(moving, abs(motion.velocity), 0.0)
         torque = np.where(sensed, abs(motion.torque), 0.0)
@@ -65,6 +70,7 @@ class Usage:
         preload = PRELOAD * np.nan_to_num(self._continuous)
         used = catalogue_rate(torque / self._rated_torque, speed / self._rated_speed)
         dt = motion.dt
+        self.moved[moving.any(axis=0)] = motion.t[-1]
         self._totals += [
             dt @ moving,
             dt @ (sensed * exposure_rate(torque, speed, preload, film)),
@@ -79,15 +85,16 @@ class Usage:
     def totals(self, j: int) -> Totals:
         return Totals(*self._totals[:, j].tolist())
 
-    def reset(self, j: int) -> None:
-        self._totals[:, j] = 0
+    def reset(self, reset: Reset) -> None:
+        self._totals[:, reset.indices("replace")] = 0
 
-    def snapshot(self, j: int) -> Snapshot:
-        return {**self.totals(j)._asdict(), "direction": float(self._direction[j])}
+    def state(self) -> UsageState:
+        rows = np.vstack([self._totals, self._direction, self.moved]).T.tolist()
+        return UsageState({n: JointUsageState(*r) for n, r in zip(self._names, rows, strict=True)})
 
-    def restore(self, j: int, saved: Snapshot) -> None:
-        self._totals[:, j] = [saved[name] for name in Totals._fields]
-        self._direction[j] = saved["direction"]
+    def load(self, state: UsageState) -> None:
+        for j, own in stored(self._names, state.joints):
+            *self._totals[:, j], self._direction[j], self.moved[j] = astuple(own)
 
     def _reversals(self, velocity: Array, moving: np.ndarray) -> Array:
         signs = np.vstack([self._direction, np.where(moving, np.sign(velocity), 0.0)])

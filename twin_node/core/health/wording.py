@@ -18,19 +18,19 @@ def friction_finding(joint: str, shift: Estimate, spent: bool, advice: str) -> F
 
 
 def backlash_finding(
-    joint: str, play: Estimate, limit: float, rotary: bool, advice: str
+    joint: str, backlash: Estimate, limit: float, rotary: bool, advice: str
 ) -> Finding:
     unit = "mrad" if rotary else "mm"
-    seen = f"Lost motion is {1e3 * play.value:.2g} ± {1e3 * play.sd:.1g} {unit}"
+    seen = f"Backlash is {1e3 * backlash.value:.2g} ± {1e3 * backlash.sd:.1g} {unit}"
     message = f"{seen}, of {1e3 * limit:.2g} allowed. Inspect the gear and its couplings.{advice}"
     return Finding(
-        "wear", "backlash", "critical" if play.value >= limit else "warning", message, joint
+        "wear", "backlash", "critical" if backlash.value >= limit else "warning", message, joint
     )
 
 
-def replacement_advice(outlook: Forecast, now: float) -> str:
+def replacement_advice(forecast: Forecast, now: float) -> str:
     """A sentence to append, or nothing while no end can be foreseen."""
-    if (left := outlook.remaining) is None:
+    if (left := forecast.remaining) is None:
         return ""
     if left.high < 1 / 60:
         return " The forecast gives it no more life: plan a replacement now."

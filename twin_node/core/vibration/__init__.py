@@ -1,7 +1,7 @@
 """Accelerometer chunks and joint motion in; indicators, a named fault and findings out.
 
 docs/vibration.md is the manual. `monitor` cuts chunks into frames and checks them, and
-`condition` analyses the sound ones.
+`assessor` analyses the sound ones.
 """
 
 from twin_node.core.vibration.captures import Capture

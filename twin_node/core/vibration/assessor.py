@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from twin_node.common.signals import Array, Mask, Snapshot
+from twin_node.common.signals import Array, Mask
 from twin_node.core.vibration.diagnosis import (
     LEAD,
     Diagnosis,
@@ -20,29 +20,28 @@ from twin_node.core.vibration.envelope import (
 )
 from twin_node.core.vibration.framing import Frame
 from twin_node.core.vibration.harmonics import highest_order
-from twin_node.core.vibration.indicators import levels_of, shape_of
+from twin_node.core.vibration.indicators import OCTAVES, levels_of, shape_of
 from twin_node.core.vibration.kinematics import bearing_signatures, gear_signatures
-from twin_node.core.vibration.memory import Remembering
 from twin_node.core.vibration.orders import OrderTracker
 from twin_node.core.vibration.quality import Quality
 from twin_node.core.vibration.shaft import KNOTS, Turning
 from twin_node.core.vibration.trend import LevelTrend, Rise
 from twin_node.core.vibration.warning import WARNING, WearWarning
 from twin_node.model.config import SensorConfig
+from twin_node.state.schema import AssessorState
 
 SHAPE_FRAMES = 10  # Over which RMS, kurtosis and crest factor are averaged: about a second.
 SLOW_SENSOR = 4 * LOWEST_BAND  # Hz. A slower one has no whole octave in which impacts ring.
 
 
-class Assessor(Remembering):
+class Assessor:
     """Frames in; `diagnosis`, `rise` and `warning` out, as of the last call of `judge`."""
-
-    KEPT = ("shape", "t", "_frames", "_axes")
 
     def __init__(self, sensor: SensorConfig) -> None:
         self._rate = sensor.rate_hz
         gears, self._tones = gear_signatures(sensor.gears)
         self._signatures = bearing_signatures(sensor.bearing_orders) + gears
+        self._gears = [stage.model_dump(mode="json", exclude_none=True) for stage in sensor.gears]
         self._bands = demodulation_bands(sensor.rate_hz)
         self.tracker = OrderTracker(len(self._bands), highest_order(self._signatures))
         self.trend = LevelTrend(len(self._tones))
@@ -114,22 +113,31 @@ class Assessor(Remembering):
         bands_hz = [(low * self._rate / 2, high * self._rate / 2) for low, high in self._bands]
         return order_spectrum(self.tracker, self._signatures, self.diagnosis, bands_hz)
 
-    def snapshot(self) -> Snapshot:
-        return {
-            **super().snapshot(),
-            "signatures": repr(self._signatures),
-            "tracker": self.tracker.snapshot(),
-            "trend": self.trend.snapshot(),
-            "warning": self.warning.snapshot(),
-        }
+    def state(self) -> AssessorState:
+        setup = self._rate, self._gears, [(each.fault, each.order) for each in self._signatures]
+        parts = self.tracker.state(), self.trend.state(), self.warning.state()
+        return AssessorState(*setup, self.shape, self.t, self._frames, self._axes, *parts)
 
-    def restore(self, snapshot: Snapshot) -> None:
-        """The levels outlast a correction of the bearing's orders; the spectrum cannot."""
-        super().restore(snapshot)
-        self.trend.restore(snapshot["trend"])
-        if snapshot["signatures"] == repr(self._signatures):
-            self.tracker.restore(snapshot["tracker"])
-            self.warning.restore(snapshot["warning"])
+    def load(self, state: AssessorState, same_ratio: bool) -> None:
+        """The rise in level outlasts any correction of the settings. The spectrum outlasts none."""
+        now = self.state()
+        self.shape, self.t, self._frames, self._axes = (
+            state.shape,
+            state.time,
+            state.frames,
+            state.axes,
+        )
+        alike = same_ratio and (state.rate_hz, state.gears) == (now.rate_hz, now.gears)
+        if alike:
+            self.trend.load(state.levels)
+        else:
+            bands = OCTAVES * len(state.axes or ())
+            self.trend.carry(state.levels, bands, same_tones=state.gears == now.gears)
+        if alike and state.fault_orders == now.fault_orders:
+            self.tracker.load(state.spectrum)
+            self.warning.load(state.warning)
+        else:
+            self.warning.carry(state.warning)
         self.assess()
 
     def _joined(self, frame: Frame, turning: Turning) -> Array:

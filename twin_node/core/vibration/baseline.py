@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from twin_node.common.signals import Array, Snapshot
+from twin_node.common.signals import Array
 from twin_node.core.vibration.shaft import Turning
 
 SPEED_BINS = 3  # Per doubling. With levels scaled by speed, a bin's ends differ by little.
@@ -42,12 +42,12 @@ class VibrationBaseline:
             if row[1] >= FEWEST:
                 row[0] = 0
 
-    def snapshot(self) -> Snapshot:
-        return {"bins": np.array(list(self._bins)), "rows": np.array(list(self._bins.values()))}
+    def state(self) -> tuple[Array, Array]:
+        """The bins, and their rows."""
+        return np.array(list(self._bins)), np.array(list(self._bins.values()))
 
-    def restore(self, snapshot: Snapshot) -> None:
-        keys = map(tuple, snapshot["bins"].tolist())
-        self._bins = dict(zip(keys, np.array(snapshot["rows"]), strict=True))
+    def load(self, bins: Array, rows: Array) -> None:
+        self._bins = dict(zip(map(tuple, bins.tolist()), rows.copy(), strict=True))
 
 
 def speeds_around(speed: float) -> tuple[float, float]:

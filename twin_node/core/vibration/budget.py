@@ -1,6 +1,6 @@
 """How much of a sensor's signal is analysed."""
 
-from twin_node.core.vibration.memory import Remembering
+from twin_node.state.schema import BudgetState
 
 VALUES_PER_SECOND = 20_000.0  # Samples times axes. Wear takes days, so a share of them will do.
 SAVINGS = 15.0  # s of that allowance that can be saved up, so that short recordings lose nothing.
@@ -8,10 +8,8 @@ RUN = 5.0  # s of it saved before starting again, since only unbroken runs resol
 FEWEST_TURNS = 6.0  # For which a run goes on, on credit. A slow motor would else never be heard.
 
 
-class Budget(Remembering):
+class Budget:
     """A token bucket on the data's clock, so that a replay analyses what the live twin did."""
-
-    KEPT = ("_saved", "_t", "_resting")
 
     def __init__(self) -> None:
         self._saved, self._resting = SAVINGS, False
@@ -27,3 +25,9 @@ class Budget(Remembering):
 
     def pay(self, values: int) -> None:
         self._saved -= values / VALUES_PER_SECOND
+
+    def state(self) -> BudgetState:
+        return BudgetState(self._saved, self._t, self._resting)
+
+    def load(self, state: BudgetState) -> None:
+        self._saved, self._t, self._resting = state.saved, state.time, state.resting

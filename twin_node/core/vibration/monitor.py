@@ -5,7 +5,7 @@ from collections import deque
 
 import numpy as np
 
-from twin_node.common.signals import Array, Finding, Snapshot, VibrationChunk
+from twin_node.common.signals import Array, Finding, VibrationChunk
 from twin_node.core.vibration.assessor import Assessor
 from twin_node.core.vibration.budget import Budget
 from twin_node.core.vibration.captures import Capture, Recorder
@@ -16,6 +16,7 @@ from twin_node.core.vibration.reading import SensorReading, reading_of
 from twin_node.core.vibration.shaft import HISTORY, Shaft
 from twin_node.core.vibration.timing import Stamps
 from twin_node.model.config import SensorConfig
+from twin_node.state.schema import SensorState
 
 STAMP_JITTER = 0.005  # s by which a driver's stamp may be off with no sample lost.
 ARRIVAL_JITTER = 0.05  # The same for messages that are stamped on arrival.
@@ -50,7 +51,7 @@ class SensorMonitor:
         self._framer, self._stamps = Framer(rate, jitter, on_arrival), Stamps(rate, jitter)
         self._shaft, self._budget = Shaft(), Budget()
         self._quality = Quality(self._name, self._sensor)
-        self._condition = Assessor(self._sensor)
+        self._assessor = Assessor(self._sensor)
         self._recorder = Recorder(self._name, rate)
         self._waiting: deque[Frame] = deque()
         self._last: VibrationChunk | None = None
@@ -61,11 +62,11 @@ class SensorMonitor:
     def begin_baseline(self) -> None:
         """What comes until `close_baseline` shows the healthy joint, and replaces the reference."""
         self.reset()
-        self._condition.trend.declared = True
+        self._assessor.trend.declared = True
 
     def close_baseline(self) -> None:
         self.flush()
-        self._condition.close_baseline()
+        self._assessor.close_baseline()
 
     def shed(self, shedding: bool) -> None:
         """Under overload, count samples but analyse none. Findings stand meanwhile."""
@@ -94,7 +95,7 @@ class SensorMonitor:
         self._waiting += self._framer.expire(now)
         while self._waiting and self._waiting[0].end <= max(self._shaft.newest, now - LATENESS):
             self._take(self._waiting.popleft())
-        if self._condition.t != self._judged and abs(now - (self._judged or 0)) >= JUDGE_EVERY:
+        if self._assessor.t != self._judged and abs(now - (self._judged or 0)) >= JUDGE_EVERY:
             self._judge()
         self._publish(now)
         self._recorder.finish(now)
@@ -106,7 +107,7 @@ class SensorMonitor:
         self._waiting += self._framer.close()
         while self._waiting:
             self._take(self._waiting.popleft())
-        self._condition.interrupt()
+        self._assessor.interrupt()
         self._judge()
         self._publish(self._last.t)
         self._recorder.finish(math.inf)
@@ -114,12 +115,12 @@ class SensorMonitor:
     @property
     def reading(self) -> SensorReading:
         if not self._reading:
-            self._reading = reading_of(self._samples, self._condition, self._quality.rate_is_wrong)
+            self._reading = reading_of(self._samples, self._assessor, self._quality.rate_is_wrong)
         return self._reading
 
     def spectrum(self) -> OrderSpectrum | None:
         """None without a bearing or gears, and until the motor has run."""
-        return self._condition.spectrum()
+        return self._assessor.spectrum()
 
     def findings(self) -> list[Finding]:
         """What is wrong now: at most one `wear` finding, and one `data` finding for each flaw."""
@@ -129,44 +130,36 @@ class SensorMonitor:
         """The raw signal around each new finding, once, a second after it."""
         return self._recorder.take()
 
-    def snapshot(self) -> Snapshot:
+    def state(self) -> SensorState:
         """All but the signal in flight: about a second of it, and none after `flush`."""
-        parts = {name: part.snapshot() for name, part in self._parts().items()}
-        return {"samples": self._samples, "judged": self._judged, "setup": self._setup(), **parts}
+        own = self._sensor.joint, self._gear_ratio, self._samples, self._judged
+        checks = self._stamps.state(), self._budget.state(), self._quality.state()
+        return SensorState(*own, *checks, self._assessor.state())
 
-    def restore(self, snapshot: Snapshot) -> None:
-        """With another joint, rate, gear ratio or gears, only the count of samples is kept."""
-        self.reset()
-        self._samples = snapshot["samples"]
-        if snapshot["setup"] == self._setup():
-            self._judged = snapshot["judged"]
-            for name, part in self._parts().items():
-                part.restore(snapshot[name])
-            self._findings = self._found()
-
-    def _parts(self) -> dict[str, Stamps | Budget | Quality | Assessor]:
-        return {
-            "stamps": self._stamps,
-            "budget": self._budget,
-            "quality": self._quality,
-            "condition": self._condition,
-        }
-
-    def _setup(self) -> str:
-        gears = [stage.model_dump(exclude_none=True) for stage in self._sensor.gears]
-        return repr((self._sensor.joint, self._sensor.rate_hz, float(self._gear_ratio), gears))
+    def load(self, state: SensorState) -> None:
+        """Of a sensor that was on another joint, only the count of samples is kept."""
+        self._samples = state.samples
+        if state.joint != self._sensor.joint:
+            return
+        self._judged = state.judged
+        self._budget.load(state.budget)
+        if state.assessor.rate_hz == self._sensor.rate_hz:
+            self._stamps.load(state.stamps)
+            self._quality.load(state.quality)
+        self._assessor.load(state.assessor, same_ratio=state.gear_ratio == self._gear_ratio)
+        self._findings = self._found()
 
     def _check_timing(self, t: float) -> None:
         if timing := self._stamps.judge():
             if timing.rate and not self._quality.rate_is_wrong:
-                self._condition.tracker.forget()  # Its orders are off, and may be another part's.
-                self._condition.assess()
+                self._assessor.tracker.forget()  # Its orders are off, and may be another part's.
+                self._assessor.assess()
             self._quality.note_timing(t, timing)
 
     def _take(self, frame: Frame) -> None:
-        affordable = self._thorough or self._budget.allows(frame.t, self._condition.unbroken)
+        affordable = self._thorough or self._budget.allows(frame.t, self._assessor.unbroken)
         if self._shedding or not affordable or not self._analyse(frame):
-            self._condition.interrupt()
+            self._assessor.interrupt()
 
     def _analyse(self, frame: Frame) -> bool:
         """Check a frame, and analyse it if it is fit. Returns whether it was."""
@@ -179,12 +172,12 @@ class SensorMonitor:
         if not (turning and live.any()) or self._quality.rate_is_wrong or self._stamps.suspect:
             return False
         self._budget.pay(frame.samples.size)
-        self._condition.add(frame, live, turning, self._quality)
+        self._assessor.add(frame, live, turning, self._quality)
         return True
 
     def _judge(self) -> None:
-        self._condition.judge()
-        self._judged, self._reading = self._condition.t, None
+        self._assessor.judge()
+        self._judged, self._reading = self._assessor.t, None
 
     def _publish(self, now: float) -> None:
         known = {(old.kind, old.level) for old in self._findings}
@@ -194,7 +187,7 @@ class SensorMonitor:
                 self._recorder.trigger(finding.kind, now)
 
     def _found(self) -> list[Finding]:
-        findings, wear = self._quality.findings(), self._condition.warning
+        findings, wear = self._quality.findings(), self._assessor.warning
         if wear.level:
             joint, name = self._sensor.joint, self._name
             message = f"Sensor {name} shows {wear.reason}. {ADVICE[wear.level]}"

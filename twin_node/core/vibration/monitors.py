@@ -4,10 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from twin_node.common.signals import Array, Estimate, Finding, Motion, Snapshot, VibrationChunk
+from twin_node.common.lifecycle import Reset
+from twin_node.common.signals import Array, Estimate, Finding, Motion, VibrationChunk
 from twin_node.core.vibration import SensorMonitor
 from twin_node.model.config import Config
 from twin_node.model.transmission import Transmission
+from twin_node.state.schema import VibrationState
 
 SILENT = 60.0
 """Seconds of joint states without a chunk. Some sensors send only a burst every 20 or 30 s."""
@@ -16,8 +18,8 @@ SILENT = 60.0
 class VibrationMonitors:
     """Routes samples to each sensor's monitor, and sums the monitors up by joint."""
 
-    def __init__(self, config: Config, transmission: Transmission, saved: Snapshot) -> None:
-        self._config, self._transmission, self._saved = config, transmission, dict(saved)
+    def __init__(self, config: Config, transmission: Transmission) -> None:
+        self._config, self._transmission = config, transmission
         self._column = {n: config.joint_names.index(s.joint) for n, s in config.vibration.items()}
         self._silence = dict.fromkeys(config.vibration, 0.0)
         self._heard: set[str] = set()
@@ -25,24 +27,16 @@ class VibrationMonitors:
             name: SensorMonitor(name, sensor, config.joints[sensor.joint].gear_ratio)
             for name, sensor in config.vibration.items()
         }
-        for name, monitor in self.monitors.items():
-            if name in saved:
-                monitor.restore(saved[name])
 
-    def hear(self, chunks: Iterable[VibrationChunk]) -> None:
-        for chunk in chunks:
-            self.monitors[chunk.sensor].add_chunk(chunk)
-            self._silence[chunk.sensor] = 0.0
-            self._heard.add(chunk.sensor)
-
-    def hear_alone(self, chunks: Iterable[VibrationChunk]) -> None:
+    def update_alone(self, chunks: Iterable[VibrationChunk]) -> None:
         """Take chunks for which no joint states came, and let the monitors give up on them."""
         for chunk in chunks:
-            self.hear([chunk])
+            self._hear([chunk])
             self.monitors[chunk.sensor].update(chunk.t)
 
-    def follow(self, motion: Motion, load: Array) -> None:
+    def update(self, chunks: Iterable[VibrationChunk], motion: Motion, load: Array) -> None:
         """Analyse all that was heard up to the end of this motion."""
+        self._hear(chunks)
         seconds, load = float(motion.dt.sum()), np.where(np.isnan(load), motion.torque, load)
         for name, monitor in self.monitors.items():
             if name in self._heard:
@@ -80,5 +74,20 @@ class VibrationMonitors:
                 found.append(Finding("data", "stale", "warning", message, sensor.joint, name))
         return found
 
-    def snapshot(self) -> Snapshot:
-        return self._saved | {name: each.snapshot() for name, each in self.monitors.items()}
+    def reset(self, reset: Reset) -> None:
+        for j in reset.indices("replace", "baseline"):
+            for monitor in self.on(j):
+                monitor.reset()
+
+    def state(self) -> VibrationState:
+        return VibrationState({name: each.state() for name, each in self.monitors.items()})
+
+    def load(self, state: VibrationState) -> None:
+        for name in self.monitors.keys() & state.sensors.keys():
+            self.monitors[name].load(state.sensors[name])
+
+    def _hear(self, chunks: Iterable[VibrationChunk]) -> None:
+        for chunk in chunks:
+            self.monitors[chunk.sensor].add_chunk(chunk)
+            self._silence[chunk.sensor] = 0.0
+            self._heard.add(chunk.sensor)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft
 
 from twin_node.common.signals import Array
-from twin_node.core.vibration.memory import Remembering
+from twin_node.state.schema import SpectrumState
 
 LONGEST = 32  # Turns in one stretch. It resolves 0.03 orders; slip blurs anything finer.
 SHORTEST = 2  # Turns. A shorter stretch cannot tell one bearing order from the next.
@@ -14,13 +14,11 @@ MEMORY = 400.0  # Turns after which a stretch's weight has fallen to 1/e.
 STEP = 1 / (2 * LONGEST)  # Orders between the points of a spectrum.
 
 
-class OrderTracker(Remembering):
+class OrderTracker:
     """The mean periodogram, per band, of stretches in which the motor turned one way.
 
     Rolling elements slip at every stop, so stretches add in power, each weighted by its length.
     """
-
-    KEPT = ("_sum", "_weight", "_squared_weight", "_length", "total", "reach")
 
     def __init__(self, bands: int, highest_order: float) -> None:
         self._per_turn: int = fft.next_fast_len(math.ceil(2.5 * highest_order), real=True)
@@ -85,6 +83,18 @@ class OrderTracker(Remembering):
     def forget(self) -> None:
         self._open, self._sum = self._open[:, :0], np.zeros_like(self._sum)
         self._weight = self._squared_weight = self._length = 0.0
+
+    def state(self) -> SpectrumState:
+        weights = self._weight, self._squared_weight, self._length
+        return SpectrumState(self._sum, *weights, self.total, self.reach)
+
+    def load(self, state: SpectrumState) -> None:
+        self._sum, self._weight, self._length = state.power, state.weight, state.length
+        self._squared_weight, self.total, self.reach = (
+            state.squared_weight,
+            state.turns,
+            state.reach,
+        )
 
     def _accumulate(self, stretch: Array) -> None:
         turns = stretch.shape[1] / self._per_turn

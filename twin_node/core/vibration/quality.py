@@ -3,9 +3,9 @@
 import numpy as np
 
 from twin_node.common.signals import Array, Finding, Level, Mask
-from twin_node.core.vibration.memory import Remembering
 from twin_node.core.vibration.timing import Timing
 from twin_node.model.config import SensorConfig
+from twin_node.state.schema import QualityState
 
 LARGEST = 1e6  # m/s². No accelerometer for machines reads it, and its fourth power fits a float32.
 FULL_SCALE = 0.99  # Of the configured range: offset and gain errors move the rails a little.
@@ -31,10 +31,8 @@ ADVICE = {
 }
 
 
-class Quality(Remembering):
+class Quality:
     """Checks every frame, and holds the `data` findings."""
-
-    KEPT = ("_shares", "_open", "_rate_is_wrong")
 
     def __init__(self, name: str, sensor: SensorConfig) -> None:
         self._name, self._sensor = name, sensor
@@ -103,6 +101,13 @@ class Quality(Remembering):
             Finding("data", f"vibration_{kind}", level, f"Sensor {name} {message}", joint, name)
             for kind, (_, level, message) in self._open.items()
         ]
+
+    def state(self) -> QualityState:
+        return QualityState(dict(self._shares), dict(self._open), self._rate_is_wrong)
+
+    def load(self, state: QualityState) -> None:
+        self._shares, self._open = dict(state.shares), dict(state.flaws)
+        self._rate_is_wrong = state.wrong_rate
 
     def _release(self, kind: str, t: float) -> None:
         if kind in self._open and abs(t - self._open[kind][0]) > HOLD:

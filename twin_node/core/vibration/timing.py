@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twin_node.common.signals import Snapshot
+from twin_node.state.schema import StampsState
 
 PAUSE = 0.75  # s. A longer gap, if also over `PAUSE_CHUNKS` long, is a pause between bursts.
 PAUSE_CHUNKS = 4.0
@@ -77,10 +77,10 @@ class Stamps:
             self._timing = Timing(lost / (sent + lost) if lost > self._jitter + slack else 0.0)
         return self._timing
 
-    def snapshot(self) -> Snapshot:
+    def state(self) -> StampsState:
         steps = np.array(self._steps, np.float32).reshape(-1, 2)
-        return {"steps": steps, "unjudged": self._unjudged, "rate": self._timing.rate}
+        return StampsState(steps, self._unjudged, self._timing.rate)
 
-    def restore(self, snapshot: Snapshot) -> None:
-        self._steps = deque(map(tuple, snapshot["steps"].tolist()), maxlen=MOST_STEPS)
-        self._unjudged, self._timing = snapshot["unjudged"], Timing(rate=snapshot["rate"])
+    def load(self, state: StampsState) -> None:
+        self._steps = deque(map(tuple, state.steps.tolist()), maxlen=MOST_STEPS)
+        self._unjudged, self._timing = state.unjudged, Timing(rate=state.rate)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twin_node.common.signals import Array, Estimate, Snapshot
+from twin_node.common.signals import Array, Estimate
 from twin_node.core.vibration.baseline import VibrationBaseline
 from twin_node.core.vibration.indicators import OCTAVES, Levels
-from twin_node.core.vibration.memory import Remembering
 from twin_node.core.vibration.shaft import Turning
+from twin_node.state.schema import LevelsState
 
 SPELL = 15.0  # s of the clock whose frames make one observation: about a robot's cycle.
 RECENT = 5  # Observations whose median is the level now. Two may be knocks or passing noise.
@@ -28,14 +28,12 @@ class Rise:
     ratios: Levels
 
 
-class LevelTrend(Remembering):
+class LevelTrend:
     """Compares frames with the reference, and keeps the last few observations of the excess."""
-
-    KEPT = ("declared", "_spell", "_count", "_settled", "_fall")
 
     def __init__(self, tones: int) -> None:
         self._tones = tones
-        self._reference = VibrationBaseline()
+        self._baseline = VibrationBaseline()
         self.declared = False  # A baseline is being recorded.
         self._spell: int | None = None
         self._frames: list[Array] = []  # The excess of each frame of this spell.
@@ -46,11 +44,11 @@ class LevelTrend(Remembering):
 
     def close_baseline(self) -> None:
         self.declared = False
-        self._reference.close()
+        self._baseline.close()
 
     def too_quiet(self, turning: Turning, levels: Array) -> bool | None:
         """Whether the sensor has lost contact with the joint; None where there is no reference."""
-        excess = self._reference.excess(turning, levels)
+        excess = self._baseline.excess(turning, levels)
         if excess is None:
             return None
         upper = Levels.of(excess, self._tones).bands[:, OCTAVES // 2 :]
@@ -60,12 +58,12 @@ class LevelTrend(Remembering):
         if (spell := int(t // SPELL)) != self._spell:
             self._close_spell()
             self._spell = spell
-        excess = None if self.declared else self._reference.excess(turning, levels)
+        excess = None if self.declared else self._baseline.excess(turning, levels)
         if excess is None:
             # A speed or load first met on a worn joint must not make that wear the norm.
             recent = self._observations()[-RECENT:] if self._past else []
             known = np.median(recent, axis=0) if len(recent) > RECENT // 2 else 0
-            self._reference.learn(turning, levels - known)
+            self._baseline.learn(turning, levels - known)
         else:
             self._frames.append(excess.astype(np.float32))
 
@@ -80,14 +78,22 @@ class LevelTrend(Remembering):
         index = _index(ratios)
         return Rise(Estimate(index, index * math.hypot(scatter, REPEATABILITY)), ratios)
 
-    def snapshot(self) -> Snapshot:
-        rows = {"frames": np.array(self._frames), "past": np.array(self._past)}
-        return {**super().snapshot(), **rows, "reference": self._reference.snapshot()}
+    def state(self) -> LevelsState:
+        own = self.declared, self._spell, self._count, self._settled, self._fall
+        excess = np.array(self._frames), np.array(self._past)
+        return LevelsState(*own, *excess, *self._baseline.state())
 
-    def restore(self, snapshot: Snapshot) -> None:
-        super().restore(snapshot)
-        self._frames, self._past = list(snapshot["frames"]), list(snapshot["past"])
-        self._reference.restore(snapshot["reference"])
+    def load(self, state: LevelsState) -> None:
+        self.declared, self._spell, self._count = state.declared, state.spell, state.count
+        self._settled, self._fall = state.settled, state.fall
+        self._frames, self._past = list(state.frames), list(state.past)
+        self._baseline.load(state.baseline_bins, state.baseline_rows)
+
+    def carry(self, state: LevelsState, bands: int, same_tones: bool) -> None:
+        """Keep only the rise so far. `add` then learns a baseline that is as much lower."""
+        for row in (excess - state.fall for excess in state.past):
+            tones = row[3:-bands] if same_tones else np.zeros(self._tones)
+            self._past.append(np.concatenate([row[:3], tones, row[-bands:]]))
 
     def _observations(self) -> list[Array]:
         return [*self._past, np.median(self._frames, axis=0)] if self._frames else self._past

@@ -5,8 +5,8 @@ import numpy as np
 from twin_node.common.signals import Level
 from twin_node.core.vibration.diagnosis import FAINT, LINE_CHANCE, Diagnosis
 from twin_node.core.vibration.harmonics import Sighting
-from twin_node.core.vibration.memory import Remembering
 from twin_node.core.vibration.trend import REPEATABILITY, SPELL, Rise
+from twin_node.state.schema import WearWarningState
 
 WARNING, CRITICAL = 2.0, 6.0  # Health index. A rise of 6 dB is the usual mark of a real change.
 RELEASE = 0.75  # Of either, under which the index must fall again.
@@ -20,10 +20,8 @@ QUIET_SPELLS = 20  # That end a warning: five minutes of running.
 QUIET_SPELLS_NAMED = 240  # An hour. A pit does not heal, though a slow program may hide it.
 
 
-class WearWarning(Remembering):
+class WearWarning:
     """One sensor's `wear` finding. `level` is None while there is none."""
-
-    KEPT = ("level", "kind", "reason", "_healthy", "_since", "_quiet", "_spell")
 
     def __init__(self) -> None:
         self.level: Level | None = None
@@ -66,6 +64,20 @@ class WearWarning(Remembering):
         sound = not (declared or diagnosis.named or self.level)
         if sound and not self._healthy and turns >= REFERENCE_TURNS:
             self.learn_lines(diagnosis)
+
+    def state(self) -> WearWarningState:
+        evidence = self._healthy, self._since, self._quiet, self._spell
+        return WearWarningState(self.level, self.kind, self.reason, *evidence)
+
+    def load(self, state: WearWarningState) -> None:
+        self.level, self.kind, self.reason = state.level, state.kind, state.reason
+        self._healthy, self._since = state.healthy, state.since
+        self._quiet, self._spell = state.quiet, state.spell
+
+    def carry(self, state: WearWarningState) -> None:
+        """With other fault frequencies, a warning stands unnamed until it is judged anew."""
+        if state.level != "info":
+            self.level, self.reason = state.level, state.reason
 
     def _new_lines(self, diagnosis: Diagnosis, rise: Rise | None) -> Sighting | None:
         """Lines that the healthy joint did not have.

@@ -17,8 +17,8 @@ MOST_SPANS = 10_000
 class Spans:
     """Sorted, disjoint intervals."""
 
-    def __init__(self, saved: Array | None = None) -> None:
-        self.edges: Array = np.empty((0, 2)) if saved is None else saved
+    def __init__(self) -> None:
+        self.edges: Array = np.empty((0, 2))
 
     def contain(self, t: Array) -> Mask:
         if not len(self.edges):

@@ -8,13 +8,13 @@ from itertools import pairwise
 import numpy as np
 
 from twin_node.common.errors import StateError
+from twin_node.common.lifecycle import Reset
 from twin_node.common.signals import (
     GAP,
     Array,
     Batch,
     Finding,
     JointBlock,
-    Snapshot,
     VibrationChunk,
 )
 from twin_node.common.words import when
@@ -24,6 +24,7 @@ from twin_node.inputs.cleaning.problems import LINGER
 from twin_node.inputs.stream.spans import Spans
 from twin_node.inputs.stream.steps import Step, Stepper
 from twin_node.model.config import Config
+from twin_node.state.schema import StreamState
 
 STALE = 5.0
 """Seconds without joint states after which they have stopped: longer than a busy network's lag."""
@@ -67,12 +68,12 @@ class UnseenPastError(StateError):
 class Stream:
     """Live, all data is taken. In a replay, what was seen is skipped and the past is closed."""
 
-    def __init__(self, config: Config, wraps: Sequence[bool], live: bool, saved: Snapshot) -> None:
+    def __init__(self, config: Config, wraps: Sequence[bool], live: bool) -> None:
         self._cleaner, self._stepper = Cleaner(config, wraps), Stepper(len(config.joints))
         self._live = live
-        self._seen = Spans(saved.get("seen"))
-        self._newest: float = saved.get("newest", -math.inf)
-        self._heard: dict[str, list[float]] = saved.get("heard", {})  # The last two chunks' times.
+        self._seen = Spans()
+        self._newest = -math.inf
+        self._heard: dict[str, list[float]] = {}  # The last two chunks' times.
         self._passing: dict[Finding, float] = {}  # With the seconds that each has left.
         self._sensor_clocks = {sensor: SensorClock() for sensor in config.vibration}
         self._reached = math.nan  # The time of the last sample, taken or skipped.
@@ -113,8 +114,16 @@ class Stream:
         silent = [_SILENCE] if self.silent else []
         return [*self._passing, *self._cleaner.findings(self._reached), *silent]
 
-    def snapshot(self) -> Snapshot:
-        return {"seen": self._seen.edges, "newest": self._newest, "heard": dict(self._heard)}
+    def reset(self, reset: Reset) -> None:
+        """What has been seen stays seen, whatever is done to a joint."""
+
+    def state(self) -> StreamState:
+        spans = self._seen.edges
+        return StreamState(spans[:-1], spans[-1:], self._newest, dict(self._heard))
+
+    def load(self, state: StreamState) -> None:
+        self._seen.edges = np.concatenate([state.earlier_spans, state.last_span])
+        self._newest, self._heard = state.newest, dict(state.chunk_times)
 
     def _dated(self, batch: Batch) -> Batch:
         """Without what a simulator sent, which must not age a real robot."""
@@ -177,8 +186,9 @@ class Stream:
         if len(past) and not self.revisiting:
             raise UnseenPastError(
                 f"it has unseen data from {when(past[0])}, before the newest in the state "
-                f"({when(self._newest)}). Replay recordings in time order into a new state "
-                "folder, or add --baseline if this one shows the healthy robot"
+                f"({when(self._newest)}). If that came from a wrong file, `twin undo` takes it "
+                "back. Otherwise replay recordings in time order into a new state folder, or add "
+                "--baseline if this one shows the healthy robot"
             )
         for first, end in pairwise([0, *np.flatnonzero(np.diff(seen)) + 1, len(rows)]):
             run, fresh = rows[first:end], not seen[first]

@@ -62,6 +62,7 @@ class JointConfig(Section):
     rest_speed: Positive | None = None
     max_backlash: Positive | None = None
     ratings: Ratings = Ratings()
+    renamed_from: Name | None = None
 
 
 class Limits(Section):
@@ -121,6 +122,11 @@ class Config(Section):
                 raise ValueError(f"{key}.joint: `{sensor.joint}` is not one of {known}")
             if (user := users.setdefault(sensor.topic.lstrip("/"), key)) != key:
                 raise ValueError(f"{key}.topic: `{sensor.topic}` is already used by {user}")
+        holders = {name: f"joints.{name}" for name in self.joints}
+        for name, joint in self.joints.items():
+            key = f"joints.{name}.renamed_from"
+            if (old := joint.renamed_from) and (holder := holders.setdefault(old, key)) != key:
+                raise ValueError(f"{key}: `{old}` is already used by {holder}")
         if self.tool_links and not self.urdf:
             raise ValueError("tool_links: these are links of a URDF, but `urdf` is not set")
         return self

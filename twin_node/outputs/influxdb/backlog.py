@@ -8,12 +8,11 @@ from twin_node.common.records import Maintenance, Record
 from twin_node.model.config import Config
 from twin_node.outputs.influxdb import points
 from twin_node.outputs.influxdb.lines import Line
+from twin_node.state import tables
 from twin_node.state.reader import Reader
 
 TABLES = ("alerts", "maintenance", "history")
 """In the order of sending: a long history must not hold back an alert."""
-
-_RECORD = ", ".join(Record._fields)
 
 
 class UploadBatch(NamedTuple):
@@ -27,7 +26,7 @@ class Backlog:
     """One consistent view of what there is to send."""
 
     def __init__(self, reader: Reader, config: Config) -> None:
-        self._db, self._limits = reader.db, config.limits
+        self._reader, self._db, self._limits = reader, reader.db, config.limits
         # A simulation is often run with the real robot's settings, and must not pass for it.
         self.robot = f"{config.robot}.simulated" if reader.simulated else config.robot
 
@@ -36,13 +35,13 @@ class Backlog:
         return int(self._db.execute(query, (cursor,)).fetchone()[0])
 
     def batch(self, table: str, cursor: int, most: int) -> UploadBatch | None:
-        columns, to_lines = {
-            "alerts": ("began, body", self._alerts),
-            "maintenance": ("time, joint, action, note", self._maintenance),
-            "history": (_RECORD, self._history),
+        to_lines = {
+            "alerts": self._alerts,
+            "maintenance": self._maintenance,
+            "history": self._history,
         }[table]
-        query = f"SELECT rowid, {columns} FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT ?"
-        rows = self._db.execute(query, (cursor, most)).fetchall()
+        after = "WHERE rowid > ? ORDER BY rowid LIMIT ?"
+        rows = list(tables.rows(self._db, table, after, (cursor, most)))
         return UploadBatch(table, len(rows), rows[-1][0], to_lines(rows)) if rows else None
 
     def first_missing(self, cursor: int, accounted: Counter[int]) -> int | None:
@@ -56,18 +55,17 @@ class Backlog:
         return min((first for day, count, first in days if count > accounted[day]), default=None)
 
     def _alerts(self, rows: list[Any]) -> list[Line]:
-        return [points.alert(self.robot, began, json.loads(body)) for _, began, body in rows]
+        return [points.alert(self.robot, began, json.loads(body)) for _, _, began, body in rows]
 
     def _maintenance(self, rows: list[Any]) -> list[Line]:
-        return [points.maintenance(self.robot, n, Maintenance._make(rest)) for n, *rest in rows]
+        return [points.maintenance(self.robot, n, Maintenance._make(rest)) for n, *rest, _ in rows]
 
     def _history(self, rows: list[Any]) -> list[Line]:
         """The records, and anew the roll-up of each hour that one of them falls in."""
         records = [Record._make(row[1:]) for row in rows]
         lines = [points.minute(self.robot, record) for record in records]
-        query = f"SELECT {_RECORD} FROM history WHERE joint = ? AND time >= ? AND time < ?"
+        query = "WHERE joint = ? AND time >= ? AND time < ? ORDER BY time"
         for joint, start in dict.fromkeys((r.joint, r.time // 3600 * 3600) for r in records):
-            found = self._db.execute(f"{query} ORDER BY time", (joint, start, start + 3600))
-            if hour := list(map(Record._make, found)):
+            if hour := list(self._reader.records(query, joint, start, start + 3600)):
                 lines.append(points.hour(self.robot, hour, self._limits))
         return lines

@@ -10,10 +10,7 @@ _SPAN = (  # Asked apart, each end is one look at the index.
     "SELECT (SELECT min(time) FROM history WHERE joint = :joint),"
     " (SELECT max(time) FROM history WHERE joint = :joint)"
 )
-_NEWEST = (
-    f"SELECT {', '.join(Record._fields)} FROM history "
-    "WHERE joint = ? AND time <= ? ORDER BY time DESC LIMIT 1"
-)
+_NEWEST = "WHERE joint = ? AND time <= ? ORDER BY time DESC LIMIT 1"
 
 
 def sampled(reader: Reader, joint: str) -> list[Record]:
@@ -22,5 +19,4 @@ def sampled(reader: Reader, joint: str) -> list[Record]:
     if first is None:
         return []
     times = [*(first + (last - first) * i / POINTS for i in range(POINTS)), last]
-    rows = (reader.db.execute(_NEWEST, (joint, t)).fetchone() for t in times)
-    return [Record._make(row) for row in dict.fromkeys(rows)]
+    return list(dict.fromkeys(row for t in times for row in reader.records(_NEWEST, joint, t)))

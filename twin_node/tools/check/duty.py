@@ -31,13 +31,13 @@ class Duty(Rows):
 def duty_of(twin: Twin, path: Path) -> Duty:
     """The twin learns nothing from it. Raises `RecordingError`."""
     config, blocks, values = twin.config, list[Duty](), 0
-    stream = Stream(config, [joint.rotary for joint in twin.estimator.joints], True, {})
-    differentiator, declared = Differentiator(config), declared_friction(twin.estimator.joints)
+    stream = Stream(config, [joint.rotary for joint in twin.robot.joints], live=True)
+    differentiator, declared = Differentiator(config), declared_friction(twin.robot.joints)
 
     def explained(step: Step) -> Duty:
         motion = differentiator.derive(step.joints)
         ideal = np.full_like(motion.torque, np.nan)
-        for chain in (each.chain for each in twin.estimator.chains if each.chain.body.links):
+        for chain in (each for each in twin.robot.chains if each.body.links):
             state = motion.position, motion.velocity, motion.acceleration
             regressor = chain.body.regressor(*(part[:, chain.columns] for part in state))
             ideal[:, chain.columns] = regressor @ chain.body.nominal
@@ -60,7 +60,7 @@ def duty_of(twin: Twin, path: Path) -> Duty:
     if not any(block.dt @ np.isfinite(block.velocity).any(axis=1) for block in blocks):
         raise RecordingError(f"{path}: no motion in it; it needs positions under 0.5 s apart")
     duty = Duty.join(blocks)
-    for chain in (each.chain for each in twin.estimator.chains):
+    for chain in twin.robot.chains:
         placed = np.isfinite(duty.position[:, chain.columns]).any(axis=0)
         if placed.any() and not placed.all() and np.isnan(duty.torque[:, chain.columns]).all():
             absent = ", ".join(chain.joints[i].name for i in map(int, np.flatnonzero(~placed)))

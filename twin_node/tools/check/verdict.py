@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from twin_node.common.signals import Array, Estimate
+from twin_node.core.condition import JointCondition
 from twin_node.core.dynamics.temperature import TYPICAL, losses
 from twin_node.core.health.usage import NEAR_PEAK
 from twin_node.core.twin import Twin
@@ -53,11 +54,12 @@ class Verdict:
 
 
 def judge(twin: Twin, duty: Duty) -> dict[str, Verdict]:
-    return {joint.name: _judge(twin, j, duty) for j, joint in enumerate(twin.estimator.joints)}
+    air, joints = twin.config.ambient_temperature, twin.condition().joints.values()
+    return {own.joint.name: _judge(own, j, duty, air) for j, own in enumerate(joints)}
 
 
-def _judge(twin: Twin, j: int, duty: Duty) -> Verdict:
-    joint, said = twin.estimator.joints[j], Verdict(bool(np.isfinite(duty.torque[:, j]).any()))
+def _judge(own: JointCondition, j: int, duty: Duty, air: float) -> Verdict:
+    joint, said = own.joint, Verdict(bool(np.isfinite(duty.torque[:, j]).any()))
     torque = abs(duty.torque if said.with_friction else duty.ideal)[:, j]
     speed, ideal = abs(duty.velocity[:, j]), abs(duty.ideal[:, j])
     if joint.speed_limit and np.isfinite(speed).any():
@@ -69,10 +71,9 @@ def _judge(twin: Twin, j: int, duty: Duty) -> Verdict:
         if np.isfinite(ideal).all():
             said.ideal_peak_torque, said.ideal_rms_torque = float(ideal.max()), _rms(ideal, dt)
         _margins(said, joint, dt, torque, speed)
-        _heat(said, joint, dt, torque, speed, twin.config.ambient_temperature)
+        _heat(said, joint, dt, torque, speed, air)
         # The motor's own friction does not pass through the gear's spring.
-        stiffness = twin.gear.stiffness(j)
-        _gear(said, joint, said.ideal_peak_torque or said.peak_torque, stiffness)
+        _gear(said, joint, said.ideal_peak_torque or said.peak_torque, own.stiffness)
         _life(said, joint, duty[known], j, torque, float(duty.t[0]))
     margins = {
         "continuous torque": said.continuous_margin,

@@ -23,8 +23,8 @@ class Remark(NamedTuple):
 
 
 def examine(trial: Trial) -> Iterator[Remark]:
-    twin = trial.twin
-    for alert in twin.alerts.alerts:
+    condition, config = trial.condition, trial.condition.config
+    for alert in condition.alerts:
         if alert.category == "data" and not (alert.kind == "stale" and alert.joint):
             subject = alert.sensor or alert.joint or "data"
             yield Remark("note" if alert.level == "info" else "problem", subject, alert.message)
@@ -33,17 +33,17 @@ def examine(trial: Trial) -> Iterator[Remark]:
     else:
         yield _rate(trial.rate_hz)
         scales = trial.effort_scales()
-        for j, name in enumerate(twin.config.joints):
+        for j, name in enumerate(config.joints):
             yield from (Remark(v, name, text) for v, text in _joint(trial, trial.motion, j, scales))
-    for name, monitor in twin.sensors.monitors.items():
-        reading, sensor = monitor.reading, twin.config.vibration[name]
+    for name, own in condition.sensors.items():
+        reading, sensor = own.reading, config.vibration[name]
         if not reading.samples:
             yield Remark(
                 "problem", name, f"No samples on {sensor.topic}; check `topic` and `type`."
             )
         else:
             yield Remark("ok", name, f"{reading.samples:,} samples; {reading.evidence}.")
-        if twin.config.joints[sensor.joint].gear_ratio == 1:
+        if config.joints[sensor.joint].gear_ratio == 1:
             yield Remark(
                 "note", name, f"Set `gear_ratio` of {sensor.joint}, unless it has no gear."
             )
@@ -60,8 +60,8 @@ def _rate(hz: float) -> Remark:
 def _joint(
     trial: Trial, motion: Motion, j: int, scales: dict[str, float]
 ) -> Iterator[tuple[Verdict, str]]:
-    twin, velocity = trial.twin, motion.velocity[:, j]
-    joint = twin.estimator.joints[j]
+    joint, velocity = trial.robot.joints[j], motion.velocity[:, j]
+    estimates = trial.condition.joints[joint.name].estimates
     if not motion.present[j]:
         yield "problem", "It is not in the data. Check its name, or remove it from `joints`."
         return
@@ -73,7 +73,7 @@ def _joint(
             f"Velocity is {implied / travel:.3g} × what position implies; use rad, rad/s.",
         )
 
-    obstacle = twin.estimator.obstacle(j)
+    obstacle = estimates.friction if isinstance(estimates.friction, Unknown) else None
     each_way = [np.mean(side * velocity > joint.rest_speed) for side in (1, -1)]
     if obstacle and (joint.unmodelled or joint.config.torque_sensor == "link"):
         yield "note", f"Usage and vibration only: {obstacle.reason}."
@@ -101,7 +101,7 @@ def _joint(
             motion.reference_velocity[:, j]
         ).all(),
         "output encoder (backlash shows only if the gear knocks)": isinstance(
-            twin.conditions[j].backlash, Unknown
+            estimates.backlash, Unknown
         )
         and np.isnan(motion.output_position[:, j]).all(),
     }

@@ -64,7 +64,7 @@ def listen(transport: Transport, config: Config, seconds: float) -> tuple[Trial,
 
     trial = Trial.of(config, batches())
     remarks = list(_topics(transport, inputs))
-    if trial.motion and abs(behind := inputs.clock() - trial.twin.now) > ADRIFT:
+    if trial.motion and abs(behind := inputs.clock() - trial.condition.time) > ADRIFT:
         text = f"They are {behind:.0f} s behind this clock. For a simulator, set `use_sim_time`."
         remarks.append(Remark("note", "stamps", text))
     if others := ", ".join(inputs.collector.other_joints):

@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from twin_node.common.signals import Array, Batch, Motion
+from twin_node.core.condition import Condition
 from twin_node.core.twin import Twin
 from twin_node.model.config import Config
+from twin_node.model.robot import RobotDescription
 
 LONGEST = 120.0
 """Seconds of data that are looked at."""
@@ -31,7 +33,8 @@ CLOSE = 0.7
 
 @dataclass(frozen=True)
 class Trial:
-    twin: Twin
+    robot: RobotDescription
+    condition: Condition
     motion: Motion | None  # Thinned.
     rate_hz: float
 
@@ -51,7 +54,7 @@ class Trial:
         twin.flush()
         dt = np.concatenate([[], *steps])
         rate = np.count_nonzero(dt) / dt.sum() if dt.any() else 0.0
-        return cls(twin, Motion.join(kept) if kept else None, float(rate))
+        return cls(twin.robot, twin.condition(), Motion.join(kept) if kept else None, float(rate))
 
     def effort_scales(self) -> dict[str, float]:
         """What each joint's torque must be multiplied by to match the URDF, where that shows.
@@ -59,7 +62,7 @@ class Trial:
         It shows where gravity and inertia vary in a way that friction and the rotor cannot copy.
         """
         scales = {}
-        for chain in (each.chain for each in self.twin.estimator.chains):
+        for chain in self.robot.chains:
             if self.motion is None or not chain.body.links:
                 continue
             own = {k: v[:, chain.columns] for k, v in vars(self.motion).items() if v.ndim == 2}

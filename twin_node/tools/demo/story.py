@@ -95,7 +95,7 @@ def _age(session: Session, life: Life) -> None:
         if day == life.baseline_days:
             twin.close_baseline()
             print(f"   Day {day}: the healthy baseline is made.", flush=True)
-        for alert in twin.alerts.alerts:
+        for alert in twin.condition().alerts:
             if alert.category == "wear" and alert.level != "info" and alert.id not in told:
                 told.add(alert.id)
                 print(f"   Day {day}: {alert.joint}: {alert.message}", flush=True)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twin_node.common.signals import Array, Estimate, Snapshot
+from twin_node.common.signals import Array, Estimate
+from twin_node.state.schema import SeriesState
 
 MOST_CELLS = 64
 """Enough to draw three phases, and few enough that a fit takes milliseconds."""
@@ -108,12 +109,18 @@ class History:
                 return History(cells, cell, run_start)
         return History(cells.plus(cell), None, run_start)
 
-    def snapshot(self) -> Snapshot:
+    def regreased(self, t: float) -> "History":
+        """With the readings since `t` counted after one more regreasing."""
+        rows, waiting = self.cells.rows.copy(), self.waiting
+        rows[self.cells["t"] > t, Cell._fields.index("greasing")] += 1
+        waiting = waiting and waiting._replace(greasing=waiting.greasing + (waiting.t > t))
+        return History(Cells(rows), waiting, self.run_start)
+
+    def state(self) -> SeriesState:
         waiting = list(self.waiting) if self.waiting else None
-        return {"cells": self.cells.rows, "waiting": waiting, "run_start": self.run_start}
+        return SeriesState(self.cells.rows, waiting, self.run_start)
 
     @staticmethod
-    def restored(saved: Snapshot) -> "History":
-        rows = np.array(saved["cells"], dtype=float).reshape(-1, len(Cell._fields))
-        waiting = Cell(*saved["waiting"]) if saved["waiting"] else None
-        return History(Cells(rows), waiting, saved["run_start"])
+    def of(state: SeriesState) -> "History":
+        waiting = Cell(*state.waiting) if state.waiting else None
+        return History(Cells(state.cells), waiting, state.run_start)

@@ -1,17 +1,18 @@
 """One joint's prognosis: keeps the readings, and refits only when they have moved on."""
 
 import math
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from twin_node.common.signals import Estimate, Snapshot
+from twin_node.common.signals import Estimate
 from twin_node.core.health.prognosis.forecast import Forecast, fan_of, first_end
 from twin_node.core.health.prognosis.history import Cells, History
 from twin_node.core.health.prognosis.phase import Phase
 from twin_node.core.health.prognosis.trend import FEWEST_CELLS, Trend
 from twin_node.core.health.prognosis.usage import recent_usage
 from twin_node.core.health.prognosis.vibration_rul import VibrationRul
+from twin_node.state.schema import PrognosisState, ReadingsState
 
 QUANTITIES = ("usage", "friction", "backlash", "vibration")
 
@@ -25,7 +26,7 @@ ALERT_CHANCE, UNALERTED_CHANCE = 0.9, 0.4
 """The least chance of accelerated wear under a vibration alert, and the most that vibration gives
 without one. The alert knows of loose sensors and unfamiliar speeds, so it has the last word."""
 
-PLAY_RANGE = 3.0
+BACKLASH_RANGE = 3.0
 """Without a limit, backlash is judged against this multiple of its first reading."""
 
 
@@ -40,15 +41,19 @@ class _Record:
         default_factory=lambda: dict.fromkeys(QUANTITIES, History())
     )
 
-    def snapshot(self) -> Snapshot:
-        histories = {name: history.snapshot() for name, history in self.histories.items()}
-        return {"t": self.t, "alerted": self.alerted, "climb": self.climb.snapshot(), **histories}
+    def regreased(self, t: float) -> "_Record":
+        friction = self.histories["friction"].regreased(t)
+        return replace(self, histories=self.histories | {"friction": friction})
+
+    def state(self) -> ReadingsState:
+        series = {name: history.state() for name, history in self.histories.items()}
+        return ReadingsState(self.t, self.alerted, self.climb.rungs, self.climb.seen, series)
 
     @staticmethod
-    def restored(saved: Snapshot) -> "_Record":
-        histories = {name: History.restored(saved[name]) for name in QUANTITIES}
+    def of(state: ReadingsState) -> "_Record":
+        histories = {name: History.of(series) for name, series in state.series.items()}
         return _Record(
-            saved["t"], saved["alerted"], VibrationRul.restored(saved["climb"]), histories
+            state.time, state.alerted, VibrationRul(state.rungs, state.climbed), histories
         )
 
 
@@ -59,7 +64,7 @@ class Prognosis:
         self._friction_limit, self._backlash_limit = friction_limit, backlash_limit
         self._greasing, self._phase = 0, Phase()
         self._before = self._record = _Record()
-        self._outlook: Forecast | None = None
+        self._forecast: Forecast | None = None
         self._trends: dict[str, tuple[Cells, Trend]] = {}
         self._judged: tuple[object, Forecast] = (None, Forecast())
 
@@ -95,19 +100,20 @@ class Prognosis:
                 sure = Estimate(reading.value, sd)
                 histories[name] = histories[name].plus(t, exposure, sure, greasing)
         self._record = _Record(t, vibration_alert, climb, histories)
-        self._outlook = None
+        self._forecast = None
 
-    def regreased(self) -> None:
-        """Let friction step now. Its history is kept, and with it the steady wear rate."""
+    def regreased(self, t: float = math.inf) -> None:
+        """Let friction step at `t`, or now. Its history is kept, and so is the steady wear rate."""
         self._greasing += 1
+        self._before, self._record = self._before.regreased(t), self._record.regreased(t)
         self._phase = replace(self._phase, name="unknown")
-        self._outlook = None
+        self._forecast = None
 
     @property
-    def outlook(self) -> Forecast:
-        if self._outlook is None:
-            self._outlook = self._look_ahead()
-        return self._outlook
+    def forecast(self) -> Forecast:
+        if self._forecast is None:
+            self._forecast = self._look_ahead()
+        return self._forecast
 
     def at(self, t: float) -> tuple[Estimate | None, Estimate | None]:
         """The friction shift and the play that are forecast for a time, for an export."""
@@ -121,14 +127,14 @@ class Prognosis:
                 found[i] = Estimate(float(median), max(float(high - low) / 2, trend.level.sd))
         return found[0], found[1]
 
-    def snapshot(self) -> Snapshot:
-        records = [self._before.snapshot(), self._record.snapshot()]
-        return {"greasing": self._greasing, "phase": asdict(self._phase), "records": records}
+    def state(self) -> PrognosisState:
+        readings = self._before.state(), self._record.state()
+        return PrognosisState(self._greasing, self._phase.name, self._phase.run_in, *readings)
 
-    def restore(self, saved: Snapshot) -> None:
-        self._greasing, self._phase = saved["greasing"], Phase(**saved["phase"])
-        self._before, self._record = map(_Record.restored, saved["records"])
-        self._outlook = None
+    def load(self, state: PrognosisState) -> None:
+        self._greasing, self._phase = state.greasing, Phase(state.phase, state.run_in)
+        self._before, self._record = _Record.of(state.before), _Record.of(state.latest)
+        self._forecast = None
 
     def _look_ahead(self) -> Forecast:
         record = self._record
@@ -139,11 +145,11 @@ class Prognosis:
         basis = ([history.cells for history in record.histories.values()], self._greasing, minute)
         if basis != self._judged[0]:
             self._judged = (basis, self._judge(record.t))
-        outlook = self._judged[1]
-        if outlook.remaining is None or minute:
-            return outlook
+        forecast = self._judged[1]
+        if forecast.remaining is None or minute:
+            return forecast
         since = record.t - record.histories["usage"].cells.cell(-1).t
-        return replace(outlook, remaining=outlook.remaining.later(since))
+        return replace(forecast, remaining=forecast.remaining.later(since))
 
     def _judge(self, now: float) -> Forecast:
         friction, backlash, vibration = map(self._trend, QUANTITIES[1:])
@@ -199,5 +205,5 @@ class Prognosis:
     def _range(self, name: str, value: float, sd: float) -> float:
         """The limit of a quantity, or what stands in for one, given a reading of it."""
         if name == "backlash":
-            return self._backlash_limit or max(PLAY_RANGE * abs(value), 50 * sd, 1e-6)
+            return self._backlash_limit or max(BACKLASH_RANGE * abs(value), 50 * sd, 1e-6)
         return self._friction_limit if name == "friction" else VIBRATION_RANGE

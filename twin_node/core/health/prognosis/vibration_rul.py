@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twin_node.common.signals import Array, Snapshot
+from twin_node.common.signals import Array
 from twin_node.core.health.prognosis.paths import deviates
 
 CLIMB = 1.5
@@ -41,25 +41,18 @@ class VibrationRul:
     def plus(self, t: float, index: float) -> "VibrationRul":
         level = round(math.log(index) / RUNG)
         rungs = (*(rung for rung in self.rungs if rung[1] < level), (t, level))
-        return VibrationRul(rungs, self.seen or VibrationRul(rungs)._began() is not None)
+        return VibrationRul(rungs, self.seen or VibrationRul(rungs).began() is not None)
 
     def seconds_left(self, start: float, now: float) -> Array | None:
         """By draw, for a record that began at `start`. None if it gives no time scale."""
-        age, began = now - start, self._began()
+        age, began = now - start, self.began()
         if age < (SHORTEST_WATCH if self.seen else LONG_WATCH):
             return None
         median = math.sqrt(DAMAGED_SHARE * age * (age if began is None else now - began))
         left: Array = median * np.exp(SPREAD * deviates(8)[:, 0])
         return left
 
-    def snapshot(self) -> Snapshot:
-        return {"rungs": [list(rung) for rung in self.rungs], "seen": self.seen}
-
-    @staticmethod
-    def restored(saved: Snapshot) -> "VibrationRul":
-        return VibrationRul(tuple((t, level) for t, level in saved["rungs"]), saved["seen"])
-
-    def _began(self) -> float | None:
+    def began(self) -> float | None:
         """The last time at which the index was lower by `CLIMB`."""
         drop = round(math.log(CLIMB) / RUNG)
         lower = (t for t, level in self.rungs if level <= self.rungs[-1][1] - drop)

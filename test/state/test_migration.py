@@ -1,0 +1,102 @@
+"""A state that a release stored opens whole, and today's format does not change unnoticed."""
+
+import hashlib
+import json
+import lzma
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+import pytest
+from plant import Robot, work, write_csv
+
+from twin_node.state import tables
+from twin_node.state.database import FILE, FORMAT
+from twin_node.state.schema import TwinState
+from twin_node.state.status import status
+
+FORMAT1 = Path(__file__).parent / "format1"
+
+
+@pytest.fixture
+def released(tmp_path):
+    robot = Robot(shutil.copytree(FORMAT1, tmp_path / "robot"))
+    robot.state.mkdir()
+    (robot.state / FILE).write_bytes(lzma.decompress((FORMAT1 / f"{FILE}.xz").read_bytes()))
+    return robot
+
+
+def version(path):
+    with closing(sqlite3.connect(path)) as db:
+        return db.execute("PRAGMA user_version").fetchone()[0]
+
+
+def leaves(node, path=()):
+    if not isinstance(node, dict | list):
+        return {path: node}
+    items = node.items() if isinstance(node, dict) else enumerate(node)
+    return {k: v for key, each in items for k, v in leaves(each, (*path, key)).items()}
+
+
+def test_readers_see_it_as_the_release_did_and_change_nothing(released):
+    before, printed = (released.state / FILE).read_bytes(), leaves(released.status())
+    assert leaves(json.loads((FORMAT1 / "status.json").read_text())).items() <= printed.items()
+    assert released("history").out == (FORMAT1 / "history.csv").read_text()
+    assert released("report", "--out", released.folder / "report.html").code == 0
+    assert (released.state / FILE).read_bytes() == before
+
+
+def test_a_twin_that_continues_from_it_knows_every_number_that_the_release_knew(released):
+    then = leaves(json.loads((FORMAT1 / "status.json").read_text()))
+    now = leaves(status(released.twin().condition()))
+    numbers = {key: value for key, value in then.items() if isinstance(value, int | float)}
+    assert len(numbers) > 100
+    assert {key: now[key] for key in numbers} == pytest.approx(numbers, rel=1e-4, abs=1e-6)
+
+
+def test_its_owner_migrates_it_keeps_the_original_and_goes_on(released, tmp_path):
+    later = write_csv(tmp_path / "a.csv", work(13, 70, shift=[0, 0.33, 0], celsius=30, program=13))
+    assert released("replay", later).code == 0
+    assert [version(released.state / name) for name in (FILE, "replaced.sqlite3")] == [FORMAT, 1]
+    now = released.status()
+    assert now["joints"]["lift"]["friction_shift"]["value"] == pytest.approx(0.33, abs=0.03)
+    assert now["joints"]["bend"]["baseline"]
+    (alert,) = (each for each in now["alerts"] if each["category"] == "wear")
+    assert (alert["id"], alert["cleared"], bool(alert["acknowledged"])) == (1, None, True)
+    assert released("history").out.startswith((FORMAT1 / "history.csv").read_text())
+    assert "grease" in released("history", "--maintenance").out
+    assert released("undo").code == 0
+    assert released("history").out == (FORMAT1 / "history.csv").read_text()
+
+
+def test_an_edit_made_with_the_upgrade_keeps_the_wear(released, tmp_path):
+    released.configure({"gear_ratio": 120})
+    later = write_csv(tmp_path / "a.csv", work(13, 90, shift=[0, 0.33, 0], celsius=30, program=13))
+    assert released("replay", later).code == 0
+    lift = released.status()["joints"]["lift"]
+    assert lift["friction_shift"]["value"] == pytest.approx(0.33, abs=0.04)
+    assert lift["baseline"]
+
+
+def test_a_migration_that_fails_leaves_the_original(released, tmp_path):
+    with closing(sqlite3.connect(released.state / FILE)) as db, db:
+        db.execute("UPDATE documents SET body = replace(body, 'tracker', 'trucker')")
+    before = (released.state / FILE).read_bytes()
+    done = released("replay", write_csv(tmp_path / "a.csv", work(13, 2)))
+    assert (done.code, "damaged" in done.err) == (2, True)
+    assert (released.state / FILE).read_bytes() == before
+
+
+def test_the_schema_changes_only_with_the_format():
+    """If this fails, and the format is released: raise `FORMAT`, and add a migration."""
+
+    def outline(kind):
+        inner = [getattr(kind, name, None) for name in ("item_type", "value_type")]
+        inner += [*getattr(kind, "types", ()), *getattr(kind, "item_types", ())]
+        fields = {field.name: outline(field.type) for field in getattr(kind, "fields", ())}
+        return fields or [type(kind).__name__, *(outline(each) for each in inner if each)]
+
+    text = json.dumps([outline(msgspec.inspect.type_info(TwinState)), tables.SCHEMA.split()])
+    assert (FORMAT, hashlib.sha256(text.encode()).hexdigest()[:12]) == (2, "b5f6b2dc1d97")

@@ -1,0 +1,106 @@
+"""What the twin knows at one moment. This is all that the outside sees of it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from twin_node.common.records import Record
+from twin_node.common.signals import Array, Estimate, Unknown
+from twin_node.core.compensation.derating import Advice
+from twin_node.core.dynamics.identified import JointModel, LinkModel
+from twin_node.core.health.alerts import Alert
+from twin_node.core.health.health import JointEstimates
+from twin_node.core.health.prognosis import Forecast
+from twin_node.core.health.usage import Totals
+from twin_node.core.vibration import OrderSpectrum, SensorReading
+from twin_node.model.config import Config
+from twin_node.model.robot import Joint
+
+
+@dataclass(frozen=True)
+class EncoderReading:
+    """What the temporal encoder makes of one joint."""
+
+    latent: tuple[float, ...]
+    weight: float  # From 0, not used, to 1.
+    reason: str | None  # Why it is under 1.
+    adapted: bool  # By `twin train`.
+
+
+@dataclass(frozen=True)
+class JointCondition:
+    """NaN is not known."""
+
+    joint: Joint
+    arriving: bool  # Whether its samples are.
+    estimates: JointEstimates
+    carried: bool  # Its friction shift is from before an edit, and its model has yet to be remade.
+    stiffness: Estimate | Unknown  # Nm/rad
+    first_backlash: float  # As first measured in this life.
+    temperature: float  # °C
+    temperature_measured: bool
+    encoder: EncoderReading
+    forecast: Forecast
+    usage: Totals
+    moved: float  # When it was last in motion.
+    rms_torque: float  # Over about a minute.
+    seconds: Mapping[str, float]  # What became of its samples since its baseline began.
+    correction: float  # Nm at its typical speed, whether or not it is applied.
+    derating: Advice | None
+    model: JointModel | None
+    link: LinkModel | None
+
+
+@dataclass(frozen=True)
+class SensorCondition:
+    reading: SensorReading
+    spectrum: OrderSpectrum | None
+
+
+@dataclass(frozen=True)
+class Condition:
+    """One robot."""
+
+    config: Config
+    time: float  # Of the newest sample; minus infinity before the first.
+    joints: Mapping[str, JointCondition]  # In the configuration's order.
+    sensors: Mapping[str, SensorCondition]
+    payload: Estimate | Unknown  # kg on all tools together, beyond the baseline's.
+    tools: Mapping[str, Estimate]
+    encoder: str  # The name of its weights.
+    alerts: tuple[Alert, ...]  # The open ones, and those cleared last.
+
+    def records(self, times: Array) -> list[Record]:
+        """The history's row for each joint whose time is not NaN."""
+        pairs = zip(times.tolist(), self.joints.values(), strict=True)
+        return [_record(t, joint, self.payload) for t, joint in pairs if math.isfinite(t)]
+
+
+def _record(time: float, own: JointCondition, payload: Estimate | Unknown) -> Record:
+    shift, rul = own.estimates.friction, own.forecast.remaining
+    return Record(
+        time=time,
+        joint=own.joint.name,
+        friction_shift=value_of(shift),
+        friction_shift_sd=shift.sd if isinstance(shift, Estimate) else None,
+        phase=own.forecast.phase,
+        remaining_hours_low=rul.low if rul else None,
+        remaining_hours_median=rul.median if rul else None,
+        remaining_hours_high=rul.high if rul else None,
+        backlash=value_of(own.estimates.backlash),
+        vibration_index=own.estimates.vibration,
+        temperature=known(own.temperature),
+        rms_torque=own.rms_torque if own.usage.sensed_seconds else None,
+        correction=known(own.correction) if isinstance(shift, Estimate) else None,
+        payload_kg=value_of(payload),
+        operating_hours=own.usage.seconds / 3600,
+        archard_exposure=own.usage.exposure,
+    )
+
+
+def known(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def value_of(estimate: Estimate | Unknown) -> float | None:
+    return estimate.value if isinstance(estimate, Estimate) else None

@@ -1,0 +1,49 @@
+"""The learned layer of a whole robot: the temporal encoder, and the residual network over it."""
+
+import numpy as np
+
+from twin_node.common.lifecycle import Reset, stored
+from twin_node.common.signals import Array, Motion, Residuals
+from twin_node.core.dynamics.estimator import Estimator
+from twin_node.core.encoder.baseline_buffer import BaselineBuffer
+from twin_node.core.encoder.residual import ResidualNetwork
+from twin_node.core.encoder.runtime import TemporalEncoder
+from twin_node.model.transmission import Transmission
+from twin_node.state.schema import JointLearnedState, LearnedState
+
+
+class LearnedLayer:
+    """Reads what the estimator's models leave of the torque."""
+
+    def __init__(self, estimator: Estimator, transmission: Transmission) -> None:
+        self._estimator, self._names = estimator, [joint.name for joint in estimator.joints]
+        self.encoder = TemporalEncoder(len(self._names))
+        self.residual = ResidualNetwork(transmission, self.encoder.folder)
+        self.buffer = BaselineBuffer(estimator, self.encoder)
+
+    def update(self, motion: Motion, residuals: Residuals, vibration: Array) -> None:
+        """`vibration` is each joint's health index, or NaN."""
+        self.encoder.update(residuals, vibration, self._estimator.undisturbed)
+        self.buffer.update(motion, residuals.temperature[-1])
+
+    def reset(self, reset: Reset) -> None:
+        for j in reset.indices("regrease", "effort_scale"):
+            self.encoder.expect_step(j)
+        for j in reset.indices("replace", "baseline"):
+            self.encoder.reset(j)
+            self.buffer.reset(j)
+            self.residual.own[j] = None
+
+    def state(self) -> LearnedState:
+        joints = {
+            name: JointLearnedState(self.encoder.state(j), self.residual.state(j))
+            for j, name in enumerate(self._names)
+        }
+        return LearnedState(joints)
+
+    def load(self, state: LearnedState) -> None:
+        """After the estimator's own."""
+        self.buffer.waiting = np.isnan(self._estimator.shift[0])
+        for j, own in stored(self._names, state.joints):
+            self.encoder.load(j, own.encoder)
+            self.residual.load(j, own.residual)

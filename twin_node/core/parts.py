@@ -1,0 +1,138 @@
+"""The twin's parts, and what they know together."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from twin_node.common.signals import Array, Estimate
+from twin_node.core.backlash import GearObserver
+from twin_node.core.compensation.compensator import FrictionCompensator
+from twin_node.core.compensation.curves import sliding
+from twin_node.core.compensation.inputs import CompensatorInputs
+from twin_node.core.condition import EncoderReading, JointCondition, known, value_of
+from twin_node.core.dynamics.chain import USES
+from twin_node.core.dynamics.estimator import Estimator
+from twin_node.core.dynamics.identified import identified
+from twin_node.core.encoder import LearnedLayer, estimates
+from twin_node.core.health.alerts import AlertBook
+from twin_node.core.health.health import Health, JointEstimates
+from twin_node.core.health.prognosis import Forecast
+from twin_node.core.health.usage import Usage
+from twin_node.core.vibration.monitors import VibrationMonitors
+from twin_node.inputs.stream import Stream
+from twin_node.model.config import Config
+from twin_node.model.robot import RobotDescription
+
+
+class Parts:
+    """Each attribute is a `Part`, and has the name of its field in `TwinState`."""
+
+    def __init__(self, config: Config, robot: RobotDescription, live: bool) -> None:
+        self.stream = Stream(config, [joint.rotary for joint in robot.joints], live)
+        self.dynamics = Estimator(robot, config.ambient_temperature)
+        self.backlash = GearObserver(robot.joints)
+        self.vibration = VibrationMonitors(config, robot.transmission)
+        self.learned = LearnedLayer(self.dynamics, robot.transmission)
+        self.usage = Usage(robot.joints)
+        self.health = Health(config, self.dynamics, self.usage)
+        self.compensator = FrictionCompensator(robot.joints, config)
+        self.alerts = AlertBook(config.joint_names)
+
+    def estimates(self) -> list[JointEstimates]:
+        """The analytical estimates, fused with the temporal encoder's."""
+        fit, reading, found = self.dynamics.fit, self.learned.encoder.reading, []
+        parted = fit.damping, fit.damping_sd, fit.breakaway, fit.breakaway_sd
+        rows = np.array([*self.dynamics.shift, *parted]).T.tolist()
+        for j, (own, index) in enumerate(zip(rows, self.vibration.index(), strict=True)):
+            obstacle = self.dynamics.obstacle(j)
+            friction = self.dynamics.obstacle(j, carried=True) or Estimate(*own[:2])
+            damping, breakaway = obstacle or Estimate(*own[2:4]), obstacle or Estimate(*own[4:])
+            stiffness, backlash = self.backlash.stiffness_shift(j), self.backlash.backlash(j)
+            if isinstance(damping, Estimate) and isinstance(breakaway, Estimate):
+                damping = estimates.damping(reading, j, damping)
+                breakaway = estimates.breakaway(reading, j, breakaway)
+                stiffness = estimates.stiffness(reading, j, stiffness)
+                backlash = estimates.backlash(reading, j, float(fit.speed[j]), backlash)
+            shifts = friction, damping, breakaway, stiffness
+            found.append(
+                JointEstimates(*shifts, backlash, known(index), estimates.wear_odds(reading, j))
+            )
+        return found
+
+    def compensator_inputs(self, joints: list[JointEstimates]) -> CompensatorInputs:
+        dynamics, health, latent = self.dynamics, self.health, self.learned.encoder.latent
+        fit, (now, baseline), load = dynamics.fit, dynamics.laws(), dynamics.typical_load
+        phases = [self._forecast(j, own).phase for j, own in enumerate(joints)]
+
+        def learned(velocity: Array) -> Array:
+            """The friction that wear has brought, and that the law has no term for."""
+            friction = sliding(baseline, velocity, load) / fit.friction
+            scaled = velocity / fit.speed, friction, load / fit.friction
+            return fit.friction * self.learned.residual.change(*scaled, latent)
+
+        return CompensatorInputs(
+            known=np.array(
+                [isinstance(own.damping, Estimate) and health.trusted for own in joints]
+            ),
+            now=now,
+            baseline=baseline,
+            load=load,
+            friction=fit.friction,
+            speed=fit.speed,
+            inertia=fit.now.rotor_inertia + np.nan_to_num(dynamics.link_inertia),
+            shift=fit.shift,
+            shift_sd=fit.shift_sd,
+            backlash=np.array([value_of(own.backlash) for own in joints], float),
+            backlash_baseline=health.first_backlash,
+            temperature=dynamics.credible_temperature,
+            rms_torque=health.stress.rms_torque,
+            accelerated=np.array(phases) == "accelerated",
+            bus_voltage=health.bus_voltage,
+            learned=learned if latent.any() else None,
+        )
+
+    def joints(self, joints: list[JointEstimates], arriving: list[bool]) -> list[JointCondition]:
+        dynamics, encoder = self.dynamics, self.learned.encoder
+        inputs, (models, links) = self.compensator_inputs(joints), identified(dynamics)
+        corrections, advice = self.compensator.preview(inputs), self.compensator.advice(inputs)
+        return [
+            JointCondition(
+                joint=dynamics.joints[j],
+                arriving=arriving[j],
+                estimates=own,
+                carried=isinstance(own.friction, Estimate) and j not in models,
+                stiffness=self.backlash.stiffness(j),
+                first_backlash=float(self.health.first_backlash[j]),
+                temperature=float(dynamics.temperature[j]),
+                temperature_measured=math.isfinite(dynamics.measured[j]),
+                encoder=EncoderReading(
+                    tuple(encoder.latent[j].tolist()),
+                    float(encoder.reading.weight[j]),
+                    encoder.reason(j),
+                    self.learned.residual.own[j] is not None,
+                ),
+                forecast=self._forecast(j, own),
+                usage=self.usage.totals(j),
+                moved=float(self.usage.moved[j]),
+                rms_torque=float(inputs.rms_torque[j]),
+                seconds=dict(zip(USES, dynamics.uses[:, j].tolist(), strict=True)),
+                correction=float(corrections[j]),
+                derating=advice[j],
+                model=models.get(j),
+                link=links.get(j),
+            )
+            for j, own in enumerate(joints)
+        ]
+
+    def _forecast(self, j: int, own: JointEstimates) -> Forecast:
+        """The trend's, on the data's clock, with the temporal encoder's evidence on the phase."""
+        trend, offset = self.health.prognoses[j].forecast, self.health.clock_offset
+        if offset:
+            trend = replace(trend, fan=tuple((t - offset, a, b, c) for t, a, b, c in trend.fan))
+        if not trend.probabilities or own.wear_odds == 1:
+            return trend
+        accelerated = own.wear_odds * trend.probabilities["accelerated"]
+        weights = trend.probabilities | {"accelerated": accelerated}
+        shares = {phase: weight / sum(weights.values()) for phase, weight in weights.items()}
+        return replace(trend, phase=max(shares, key=shares.__getitem__), probabilities=shares)

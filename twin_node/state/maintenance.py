@@ -1,0 +1,60 @@
+"""Checks an entry in the maintenance log against the twin and the log, and then applies it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from twin_node.common.errors import TwinError
+from twin_node.common.records import Action, Maintenance
+from twin_node.common.words import when
+from twin_node.core.twin import Twin
+
+SKEW = 300.0
+"""Seconds by which a person's clock, the computer's and the robot's may differ."""
+
+REPEAT, RUN_SINCE = 86_400.0, 3600.0
+"""The same work within so many seconds, with less data than this since, was entered twice."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What `twin maintenance` asks for."""
+
+    time: float
+    action: Action
+    joints: list[str]
+    note: str
+    entered: float | None = None  # On the wall clock, if `time` was given and is not that.
+    before: str | None = None  # The revision of the checkpoint from before it.
+
+
+def apply(entry: Entry, twin: Twin, log: Sequence[tuple[Maintenance, float | None]]) -> None:
+    """`log` has each entry's newest sample time. Raises `TwinError`, having changed nothing."""
+    condition, action, dated = twin.condition(), entry.action, when(entry.time)
+    if unknown := [name for name in entry.joints if name not in condition.joints]:
+        raise TwinError(f"`{unknown[0]}` is not a joint of the running twin; restart that first")
+    if entry.entered is not None and entry.time > max(entry.entered, twin.now) + SKEW:
+        raise TwinError(f"--at: {dated} is in the future; enter the work once it is done")
+    for event, data_time in log:
+        apart = abs(event.time - entry.time)
+        unused = data_time is not None and abs(twin.now - data_time) < RUN_SINCE
+        again = apart == 0 or (action != "baseline" and apart < REPEAT and unused)
+        if again and event.action == action and event.joint in entry.joints:
+            raise TwinError(
+                f"a {action} of {event.joint} is in the log already, dated {when(event.time)}"
+            )
+
+    # What the twin has measured since then is newer than the work, and must not be closed by it.
+    moved = [n for n in entry.joints if condition.joints[n].moved > entry.time + SKEW]
+    earlier = moved if entry.entered is not None else []
+    for alert in condition.alerts if action != "regrease" else ():
+        if alert.joint in earlier and alert.category == "wear" and alert.cleared is None:
+            raise TwinError(
+                f"--at: {alert.joint} has run since {dated}, and alert {alert.id} is still open on "
+                f"it. If that is from before the {action}, leave out --at: the twin starts anew now"
+            )
+    if action == "regrease":
+        for joint in earlier:
+            twin.regreased_earlier(joint, entry.time)
+        twin.maintain([n for n in entry.joints if n not in earlier], action, entry.time)
+    else:
+        twin.maintain(entry.joints, action, entry.time)

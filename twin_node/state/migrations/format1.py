@@ -1,0 +1,185 @@
+"""From format 1, in which the core's attributes were one JSON document, to format 2."""
+
+import ast
+import base64
+import hashlib
+import json
+import re
+import sqlite3
+from typing import Any
+
+import numpy as np
+
+from twin_node.state import tables
+
+_Old = dict[str, Any]
+
+_TABLES = (
+    "CREATE TABLE blobs (name TEXT PRIMARY KEY, body BLOB NOT NULL)",
+    "ALTER TABLE maintenance ADD data_time REAL",
+    *(f"ALTER TABLE {log} ADD checksum INTEGER" for log in ("history", "alerts", "maintenance")),
+    "UPDATE alerts SET body = json_set(body, '$.critical', NULL)",
+    "DROP TABLE documents",
+    "DROP TABLE arrays",
+)
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    documents, arrays = (dict(db.execute(f"SELECT * FROM {t}")) for t in ("documents", "arrays"))
+    for statement in _TABLES:
+        db.execute(statement)
+    for table in ("history", "alerts", "maintenance"):
+        tables.seal(db, table, "true")
+    values = {
+        "identity": {"robot": documents["robot"], "simulated": documents["clock"] == "simulated"},
+        "notes": json.loads(documents.get("notes", "{}")),
+        "status": None,
+    }
+    if "snapshot" in documents:
+        status = json.loads(documents["status"])
+        old = json.loads(documents["snapshot"], object_hook=lambda node: _array(node, arrays))
+        values |= _parts(old, status) | {
+            "status": status | {"alerts": None},
+            "status_alerts": [alert | {"critical": None} for alert in status["alerts"]],
+            "details": json.loads(documents["details"]),
+        }
+    tables.put(db, values)
+
+
+def _array(node: _Old, arrays: dict[str, bytes]) -> object:
+    if isinstance(node.get("$array"), list):
+        dtype, shape, text = node["$array"]
+        data = base64.b64decode(text)
+    elif isinstance(node.get("$stored"), list):
+        dtype, shape, key = node["$stored"]
+        if hashlib.sha256(data := arrays[key]).hexdigest()[:32] != key:
+            raise ValueError("an array does not match its checksum")
+    else:
+        return node
+    return np.frombuffer(data, dtype).reshape(shape)
+
+
+def _parts(old: _Old, status: _Old) -> _Old:
+    stream, health, joints = old["stream"], old["health"], old["joints"]
+    around, doubts = health["surroundings"], ("common_step", "unexplained_torque")
+    shifts = {name: own["friction_shift"] for name, own in status["joints"].items()}
+    return {
+        "robot": {"time": old["now"], "joints": list(status["joints"])},
+        "stream": _keys(stream, "newest chunk_times=heard")
+        | {"earlier_spans": stream["seen"][:-1], "last_span": stream["seen"][-1:]},
+        "dynamics": {
+            "chains": [_chain(key, own) for key, own in old["estimator"]["chains"].items()],
+            "joints": {
+                name: _dynamics(own, shifts.get(name, {}))
+                for name, own in old["estimator"]["joints"].items()
+            },
+            "trusted": not any(a["kind"] in doubts and not a["cleared"] for a in status["alerts"]),
+        },
+        "backlash": {
+            "time": max(own["gear"]["now"] for own in joints.values()),
+            "joints": {name: _gear(own["gear"]) for name, own in joints.items()},
+        },
+        "vibration": {"sensors": {name: _sensor(own) for name, own in old["sensors"].items()}},
+        "learned": {"joints": {name: _learned(own) for name, own in joints.items()}},
+        "usage": {
+            "joints": {
+                n: own["usage"] | {"moved": old["now"]} for n, own in health["joints"].items()
+            }
+        },
+        "health": _keys(health, "clock_offset forecast_time=forecast_at")
+        | {
+            "joints": {name: _health(own) for name, own in health["joints"].items()},
+            "surroundings": _keys(around, "payloads usual_voltage=usual lowest_voltage=lowest")
+            | {"debounced": {name: _pair(own) for name, own in around["latches"].items()}},
+        },
+        "compensator": {"joints": {}},
+        "alerts": old["alerts"]
+        | {"alerts": [alert | {"critical": None} for alert in old["alerts"]["alerts"]]},
+    }
+
+
+def _chain(fingerprint: str, old: _Old) -> _Old:
+    ekf = old.get("tracker")
+    if ekf:
+        ekf["baseline"] = old["reference"] | {"carried_sd": np.zeros(len(old["names"]))}
+    collector = {"bins": None, "load": None} | old["baseline"]
+    return {"joints": old["names"], "body": fingerprint, "collector": collector, "ekf": ekf}
+
+
+def _dynamics(old: _Old, shift: _Old) -> _Old:
+    return _named("typical_load link_inertia measured_temperature", old["recent"]) | {
+        "thermal": _named("time assumed_torque winding housing", old["thermal"]["state"]),
+        "seconds": _named("baseline learned standstill saturation contact missing", old["uses"]),
+        "friction_shift": (shift["value"], shift["sd"]) if "sd" in shift else None,
+    }
+
+
+def _gear(old: _Old) -> _Old:
+    methods = {k.replace("play", "backlash"): v for k, v in old.items() if isinstance(v, dict)}
+    return _keys(old, "obstacle knocked output_encoder=output") | {"methods": methods}
+
+
+def _sensor(old: _Old) -> _Old:
+    joint, rate, ratio, gears = ast.literal_eval(old["setup"])
+    own = old["condition"]
+    orders = re.findall(r"fault='(\w+)', order=(?:np\.float64\()?([\d.e+-]+)", own["signatures"])
+    spectrum = "power=_sum _weight _squared_weight _length turns=total reach"
+    assessor = _keys(own, "shape time=t _frames _axes") | {
+        "rate_hz": rate,
+        "gears": gears,
+        "fault_orders": [(fault, float(order)) for fault, order in orders],
+        "spectrum": _keys(own["tracker"], spectrum),
+        "levels": _keys(own["trend"], "declared _spell _count _settled _fall frames past")
+        | _keys(own["trend"]["reference"], "baseline_bins=bins baseline_rows=rows"),
+        "warning": _keys(own["warning"], "level kind reason _healthy _since _quiet _spell"),
+    }
+    return _keys(old, "samples judged stamps") | {
+        "joint": joint,
+        "gear_ratio": ratio,
+        "budget": _keys(old["budget"], "_saved time=_t _resting"),
+        "quality": _keys(old["quality"], "_shares flaws=_open wrong_rate=_rate_is_wrong"),
+        "assessor": assessor,
+    }
+
+
+def _learned(old: _Old) -> _Old:
+    windows = {"baseline_windows": np.empty((0, 8, 50), np.float32)}  # They were not kept.
+    layers = old.get("residual")
+    return {
+        "encoder": _keys(old["encoder"], "weights=encoder summaries counts seen") | windows,
+        "residual": layers and {"gear_ratio": None, "layers": layers},
+    }
+
+
+def _health(old: _Old) -> _Old:
+    prognosis, stress, friction = old["prognosis"], old["stress"], old["friction"]
+    return {
+        "prognosis": _keys(prognosis, "greasing")
+        | _keys(prognosis["phase"], "phase=name run_in")
+        | _named("before latest", map(_readings, prognosis["records"])),
+        "first_backlash": old["first_backlash"],
+        "stress": _named("mean_square temperature rise", stress["filters"])
+        | {"hot": _pair(stress["hot"]), "overloaded": _pair(stress["over"])},
+        "friction": _keys(friction, "settled common_step=common")
+        | _named("warning spent common", map(_pair, friction["latches"])),
+        "loose": _pair(old["loose"]),
+    }
+
+
+def _readings(old: _Old) -> _Old:
+    series = {"series": _keys(old, "usage friction backlash vibration")}
+    return _keys(old, "time=t alerted") | _keys(old["climb"], "rungs climbed=seen") | series
+
+
+def _pair(debouncer: _Old) -> tuple[bool, float]:
+    return debouncer["set"], debouncer["pressure"]
+
+
+def _named(names: str, values: Any) -> _Old:
+    return dict(zip(names.split(), values, strict=True))
+
+
+def _keys(old: _Old, names: str) -> _Old:
+    """Some of its keys, each as `new=old`, or else as it was but for a leading underscore."""
+    pairs = (name.split("=") for name in names.split())
+    return {pair[0].lstrip("_"): old[pair[-1]] for pair in pairs}

@@ -1,0 +1,345 @@
+"""All that a twin stores, and so the disk format. docs/state.md says how to change it.
+
+The core's parts give and take these, and name their own attributes as they like. What belongs to
+a joint is under `joints`, by its name, or names it in `joint`: renaming relies on that. Units are
+those of `common.signals`.
+"""
+
+from msgspec import Struct
+
+from twin_node.common.signals import Array, Category, Level, Mask
+
+
+class Stored(Struct, forbid_unknown_fields=True):
+    """It may share arrays with the part that gave it."""
+
+
+Measured = tuple[float, float]
+"""A value and its standard deviation."""
+
+
+class StreamState(Stored):
+    earlier_spans: Array  # (spans, 2): the starts and ends of the data that was taken.
+    last_span: Array  # Apart, since it alone changes from second to second.
+    newest: float
+    chunk_times: dict[str, list[float]]  # By sensor: of the last two.
+
+
+class BodyState(Stored):
+    """What a chain's baseline was identified with. See `LoadModel`."""
+
+    effort_scales: list[tuple[float, float | None]]  # Torque per effort, and per ampere.
+    nominal: Array
+    geometry: Array
+    attachments: Array
+
+
+class CollectorState(Stored):
+    stride: int
+    seconds: Array
+    bins: dict[str, Array] | None  # The columns of `Bins`.
+    load: Array | None
+
+
+class BaselineState(Stored):
+    inertial: Array
+    own: Array
+    covariance: Array
+    low: Array
+    high: Array
+    known: Mask
+    noise: Array
+    speed: Array
+    friction: Array
+    lubricant_share: Array
+    line: Array
+    temperature: Array
+    observed: Array
+    carried_sd: Array
+
+
+class EkfState(Stored):
+    baseline: BaselineState
+    mean: Array
+    covariance: Array
+    noise: Array
+    time: float | None
+    doubt: float
+
+
+class ChainState(Stored):
+    joints: tuple[str, ...]
+    body: BodyState | str  # Format 1 kept only a hash of it.
+    collector: CollectorState
+    ekf: EkfState | None
+
+
+class ThermalState(Stored):
+    time: float
+    assumed_torque: float
+    winding: float
+    housing: float
+
+
+class JointDynamicsState(Stored):
+    thermal: ThermalState
+    seconds: dict[str, float]  # By what became of the samples.
+    typical_load: float
+    link_inertia: float
+    measured_temperature: float
+    friction_shift: Measured | None  # It outlasts the chain's model.
+
+
+class DynamicsState(Stored):
+    chains: list[ChainState]
+    joints: dict[str, JointDynamicsState]
+    trusted: bool
+
+
+class MeasurementsState(Stored):
+    baseline: Array  # Rows of time, value, standard deviation and load.
+    recent: Array
+    reason: str
+
+
+class GearState(Stored):
+    methods: dict[str, MeasurementsState]
+    output_encoder: bool
+    obstacle: str | None
+    knocked: list[bool]
+
+
+class BacklashState(Stored):
+    time: float
+    joints: dict[str, GearState]
+
+
+class StampsState(Stored):
+    steps: Array
+    unjudged: float
+    rate: float | None
+
+
+class BudgetState(Stored):
+    saved: float
+    time: float | None
+    resting: bool
+
+
+class QualityState(Stored):
+    shares: dict[str, float]
+    flaws: dict[str, tuple[float, Level, str]]
+    wrong_rate: bool
+
+
+class SpectrumState(Stored):
+    power: Array
+    weight: float
+    squared_weight: float
+    length: float
+    turns: float
+    reach: Array
+
+
+class LevelsState(Stored):
+    declared: bool
+    spell: int | None
+    count: int
+    settled: Array
+    fall: Array
+    frames: Array
+    past: Array
+    baseline_bins: Array
+    baseline_rows: Array
+
+
+class WearWarningState(Stored):
+    level: Level | None
+    kind: str
+    reason: str
+    healthy: dict[str, list[float]]
+    since: float | None
+    quiet: int
+    spell: int
+
+
+class AssessorState(Stored):
+    rate_hz: float  # These three are what the rest was measured with.
+    gears: list[dict[str, object]]
+    fault_orders: list[tuple[str, float]]
+    shape: list[float] | None
+    time: float | None
+    frames: int
+    axes: list[int] | None
+    spectrum: SpectrumState
+    levels: LevelsState
+    warning: WearWarningState
+
+
+class SensorState(Stored):
+    joint: str
+    gear_ratio: float
+    samples: int
+    judged: float | None
+    stamps: StampsState
+    budget: BudgetState
+    quality: QualityState
+    assessor: AssessorState
+
+
+class VibrationState(Stored):
+    sensors: dict[str, SensorState]
+
+
+class SummariesState(Stored):
+    weights: str  # The name of those that made the summaries.
+    summaries: Array
+    counts: Array
+    seen: float
+    baseline_windows: Array  # From which other weights can make their own summary.
+
+
+class ResidualState(Stored):
+    gear_ratio: float | None
+    layers: dict[str, Array]
+
+
+class JointLearnedState(Stored):
+    encoder: SummariesState
+    residual: ResidualState | None
+
+
+class LearnedState(Stored):
+    joints: dict[str, JointLearnedState]
+
+
+class JointUsageState(Stored):
+    seconds: float
+    exposure: float
+    travel: float
+    reversals: float
+    sensed_seconds: float
+    squared_torque: float
+    near_peak_seconds: float
+    catalogue_share: float
+    direction: float
+    moved: float
+
+
+class UsageState(Stored):
+    joints: dict[str, JointUsageState]
+
+
+Debounced = tuple[bool, float]
+"""Whether it is set, and the seconds of evidence for the opposite."""
+
+
+class SeriesState(Stored):
+    cells: Array
+    waiting: list[float] | None
+    run_start: float
+
+
+class ReadingsState(Stored):
+    time: float | None
+    alerted: bool
+    rungs: tuple[tuple[float, int], ...]
+    climbed: bool
+    series: dict[str, SeriesState]
+
+
+class PrognosisState(Stored):
+    greasing: int
+    phase: str
+    run_in: bool
+    before: ReadingsState  # Without the open minute.
+    latest: ReadingsState
+
+
+class StressState(Stored):
+    mean_square: float
+    temperature: float
+    rise: float
+    hot: Debounced
+    overloaded: Debounced
+
+
+class FrictionWatchState(Stored):
+    settled: float
+    common_step: float
+    warning: Debounced
+    spent: Debounced
+    common: Debounced
+
+
+class JointHealthState(Stored):
+    prognosis: PrognosisState
+    first_backlash: float
+    stress: StressState
+    friction: FrictionWatchState
+    loose: Debounced
+
+
+class SurroundingsState(Stored):
+    debounced: dict[str, Debounced]
+    usual_voltage: float | None
+    lowest_voltage: float
+    payloads: dict[str, Measured]
+
+
+class HealthState(Stored):
+    joints: dict[str, JointHealthState]
+    surroundings: SurroundingsState
+    forecast_time: float
+    clock_offset: float
+
+
+class BackOffState(Stored):
+    gain: float
+    calm: float
+    shaken: float
+    returning: bool
+
+
+class CompensatorState(Stored):
+    joints: dict[str, BackOffState]
+
+
+class AlertState(Stored):
+    id: int
+    category: Category
+    kind: str
+    level: Level
+    joint: str | None
+    sensor: str | None
+    raised: float
+    cleared: float | None
+    message: str
+    acknowledged: float | None
+    critical: float | None
+    serviced: bool
+
+
+class AlertsState(Stored):
+    count: int
+    alerts: list[AlertState]
+
+
+class RobotState(Stored):
+    time: float  # Of the newest sample.
+    joints: tuple[str, ...]  # Those that were configured. The parts keep earlier ones too.
+
+
+class TwinState(Stored):
+    """Each field is stored apart, and written only when it has changed."""
+
+    robot: RobotState
+    stream: StreamState
+    dynamics: DynamicsState
+    backlash: BacklashState
+    vibration: VibrationState
+    learned: LearnedState
+    usage: UsageState
+    health: HealthState
+    compensator: CompensatorState
+    alerts: AlertsState
