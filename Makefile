@@ -24,7 +24,7 @@ dashboards: .venv/dev
 	$(BIN)/python -m dashboards.generator
 
 # About two hours on an idle machine, of which speed takes the first ten minutes.
-SPEED := live replay bags actuator
+SPEED := live replay bags actuator writes
 EVIDENCE := corrections sparing backlash encoder vibration remaining_life false_alerts soak
 bench: .venv/dev
 	set -e; for name in $(or $(ONLY),$(SPEED) $(EVIDENCE)); do \
