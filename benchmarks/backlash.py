@@ -1,4 +1,4 @@
-"""Play found on a six-joint MuJoCo arm, beside the range of the twist, and what looking costs.
+"""Backlash found on a six-joint MuJoCo arm, beside the range of the twist, and what looking costs.
 
 python benchmarks/backlash.py
 """
@@ -61,7 +61,7 @@ def row(name, answers):
 
 
 def main():
-    print(f"{'Play, arcminutes':22}" + "".join(f"{name:>12}" for name in mujoco_arm.JOINTS))
+    print(f"{'Backlash, arcminutes':22}" + "".join(f"{name:>12}" for name in mujoco_arm.JOINTS))
     for arcminutes in (1, 5, 20):
         block = record(arcminutes)
         print(f"Truth {arcminutes}")

@@ -81,10 +81,10 @@ def truth(wear, speed, load):
 
 
 def least_squares(block, speed, load, memory):
-    """Each joint's friction, breakaway, damping and play, with their standard deviations.
+    """Each joint's friction, breakaway, damping and backlash, with their standard deviations.
 
     This is where recursive least squares with forgetting ends, on inertia, offset, and Coulomb,
-    load, Stribeck and viscous friction. Play is not linear in any parameter, so a bank of filters
+    load, Stribeck and viscous friction. Backlash is linear in no parameter, so a bank of filters
     runs, each with friction that turns round only after its own travel, and the best fit wins.
     """
     acceleration, rigid = dynamics(block)
@@ -137,11 +137,11 @@ def twins(saved, block):
     fit, without = twin._parts.dynamics.fit, []
     for j, condition in enumerate(twin._estimates):
         breakaway = Estimate(fit.breakaway[j], fit.breakaway_sd[j])
-        damping, play = (
+        damping, gap = (
             Estimate(fit.damping[j], fit.damping_sd[j]),
             twin._parts.backlash.backlash(j),
         )
-        without.append(replace(condition, breakaway=breakaway, damping=damping, backlash=play))
+        without.append(replace(condition, breakaway=breakaway, damping=damping, backlash=gap))
 
     def table(conditions):
         answers = [[getattr(each, name) for each in conditions] for name in QUANTITIES]
@@ -216,7 +216,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--arms", type=int, default=10)
-    seal = "the share of dry friction that acts beyond the play"
+    seal = "the share of dry friction that acts beyond the backlash"
     parser.add_argument("--seal", type=float, default=plant.SEAL_SHARE, help=seal)
     arguments = parser.parse_args()
     plant.SEAL_SHARE = arguments.seal

@@ -2,7 +2,7 @@
 
 It shares no code with the twin, and takes only its geometry from the simulated arm's URDF. Each
 joint is a motor hinge, which has the rotor, the friction and the encoder, in series with a
-limited hinge, which is the play. All numbers are plausible for a cobot; none is measured.
+limited hinge, which is the backlash. All numbers are plausible for a cobot; none is measured.
 """
 
 from collections import deque
@@ -22,7 +22,7 @@ ROTOR = np.array([1.6, 2.0, 1.0, 0.25, 0.25, 0.25])  # kg·m²
 COULOMB = np.array([8.0, 10.0, 5.5, 1.8, 1.6, 1.5])  # Nm
 VISCOUS = np.array([12.0, 14.0, 7.0, 2.2, 2.0, 1.8])  # Nm at 1 rad/s
 BREAKAWAY, BREAKAWAY_SPEED, LOAD_SHARE, SHEAR_THINNING = 0.3, 0.03, 0.06, 0.85
-SEAL_SHARE = 0.2  # Of a new joint's Coulomb friction, beyond the play: output bearing and seal.
+SEAL_SHARE = 0.2  # Of a new joint's Coulomb friction, beyond the gear: output bearing and seal.
 BANDWIDTH, DAMPING_RATIO = 20.0, 0.7  # rad/s: as stiff as 10 ms of delay allows with margin.
 
 HOME = np.array([0.0, 0.45, 1.2, -0.1, 0.0, 0.0])
@@ -34,7 +34,7 @@ Program = Callable[[float], tuple[np.ndarray, np.ndarray, np.ndarray]]
 
 @dataclass(frozen=True)
 class Wear:
-    """Factors on a new joint's friction, and its whole play. One number, or one for each joint."""
+    """Factors on a new joint's friction, and its total backlash. One number, or one a joint."""
 
     dry: float | np.ndarray = 1.0
     breakaway: float | np.ndarray = 1.0  # Of the excess over dry friction, on top of `dry`.
@@ -97,20 +97,20 @@ def _model(backlash: np.ndarray | None) -> mujoco.MjModel:
         # MuJoCo's default friction is soft enough to creep under load.
         motor.solref_friction, motor.solimp_friction = [0.002, 1], [0.999, 0.9999, 0.001, 0.5, 2]
         if backlash is not None:
-            play = motor.parent.add_joint(name=f"{name}_play", axis=motor.axis, pos=motor.pos)
-            play.limited, play.range = (
+            gap = motor.parent.add_joint(name=f"{name}_gap", axis=motor.axis, pos=motor.pos)
+            gap.limited, gap.range = (
                 mujoco.mjtLimited.mjLIMITED_TRUE,
                 backlash[i] * np.r_[-0.5, 0.5],
             )
-            play.solref_limit, play.solimp_limit = [0.002, 1], [0.95, 0.99, 0.001, 0.5, 2]
-            play.damping = np.r_[0.02 * VISCOUS[i], 0, 0]
+            gap.solref_limit, gap.solimp_limit = [0.002, 1], [0.95, 0.99, 0.001, 0.5, 2]
+            gap.damping = np.r_[0.02 * VISCOUS[i], 0, 0]
             seal = spec.add_tendon(frictionloss=SEAL_SHARE * COULOMB[i])
             seal.solref_friction, seal.solimp_friction = (
                 motor.solref_friction,
                 motor.solimp_friction,
             )
             seal.wrap_joint(name, 1.0)
-            seal.wrap_joint(play.name, 1.0)
+            seal.wrap_joint(gap.name, 1.0)
     return spec.compile()
 
 
@@ -131,8 +131,8 @@ class Arm:
     ) -> None:
         self.program, self.wear, self.knows_friction = program, wear, knows_friction
         self.push = np.zeros(6)  # Nm from outside, on the links.
-        self._play = np.broadcast_to(wear.backlash, 6)
-        self._plant, self._rigid = _model(self._play), _model(None)
+        self._backlash = np.broadcast_to(wear.backlash, 6)
+        self._plant, self._rigid = _model(self._backlash), _model(None)
         self._data, self._planned = mujoco.MjData(self._plant), mujoco.MjData(self._rigid)
         self._rng, self._cycles, self._impact = np.random.default_rng(seed), 0, np.zeros(6)
 
@@ -186,9 +186,9 @@ class Arm:
         self._plant.dof_frictionloss[::2] = gear + wear.viscous * self._drag(speed)
         data.qfrc_applied[:] = np.repeat(self.push, 2)
         data.qfrc_applied[::2] += self._torque
-        closing = abs(data.qvel[1::2]) * (abs(gap) < self._play / 2)
+        closing = abs(data.qvel[1::2]) * (abs(gap) < self._backlash / 2)
         mujoco.mj_step(self._plant, data, SUBSTEPS)
-        self._impact = closing * (abs(gap) >= self._play / 2)
+        self._impact = closing * (abs(gap) >= self._backlash / 2)
         self._cycles += 1
 
     @staticmethod

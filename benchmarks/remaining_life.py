@@ -86,9 +86,9 @@ def healthy(rng, count):
 
 
 def phases(depth, seconds):
-    """Each run of one phase and the reading at which it begins, with worn depth read as play."""
+    """Each run of one phase and the reading at which it begins, with worn depth as backlash."""
     prognosis, seen = Prognosis(LIMIT, None), []
-    sd = 0.02 * np.ptp(depth)  # About what an output encoder makes of a life's growth in play.
+    sd = 0.02 * np.ptp(depth)  # About what an output encoder makes of a life's added backlash.
     for i, value in enumerate(depth):
         prognosis.add(i * seconds, i, None, Estimate(value, sd), None, False)
         seen.append(prognosis.forecast.phase)
@@ -112,8 +112,8 @@ def cost(rng):
     for i, t in enumerate([*(DAY * np.arange(365)), *(365 * DAY + 60 * np.arange(minutes))]):
         if i == 365:
             start = time.process_time()
-        friction, play, index = rng.normal((0, 3e-4, 1), (0.02, 1e-5, 0.05))
-        prognosis.add(t, i, Estimate(friction, STATED_SD), Estimate(play, 2e-5), index, False)
+        friction, gap, index = rng.normal((0, 3e-4, 1), (0.02, 1e-5, 0.05))
+        prognosis.add(t, i, Estimate(friction, STATED_SD), Estimate(gap, 2e-5), index, False)
         assert i < 365 or prognosis.forecast.probabilities
     print(f"{1e3 * (time.process_time() - start) / minutes:.1f} ms for each joint and minute")
 

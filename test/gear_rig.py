@@ -1,4 +1,4 @@
-"""A MuJoCo joint with known play and stiffness. It shares no code with the simulator."""
+"""A MuJoCo joint with known backlash and stiffness. It shares no code with the simulator."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -41,7 +41,7 @@ MODEL = """
 class Rig:
     """A pendulum on a geared motor, which sweeps about `centre` under PD control."""
 
-    play: float = 3e-3
+    backlash: float = 3e-3
     stiffness: float = 2e4
     link: float = 2.0  # kg·m²
     weight: float = 0.0  # Nm of gravity, with the link level.
@@ -63,7 +63,7 @@ def simulate(rig):
         rotor=ROTOR,
         coulomb=COULOMB,
         viscous=VISCOUS,
-        half=max(rig.play / 2, 1e-9),
+        half=max(rig.backlash / 2, 1e-9),
         stiffness=rig.stiffness,
         damping=0.2 * np.sqrt(rig.stiffness * rig.link),
         lever=lever,

@@ -28,7 +28,7 @@ def build() -> dict[str, Any]:
         _life(),
         panels.phases(JOINT, 4),
         _plain("vibration_index", 'max("vibration_index")', "1 is baseline.", limits=True),
-        _plain("backlash", 'mean("backlash") * 1000', "Lost motion. For a sliding joint, read mm."),
+        _plain("backlash", 'mean("backlash") * 1000', "For a sliding joint, read mm."),
         _plain("temperature", 'mean("temperature")', "Measured, or else observed."),
         _plain("rms_torque", 'mean("rms_torque")', "At the joint."),
         _plain("correction", 'mean("correction")', "At the reference speed, applied or not."),

@@ -69,7 +69,7 @@ QUANTITIES = {
     ),
     "friction_shift": _number("Friction shift", "percentunit", 1, thresholds=_FRICTION),
     "vibration_index": _number("Vibration index", "suffix:×", 1, thresholds=_VIBRATION),
-    "backlash": _number("Play", "suffix: mrad", 2),
+    "backlash": _number("Backlash", "suffix: mrad", 2),
     "temperature": _number("Temperature", "celsius", 0),
     "rms_torque": _number("RMS torque", "forceNm", 1),
     "correction": _number("Correction", "forceNm", 2),

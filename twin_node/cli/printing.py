@@ -50,24 +50,24 @@ def _heading(status: dict[str, Any]) -> str:
 
 
 def _joints(status: dict[str, Any]) -> Iterator[str]:
-    rows = [("joint", "hours", "friction", "play", "phase", "life left")]
+    rows = [("joint", "hours", "friction", "backlash", "phase", "remaining useful life")]
     remarks: dict[str, list[str]] = {}
     for name, joint in status["joints"].items():
-        shift, play, left = joint["friction_shift"], joint["backlash"], joint["remaining_hours"]
-        unit = "mrad" if joint["rotary"] else "mm"
+        shift, backlash = joint["friction_shift"], joint["backlash"]
+        rul, unit = joint["remaining_hours"], "mrad" if joint["rotary"] else "mm"
         rows.append(
             (
                 name,
                 f"{joint['operating_hours']:.2f}",
                 f"{round(100 * shift['value']):+d}% ± {shift['sd']:.0%}" if "sd" in shift else "?",
-                f"{1e3 * play['value']:.2f} {unit}" if "sd" in play else "?",
+                f"{1e3 * backlash['value']:.2f} {unit}" if "sd" in backlash else "?",
                 joint["phase"].replace("_", "-"),
-                "{1} ({0} to {2})".format(*map(duration, left.values())) if left else "no end seen",
+                "{1} ({0} to {2})".format(*map(duration, rul.values())) if rul else "no end seen",
             )
         )
         for remark in (
             "reason" in shift and f"Friction unknown: {shift['reason']}",
-            "reason" in play and f"Play unknown: {play['reason']}",
+            "reason" in backlash and f"Backlash unknown: {backlash['reason']}",
             joint["note"] and f"Note: {joint['note']}",
         ):
             if remark:

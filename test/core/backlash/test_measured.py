@@ -1,4 +1,4 @@
-"""Play on real hardware: found where a rig shows it, and not invented where there is none."""
+"""Backlash on real hardware: found where a rig shows it, and not invented where there is none."""
 
 import numpy as np
 import pytest
@@ -45,7 +45,7 @@ def test_a_servo_pulled_to_and_fro_rests_seven_counts_apart(measured, columns):
     assert isinstance(gear.stiffness(0), Unknown)
 
 
-def test_a_healthy_arm_is_given_no_play_and_no_stiffness(measured, monkeypatch):
+def test_a_healthy_arm_is_given_no_backlash_and_no_stiffness(measured, monkeypatch):
     names = ["shoulder_pan", "shoulder_lift", "elbow", "wrist_1", "wrist_2", "wrist_3"]
     gains = 10.0, 10.7, 8.5, 9.0, 9.5, 10.1
     joints = {f"{n}_joint": {"torque_per_effort": g} for n, g in zip(names, gains, strict=True)}

@@ -1,4 +1,4 @@
-"""Play and stiffness planted in a MuJoCo joint are recovered, or the reason is given."""
+"""Backlash and stiffness planted in a MuJoCo joint are recovered, or the reason is given."""
 
 from dataclasses import replace
 
@@ -26,10 +26,10 @@ def holds(estimate, truth, within):
     return abs(estimate.value - truth) <= min(within, 2 * estimate.sd) and estimate.sd < 2 * within
 
 
-@pytest.mark.parametrize("play", [0, 3e-4, 3e-3, 1e-2])
-def test_an_output_encoder_gives_play_and_stiffness(play):
-    gear = observe(Rig(play=play), output=exact, error=0)
-    assert holds(gear.backlash(0), play, 5e-5)
+@pytest.mark.parametrize("backlash", [0, 3e-4, 3e-3, 1e-2])
+def test_an_output_encoder_gives_backlash_and_stiffness(backlash):
+    gear = observe(Rig(backlash=backlash), output=exact, error=0)
+    assert holds(gear.backlash(0), backlash, 5e-5)
     assert holds(gear.stiffness(0), 2e4, 2e3)
 
 
@@ -52,13 +52,13 @@ def test_a_reversed_encoder_is_named():
     assert "sign and scale" in observe(Rig(), output=np.negative).backlash(0).reason
 
 
-def test_a_light_link_shows_its_lost_motion_without_a_model():
+def test_a_light_link_shows_its_backlash_without_a_model():
     rig = Rig(link=0.1, drag=0.5)
     gear = observe(rig, output=exact, modelled=False)
     assert gear.backlash(0).value == pytest.approx(3e-3 + 2 * rig.drag / rig.stiffness, rel=0.02)
 
 
-def test_gravity_hides_the_play_but_not_the_stiffness():
+def test_gravity_hides_the_backlash_but_not_the_stiffness():
     gear = observe(PRELOADED, output=exact, error=0)
     assert "one flank" in gear.backlash(0).reason
     assert holds(gear.stiffness(0), 2e4, 1e3)
@@ -67,28 +67,32 @@ def test_gravity_hides_the_play_but_not_the_stiffness():
 
 
 @pytest.mark.parametrize("every", [1, 2])
-@pytest.mark.parametrize("rig", [Rig(play=3e-4), Rig(), Rig(play=1e-2), Rig(weight=30)])
-def test_the_knock_after_a_reversal_gives_the_play(rig, every):
-    assert holds(observe(rig, every=every).backlash(0), rig.play, 0.33 * rig.play)
+@pytest.mark.parametrize("rig", [Rig(backlash=3e-4), Rig(), Rig(backlash=1e-2), Rig(weight=30)])
+def test_the_knock_after_a_reversal_gives_the_backlash(rig, every):
+    assert holds(observe(rig, every=every).backlash(0), rig.backlash, 0.33 * rig.backlash)
 
 
 @pytest.mark.parametrize("error", [0.05, -0.2, 0.3])
-@pytest.mark.parametrize("rig", [Rig(play=0), Rig(play=0, stiffness=5e3), Rig(play=0, shake=6)])
-def test_a_spring_or_a_poor_model_is_not_taken_for_play(rig, error):
+@pytest.mark.parametrize(
+    "rig", [Rig(backlash=0), Rig(backlash=0, stiffness=5e3), Rig(backlash=0, shake=6)]
+)
+def test_a_spring_or_a_poor_model_is_not_taken_for_backlash(rig, error):
     assert "no knock" in observe(rig, error=error).backlash(0).reason
 
 
 DRAGGED = Rig(link=0.05, drag=1.0)
 
 
-@pytest.mark.parametrize("play", [3e-3, 8e-3])
-def test_the_travel_until_a_dragging_link_follows_gives_the_play(play):
-    assert holds(observe(replace(DRAGGED, play=play)).backlash(0), play, 0.25 * play)
+@pytest.mark.parametrize("backlash", [3e-3, 8e-3])
+def test_the_travel_until_a_dragging_link_follows_gives_the_backlash(backlash):
+    assert holds(
+        observe(replace(DRAGGED, backlash=backlash)).backlash(0), backlash, 0.25 * backlash
+    )
 
 
 @pytest.mark.parametrize("stiffness", [1e3, 2e4])
-def test_a_spring_that_takes_up_the_drag_is_not_taken_for_play(stiffness):
-    gear = observe(replace(DRAGGED, play=0, stiffness=stiffness))
+def test_a_spring_that_takes_up_the_drag_is_not_taken_for_backlash(stiffness):
+    gear = observe(replace(DRAGGED, backlash=0, stiffness=stiffness))
     assert isinstance(gear.backlash(0), Unknown)
 
 
@@ -129,7 +133,7 @@ def test_an_old_reading_is_not_passed_off_as_current():
 
 @pytest.mark.parametrize("output", [exact, None])
 def test_answers_and_reasons_survive_a_restart(output):
-    gear, again = observe(Rig(), output=output), observe(Rig(play=0))
+    gear, again = observe(Rig(), output=output), observe(Rig(backlash=0))
     again.load(stored(gear.state()))
     for ask in ("backlash", "stiffness", "stiffness_shift"):
         assert getattr(again, ask)(0) == getattr(gear, ask)(0)

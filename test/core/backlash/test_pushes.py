@@ -10,7 +10,7 @@ def readings(*places, noise=0.0):
     return [one.value for one in pushes.measure(0.05 * np.arange(len(twist)), twist)]
 
 
-def test_the_play_lies_between_the_releases_and_not_between_the_pushes():
+def test_the_backlash_lies_between_the_releases_and_not_between_the_pushes():
     assert readings(0, 9, 4, -8, -3, 9, 4, noise=0.1) == pytest.approx([7, 7], abs=0.2)
 
 
@@ -23,5 +23,5 @@ def test_the_play_lies_between_the_releases_and_not_between_the_pushes():
     ],
 )
 @pytest.mark.parametrize("noise", [0.0, 0.1])
-def test_no_play_is_read_from(places, noise):
+def test_no_backlash_is_read_from(places, noise):
     assert readings(*places, noise=noise) == []

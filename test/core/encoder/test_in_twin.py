@@ -19,7 +19,7 @@ def joint(twin):
     return status(twin.condition())["joints"]["joint"]
 
 
-def test_a_healthy_joint_has_no_shift_and_is_given_no_play():
+def test_a_healthy_joint_has_no_shift_and_is_given_no_backlash():
     told = joint(after(run(1)))
     assert (told["encoder"]["weight"], told["encoder"]["reason"]) == (1, None)
     assert told["impedance_shift"]["latent"][:3] == pytest.approx([0, 0, 0], abs=0.25)

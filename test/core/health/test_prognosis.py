@@ -1,4 +1,4 @@
-"""Phase and remaining life, from planted curves of friction, play and vibration."""
+"""Phase and remaining life, from planted curves of friction, backlash and vibration."""
 
 import math
 import pickle
@@ -96,11 +96,11 @@ def test_regreasing_ends_the_forecast_that_it_undoes():
 
 
 @pytest.mark.parametrize(("limit", "cause"), [(2e-3, "backlash"), (None, None)])
-def test_play_ends_a_life_only_where_it_has_a_limit(limit, cause):
+def test_backlash_ends_a_life_only_where_it_has_a_limit(limit, cause):
     prognosis = Prognosis(LIMIT, limit)
     for day in range(84):
-        play = Estimate(1e-3 + 2e-3 * pitting(day), 4e-5)
-        prognosis.add(EPOCH + DAY * day, day, Estimate(0.0, 0.025), play, None, False)
+        backlash = Estimate(1e-3 + 2e-3 * pitting(day), 4e-5)
+        prognosis.add(EPOCH + DAY * day, day, Estimate(0.0, 0.025), backlash, None, False)
     assert prognosis.forecast.phase == "accelerated"
     assert getattr(prognosis.forecast.remaining, "cause", None) == cause
 
@@ -171,7 +171,7 @@ def test_the_state_stops_growing():
 
 
 def phases_of(depth):
-    """With worn depth read as play, once a day."""
+    """With worn depth read as backlash, once a day."""
     prognosis, seen = Prognosis(LIMIT, None), []
     for day, value in enumerate(depth):
         prognosis.add(DAY * day, day, None, Estimate(value, 0.02 * np.ptp(depth)), None, False)

@@ -36,7 +36,7 @@ def test_the_spring_passes_through_its_two_knees():
     assert GEAR.spring(np.r_[knees, -knees]) == pytest.approx([10, 40, 100, -10, -40, -100])
 
 
-def test_play_takes_half_its_width_from_a_twist_each_way():
+def test_backlash_takes_half_its_width_from_a_twist_each_way():
     twists = np.array([-3e-3, -1e-3, 5e-4, 3e-3])
     assert GEAR.deflection(twists) == pytest.approx([-2e-3, 0, 0, 2e-3])
 

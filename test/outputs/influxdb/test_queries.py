@@ -67,7 +67,9 @@ def column(rows, name):
 def test_every_column_of_every_query_has_data(fleet, board, detail):
     """A misspelt field is no error to InfluxDB, only an empty answer."""
     for key in queries(board):
-        rows = fleet.ask(board, *key, robot="cell 4" if key[1] == "Play" else ARM, detail=detail)
+        rows = fleet.ask(
+            board, *key, robot="cell 4" if key[1] == "Backlash" else ARM, detail=detail
+        )
         assert rows, key
         assert all(column(rows, name) for name in rows[0]), (key, rows[0])
 
@@ -154,7 +156,7 @@ def test_the_joint_page_draws_the_history(fleet):
     assert kept("remaining_hours_low") == drawn("Life left", "10%")
     assert kept("remaining_hours_high") == drawn("Life left", "90%")
     assert kept("temperature") == drawn("Temperature", "temperature")
-    assert drawn("Play", "backlash", robot="cell 4") == [2.0]
+    assert drawn("Backlash", "backlash", robot="cell 4") == [2.0]
     assert drawn("Friction shift", "warning", ref="B") == [0.2] * len(fleet.history)
 
 

@@ -1,7 +1,7 @@
-"""Play from the knock that follows a reversal of the load, seen by the motor alone.
+"""Backlash from the knock that follows a reversal of the load, seen by the motor alone.
 
 When a load that changes at r Nm/s passes zero, the teeth part and the link flies free. For T
-seconds the motor is spared the load, and then the far flank strikes. The link has by then fallen
+seconds the motor runs unloaded, and then the far flank strikes. The link has by then fallen
 behind by r·T³/(6·J). Only a joint that keeps sliding shows this: at rest, friction hides it.
 """
 
@@ -27,9 +27,9 @@ RELIEF = (0.6, 1.6)
 """The range of the relief's slope over the load's. In free flight they are equal."""
 
 ERROR = 0.25
-"""Of a reading, as a share. The play goes with the cube of a time that is some tens of samples."""
+"""Of a reading, as a share. Backlash goes with the cube of a time of some tens of samples."""
 
-NO_KNOCK = Unknown("no knock shows when the load reverses: too little play, or too gentle a move")
+NO_KNOCK = Unknown("no knock shows when the load reverses: too little backlash, or a gentle move")
 
 
 def find(trace: Trace, rest_speed: float, since: float) -> list[Trace]:
@@ -48,7 +48,7 @@ def find(trace: Trace, rest_speed: float, since: float) -> list[Trace]:
 
 
 def measure(stretch: Trace) -> Measurement | Unknown:
-    """The play that one stretch shows."""
+    """The backlash that one stretch shows."""
     step, width = stretch.step, max(round(SMOOTHING / stretch.step), 2)
     side = -np.sign(stretch.load[0])
     surplus = np.convolve(side * stretch.surplus, np.full(width, 1 / width), "valid")
@@ -68,8 +68,8 @@ def measure(stretch: Trace) -> Measurement | Unknown:
         return NO_KNOCK
     if surplus[peak] - level < max(relief, CLEAR * noise):
         return NO_KNOCK
-    play = slope * flight**3 / (6 * float(stretch.link[contact]))
-    return Measurement(float(stretch.t[contact]), play, ERROR * play)
+    backlash = slope * flight**3 / (6 * float(stretch.link[contact]))
+    return Measurement(float(stretch.t[contact]), backlash, ERROR * backlash)
 
 
 def _fit_flight(surplus: Array, step: float) -> tuple[float, float, float, float]:

@@ -1,4 +1,4 @@
-"""Looks for play and stiffness in one joint's motor signals, and less often once none shows."""
+"""Looks for backlash and stiffness in a joint's motor signals, and less often once none shows."""
 
 from collections import deque
 
@@ -15,7 +15,7 @@ from twin_node.model.robot import Joint
 SLOWEST = 0.0055
 """Seconds between samples, beyond which a knock or a period of ringing falls between them."""
 
-PATIENCE, GLANCE = 30, 5
+MOST_FRUITLESS, GLANCE = 30, 5
 """After this many stretches of motion that showed nothing, only one in so many is looked at."""
 
 KNOCKS, REVERSALS = 4, 24
@@ -27,8 +27,8 @@ class MotorSide:
 
     def __init__(self, joint: Joint) -> None:
         self._joint = joint
-        self.play = Measurements("the load has not reversed often enough in mid-move", least=KNOCKS)
-        self.taken_up = Measurements(self.play.reason)
+        self.knock = Measurements("the load has not reversed often enough mid-move", least=KNOCKS)
+        self.taken_up = Measurements(self.knock.reason)
         self.stiffness = Measurements(NO_RINGING.reason)
         self.obstacle: str | None = "no motion has been seen yet"
         self._resonance, self._take_up = Resonance(), TakeUp(joint.rest_speed)
@@ -37,7 +37,7 @@ class MotorSide:
 
     def backlash(self, now: float) -> Estimate | Unknown:
         silent = sum(self.knocked) < KNOCKS <= len(self.knocked)
-        knocks = crossings.NO_KNOCK if silent else self.play.estimate(now)
+        knocks = crossings.NO_KNOCK if silent else self.knock.estimate(now)
         travel = self.taken_up.estimate(now)
         return travel if isinstance(knocks, Unknown) and isinstance(travel, Estimate) else knocks
 
@@ -47,14 +47,14 @@ class MotorSide:
         if self.obstacle or not abs(samples.velocity[:, j]).max() > self._joint.rest_speed:
             return
         self._fruitless += 1
-        if self._fruitless > PATIENCE and self._fruitless % GLANCE:
+        if self._fruitless > MOST_FRUITLESS and self._fruitless % GLANCE:
             return
         whole = trace(samples, j, period)
         for stretch in crossings.find(whole, self._joint.rest_speed, since - crossings.AFTER):
             reading = crossings.measure(stretch)
             self.knocked.append(not isinstance(reading, Unknown))
             if not isinstance(reading, Unknown):
-                self.play.add(reading)
+                self.knock.add(reading)
                 self._fruitless = 0
         if taken_up := self._take_up.add(whole, since - crossings.AFTER):
             self.taken_up.add(taken_up)
@@ -62,9 +62,9 @@ class MotorSide:
         rows = round(SEGMENT / whole.step)
         for end in range(len(whole), rows, -rows):
             if whole.t[end - rows // 2] > since:
-                self._listen(whole[end - rows : end])
+                self._find_resonance(whole[end - rows : end])
 
-    def _listen(self, segment: Trace) -> None:
+    def _find_resonance(self, segment: Trace) -> None:
         # Friction that sticks and teeth that part are not linear.
         speed = segment.velocity * np.sign(segment.velocity[0])
         if speed.min() > self._joint.rest_speed and segment.load.min() * segment.load.max() > 0:

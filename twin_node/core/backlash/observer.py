@@ -60,9 +60,9 @@ class GearObserver:
             self._look_at_motors()
 
     def backlash(self, j: int) -> Estimate | Unknown:
-        """Total lost motion, in rad."""
+        """From flank to flank, in rad."""
         output = self._outputs[j]
-        direct = output.play.estimate(self._now), output.pushed.estimate(self._now)
+        direct = output.twist.estimate(self._now), output.pushed.estimate(self._now)
         return self._first(j, *direct, self._motors[j].backlash(self._now))
 
     def stiffness(self, j: int) -> Estimate | Unknown:
@@ -124,9 +124,9 @@ class GearObserver:
         """By the names that they are stored under."""
         output, motor = self._outputs[j], self._motors[j]
         return {
-            "twist_backlash": output.play,
+            "twist_backlash": output.twist,
             "pushed_backlash": output.pushed,
-            "knock_backlash": motor.play,
+            "knock_backlash": motor.knock,
             "take_up_backlash": motor.taken_up,
             "twist_stiffness": output.stiffness,
             "ringing_stiffness": motor.stiffness,

@@ -53,8 +53,8 @@ class OutputEncoder:
     def __init__(self, joint: Joint) -> None:
         self._joint = joint
         self.seen = False
-        self.play = Measurements("the joint has not yet moved enough, nor been pushed both ways")
-        self.pushed = Measurements(self.play.reason, least=2)
+        self.twist = Measurements("the joint has not yet moved enough, nor been pushed both ways")
+        self.pushed = Measurements(self.twist.reason, least=2)
         self.stiffness = Measurements("the joint has not yet moved enough under a known load")
         self._waiting: list[Array] = []
         self._count = 0
@@ -90,11 +90,11 @@ class OutputEncoder:
         if not len(new) or len(data) < WINDOW // 3:
             return
         data = data[data.t > data.t[-1] - MEMORY]
-        play, stiffness = twist.measure(data, self._joint.rotary)
-        self.play.add(play)
+        backlash, stiffness = twist.measure(data, self._joint.rotary)
+        self.twist.add(backlash)
         self.stiffness.add(stiffness)
         self._moving = None
-        if play is twist.ONE_FLANK:
+        if backlash is twist.ONE_FLANK:
             flanks = (np.flatnonzero(side * data.load > 0)[-WINDOW // 2 :] for side in (-1, 1))
             self._moving = data[np.sort(np.concatenate(list(flanks)))]
 

@@ -1,7 +1,7 @@
-"""Play from the bench test: hold the motor, push the link one way and let go, then the other.
+"""Backlash from the bench test: hold the motor, push the link one way and let go, then the other.
 
-A spring comes back to the same place from both sides. Play leaves the link where it let go, so the
-two resting places are the lost motion apart. The force need not be known.
+A spring comes back to the same place from both sides. With backlash the link stays where it was let
+go, so the two resting places are the backlash apart. The force need not be known.
 """
 
 from itertools import pairwise
@@ -18,7 +18,7 @@ STEPS = 20
 """The link stays in one place while it moves less than its whole travel over this."""
 
 RESTING_ERROR = 0.15
-"""Share of the play: friction stops the link a little short, and a servo's motor gives a little."""
+"""Share of the backlash: friction stops the link a little short, and a servo's motor yields."""
 
 
 def measure(t: Array, twist: Array) -> list[Measurement]:

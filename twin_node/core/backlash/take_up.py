@@ -1,6 +1,6 @@
-"""Play from the travel after which a motor that has turned round takes its link along again.
+"""Backlash from the travel after which a motor that has reversed takes its link along again.
 
-Within the play the motor is spared the link's friction and inertia. At the far flank the torque in
+In the gap the motor is free of the link's friction and inertia. At the far flank the torque in
 the gear steps up. One step may be lost in noise, but it comes at the same travel after every
 reversal, however fast, so many are stacked. A spring, or friction that builds up over some
 distance, raises the torque from the very start, and is refused for that.
@@ -15,7 +15,7 @@ from twin_node.core.backlash.measurements import MAD_TO_SD, Measurement
 from twin_node.core.backlash.trace import Trace
 
 TRAVELS = np.geomspace(1e-4, 0.03, 60)
-"""rad or m, a tenth apart: from what an encoder resolves to the play of a cheap servo."""
+"""rad or m, a tenth apart: from a motor encoder's count to the backlash of a cheap servo."""
 
 FLIGHT = slice(-18, -5)
 """The places in `TRAVELS`, counted from a step, at which all must still be quiet: from a sixth of

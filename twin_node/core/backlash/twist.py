@@ -1,8 +1,8 @@
-"""Play and stiffness from the twist between a motor's encoder and one on the gear's output.
+"""Backlash and stiffness from the twist between the motor's encoder and the output encoder.
 
-    twist = flank·play/2 + load/stiffness + offset + skew·velocity + the encoders' own error
+    twist = flank·backlash/2 + load/stiffness + offset + skew·velocity + the encoders' own error
 
-The flank is ±1. It is never read off the twist itself, which would turn noise into play.
+The flank is ±1. It is never read off the twist itself, which would turn noise into backlash.
 """
 
 import math
@@ -20,7 +20,7 @@ LIGHT_LOAD = 0.15
 """Share of the largest load under which the link may be on either flank, or between them."""
 
 LANDING = 0.22
-"""Seconds after the load reverses in which the link may still be crossing the play, or bouncing."""
+"""Seconds after the load reverses in which the link may still be between flanks, or bouncing."""
 
 LEAST_SAMPLES = 15
 """On each flank."""
@@ -34,7 +34,7 @@ CLEAR = 4.0
 MOST_TWIST = 0.2
 """rad or m. No gear yields this much; an encoder with the wrong sign or scale does."""
 
-ONE_FLANK = Unknown("the load holds the gear on one flank, so it too seldom crosses its play")
+ONE_FLANK = Unknown("the load holds the gear on one flank, so it too seldom crosses its backlash")
 _NO_WIND_UP = Unknown("the load varies too little to wind the gear up by a measurable angle")
 _NO_MODEL = Unknown("the torque through the gear is unknown without a model of the links")
 _NO_FLANKS = Unknown("the twist shows no two flanks; push the held link both ways and let go")
@@ -60,15 +60,15 @@ class _Fit:
 
 
 def measure(data: Twists, rotary: bool) -> tuple[Measurement | Unknown, Measurement | Unknown]:
-    """The play and the stiffness that these samples of a moving joint show."""
+    """The backlash and the stiffness that these samples of a moving joint show."""
     if np.ptp(data.twist) > MOST_TWIST:
         return _ASTRAY, _ASTRAY
     # A light link drags on its own bearings and seals, and so trails whichever way it is driven.
     trailing = _two_flanks(data, np.sign(data.velocity), rotary)
     if trailing and trailing.values[0] > CLEAR * max(2 * trailing.scatter, trailing.errors[0]):
-        play = float(trailing.values[0])
+        backlash = float(trailing.values[0])
         sd = math.hypot(trailing.errors[0], 2 * trailing.scatter)
-        return Measurement(float(data.t[-1]), play, sd), _NO_WIND_UP
+        return Measurement(float(data.t[-1]), backlash, sd), _NO_WIND_UP
     known = data[np.isfinite(data.load)]
     if len(known) < 2 * LEAST_SAMPLES:
         return _NO_FLANKS, _NO_MODEL
@@ -84,22 +84,22 @@ def _under_load(data: Twists, rotary: bool) -> tuple[Measurement | Unknown, Meas
         return _NO_FLANKS, _NO_WIND_UP
     flank, load = np.sign(data.load), data.load / peak
 
-    play: Measurement | Unknown
+    backlash: Measurement | Unknown
     if straight := _two_flanks(data, flank, rotary, load):
-        # A gear is softest near zero load, which a straight line mistakes for play.
+        # A gear is softest near zero load, which a straight line mistakes for backlash.
         curved = _fit(data, rotary, flank / 2, load, load * abs(load))
         value, bend = curved.values[0], curved.values[0] - straight.values[0]
         sd = math.hypot(curved.errors[0], bend, straight.scatter)
-        play = Measurement(t, max(float(value), 0.0), sd) if value > -CLEAR * sd else _NO_FLANKS
+        backlash = Measurement(t, max(float(value), 0.0), sd) if value > -CLEAR * sd else _NO_FLANKS
     else:
         usual = flank == np.sign(flank.sum())
-        play, straight = ONE_FLANK, _fit(data[usual], rotary, load[usual])
+        backlash, straight = ONE_FLANK, _fit(data[usual], rotary, load[usual])
 
     wind_up, error = float(straight.values[-1]), float(straight.errors[-1])
     if wind_up <= CLEAR * max(error, straight.scatter):
-        return play, _NO_WIND_UP
+        return backlash, _NO_WIND_UP
     stiffness, rms = peak / wind_up, float(np.sqrt(np.mean(data.load**2)))
-    return play, Measurement(t, stiffness, stiffness * error / wind_up, rms)
+    return backlash, Measurement(t, stiffness, stiffness * error / wind_up, rms)
 
 
 def _two_flanks(data: Twists, flank: Array, rotary: bool, *more: Array) -> _Fit | None:
@@ -108,7 +108,7 @@ def _two_flanks(data: Twists, flank: Array, rotary: bool, *more: Array) -> _Fit 
 
 
 def _fit(data: Twists, rotary: bool, *terms: Array) -> _Fit:
-    """Least squares that shrugs off samples taken in the play, with a prior on encoder error."""
+    """Least squares that shrugs off samples between the flanks, with a prior on encoder error."""
     angle = data.position
     errors = [angle - angle.mean(), *((np.sin(angle), np.cos(angle)) if rotary else ())]
     design = np.column_stack([*terms, np.ones(len(data)), data.velocity, *errors])

@@ -27,7 +27,7 @@ WORKING_SPEED = 3.0
 smooth sweeps and 4 for point-to-point moves."""
 
 TAKE_UP = 2.5
-"""Travel over which the motor is braked after a reversal, in units of the play. The brake is
+"""Travel over which the motor is braked after a reversal, in units of the backlash. The brake is
 hardest just as the teeth meet, given that the motor starts a little late."""
 
 
@@ -117,13 +117,13 @@ class FrictionCompensator:
         return cool * np.clip(wanted, -allowed, allowed), np.where(cool > 0, cool * allowed, 0.0)
 
     def _take_up(self, inputs: CompensatorInputs) -> tuple[Array, Array]:
-        """The travel and the strength of a brake that takes about J·v² out of crossing the play.
+        """The travel and strength of a brake that takes about J·v² out of crossing the backlash.
 
-        It acts by the share of the play that is new, and not where load holds the teeth together.
+        It acts by the share of backlash that is new, and not where load holds the teeth together.
         """
-        play = inputs.backlash
-        new = 1 - (0.0 if self._ideal else inputs.backlash_baseline) / play
-        brake = new * inputs.inertia / play
-        loose = (inputs.load < inputs.friction) & (play > 0) & (play < 1)
+        backlash = inputs.backlash
+        new = 1 - (0.0 if self._ideal else inputs.backlash_baseline) / backlash
+        brake = new * inputs.inertia / backlash
+        loose = (inputs.load < inputs.friction) & (backlash > 0) & (backlash < 1)
         loose &= (new > 0) & (brake > 0) & (brake < LARGEST)
-        return np.where(loose, TAKE_UP * play, 0.0), np.where(loose, brake, 0.0)
+        return np.where(loose, TAKE_UP * backlash, 0.0), np.where(loose, brake, 0.0)

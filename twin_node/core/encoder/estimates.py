@@ -10,8 +10,8 @@ TELLING = 0.5
 """The largest spread, beside that of all the joints it was trained on, at which the network has
 seen something. A wider one is its prior, which is no measurement of this joint."""
 
-PLAY_SCALE = 1.2
-"""About the standard deviation of the whole play over those joints, on the network's scale."""
+BACKLASH_SCALE = 1.2
+"""About the standard deviation of the total backlash over those joints, on the network's scale."""
 
 TRUSTED = 0.5
 """The least weight at which the network alone may answer."""
@@ -49,9 +49,9 @@ def stiffness(reading: Inference, joint: int, measured: Estimate | Unknown) -> E
 def backlash(
     reading: Inference, joint: int, speed: float, measured: Estimate | Unknown
 ) -> Estimate | Unknown:
-    """The whole play in rad, given the reference speed. A direct measurement comes first."""
+    """The total backlash in rad, given the usual speed. A direct measurement comes first."""
     mean, sd = reading.mean[joint, -1], reading.sd[joint, -1]
-    telling = sd < TELLING * PLAY_SCALE and reading.weight[joint] > TRUSTED
+    telling = sd < TELLING * BACKLASH_SCALE and reading.weight[joint] > TRUSTED
     if isinstance(measured, Estimate) or not telling:
         return measured
     low, middle, high = (math.sinh(mean + side * NINETY_PERCENT * sd) for side in (-1, 0, 1))

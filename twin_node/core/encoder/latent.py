@@ -6,12 +6,12 @@ SHIFTS = ("friction", "breakaway", "damping", "stiffness", "backlash")
 SCALES = (0.25, 0.3, 0.35, 0.25, 1.5)
 """About the standard deviation of each change over the simulated joints.
 
-The first four changes are ln(now / baseline). The last is asinh(added play / (reference speed ×
-`CROSSING_TIME`)), since the network sees speeds only beside the reference speed.
+The first four changes are ln(now / baseline). The last is asinh(added backlash / (usual speed ×
+`CROSSING_TIME`)), since the network sees speeds only in units of the usual speed.
 """
 
 CROSSING_TIME = 0.002
-"""Seconds: play that is crossed faster than this hides between samples."""
+"""Seconds: backlash that is crossed faster than this hides between samples."""
 
 NINETY_PERCENT = 1.645
 """Standard deviations each way. Spreads are calibrated so that this interval holds."""

@@ -34,7 +34,7 @@ _NO_WINDOWS: Array = np.empty((0, len(CHANNELS), STEPS), np.float32)
 class Inference:
     """What the network makes of each joint, before its weight is applied."""
 
-    mean: Array  # (joints, the latent and then the total play)
+    mean: Array  # (joints, the latent and then the total backlash)
     sd: Array
     evidence: Array  # The log likelihood ratio of accelerated wear.
     weight: Array  # From 0, not to be used, to 1.

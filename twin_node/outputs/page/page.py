@@ -110,7 +110,7 @@ def _joint(
             plots.spectrum(details["spectra"][key], f"Impacts per motor turn at {key}")
             for key in sensors
         ),
-        plots.trend(history, "backlash", f"Play, {angle}", 0.5, gain=1e3),
+        plots.trend(history, "backlash", f"Backlash, {angle}", 0.5, gain=1e3),
         plots.trend(history, "temperature", f"Temperature, °C, {source}", 10),
         plots.trend(history, "correction", f"Correction at working speed, {torque}", 1),
         plots.trend(history, "rms_torque", f"Load, {torque} RMS", 1),

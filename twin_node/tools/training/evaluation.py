@@ -26,7 +26,7 @@ def scorecard(trunk: Trunk, readout: Calibrated, residual: Perceptron, examples:
         **{f"at {rate} Hz": _size(error[examples.rate == rate]) for rate in (50, 1000)},
         "Share of 90% intervals that hold": _size(abs(mean - truth) < NINETY_PERCENT * sd),
     }
-    names = [*SHIFTS, "whole play"]
+    names = [*SHIFTS, "total backlash"]
     lines = [f"| | {' | '.join(names)} |", "|---" * (1 + len(names)) + "|"]
     lines += [f"| {name} | {' | '.join(f'{x:.3f}' for x in row)} |" for name, row in rows.items()]
 

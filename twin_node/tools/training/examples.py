@@ -34,7 +34,7 @@ class Examples:
     """One row for each simulated joint."""
 
     windows: NDArray[np.float16]  # (joints, baseline and now, windows, channels, steps)
-    truth: NDArray[np.float32]  # (joints, the latent and then the total play)
+    truth: NDArray[np.float32]  # (joints, the latent and then the total backlash)
     accelerated: NDArray[np.float32]  # (joints,) 1 in the last phase of wear, else 0.
     rate: Array  # (joints,) Hz
     history: NDArray[np.float32]  # (joints, moments, features), now.
@@ -79,9 +79,9 @@ def _truth(units: Units, seen: Observed) -> NDArray[np.float32]:
     law, speed, gear = seen.friction, seen.speed, units.spec.transmission
     sliding, breakaway = law.torque(speed, seen.load, 1.0), law.dry(0 * speed, seen.load)
     then, now = np.concatenate([sliding, breakaway, law.lubricant(speed), gear.stiffness], -1)
-    play = gear.backlash / (speed * CROSSING_TIME)
-    changes = np.hstack([np.log(now / then), np.arcsinh(play[1] - play[0])]) / SCALES
-    return np.hstack([changes, np.arcsinh(play[1])]).astype(np.float32)
+    backlash = gear.backlash / (speed * CROSSING_TIME)
+    changes = np.hstack([np.log(now / then), np.arcsinh(backlash[1] - backlash[0])]) / SCALES
+    return np.hstack([changes, np.arcsinh(backlash[1])]).astype(np.float32)
 
 
 def _windows(units: Units, seen: Observed, sampler: Sampler) -> NDArray[np.float16]:

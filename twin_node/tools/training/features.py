@@ -13,7 +13,7 @@ SPEEDS = (0.025, 0.06, 0.14, 0.33, 0.75, 1.7)
 """Reference speeds around which the excess is averaged: a friction curve."""
 
 DISTANCES = (0.2, 0.45, 1.0, 2.2, 5.0, 11.0, 25.0, 55.0)
-"""Likewise for the travel since setting off, in crossing times. Within its play, a motor is spared
+"""Likewise for the travel since setting off, in crossing times. Within backlash, a motor is free of
 the friction and the inertia of its link."""
 
 FREQUENCIES = (6, 9, 12, 16, 20, 25, 31, 38)
@@ -26,7 +26,7 @@ FIXED = 3 * len(SPEEDS) + 2 * len(DISTANCES) + 3 * len(FREQUENCIES) + 2 * (len(L
 """How many averages these make."""
 
 STILL, LIGHT_LOAD = 0.01, 0.4
-"""The speed under which a joint has stopped, and the load under which its play may open."""
+"""The speed under which a joint has stopped, and the load under which its teeth may part."""
 
 POSITION_ERROR_UNIT = 1e-3
 """rad: a typical tracking error."""
@@ -135,8 +135,8 @@ def _ringing(window: Tensor) -> tuple[Tensor, Tensor]:
 def _travel(velocity: Tensor, load: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """How lately the motor set off and how far it has gone, and the same since its load reversed.
 
-    The first distance is the play when a link that friction holds is taken along again. The second
-    is measured against a link that coasts, and is the play when the far flank strikes that.
+    The first distance is the backlash when a link that friction holds is taken along again. The
+    second is measured against a link that coasts, and is the backlash when the far flank strikes.
     """
     position, steps = velocity.cumsum(1) * STEP / CROSSING_TIME, torch.arange(STEPS).float()
     signals = torch.stack([velocity, load], 1)

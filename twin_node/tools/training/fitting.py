@@ -34,7 +34,7 @@ WITHOUT_BASELINE = 0.1
 """The share of joints whose baseline the encoder is taken not to have seen."""
 
 IMPORTANCE = torch.tensor([1.0, 2.0, 1.0, 0.3, 0.7, 1.0])
-"""Of each output. Breakaway and play are what the analytical layer cannot give."""
+"""Of each output. Breakaway and backlash are what the analytical layer cannot give."""
 
 
 def minimise(

@@ -21,7 +21,7 @@ LEARNED = 12
 
 AVERAGES = FIXED + LEARNED
 OUTPUTS = len(SHIFTS) + 1
-"""The latent, then the total play."""
+"""The latent, then the total backlash."""
 
 LARGEST_INPUT = 100.0
 """Inputs are cut off here, beyond anything physical, so that one wild sample is soon forgotten."""

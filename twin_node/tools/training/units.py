@@ -51,11 +51,11 @@ def draw(sampler: Sampler) -> Units:
     ringing = 2 * np.pi * sampler.scale(6, 90)  # Of the link against a locked rotor.
 
     # The gear changes whatever friction does, or the network would read one off the other.
-    play, other_play = (speed * sampler.scale(4e-4, 4e-2) for _ in range(2))
+    first, other = (speed * sampler.scale(4e-4, 4e-2) for _ in range(2))
     softening = sampler.chance(0.6) * sampler.normal(0.3)
     gear = replace(
         new.transmission,
-        backlash=np.stack([play, np.where(sampler.chance(0.6), other_play, play)]),
+        backlash=np.stack([first, np.where(sampler.chance(0.6), other, first)]),
         stiffness=link * ringing**2 * np.exp(np.stack([softening, -softening]) / 2),
         relaxation=2 * sampler.scale(0.01, 0.3) / ringing,
     )

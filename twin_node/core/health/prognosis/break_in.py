@@ -22,7 +22,7 @@ YEAR = 365 * 86400.0
 
 USUAL, UNUSUAL = (0.97, YEAR, 1.0), (0.03, 0.0, 0.8)
 """Two kinds of joint: the prior chance of each, the seconds that its steady wear takes to show,
-and the chance that its break-in goes the usual way. Play that opens within weeks of the start is
+and that of its break-in going the usual way. Backlash that opens within weeks of the start is
 therefore taken for break-in, until it has gone on too straight for too long."""
 
 

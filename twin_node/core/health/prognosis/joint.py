@@ -116,7 +116,7 @@ class Prognosis:
         return self._forecast
 
     def at(self, t: float) -> tuple[Estimate | None, Estimate | None]:
-        """The friction shift and the play that are forecast for a time, for an export."""
+        """The friction shift and the backlash that are forecast for a time, for an export."""
         found: list[Estimate | None] = [None, None]
         for i, name in enumerate(("friction", "backlash")):
             if trend := self._trend(name):
@@ -198,7 +198,7 @@ class Prognosis:
         if name not in self._trends or self._trends[name][0] is not cells:
             oldest = cells.cell(0)
             limit = self._range(name, oldest.value, math.sqrt(oldest.variance))
-            # Break-in lowers friction and vibration, and opens play.
+            # Break-in lowers friction and vibration, and opens backlash.
             self._trends[name] = (cells, Trend(cells, limit, 1 if name == "backlash" else -1))
         return self._trends[name][1]
 
