@@ -118,7 +118,7 @@ def least_squares(block, speed, load, memory):
 
 
 def twins(saved, block):
-    """The twin's values and spreads without the encoder and with it; then the encoder's weight,
+    """The twin's values and sds without the encoder and with it; then the encoder's weight,
     and the squared error of the expected torque over the last seconds, again without and with."""
     twin, missed = Twin(CONFIG, copy.deepcopy(saved)), []
 

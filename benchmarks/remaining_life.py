@@ -18,14 +18,14 @@ LAMBDAS = (0.5, 0.7, 0.8, 0.9, 0.95)
 """Shares of a life at which it is forecast."""
 
 ALPHA = 0.3
-"""A median within this share of the true life left counts as accurate."""
+"""A median within this share of the true RUL counts as accurate."""
 
 RECENT = 0.2
 """Share of the record through which the straight line is drawn."""
 
 
-def outlooks(life, stops):
-    """The outlook after each of the readings numbered in `stops`."""
+def forecasts_at(life, stops):
+    """The forecast after each of the readings numbered in `stops`."""
     prognosis = Prognosis(LIMIT, None)
     for i in range(max(stops) + 1):
         reading = Estimate(life.reading[i], STATED_SD)
@@ -43,8 +43,8 @@ def forecasts(rng, shape):
     """For each of `LAMBDAS`: the true hours left, low, median, high and the line's."""
     life = worn_life(rng, shape)
     stops = (np.searchsorted(life.t, np.multiply(LAMBDAS, life.t[-1])) - 1).tolist()
-    for stop, outlook in zip(stops, outlooks(life, stops), strict=True):
-        left = outlook.remaining
+    for stop, forecast in zip(stops, forecasts_at(life, stops), strict=True):
+        left = forecast.remaining
         ours = (left.low, left.median, left.high) if left else (np.nan,) * 3
         yield (life.t[-1] - life.t[stop]) / 3600, *ours, straight_line(life, stop)
 
@@ -76,7 +76,7 @@ def healthy(rng, count):
     seen = []
     for _ in range(count):
         life = healthy_life(rng, 730)
-        seen += outlooks(life, [10, 20, 40, 80, 160, 320, len(life.t) - 1])
+        seen += forecasts_at(life, [10, 20, 40, 80, 160, 320, len(life.t) - 1])
     wrong = (sum(each.phase == phase for each in seen) for phase in ("break_in", "accelerated"))
     print(
         "{} looks at {} run-in, healthy joints: {} break-in, {} accelerated, {} forecasts".format(

@@ -11,7 +11,7 @@ from twin_node.outputs.influxdb.points import ALERTS, HOURS
 REMEMBERED = 90
 """Days for which a silent robot is listed, whatever the time range. After that it is retired."""
 
-_HEARD = Query(
+_SILENCE = Query(
     f'SELECT (${{__to}} - "sampled" * 1000) / 3600000 AS "silence" FROM "{HOURS}" '
     f"WHERE time > ${{__to}}ms - {REMEMBERED}d AND time <= ${{__to}}ms "
     'GROUP BY "robot" ORDER BY time DESC LIMIT 1'
@@ -47,9 +47,9 @@ def build() -> dict[str, Any]:
             ),
             panels.only("level", "equal", "info", "exclude"),
         ),
-        panels.count("Silent robots", silence, "orange", _HEARD, _SILENT),
+        panels.count("Silent robots", silence, "orange", _SILENCE, _SILENT),
         _ranking(
-            "Joints by remaining life",
+            "Joints by remaining useful life (RUL)",
             "Every joint whose end can be foreseen, counted from its last data.",
             (LIFE[1], LIFE[0], LIFE[2], "phase"),
             "remaining_hours_median",
@@ -66,7 +66,7 @@ def build() -> dict[str, Any]:
         panels.listing(
             "Robots gone silent",
             silence,
-            _HEARD,
+            _SILENCE,
             ("robot", "silence"),
             "silence",
             "None",

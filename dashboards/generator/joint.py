@@ -10,7 +10,7 @@ from dashboards.generator.queries import JOINT, LIFE, Query, newest, over_time
 from twin_node.outputs.influxdb.points import HOURS
 
 _READINGS = {
-    "remaining_hours_median": "The median forecast, at the recent rate of use.",
+    "remaining_hours_median": "Remaining useful life: the median, at the recent rate of use.",
     "phase": "Break-in, steady or accelerated wear.",
     "friction_shift": "Against baseline. `twin status` says why, if it is unknown.",
     "vibration_index": "1 is the level at baseline. Needs an accelerometer.",
@@ -38,8 +38,8 @@ def build() -> dict[str, Any]:
 
 
 def _friction() -> Any:
-    shift, spread = 'mean("friction_shift")', '2 * mean("friction_shift_sd")'
-    band = f'{shift} AS "shift", {shift} - {spread} AS "-2 sd", {shift} + {spread} AS "+2 sd"'
+    shift, margin = 'mean("friction_shift")', '2 * mean("friction_shift_sd")'
+    band = f'{shift} AS "shift", {shift} - {margin} AS "-2 sd", {shift} + {margin} AS "+2 sd"'
     limits = Query(
         'SELECT last("friction_warning") AS "warning", last("friction_end_of_life") AS '
         f'"end of life" FROM "{HOURS}" WHERE {JOINT} AND $timeFilter '
@@ -62,7 +62,7 @@ def _friction() -> Any:
 def _life() -> Any:
     names = "10%", "median", "90%"
     band = ", ".join(f'last("{field}") AS "{as_}"' for field, as_ in zip(LIFE, names, strict=True))
-    about = "The forecast as it was made at each time, with its 10th and 90th percentile."
+    about = "Remaining useful life as forecast at each time, with its 10th and 90th percentile."
     panel = panels.trend("remaining_hours_median", about, over_time(band, JOINT))
     return panels.banded(panel.min(0).height(10), "median", "10%", "90%")
 

@@ -8,7 +8,7 @@ from twin_node.core.vibration import warning
 from twin_node.model.config.robot import Limits
 
 URGENT, SOON = 7 * 24, 30 * 24
-"""Hours of life left: a week to get a spare, and a month to plan a stop."""
+"""Hours of RUL: a week to get a spare, and a month to plan a stop."""
 
 PLAIN = "text"
 _ROBOT = "${__url_time_range}&var-robot=${__data.fields.robot:percentencode}"
@@ -57,7 +57,7 @@ _LIFE = steps(PLAIN, (0, "red"), (URGENT, "orange"), (SOON, "green"))
 QUANTITIES = {
     "robot": _name("Robot", f"/d/twin-robot?{_ROBOT}"),
     "joint": _name("Joint", f"/d/twin-joint?{_ROBOT}&{_JOINT}"),
-    "remaining_hours_median": _life("Life left", thresholds=_LIFE),
+    "remaining_hours_median": _life("RUL", thresholds=_LIFE),
     "remaining_hours_low": _life("Early end (10%)"),
     "remaining_hours_high": _life("Late end (90%)"),
     "phase": _words(

@@ -10,7 +10,7 @@ SILENCE = 24
 """Hours without data before a robot is reported. Many are switched off for the night."""
 
 LOOK_BACK = 7 * 86_400
-"""Seconds within which a robot must have been heard, to be missed."""
+"""Seconds within which a robot must have sent data, to be missed."""
 
 
 def build() -> dict[str, Any]:

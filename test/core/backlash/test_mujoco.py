@@ -22,7 +22,7 @@ def exact(angle):
 
 
 def holds(estimate, truth, within):
-    """Near the truth, with a spread that covers it and still says something."""
+    """Near the truth, with an sd that covers it and still says something."""
     return abs(estimate.value - truth) <= min(within, 2 * estimate.sd) and estimate.sd < 2 * within
 
 

@@ -20,10 +20,10 @@ def joint(twin):
 
 
 def test_a_healthy_joint_has_no_shift_and_is_given_no_backlash():
-    told = joint(after(run(1)))
-    assert (told["encoder"]["weight"], told["encoder"]["reason"]) == (1, None)
-    assert told["impedance_shift"]["latent"][:3] == pytest.approx([0, 0, 0], abs=0.25)
-    assert told["backlash"]["value"] is told["impedance_shift"]["stiffness"]["value"] is None
+    status = joint(after(run(1)))
+    assert (status["encoder"]["weight"], status["encoder"]["reason"]) == (1, None)
+    assert status["impedance_shift"]["latent"][:3] == pytest.approx([0, 0, 0], abs=0.25)
+    assert status["backlash"]["value"] is status["impedance_shift"]["stiffness"]["value"] is None
 
 
 def test_breakaway_that_the_filter_misses_is_found():
@@ -107,10 +107,12 @@ def test_the_expected_torque_reads_no_effort():
     assert (expected(block) == expected(replace(block, effort=block.effort + 30))).all()
 
 
-@pytest.mark.parametrize(("chance", "phase"), [(0.4, "accelerated"), (0.3, "steady")])
-def test_evidence_on_the_phase_can_only_tip_a_balance(chance, phase, monkeypatch):
+@pytest.mark.parametrize(("probability", "phase"), [(0.4, "accelerated"), (0.3, "steady")])
+def test_evidence_on_the_phase_can_only_tip_a_balance(probability, phase, monkeypatch):
     worn, healthy = after(run(1, dry=1.5, hump=5.0)), after(run(1))
-    trend = Forecast("steady", {"break_in": 0.0, "steady": 1 - chance, "accelerated": chance})
+    trend = Forecast(
+        "steady", {"break_in": 0.0, "steady": 1 - probability, "accelerated": probability}
+    )
     monkeypatch.setattr(type(worn._parts.health.prognoses[0]), "forecast", trend)
     assert joint(worn)["phase"] == phase
     assert healthy.condition().joints["joint"].forecast == trend

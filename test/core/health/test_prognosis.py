@@ -1,4 +1,4 @@
-"""Phase and remaining life, from planted curves of friction, backlash and vibration."""
+"""Phase and RUL, from planted curves of friction, backlash and vibration."""
 
 import math
 import pickle
@@ -30,7 +30,7 @@ def follow(shift, days, prognosis=None, noise=0.015, work=float, each=None):
     return prognosis
 
 
-def hear(prognosis, times, index, alerted=False):
+def vibrate(prognosis, times, index, alerted=False):
     for t in times:
         prognosis.add(EPOCH + t, t, None, None, index, alerted)
     return prognosis.forecast
@@ -59,17 +59,17 @@ def test_a_joint_already_run_in_is_only_ever_steady():
     "shift", [lambda day: 0.2 * (day >= 40), lambda day: 0.3 * (day in (30, 59))]
 )
 def test_a_step_or_a_wild_reading_is_no_acceleration(shift):
-    outlook = follow(shift, range(60)).forecast
-    assert (outlook.phase, outlook.remaining) == ("steady", None)
+    forecast = follow(shift, range(60)).forecast
+    assert (forecast.phase, forecast.remaining) == ("steady", None)
 
 
 @pytest.mark.parametrize("today", [80, 83, 86])
 def test_the_interval_holds_the_end_and_the_fan_meets_the_limit_there(today):
-    outlook = follow(pitting, range(today + 1)).forecast
-    left = outlook.remaining
+    forecast = follow(pitting, range(today + 1)).forecast
+    left = forecast.remaining
     assert left.cause == "friction"
     assert left.low < 24 * (87.8 - today) < left.high < 4 * left.low
-    t, _, median, _ = np.array(outlook.fan).T
+    t, _, median, _ = np.array(forecast.fan).T
     crossing = (np.interp(LIMIT, median, t) - EPOCH) / 3600 - 24 * today
     assert crossing == pytest.approx(left.median, rel=0.1)
 
@@ -90,9 +90,9 @@ def test_regreasing_ends_the_forecast_that_it_undoes():
     assert prognosis.forecast.phase == "accelerated"
     prognosis.regreased()
     assert prognosis.forecast == Forecast()
-    outlook = follow(lambda day: 0.001 * day, range(82, 100), prognosis).forecast
-    assert outlook.phase == "steady"
-    assert outlook.remaining is None or outlook.remaining.low > 24 * 20
+    forecast = follow(lambda day: 0.001 * day, range(82, 100), prognosis).forecast
+    assert forecast.phase == "steady"
+    assert forecast.remaining is None or forecast.remaining.low > 24 * 20
 
 
 @pytest.mark.parametrize(("limit", "cause"), [(2e-3, "backlash"), (None, None)])
@@ -106,15 +106,15 @@ def test_backlash_ends_a_life_only_where_it_has_a_limit(limit, cause):
 
 
 def test_a_joint_past_its_limit_has_no_time_left():
-    outlook = follow(pitting, range(92)).forecast
-    assert outlook.remaining.high == 0
-    assert "replacement now" in replacement_advice(outlook, EPOCH)
+    forecast = follow(pitting, range(92)).forecast
+    assert forecast.remaining.high == 0
+    assert "replacement now" in replacement_advice(forecast, EPOCH)
 
 
 def test_advice_gives_the_interval_and_its_early_end_as_the_date():
-    outlook = Forecast(remaining=Rul(72, 240, 720, "friction"))
-    assert replacement_advice(outlook, EPOCH) == (
-        " It has about 10 days of life left (80% sure: 3 days to 30 days). "
+    forecast = Forecast(remaining=Rul(72, 240, 720, "friction"))
+    assert replacement_advice(forecast, EPOCH) == (
+        " Its remaining useful life is about 10 days (80% interval: 3 days to 30 days). "
         "Plan a replacement by 2025-06-18."
     )
     assert replacement_advice(Forecast(), EPOCH) == ""
@@ -123,22 +123,22 @@ def test_advice_gives_the_interval_and_its_early_end_as_the_date():
 @pytest.mark.parametrize("step", [60.0, DAY])
 def test_a_vibration_forecast_has_the_time_scale_of_its_record(step):
     prognosis = Prognosis(LIMIT, None)
-    assert hear(prognosis, step * np.arange(100), 1.0).remaining is None
-    outlook = hear(prognosis, [100 * step], 2.5, alerted=True)
-    assert (outlook.phase, outlook.remaining.cause) == ("accelerated", "vibration")
-    assert 2 < 3600 * outlook.remaining.median / step < 10
-    held = hear(prognosis, step * np.arange(101, 130), 2.5, alerted=True)
-    assert held.remaining.median > 3 * outlook.remaining.median
-    climbing = hear(prognosis, [130 * step], 6.0, alerted=True)
+    assert vibrate(prognosis, step * np.arange(100), 1.0).remaining is None
+    forecast = vibrate(prognosis, [100 * step], 2.5, alerted=True)
+    assert (forecast.phase, forecast.remaining.cause) == ("accelerated", "vibration")
+    assert 2 < 3600 * forecast.remaining.median / step < 10
+    held = vibrate(prognosis, step * np.arange(101, 130), 2.5, alerted=True)
+    assert held.remaining.median > 3 * forecast.remaining.median
+    climbing = vibrate(prognosis, [130 * step], 6.0, alerted=True)
     assert climbing.remaining.median < held.remaining.median / 3
 
 
 @pytest.mark.parametrize("index", [None, 1.0])
 def test_damage_that_was_there_from_the_start_gets_no_forecast_for_a_day(index):
     prognosis = Prognosis(LIMIT, None)
-    outlook = hear(prognosis, np.arange(0, DAY / 2, 600), index, alerted=True)
-    assert (outlook.phase, outlook.remaining) == ("accelerated", None)
-    assert hear(prognosis, [30 * DAY], index, alerted=True).remaining.low > 48
+    forecast = vibrate(prognosis, np.arange(0, DAY / 2, 600), index, alerted=True)
+    assert (forecast.phase, forecast.remaining) == ("accelerated", None)
+    assert vibrate(prognosis, [30 * DAY], index, alerted=True).remaining.low > 48
 
 
 def test_a_minute_given_again_replaces_the_first_and_nonsense_is_ignored():
@@ -155,8 +155,8 @@ def test_a_minute_given_again_replaces_the_first_and_nonsense_is_ignored():
 
 def test_a_restored_prognosis_says_the_same():
     first, second = follow(pitting, range(80)), Prognosis(LIMIT, None)
-    hear(first, [80 * DAY], 1.0)
-    assert hear(first, [81 * DAY], 3.0, alerted=True).remaining
+    vibrate(first, [80 * DAY], 1.0)
+    assert vibrate(first, [81 * DAY], 3.0, alerted=True).remaining
     second.load(stored(first.state()))
     assert second.forecast == first.forecast
 

@@ -93,9 +93,9 @@ def multi_array(data, *sizes):
 
 
 def imu(t, acceleration):
-    turn, spread = message("geometry_msgs/Quaternion", 0, 0, 0, 1), np.zeros(9)
+    turn, cov = message("geometry_msgs/Quaternion", 0, 0, 0, 1), np.zeros(9)
     rate, felt = (message("geometry_msgs/Vector3", *each) for each in ((7, 8, 9), acceleration))
-    return message("sensor_msgs/Imu", header(t, "imu"), turn, spread, rate, spread, felt, spread)
+    return message("sensor_msgs/Imu", header(t, "imu"), turn, cov, rate, cov, felt, cov)
 
 
 SAMPLES = np.arange(30, dtype=np.float32).reshape(10, 3)

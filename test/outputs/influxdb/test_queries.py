@@ -87,7 +87,7 @@ def cells(table, *names):
 
 
 def test_joints_are_ranked_by_their_present_forecast(fleet, overview):
-    table = overview["Joints by remaining life"]
+    table = overview["Joints by remaining useful life (RUL)"]
     expected = [
         (joint["remaining_hours"]["median"], ARM, name)
         for name, joint in fleet.joints.items()
@@ -97,15 +97,15 @@ def test_joints_are_ranked_by_their_present_forecast(fleet, overview):
     assert found == sorted([*expected, (1500, "cell 4", "elbow")])
 
     text = table["text"]
-    assert list(text)[:3] == ["Robot", "Joint", "Life left"]
+    assert list(text)[:3] == ["Robot", "Joint", "RUL"]
     assert (text["Robot"][0], text["Joint"][0], text["Phase"][0]) == (ARM, "elbow", "accelerated")
-    assert text["Life left"][text["Robot"].index("cell 4")] == "9 weeks"
+    assert text["RUL"][text["Robot"].index("cell 4")] == "9 weeks"
 
 
 def test_a_replaced_joint_keeps_nothing_of_its_past(fleet, overview):
     robots = overview["Joints by friction shift"]["values"]["robot"]
     assert sorted(robots) == ["cell 4", *[ARM] * 6]
-    (now,) = fleet.ask("joint", "stat", "Life left", robot="replaced")
+    (now,) = fleet.ask("joint", "stat", "RUL", robot="replaced")
     assert (now["remaining_hours_median"], now["friction_shift"]) == (None, None)
 
 
@@ -153,8 +153,8 @@ def test_the_joint_page_draws_the_history(fleet):
         return column([each._asdict() for each in fleet.history], name)
 
     assert kept("friction_shift") == drawn("Friction shift", "shift")
-    assert kept("remaining_hours_low") == drawn("Life left", "10%")
-    assert kept("remaining_hours_high") == drawn("Life left", "90%")
+    assert kept("remaining_hours_low") == drawn("RUL", "10%")
+    assert kept("remaining_hours_high") == drawn("RUL", "90%")
     assert kept("temperature") == drawn("Temperature", "temperature")
     assert drawn("Backlash", "backlash", robot="cell 4") == [2.0]
     assert drawn("Friction shift", "warning", ref="B") == [0.2] * len(fleet.history)

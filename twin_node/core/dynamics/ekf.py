@@ -95,7 +95,7 @@ class Ekf:
         return self._mean[masses], self._covariance[masses, masses]
 
     def shift(self, lubricant_share: Array | float) -> tuple[Array, Array]:
-        """The relative change of a friction with this share of lubricant drag, and its spread."""
+        """The relative change of a friction with this share of lubricant drag, and its sd."""
         s, d, p = self._slots[SHIFT], self._slots[DAMPING], self._covariance
         by_s = 1 + lubricant_share * self._mean[d]
         by_d = lubricant_share * (1 + self._mean[s])

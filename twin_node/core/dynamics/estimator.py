@@ -23,7 +23,7 @@ LOAD_TIME = 10.0
 """Seconds of motion over which the typical load and inertia are averaged: a cycle or two."""
 
 PAYLOAD_FLOOR = 0.02
-"""Of an unknown payload's spread: what errors of the links' own masses pass for."""
+"""Of an unknown payload's sd: what errors of the links' own masses pass for."""
 
 
 class Estimator:

@@ -14,8 +14,8 @@ RUN_TO_RUN = 0.025
 """How much a healthy joint's friction differs between runs, however long each is watched."""
 
 PARTING = 0.35
-"""Per unit of shift, how far wear moves dry or viscous friction from the whole. The filter holds
-the two together, so as to tell them from cold, and their spreads must own up to that."""
+"""Per unit of shift, how far wear moves dry or viscous friction from the whole. The EKF holds
+the two together, so as to tell them from cold, and their sds must allow for that."""
 
 
 @dataclass(frozen=True)

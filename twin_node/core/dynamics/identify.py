@@ -38,9 +38,9 @@ MODEL_ERROR = 0.03
 def identify(bins: Bins, used: Mask, body: LoadModel, known_load: Array | None = None) -> Baseline:
     """Fit the `used` samples. With `known_load`, fit the joints' own parameters alone."""
     regressor = np.nan_to_num(body.regressor(bins.position, bins.velocity, bins.acceleration))
-    inertial, spread, links = body.nominal, body.nominal_sd, body.links
+    inertial, sd, links = body.nominal, body.nominal_sd, body.links
     if known_load is not None:
-        regressor, inertial, spread, links = regressor[..., :0], inertial[:0], spread[:0], 0
+        regressor, inertial, sd, links = regressor[..., :0], inertial[:0], sd[:0], 0
     fixed_load = 0.0 if known_load is None else np.nan_to_num(known_load)
 
     temperature, observed = _mean(bins.temperature, used), _mean(bins.observed, used, 0.0)
@@ -48,8 +48,8 @@ def identify(bins: Bins, used: Mask, body: LoadModel, known_load: Array | None =
     noise = _rms(bins.torque - regressor @ inertial - fixed_load, used)
     speed = _median(abs(doing.velocity), used)
     prior = joint_prior(noise, speed, np.maximum(_rms(doing.acceleration, used), speed))
-    spread = np.where(np.isfinite(spread), spread, 3 * noise.max())
-    solver = _Solver(inertial, spread, links, prior)
+    sd = np.where(np.isfinite(sd), sd, 3 * noise.max())
+    solver = _Solver(inertial, sd, links, prior)
 
     own = prior.mean
     for round_ in range(ROUNDS):
@@ -90,11 +90,11 @@ def identify(bins: Bins, used: Mask, body: LoadModel, known_load: Array | None =
 class _Solver:
     """Bounded linear least squares under the priors, over physically consistent links."""
 
-    def __init__(self, inertial: Array, spread: Array, links: int, prior: Prior) -> None:
+    def __init__(self, inertial: Array, sd: Array, links: int, prior: Prior) -> None:
         self._mean = np.concatenate([inertial, prior.mean.ravel()])
-        self._sd = np.concatenate([spread, prior.sd.ravel()])
+        self._sd = np.concatenate([sd, prior.sd.ravel()])
         self._split = len(inertial)
-        self._cholesky = CholeskyCoordinates(inertial, spread) if links else None
+        self._cholesky = CholeskyCoordinates(inertial, sd) if links else None
         free = np.full(self._split, np.inf)
         self._bounds = np.append(-free, prior.low), np.append(free, prior.high)
         self._point = np.append(self._cholesky.start if self._cholesky else inertial, prior.mean)

@@ -6,8 +6,8 @@ from twin_node.common.signals import Estimate, Unknown
 from twin_node.core.encoder.latent import CROSSING_TIME, NINETY_PERCENT, SCALES, SHIFTS
 from twin_node.core.encoder.runtime import Inference
 
-TELLING = 0.5
-"""The largest spread, beside that of all the joints it was trained on, at which the network has
+INFORMATIVE = 0.5
+"""The largest sd, as a share of that of all the joints it was trained on, at which the network has
 seen something. A wider one is its prior, which is no measurement of this joint."""
 
 BACKLASH_SCALE = 1.2
@@ -28,7 +28,7 @@ def shift(reading: Inference, joint: int, name: str) -> Estimate:
 
 
 def breakaway(reading: Inference, joint: int, dry: Estimate) -> Estimate:
-    """The filter learns only while sliding, so its `dry` friction is merely the fallback."""
+    """The EKF learns only while sliding, so its `dry` friction is merely the fallback."""
     return _mixed(shift(reading, joint, "breakaway"), dry, float(reading.weight[joint]))
 
 
@@ -40,8 +40,8 @@ def damping(reading: Inference, joint: int, filtered: Estimate) -> Estimate:
 
 
 def stiffness(reading: Inference, joint: int, measured: Estimate | Unknown) -> Estimate | Unknown:
-    telling = reading.sd[joint, SHIFTS.index("stiffness")] < TELLING
-    if isinstance(measured, Unknown) and telling and reading.weight[joint] > TRUSTED:
+    informative = reading.sd[joint, SHIFTS.index("stiffness")] < INFORMATIVE
+    if isinstance(measured, Unknown) and informative and reading.weight[joint] > TRUSTED:
         return shift(reading, joint, "stiffness")
     return measured
 
@@ -51,8 +51,8 @@ def backlash(
 ) -> Estimate | Unknown:
     """The total backlash in rad, given the usual speed. A direct measurement comes first."""
     mean, sd = reading.mean[joint, -1], reading.sd[joint, -1]
-    telling = sd < TELLING * BACKLASH_SCALE and reading.weight[joint] > TRUSTED
-    if isinstance(measured, Estimate) or not telling:
+    informative = sd < INFORMATIVE * BACKLASH_SCALE and reading.weight[joint] > TRUSTED
+    if isinstance(measured, Estimate) or not informative:
         return measured
     low, middle, high = (math.sinh(mean + side * NINETY_PERCENT * sd) for side in (-1, 0, 1))
     unit = speed * CROSSING_TIME
@@ -66,7 +66,7 @@ def wear_odds(reading: Inference, joint: int) -> float:
 
 
 def _mixed(first: Estimate, second: Estimate, share: float) -> Estimate:
-    """The mean and spread of a mixture, which widens where the two disagree."""
+    """The mean and sd of a mixture, which widens where the two disagree."""
     apart = first.value - second.value
     variance = share * first.sd**2 + (1 - share) * (second.sd**2 + share * apart**2)
     return Estimate(second.value + share * apart, math.sqrt(variance))

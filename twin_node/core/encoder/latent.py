@@ -14,4 +14,4 @@ CROSSING_TIME = 0.002
 """Seconds: backlash that is crossed faster than this hides between samples."""
 
 NINETY_PERCENT = 1.645
-"""Standard deviations each way. Spreads are calibrated so that this interval holds."""
+"""Standard deviations each way. The network is calibrated so that this interval holds."""

@@ -94,8 +94,8 @@ class Health:
         if np.isnan(self.first_backlash[j]) and isinstance(condition.backlash, Estimate):
             self.first_backlash[j] = condition.backlash.value
 
-    def findings(self, conditions: Sequence[JointEstimates], heard: list[Finding]) -> list[Finding]:
-        """All that is wrong now, with the sensors' findings told how long the joint has got."""
+    def findings(self, conditions: Sequence[JointEstimates], given: list[Finding]) -> list[Finding]:
+        """All that is wrong now, with the joint's RUL added to the sensors' `given` findings."""
         found = [
             *self._friction.findings(),
             *self.stress.findings(),
@@ -115,7 +115,7 @@ class Health:
                         self._names[j], backlash, limit, rotary, self._advice(j)
                     )
                 )
-        for each in heard:
+        for each in given:
             worn = each.category == "wear" and each.joint
             advice = self._advice(self._names.index(worn)) if worn else ""
             found.append(replace(each, message=each.message + advice))
@@ -165,6 +165,6 @@ class Health:
 
 
 def _columns(estimates: Sequence[Estimate | Unknown]) -> np.ndarray:
-    """Values and spreads, with NaN for what is unknown."""
+    """Values and standard deviations, with NaN for what is unknown."""
     rows = [(e.value, e.sd) if isinstance(e, Estimate) else (np.nan, np.nan) for e in estimates]
     return np.array(rows).T

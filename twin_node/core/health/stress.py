@@ -70,10 +70,10 @@ class StressWatch:
         for j in map(int, np.flatnonzero(self._hot.set)):
             left = self._time_left()[j]
             level: Level = "warning" if left else "critical"
-            outlook = f"will reach in about {duration(left / 3600)}" if left else "has reached"
+            verb = f"will reach in about {duration(left / 3600)}" if left else "has reached"
             message = (
                 f"At {self._temperature[j]:.0f} °C, the joint "
-                f"{outlook if np.isfinite(left) else 'is close to'} its derating temperature of "
+                f"{verb if np.isfinite(left) else 'is close to'} its derating temperature of "
                 f"{self._limit[j]:g} °C. Slow the program down, or cool the joint."
             )
             found.append(Finding("thermal", "derating", level, message, self._joints[j].name))

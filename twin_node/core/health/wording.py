@@ -34,7 +34,6 @@ def replacement_advice(forecast: Forecast, now: float) -> str:
         return ""
     if left.high < 1 / 60:
         return " The forecast gives it no more life: plan a replacement now."
-    return (
-        f" It has about {duration(left.median)} of life left (80% sure: {duration(left.low)} to "
-        f"{duration(left.high)}). Plan a replacement by {date(now + 3600 * left.low)}."
-    )
+    low, median, high = map(duration, (left.low, left.median, left.high))
+    rul = f"Its remaining useful life is about {median} (80% interval: {low} to {high})."
+    return f" {rul} Plan a replacement by {date(now + 3600 * left.low)}."

@@ -51,7 +51,7 @@ def condition(
         began = ended
     chart.level(warning, "warning", "warning")
     chart.level(end, "critical", "end of life")
-    chart.band([(t, shift - sd, shift + sd) for t, shift, sd in known], "spread")
+    chart.band([(t, shift - sd, shift + sd) for t, shift, sd in known], "sd")
     chart.line([(t, shift) for t, shift, _ in known], "measured", "measured, ± 1 sd")
     if ahead:
         chart.band([(t, low, high) for t, low, _, high in ahead], "fan", "forecast, 80% interval")

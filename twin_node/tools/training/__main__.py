@@ -16,7 +16,7 @@ from twin_node.tools.training.export import export
 from twin_node.tools.training.fitting import fit, fit_residual
 
 JOINTS, HELD_OUT_JOINTS = 1600, 240
-"""At each rate. Half of those held out calibrate the spreads, and the other half judge them."""
+"""At each rate. Half of those held out calibrate the sds, and the other half judge them."""
 
 UPDATES, RESIDUAL_UPDATES = 4500, 2000
 

@@ -1,4 +1,4 @@
-"""Makes the readout's spreads honest, and teaches it what familiar input looks like."""
+"""Turns the readout's scales into calibrated sds, and teaches it what familiar input looks like."""
 
 import torch
 from torch import Tensor, nn
@@ -23,8 +23,8 @@ class Calibrated(nn.Module):
         super().__init__()
         self.readout = readout.requires_grad_(False)
         summaries, counts = pooled(*summarise_all(trunk, examples))
-        mean, spread, _ = readout(summaries, counts)
-        errors = (mean - torch.from_numpy(examples.truth)).abs() / spread
+        mean, scale, _ = readout(summaries, counts)
+        errors = (mean - torch.from_numpy(examples.truth)).abs() / scale
         self.widening = errors.quantile(0.9, 0) / NINETY_PERCENT
         self.prior_odds = torch.from_numpy(examples.accelerated).mean().logit()
 
@@ -35,8 +35,8 @@ class Calibrated(nn.Module):
         self.whitener /= self._distance(summaries).quantile(FAMILIAR).sqrt()
 
     def forward(self, summaries: Tensor, counts: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        mean, spread, odds = self.readout(summaries, counts)
-        return mean, spread * self.widening, odds - self.prior_odds, self._distance(summaries)
+        mean, scale, odds = self.readout(summaries, counts)
+        return mean, scale * self.widening, odds - self.prior_odds, self._distance(summaries)
 
     def _distance(self, summaries: Tensor) -> Tensor:
         return torch.square((describe(summaries[:, 1]) - self.centre) @ self.whitener).sum(1)

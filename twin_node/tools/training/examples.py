@@ -85,9 +85,10 @@ def _truth(units: Units, seen: Observed) -> NDArray[np.float32]:
 
 
 def _windows(units: Units, seen: Observed, sampler: Sampler) -> NDArray[np.float16]:
-    # Not all wear is heard, and not all that is heard has changed the joint's impedance yet.
-    heard = sampler.chance(0.6) * np.sqrt(units.pitting) + sampler.chance(0.1) * sampler.even(0, 1)
-    rise = np.stack([0 * heard, sampler.scale(0.5, 20) * heard])
+    # Not all wear shows in vibration, and not all that does has changed the impedance yet.
+    pits = sampler.bernoulli(0.6) * np.sqrt(units.pitting)
+    damage = pits + sampler.bernoulli(0.1) * sampler.even(0, 1)
+    rise = np.stack([0 * damage, sampler.scale(0.5, 20) * damage])
     vibration = np.exp(sampler.rng.normal(0, 0.1, rise.size)) + rise.ravel()
     signals, rows = seen.signals, len(seen.signals) / MOST_WINDOWS
     pieces = (slice(round(k * rows), round((k + 1) * rows)) for k in range(MOST_WINDOWS))
@@ -97,7 +98,7 @@ def _windows(units: Units, seen: Observed, sampler: Sampler) -> NDArray[np.float
     each = Sampler((*windows.shape[:2], 1), sampler.rng)
     for channels, longest in ((slice(0, -1), 10), (CHANNELS.index("excess"), STEPS)):
         distance = abs(np.arange(STEPS) - each.even(0, STEPS))
-        lost = each.chance(0.03) & (distance < each.even(0, longest / 2))
+        lost = each.bernoulli(0.03) & (distance < each.even(0, longest / 2))
         np.moveaxis(windows, 2, 0)[channels][..., lost] = np.nan
     windows = windows.clip(-6e4, 6e4).reshape(2, -1, *windows.shape[1:])
     return windows.swapaxes(0, 1).astype(np.float16)

@@ -97,11 +97,11 @@ def fit(examples: Examples, updates: int) -> tuple[Trunk, Readout, Tensor]:
 
     def misfit(rows: Tensor, summaries: Tensor, counted: Tensor) -> Tensor:
         counted[torch.rand(len(rows)) < WITHOUT_BASELINE, 0] = False
-        mean, spread, odds = readout(*pooled(summaries, counted))
+        mean, scale, odds = readout(*pooled(summaries, counted))
         phase = nn.functional.binary_cross_entropy_with_logits(odds, accelerated[rows])
-        surprise = spread.log() + (mean - truth[rows]).abs() / spread
+        nll = scale.log() + (mean - truth[rows]).abs() / scale  # Of a Laplace distribution.
         # Unweighted, the likelihood would spend all its effort on what is easy already.
-        loss: Tensor = (surprise * spread.detach().sqrt() * IMPORTANCE).sum(1).mean() + phase / 4
+        loss: Tensor = (nll * scale.detach().sqrt() * IMPORTANCE).sum(1).mean() + phase / 4
         return loss
 
     def short_records() -> Tensor:

@@ -73,7 +73,7 @@ def describe(summary: Tensor) -> Tensor:
 class Readout(nn.Module):
     """From (batch, baseline and now, summary) and their counts of windows, to the estimates.
 
-    It returns the outputs' means and spreads, and the log odds of accelerated wear.
+    It returns the outputs' means and Laplace scales, and the log odds of accelerated wear.
     """
 
     def __init__(self) -> None:
@@ -95,5 +95,5 @@ class Readout(nn.Module):
         seen = (1 + counts.clamp(max=MOST_WINDOWS)).log() - 2
         inputs = torch.cat([now, difference, seen], 1)
         outputs = self.direct(inputs) + self.deep(inputs)
-        mean, log_spread, odds = outputs.split(OUTPUTS, 1)
-        return mean, log_spread.clamp(-5, 2).exp(), odds[:, 0]
+        mean, log_scale, odds = outputs.split(OUTPUTS, 1)
+        return mean, log_scale.clamp(-5, 2).exp(), odds[:, 0]

@@ -39,9 +39,9 @@ def observe(units: Units, trial: Trial, sampler: Sampler) -> Observed:
     travel = np.diff(trial.position, axis=0, prepend=trial.position[:1])
     turning = _presliding(travel / (speed * sampler.scale(1e-4, 3e-3)))
     direction = smooth_sign(velocity, speed * sampler.scale(0.005, 0.05))
-    presliding = sampler.chance(0.3) * true.coulomb * (turning - direction)
-    direction = np.where(sampler.chance(0.1), turning, direction)
-    law = fitted.friction_at(trial.temperature[:1] + each.chance(0.3) * each.normal(2.0))
+    presliding = sampler.bernoulli(0.3) * true.coulomb * (turning - direction)
+    direction = np.where(sampler.bernoulli(0.1), turning, direction)
+    law = fitted.friction_at(trial.temperature[:1] + each.bernoulli(0.3) * each.normal(2.0))
     friction = law.torque(velocity, load, direction)
 
     mean_load = abs(load[:, 0]).mean(axis=0)
@@ -49,7 +49,7 @@ def observe(units: Units, trial: Trial, sampler: Sampler) -> Observed:
     expected = load + friction + fitted.rotor_inertia * acceleration
     cables = sampler.scale(0.003, 0.15) * each.wave(trial.t, 0.02, 1.0)
     structure = sampler.scale(0.001, 0.1) * each.wave(trial.t, 2.0, 30.0)
-    rotor = fitted.rotor_inertia * (1 + sampler.normal(0.04)) + sampler.chance(0.1) * inertia
+    rotor = fitted.rotor_inertia * (1 + sampler.normal(0.04)) + sampler.bernoulli(0.1) * inertia
     sudden = np.diff(velocity, axis=0, prepend=velocity[:1]) / trial.t[1] - acceleration
     columns = (
         velocity / speed,
@@ -74,7 +74,7 @@ def _fitted(healthy: Spec, sampler: Sampler) -> Spec:
             coulomb=true.coulomb * overall * (1 + traded),
             viscous=true.viscous * overall * (1 - traded),
             shear=true.shear * overall * (1 - traded),
-            stribeck=true.stribeck * np.exp(sampler.normal(0.4) - 0.2) * sampler.chance(0.85),
+            stribeck=true.stribeck * np.exp(sampler.normal(0.4) - 0.2) * sampler.bernoulli(0.85),
             stribeck_speed=true.stribeck_speed * np.exp(sampler.normal(0.4) + 0.2),
             load_factor=true.load_factor * np.exp(sampler.normal(0.15)),
         ),

@@ -21,7 +21,7 @@ class Sampler:
     def normal(self, sd: float | Array) -> Array:
         return sd * self.rng.standard_normal(self.shape)
 
-    def chance(self, probability: float) -> Mask:
+    def bernoulli(self, probability: float) -> Mask:
         return self.even(0, 1) < probability
 
     def wave(self, t: Array, low: float, high: float, tempo: float | Array = 1.0) -> Array:

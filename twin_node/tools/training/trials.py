@@ -36,19 +36,19 @@ def run(units: Units, sampler: Sampler, rate: float, dt: float, seconds: float) 
     velocity = _program(t, units.speed, sampler, each)
     position = each.even(-np.pi, np.pi) + dt * np.cumsum(velocity, axis=0, dtype=float)
 
-    link = units.link_inertia * np.exp(each.chance(0.25) * each.normal(0.3))
+    link = units.link_inertia * np.exp(each.bernoulli(0.25) * each.normal(0.3))
     peak = spec.motor.peak_current * spec.motor.torque_constant
-    weight = sampler.chance(0.5) * sampler.scale(0.005, 0.4) * peak * link / units.link_inertia
+    weight = sampler.bernoulli(0.5) * sampler.scale(0.005, 0.4) * peak * link / units.link_inertia
     inertia = link + spec.rotor_inertia
     bandwidth = sampler.even(0.15, 0.5) / (spec.drive.delay + spec.drive.jitter + dt)
     damping = bandwidth * spec.rotor_inertia
     corner = sampler.even(0.15, 0.5) * damping / inertia
-    integral_corner = sampler.chance(0.5) * sampler.even(0.05, 0.25) * corner
-    forward_inertia = sampler.chance(0.8) * inertia / dt
+    integral_corner = sampler.bernoulli(0.5) * sampler.even(0.05, 0.25) * corner
+    forward_inertia = sampler.bernoulli(0.8) * inertia / dt
     dry = spec.friction.coulomb
-    forward_friction = sampler.chance(0.5) * dry[0]
+    forward_friction = sampler.bernoulli(0.5) * dry[0]
     # The twin's own correction hides wear from the tracking error, and must not from the encoder.
-    correction = sampler.chance(0.3) * sampler.even(0.5, 1) * (dry - dry[0])
+    correction = sampler.bernoulli(0.3) * sampler.even(0.5, 1) * (dry - dry[0])
 
     ambient, seed = each.even(15, 55), int(sampler.rng.integers(2**31))
     actuator = Actuator(spec, each.shape, dt, ambient=ambient, time_compression=0, seed=seed)
@@ -78,13 +78,13 @@ def run(units: Units, sampler: Sampler, rate: float, dt: float, seconds: float) 
 
 def _program(t: Array, speed: Array, sampler: Sampler, each: Sampler) -> Array:
     """Velocities from smooth sweeps to brisk moves between pauses; often of one style twice."""
-    same = sampler.chance(0.6)
+    same = sampler.bernoulli(0.6)
     tempo, pause, plateau = (
         np.where(same, style[0], style).astype(np.float32)
         for style in (
             each.scale(0.25, 1.4),
-            each.chance(0.5) * each.even(0.2, 0.8),
-            0.2 + each.chance(0.4) * each.scale(0.5, 4),
+            each.bernoulli(0.5) * each.even(0.2, 0.8),
+            0.2 + each.bernoulli(0.4) * each.scale(0.5, 4),
         )
     )
     wave = each.wave(t, 0.15, 1.2, tempo)

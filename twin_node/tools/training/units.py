@@ -52,10 +52,10 @@ def draw(sampler: Sampler) -> Units:
 
     # The gear changes whatever friction does, or the network would read one off the other.
     first, other = (speed * sampler.scale(4e-4, 4e-2) for _ in range(2))
-    softening = sampler.chance(0.6) * sampler.normal(0.3)
+    softening = sampler.bernoulli(0.6) * sampler.normal(0.3)
     gear = replace(
         new.transmission,
-        backlash=np.stack([first, np.where(sampler.chance(0.6), other, first)]),
+        backlash=np.stack([first, np.where(sampler.bernoulli(0.6), other, first)]),
         stiffness=link * ringing**2 * np.exp(np.stack([softening, -softening]) / 2),
         relaxation=2 * sampler.scale(0.01, 0.3) / ringing,
     )
@@ -67,7 +67,7 @@ def draw(sampler: Sampler) -> Units:
         spec=map_leaves(lambda values: values + np.zeros_like(ages), worn),
         speed=speed,
         link_inertia=link,
-        link_friction=sampler.chance(0.8) * sampler.scale(0.04, 0.5) * new.friction.coulomb,
+        link_friction=sampler.bernoulli(0.8) * sampler.scale(0.04, 0.5) * new.friction.coulomb,
         pitting=new.ageing.pitting(ages[1]),
     )
 
@@ -77,7 +77,7 @@ def _new(kind: Spec, sampler: Sampler, speed: Array) -> Spec:
     friction, drive, thinned = (
         units.friction,
         units.drive,
-        sampler.chance(0.5) * sampler.even(0, 0.8),
+        sampler.bernoulli(0.5) * sampler.even(0, 0.8),
     )
     viscous = friction.viscous * sampler.scale(0.7, 2)
     return replace(
@@ -109,6 +109,6 @@ def _new(kind: Spec, sampler: Sampler, speed: Array) -> Spec:
 def _ages(sampler: Sampler) -> Array:
     """A fifth have not aged since their baseline, and some got younger, as by a regreasing."""
     young = sampler.even(0, 0.7)
-    old = np.where(sampler.chance(0.85), sampler.even(0.8, 1.1), sampler.even(young, 0.7))
-    old = np.where(sampler.chance(0.2), young, old)
-    return np.where(sampler.chance(0.15), [old, young], [young, old])
+    old = np.where(sampler.bernoulli(0.85), sampler.even(0.8, 1.1), sampler.even(young, 0.7))
+    old = np.where(sampler.bernoulli(0.2), young, old)
+    return np.where(sampler.bernoulli(0.15), [old, young], [young, old])

@@ -12,9 +12,9 @@ import numpy as np
 
 from twin_node.common.signals import Array
 from twin_node.core.health.prognosis import shapes
-from twin_node.core.health.prognosis.break_in import break_in_chance
+from twin_node.core.health.prognosis.break_in import break_in_probability
 from twin_node.core.health.prognosis.paths import Paths, deviates, shares
-from twin_node.core.health.prognosis.regression import Regression, log_chance_positive, normalised
+from twin_node.core.health.prognosis.regression import Regression, log_normal_cdf, normalised
 
 NOTICEABLE = 0.12
 """Share of the limit that growth must have added to count as acceleration. With the default
@@ -33,7 +33,7 @@ class Curve:
     """The posterior. It is summed up in `paths`, whose draws all weigh the same."""
 
     log_evidence: float
-    break_in: float  # The chance that it is going on now.
+    break_in: float  # The probability that it is going on now.
     accelerated: float
     slope: Array  # The steady one, by draw. Unlike that of `paths` it may be negative.
     rise: Array  # Over the later half of the record, steps and break-in aside, by draw.
@@ -54,7 +54,7 @@ def fit_curve(
         terms = np.vstack([shapes.line(x), known, early])
         regression = Regression(y, whitener, terms)
         weighed = regression.weigh(rivals)
-        upwards = np.log(2) + log_chance_positive(weighed.size / weighed.size_sd)
+        upwards = np.log(2) + log_normal_cdf(weighed.size / weighed.size_sd)
         log_weight = weighed.log_evidence + np.log(prior) + grows * upwards
         best = int(np.argmax(log_weight))
         step = _sure_step(y, whitener, np.vstack([terms, grows[best] * rivals[best]]))
@@ -79,8 +79,8 @@ def fit_curve(
     beside = np.vstack([known, rivals[best]])
     return Curve(
         log_evidence=float(log_weight[best] - np.log(weight[best]) + regression.log_occam),
-        break_in=break_in_chance(x, y, whitener, beside, break_in_sign, seconds),
-        accelerated=_accelerated_chance(paths, slope, x[-2]),
+        break_in=break_in_probability(x, y, whitener, beside, break_in_sign, seconds),
+        accelerated=_accelerated_probability(paths, slope, x[-2]),
         slope=slope,
         rise=np.minimum(slope, 0) / 2 + paths.level - paths.after(np.array([-0.5]))[:, 0],
         paths=paths,
@@ -88,14 +88,14 @@ def fit_curve(
 
 
 def _sure_step(y: Array, whitener: Array, terms: Array) -> Array | None:
-    """The step that `terms` leave unexplained, if there is one beyond doubt."""
+    """The step in the residual of a fit of `terms`, if there is one beyond doubt."""
     steps = shapes.steps(len(y))[:-1]  # One reading does not make a step.
     evidence = Regression(y, whitener, terms).weigh(np.vstack([steps, 0 * y])).log_evidence
     best = int(np.argmax(evidence))
     return steps[best] if evidence[best] - evidence[-1] > SURE_STEP else None
 
 
-def _accelerated_chance(paths: Paths, slope: Array, last_but_one: float) -> float:
+def _accelerated_probability(paths: Paths, slope: Array, last_but_one: float) -> float:
     nudge = 1e-4
     rate = (paths.after(np.array([nudge]))[:, 0] - paths.level) / nudge
     # The newest reading alone proves nothing, so growth is measured at the one before.

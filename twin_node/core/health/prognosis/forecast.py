@@ -37,7 +37,7 @@ class Rul:
 
 @dataclass(frozen=True)
 class Forecast:
-    """A joint's wear now and to come. What cannot be told yet is None."""
+    """A joint's wear now and to come. What cannot be estimated yet is None."""
 
     phase: str = "unknown"  # Or the last of `probabilities` that was sure.
     probabilities: dict[str, float] | None = None  # Of "break_in", "steady" and "accelerated".

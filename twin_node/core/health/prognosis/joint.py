@@ -22,9 +22,9 @@ FINEST = 1e-3
 VIBRATION_RANGE, VIBRATION_SD = math.log(20), 0.15
 """The log of the health index near the end of a life, and its scatter on a healthy joint."""
 
-ALERT_CHANCE, UNALERTED_CHANCE = 0.9, 0.4
-"""The least chance of accelerated wear under a vibration alert, and the most that vibration gives
-without one. The alert knows of loose sensors and unfamiliar speeds, so it has the last word."""
+ALERTED_FLOOR, UNALERTED_CEILING = 0.9, 0.4
+"""The least probability of accelerated wear under a vibration alert, and the most that vibration
+gives without one. The alert knows of loose sensors and unfamiliar speeds, so it decides."""
 
 BACKLASH_RANGE = 3.0
 """Without a limit, backlash is judged against this multiple of its first reading."""
@@ -36,7 +36,7 @@ class _Record:
 
     t: float | None = None
     alerted: bool = False  # By vibration.
-    climb: VibrationRul = field(default_factory=VibrationRul)
+    rise: VibrationRul = field(default_factory=VibrationRul)
     histories: dict[str, History] = field(
         default_factory=lambda: dict.fromkeys(QUANTITIES, History())
     )
@@ -47,7 +47,7 @@ class _Record:
 
     def state(self) -> ReadingsState:
         series = {name: history.state() for name, history in self.histories.items()}
-        return ReadingsState(self.t, self.alerted, self.climb.rungs, self.climb.seen, series)
+        return ReadingsState(self.t, self.alerted, self.rise.rungs, self.rise.seen, series)
 
     @staticmethod
     def of(state: ReadingsState) -> "_Record":
@@ -58,7 +58,7 @@ class _Record:
 
 
 class Prognosis:
-    """Phase and remaining life of one joint. The limits are a friction shift and radians."""
+    """Phase and RUL of one joint. The limits are a friction shift and radians."""
 
     def __init__(self, friction_limit: float, backlash_limit: float | None) -> None:
         self._friction_limit, self._backlash_limit = friction_limit, backlash_limit
@@ -88,9 +88,9 @@ class Prognosis:
         if t // 60 > newest:
             self._before = self._record
         readings = {"usage": Estimate(0.0, 1.0), "friction": friction, "backlash": backlash}
-        climb = self._before.climb
+        rise = self._before.rise
         if vibration is not None and 0 < vibration < math.inf:
-            climb = climb.plus(t, vibration)
+            rise = rise.plus(t, vibration)
             readings["vibration"] = Estimate(math.log(vibration), VIBRATION_SD)
         histories = dict(self._before.histories)
         for name, reading in readings.items():
@@ -99,7 +99,7 @@ class Prognosis:
                 greasing = self._greasing if name == "friction" else 0
                 sure = Estimate(reading.value, sd)
                 histories[name] = histories[name].plus(t, exposure, sure, greasing)
-        self._record = _Record(t, vibration_alert, climb, histories)
+        self._record = _Record(t, vibration_alert, rise, histories)
         self._forecast = None
 
     def regreased(self, t: float = math.inf) -> None:
@@ -141,7 +141,7 @@ class Prognosis:
         if record.t is None:
             return Forecast()
         # Under an alert the end may be minutes away, so every minute is judged afresh.
-        minute = (record.t, record.climb) if record.alerted else None
+        minute = (record.t, record.rise) if record.alerted else None
         basis = ([history.cells for history in record.histories.values()], self._greasing, minute)
         if basis != self._judged[0]:
             self._judged = (basis, self._judge(record.t))
@@ -156,15 +156,15 @@ class Prognosis:
         histories, alerted = self._record.histories, self._record.alerted
         accelerated = [trend.accelerated for trend in (friction, backlash) if trend]
         if alerted:
-            accelerated.append(max(vibration.accelerated if vibration else 0, ALERT_CHANCE))
+            accelerated.append(max(vibration.accelerated if vibration else 0, ALERTED_FLOOR))
         elif vibration:
-            accelerated.append(min(vibration.accelerated, UNALERTED_CHANCE))
+            accelerated.append(min(vibration.accelerated, UNALERTED_CEILING))
         if not accelerated:
             return Forecast()
         break_in = [trend.break_in for trend in (friction, backlash, vibration) if trend]
-        chances = self._phase.chances(max(break_in, default=0.0), max(accelerated))
+        probabilities = self._phase.probabilities(max(break_in, default=0.0), max(accelerated))
         cells = max(len(histories[name].cells) for name in QUANTITIES[1:])
-        self._phase = self._phase.after(chances, cells)
+        self._phase = self._phase.after(probabilities, cells)
 
         usage = recent_usage(histories["usage"].cells)
         limited = {"friction": friction, "backlash": backlash if self._backlash_limit else None}
@@ -172,14 +172,14 @@ class Prognosis:
         if alerted:
             ends = {name: (left - (now - usage.t)).clip(0) for name, left in ends.items()}
             start = histories["usage"].cells.cell(0).first
-            if (damaged := self._record.climb.seconds_left(start, now)) is not None:
+            if (damaged := self._record.rise.seconds_left(start, now)) is not None:
                 ends["vibration"] = damaged
         remaining = first_end(ends)
         ahead = 3600 * remaining.high if remaining and "friction" in ends else 0
         settled = self._phase.name in ("steady", "accelerated")
         return Forecast(
             phase=self._phase.name,
-            probabilities=chances,
+            probabilities=probabilities,
             remaining=remaining,
             friction=friction.level if friction else None,
             backlash=backlash.level if backlash else None,

@@ -7,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from twin_node.common.signals import Array
-from twin_node.core.health.prognosis.shapes import E_FOLD, E_FOLD_SPREAD, Growth
+from twin_node.core.health.prognosis.shapes import E_FOLD, E_FOLD_SD, Growth
 
 DRAWS = 400
 """Enough to place the 10th and 90th percentile within a few percent."""
@@ -66,7 +66,7 @@ class Paths:
         """
         line_ends = 1 + np.maximum(1 - self.level, 0) / np.maximum(self.slope, 1e-9)
         onset = np.minimum(1.5 * line_ends, LATEST_ONSET) ** shares(1)
-        e_fold = onset * E_FOLD * np.exp(E_FOLD_SPREAD * deviates(2)[:, 0])
+        e_fold = onset * E_FOLD * np.exp(E_FOLD_SD * deviates(2)[:, 0])
         begun, growth = self.size > 0, self.growth
         later = Growth(
             np.where(begun, growth.onset, onset),

@@ -1,10 +1,10 @@
-"""The wear phase as it is told to people: it changes only on good evidence."""
+"""The wear phase as it is reported: it changes only on good evidence."""
 
 import math
 from dataclasses import dataclass
 
 SURE = 0.8
-"""The chance that a phase must reach to take over. At one half, the name would flicker."""
+"""The probability that a phase must reach to take over. At one half, the name would flicker."""
 
 FIRST_STEADY, FEWEST_STEADY = 0.5, 16
 """The same for a first verdict of steady wear, which is the usual case, and the cells of history
@@ -16,7 +16,7 @@ class Phase:
     name: str = "unknown"
     run_in: bool = False  # Break-in has been seen to end, and a gear has only one.
 
-    def chances(self, break_in: float, accelerated: float) -> dict[str, float]:
+    def probabilities(self, break_in: float, accelerated: float) -> dict[str, float]:
         """Acceleration overrules break-in, and steady wear is what is left."""
         break_in = 0.0 if self.run_in else break_in
         return {
@@ -25,10 +25,10 @@ class Phase:
             "accelerated": accelerated,
         }
 
-    def after(self, chances: dict[str, float], cells: int) -> "Phase":
-        likeliest, needed = max(chances, key=chances.__getitem__), SURE
+    def after(self, probabilities: dict[str, float], cells: int) -> "Phase":
+        likeliest, needed = max(probabilities, key=probabilities.__getitem__), SURE
         if (self.name, likeliest) == ("unknown", "steady"):
             needed = FIRST_STEADY if cells >= FEWEST_STEADY else math.inf
-        if likeliest == self.name or chances[likeliest] < needed:
+        if likeliest == self.name or probabilities[likeliest] < needed:
             return self
         return Phase(likeliest, self.run_in or self.name == "break_in")

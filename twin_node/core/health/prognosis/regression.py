@@ -60,10 +60,10 @@ class Regression:
         return sd
 
 
-def log_chance_positive(z: Array) -> Array:
+def log_normal_cdf(z: Array) -> Array:
     """log Φ(z), by a logistic curve in a cubic that is within 0.0002 of Φ."""
-    log_chance: Array = -np.logaddexp(0, -1.5976 * z - 0.070566 * z**3)
-    return log_chance
+    log_probability: Array = -np.logaddexp(0, -1.5976 * z - 0.070566 * z**3)
+    return log_probability
 
 
 def normalised(log_weights: Array) -> Array:

@@ -14,14 +14,14 @@ from twin_node.common.signals import Array
 OFFSET_SIZE, SLOPE_SIZE, BREAK_IN_SIZE, STEP_SIZE, GROWTH_SIZE = 2.0, 0.3, 0.2, 0.3, 0.6
 """Prior standard deviations of the terms, as shares of the limit. All are deliberately wide."""
 
-GROWTH_CHANCE, STEP_CHANCE, STRAY_CHANCE = 0.15, 0.15, 0.03
-"""Prior chances that the record holds an accelerating term, a step that nobody announced, or a
-wild newest reading, which has no later neighbours to give it away."""
+GROWTH_PRIOR, STEP_PRIOR, STRAY_PRIOR = 0.15, 0.15, 0.03
+"""Prior probabilities that the record holds an accelerating term, a step that nobody announced,
+or a wild newest reading, which has no later neighbours to give it away."""
 
-KNEE_CHANCE, KNEE = 0.1, 50.0
-"""Prior chance that growth is a second straight line, and an e-fold so long as to make it one."""
+KNEE_PRIOR, KNEE = 0.1, 50.0
+"""Prior probability that growth is a second straight line, and an e-fold so long as to be one."""
 
-E_FOLD, E_FOLD_SPREAD = 0.1, 0.7
+E_FOLD, E_FOLD_SD = 0.1, 0.7
 """Median and log-sd of the use in which wear grows e-fold, as a share of the use so far.
 This puts about three e-foldings into the last third of a life."""
 
@@ -60,24 +60,24 @@ class Growth:
 
 @cache
 def growth_grid() -> tuple[Growth, Array]:
-    """The accelerating terms that are tried, and their prior chances, which sum to 1."""
+    """The accelerating terms that are tried, and their prior probabilities, which sum to 1."""
     onsets, e_folds = np.geomspace(0.004, 0.95, 22), np.geomspace(0.003, 2, 24)
     ago, e_fold, smooth = (axis.ravel() for axis in np.meshgrid(onsets, e_folds, [0.0, 1.0]))
     kept = (ago / e_fold <= MOST_E_FOLDS) & (ago / e_fold >= 0.25)
     ago, e_fold, smooth = ago[kept], e_fold[kept], smooth[kept]
     # Student's tails, since some joints fail within days after years of service.
-    chance = np.sqrt(ago) * (1 + (np.log(e_fold / E_FOLD) / E_FOLD_SPREAD) ** 2 / 4) ** -2.5
-    curves = (1 - ago, e_fold, smooth, (1 - KNEE_CHANCE) * chance / chance.sum())
+    prior = np.sqrt(ago) * (1 + (np.log(e_fold / E_FOLD) / E_FOLD_SD) ** 2 / 4) ** -2.5
+    curves = (1 - ago, e_fold, smooth, (1 - KNEE_PRIOR) * prior / prior.sum())
     late = onsets[onsets < 0.6]  # An earlier knee is the end of break-in.
-    knee_chance = KNEE_CHANCE * np.sqrt(late) / np.sqrt(late).sum()
-    knees = (1 - late, np.full(len(late), KNEE), 0 * late, knee_chance)
-    onset, e_fold, smooth, chance = np.hstack([curves, knees])
-    return Growth(onset, e_fold, smooth), chance
+    knee_prior = KNEE_PRIOR * np.sqrt(late) / np.sqrt(late).sum()
+    knees = (1 - late, np.full(len(late), KNEE), 0 * late, knee_prior)
+    onset, e_fold, smooth, prior = np.hstack([curves, knees])
+    return Growth(onset, e_fold, smooth), prior
 
 
 def rivals(x: Array) -> tuple[Array, Array]:
-    """Rows for each growth, each step, a stray newest reading and nothing; and their chances."""
-    growth, chance = growth_grid()
+    """Rows for each growth, each step, a stray newest reading and nothing; and their priors."""
+    growth, prior = growth_grid()
     count = len(x)
     rows = [
         GROWTH_SIZE * growth.at(x) / growth.now[:, None],
@@ -85,12 +85,12 @@ def rivals(x: Array) -> tuple[Array, Array]:
         STEP_SIZE * (np.arange(count) == count - 1),
         np.zeros(count),
     ]
-    chances = [
-        GROWTH_CHANCE * chance,
-        np.full(count - 1, STEP_CHANCE / (count - 1)),
-        np.array([STRAY_CHANCE, 1 - GROWTH_CHANCE - STEP_CHANCE - STRAY_CHANCE]),
+    priors = [
+        GROWTH_PRIOR * prior,
+        np.full(count - 1, STEP_PRIOR / (count - 1)),
+        np.array([STRAY_PRIOR, 1 - GROWTH_PRIOR - STEP_PRIOR - STRAY_PRIOR]),
     ]
-    return np.vstack(rows), np.concatenate(chances)
+    return np.vstack(rows), np.concatenate(priors)
 
 
 def line(x: Array) -> Array:

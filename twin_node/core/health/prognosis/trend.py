@@ -20,8 +20,8 @@ from twin_node.core.health.prognosis.usage import UsageRate
 FEWEST_CELLS = 8
 """A curve has this many parameters, so with fewer readings any fits."""
 
-EXPOSURE_CHANCE = 0.8
-"""Prior chance that exposure, rather than the calendar, drives the wear."""
+EXPOSURE_PRIOR = 0.8
+"""Prior probability that exposure, rather than the calendar, drives the wear."""
 
 ALIKE = 0.01
 """Share of the record within which the two measures of use must agree for one fit to serve both."""
@@ -29,7 +29,7 @@ ALIKE = 0.01
 SURE_RISE = 3.0
 """Standard deviations by which recent wear must differ from none for an end to be foreseen."""
 
-PACE_SPREAD = 0.3
+PACE_SD = 0.3
 """Log-sd of the pace at which a curve is followed from here on: none keeps to its formula."""
 
 
@@ -53,10 +53,10 @@ class Axis:
     def pace(self, usage: UsageRate) -> Array:
         """Spans per second from now on, by draw."""
         if not self.by_exposure:
-            rate, spread = 1.0, PACE_SPREAD
+            rate, sd = 1.0, PACE_SD
         else:
-            rate, spread = usage.rate, np.hypot(PACE_SPREAD, usage.spread)
-        pace: Array = np.exp(spread * deviates(6)[:, 0]) * max(rate / self.span, 1e-30)
+            rate, sd = usage.rate, np.hypot(PACE_SD, usage.sd)
+        pace: Array = np.exp(sd * deviates(6)[:, 0]) * max(rate / self.span, 1e-30)
         return pace
 
     def used_since(self, usage: UsageRate) -> float:
@@ -76,7 +76,7 @@ class Trend:
         seconds = t[-1] - t[0]
         self._axes: list[Axis] = []
         log_weights, fitted = [], None
-        for name, chance in (("exposure", EXPOSURE_CHANCE), ("t", 1 - EXPOSURE_CHANCE)):
+        for name, prior in (("exposure", EXPOSURE_PRIOR), ("t", 1 - EXPOSURE_PRIOR)):
             use = np.maximum.accumulate(cells[name])
             if (span := use[-1] - use[0]) > 0:
                 x = (use - use[0]) / span
@@ -84,7 +84,7 @@ class Trend:
                     curve = fit_curve(x, y, whitener, cells["greasing"], break_in_sign, seconds)
                     fitted = x
                 self._axes.append(Axis(name != "t", use[-1], span, curve))
-                log_weights.append(curve.log_evidence + np.log(chance))
+                log_weights.append(curve.log_evidence + np.log(prior))
         weights = normalised(np.array(log_weights))
         self._axis_of_draw = (shares(7) > weights[0]).astype(int)
         self.break_in = float(weights @ [axis.curve.break_in for axis in self._axes])

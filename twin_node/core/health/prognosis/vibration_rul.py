@@ -1,9 +1,9 @@
-"""Remaining life once vibration has raised an alert.
+"""Remaining useful life (RUL) once vibration has raised an alert.
 
 Vibration has no level at which a life ends, and it rises in fits, so no curve is extrapolated.
 Two times set the scale instead, which makes one rule serve a rig's hours and a robot's years:
 
-    median life left = √(DAMAGED_SHARE · age · time that the last climb by CLIMB took)
+    median RUL = √(DAMAGED_SHARE · age · time that the last rise by RISE took)
 """
 
 import math
@@ -14,20 +14,20 @@ import numpy as np
 from twin_node.common.signals import Array
 from twin_node.core.health.prognosis.paths import deviates
 
-CLIMB = 1.5
+RISE = 1.5
 """A factor of the health index, well beyond its scatter on a healthy joint."""
 
 DAMAGED_SHARE = 0.15
 """Of its age, that a bearing usually lasts once damage shows."""
 
-SPREAD = 1.25
-"""Log-sd of the life left. Alike bearings on one rig differ by this much."""
+RUL_SD = 1.25
+"""Log-sd of the RUL. Alike bearings on one rig differ by this much."""
 
 RUNG = 0.05
 """Steps in which the logarithm of the index is remembered, which bounds the memory."""
 
 SHORTEST_WATCH, LONG_WATCH = 900.0, 86400.0
-"""Seconds of record that a forecast needs with a climb in it, and without. Damage that was there
+"""Seconds of record that a forecast needs with a rise in it, and without. Damage that was there
 when the twin arrived says nothing of its pace."""
 
 
@@ -36,7 +36,7 @@ class VibrationRul:
     """When the health index was last at each level under its present one."""
 
     rungs: tuple[tuple[float, int], ...] = ()  # Time and level, both rising.
-    seen: bool = False  # Whether it has ever climbed by `CLIMB`.
+    seen: bool = False  # Whether it has ever risen by `RISE`.
 
     def plus(self, t: float, index: float) -> "VibrationRul":
         level = round(math.log(index) / RUNG)
@@ -49,11 +49,11 @@ class VibrationRul:
         if age < (SHORTEST_WATCH if self.seen else LONG_WATCH):
             return None
         median = math.sqrt(DAMAGED_SHARE * age * (age if began is None else now - began))
-        left: Array = median * np.exp(SPREAD * deviates(8)[:, 0])
+        left: Array = median * np.exp(RUL_SD * deviates(8)[:, 0])
         return left
 
     def began(self) -> float | None:
-        """The last time at which the index was lower by `CLIMB`."""
-        drop = round(math.log(CLIMB) / RUNG)
+        """The last time at which the index was lower by `RISE`."""
+        drop = round(math.log(RISE) / RUNG)
         lower = (t for t, level in self.rungs if level <= self.rungs[-1][1] - drop)
         return max(lower, default=None)
