@@ -121,9 +121,9 @@ def main():
         print(f"{'':22} answered  p50 µs  p99 µs  cores    MB")
         measure("echo node", [__file__, "echo"], rows)
         measure("twin", run, rows)
-        heard = min(each["samples"] for each in read_status(config, state)["sensors"].values())
+        samples = min(each["samples"] for each in read_status(config, state)["sensors"].values())
         measure("twin, public rclpy API", run, rows, TWIN_PUBLIC_RCLPY="1")
-        print(f"vibration taken in: {heard / (RATE * (WARM_UP + SECONDS + 0.1)):.1%}")
+        print(f"vibration taken in: {samples / (RATE * (WARM_UP + SECONDS + 0.1)):.1%}")
 
 
 if __name__ == "__main__":

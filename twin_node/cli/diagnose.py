@@ -50,7 +50,7 @@ def diagnose(
         list[str] | None, typer.Option(metavar="NAME", help="Only this one; may be repeated.")
     ] = None,
     plot: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="Draw the spectra and fault lines.")
+        Path | None, typer.Option(metavar="FILE.html", help="Draw spectra and fault harmonics.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the verdicts as JSON.")] = False,
 ) -> None:

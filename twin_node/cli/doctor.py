@@ -32,8 +32,8 @@ def doctor(
         require_ros()
         from twin_node.tools.commissioning import survey
 
-        with survey.surveying(context.obj) as wire:
-            trial, remarks = survey.listen(wire, settings, seconds)
+        with survey.surveying(context.obj) as transport:
+            trial, remarks = survey.listen(transport, settings, seconds)
 
     alike: dict[tuple[Verdict, str], list[str]] = {}
     for verdict, subject, text in (*remarks, *examine(trial)):

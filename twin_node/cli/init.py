@@ -57,9 +57,9 @@ def init(
             require_ros()
             from twin_node.tools.commissioning import survey
 
-            wire = stack.enter_context(survey.surveying(context.obj))
-            settings = drafting.draft(survey.inventory(wire), driver.value, name)
-            drafting.check(survey.listen(wire, settings, seconds)[0])
+            transport = stack.enter_context(survey.surveying(context.obj))
+            settings = drafting.draft(survey.inventory(transport), driver.value, name)
+            drafting.check(survey.listen(transport, settings, seconds)[0])
         else:
             drafting.draft(Inventory(), driver.value, name)
         for line in drafting.write():

@@ -84,7 +84,7 @@ def _joints(status: dict[str, Any]) -> Iterator[str]:
 def _sensors(status: dict[str, Any]) -> Iterator[str]:
     for name, sensor in status["sensors"].items():
         index = sensor["health_index"]
-        level = f"{index['value']:.1f} × its reference" if "sd" in index else index["reason"]
+        level = f"{index['value']:.1f} × baseline" if "sd" in index else index["reason"]
         yield f"Vibration at {name}: {level}; fault: {sensor['fault'].replace('_', ' ')}."
 
 

@@ -50,7 +50,7 @@ def sync(
                 _log.warning("the server cannot be asked what it holds; if it lost any, use --all")
             with progress_bar() as show:
                 total = uploader.waiting()
-                for table, rows in _patiently(uploader):
+                for table, rows in _with_retries(uploader):
                     sent[table] += rows
                     show(folder, sent.total() / max(total, sent.total()))
         except ServerError as error:
@@ -65,7 +65,7 @@ def sync(
             raise typer.Exit(1 if refused.noticed >= began else 0)
 
 
-def _patiently(uploader: "Uploader") -> Iterator[tuple[str, int]]:
+def _with_retries(uploader: "Uploader") -> Iterator[tuple[str, int]]:
     from twin_node.outputs.influxdb.server import ServerError
 
     failures = 0

@@ -136,7 +136,7 @@ class Motion(Rows):
 class Residuals(Rows):
     """Motion beside what the joint's baseline model makes of it: the encoder's input.
 
-    Torques are in units of the joint's baseline friction at its reference speed, and velocity in
+    Torques are in units of the joint's baseline friction at its usual speed, and velocity in
     units of that speed, so that one network serves joints of any size.
     """
 

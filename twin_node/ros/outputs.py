@@ -81,7 +81,7 @@ class Outputs:
 
 
 def _on(alert: Document, joint: str) -> bool:
-    """A sensor's own troubles are not its joint's, but the wear that it hears is."""
+    """A sensor's own troubles are not its joint's, but the wear that it detects is."""
     return alert["joint"] == joint and (not alert["sensor"] or alert["category"] == "wear")
 
 

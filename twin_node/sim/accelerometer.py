@@ -1,6 +1,6 @@
 """What an accelerometer on a strain-wave joint picks up.
 
-Noise and lines at twice the motor's rotation grow with speed and load. A defect adds impacts at
+Noise and tones at twice the motor's rotation grow with speed and load. A defect adds impacts at
 its own order of the motor's angle, and each rings the housing. Levels are assumed, not measured.
 """
 
@@ -20,7 +20,7 @@ BEARING = {"outer_race": 3.585, "inner_race": 5.415, "rolling_element": 4.714}
 """Impacts per motor turn, by the geometry of the motor's nine-ball bearing."""
 
 SLIP = 0.992
-"""Balls slide a little, so real lines sit beside their geometric orders."""
+"""Balls slide a little, so real fault harmonics sit beside their geometric orders."""
 
 GEAR_ORDER = 2.0
 """Both lobes of the wave generator pass each tooth once in a motor turn."""
@@ -31,7 +31,7 @@ RESONANCE, RING_TIME = 3300.0, 1e-3
 SENSOR_NOISE = 0.02
 """m/s² RMS."""
 
-RUMBLE, LINES, IMPACT = 0.15, (0.3, 0.12, 0.05), 8.0
+RUMBLE, TONES, IMPACT = 0.15, (0.3, 0.12, 0.05), 8.0
 """m/s² at 1 rad/s of the unloaded joint: rolling noise, the gear's first three harmonics, and the
 peak of an impact at the end of life."""
 
@@ -62,8 +62,8 @@ class Accelerometer:
         signal = np.hypot(SENSOR_NOISE, rumble) * self._rng.standard_normal(len(turns))
 
         lobes = (2 * np.pi * (GEAR_ORDER * turns % 1)).astype(np.float32)
-        lines = sum(size * np.sin(k * lobes) for k, size in enumerate(LINES, start=1))
-        signal += level * lines * (1 + 3 * self._severity * (self._fault == "gear"))
+        tones = sum(size * np.sin(k * lobes) for k, size in enumerate(TONES, start=1))
+        signal += level * tones * (1 + 3 * self._severity * (self._fault == "gear"))
         if self._severity:
             signal += self._impacts(turns, level)
         samples: NDArray[np.float32] = signal.astype(np.float32)[:, None]
@@ -80,7 +80,7 @@ class Accelerometer:
         carried = {"inner_race": 1.0, "rolling_element": cage}.get(self._fault, 0.0)
         load_zone = 0.7 + 0.3 * np.cos(2 * np.pi * carried * turns[hits])
         scatter = self._rng.lognormal(0, 0.2, len(hits))
-        # A defect rings with its length, the root of its area, so it is heard before it drags.
+        # A defect rings with its length, the root of its area, so it shows before it drags.
         peaks = IMPACT * np.sqrt(self._severity) * level[hits] * load_zone * scatter
 
         rung = np.append(self._ringing, np.zeros(len(turns)))

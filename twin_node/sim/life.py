@@ -79,7 +79,8 @@ class Life:
             raise TwinError(f"unknown fault `{fault}`; known: {', '.join(get_args(Fault))}")
         self.worn, self._fault, self._temperature, self._seed = worn, fault, temperature, seed
         self._sensed = {joint: joint_index(joint) for joint in sensed}
-        self._cycles, self._heard = round(seconds / CYCLE), round(vibration_seconds / CYCLE) + 1
+        self._cycles = round(seconds / CYCLE)
+        self._vibration_rows = round(vibration_seconds / CYCLE) + 1
 
         rng = np.random.default_rng(seed)
         self._units = units = actuators(rng)
@@ -114,7 +115,7 @@ class Life:
         for day, start in enumerate(self.truth.t):
             run = Sample(*log[:, :, day].transpose(1, 0, 2).astype(float, order="C"))
             joints = run.block(start + CYCLE * np.arange(self._cycles), self._temperature)
-            yield Batch(joints, vibration(self._sensors(day), joints[: self._heard]))
+            yield Batch(joints, vibration(self._sensors(day), joints[: self._vibration_rows]))
 
     def live(self, start: float, day: int = -1) -> LiveArm:
         """The arm as worn on `day` (0 is new), with its first sample stamped `start`.

@@ -29,7 +29,7 @@ class LiveArm:
     ) -> None:
         self._cell, self._sensors, self._temperature = cell, sensors, temperature
         self._start, self._cycles = start, 0
-        self._unheard: list[JointBlock] = []
+        self._pending: list[JointBlock] = []
 
     def step(self, correction: Array | float = 0.0) -> Tick:
         """Run one cycle with `correction` (Nm, one per joint) added to the controller's command."""
@@ -38,8 +38,8 @@ class LiveArm:
         joints = self._cell.step(correction).block(t, self._temperature)
 
         chunks: tuple[VibrationChunk, ...] = ()
-        self._unheard.append(joints)
-        if len(self._unheard) > CHUNK_CYCLES:
-            chunks = vibration(self._sensors, JointBlock.join(self._unheard))
-            self._unheard = [joints]
+        self._pending.append(joints)
+        if len(self._pending) > CHUNK_CYCLES:
+            chunks = vibration(self._sensors, JointBlock.join(self._pending))
+            self._pending = [joints]
         return Tick(joints, (joints.reference_position - joints.position)[0], chunks)

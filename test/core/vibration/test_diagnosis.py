@@ -111,7 +111,7 @@ def test_velocity_serves_where_position_is_missing():
     assert Rig().run(4, to_and_fro, pit(3.585), motion=no_position).fault == "outer_race"
 
 
-def test_a_slow_motor_is_heard_by_a_sensor_far_over_its_budget():
+def test_a_slow_motor_is_diagnosed_by_a_sensor_far_over_its_budget():
     def sound(noise, turns):
         return noise + knocks(turns, 3.585, rate=100_000)
 

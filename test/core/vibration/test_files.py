@@ -142,7 +142,7 @@ def test_bad_options_are_named(wav, args, cause):
         diagnose(wav, *args.split())
 
 
-def test_the_plot_marks_the_lines_and_spares_the_recording(wav, tmp_path):
+def test_the_plot_marks_the_harmonics_and_leaves_the_recording_alone(wav, tmp_path):
     diagnose(wav, *USUAL, "--plot", tmp_path / "plot.html")
     page = (tmp_path / "plot.html").read_text("utf-8")
     assert page.count('class="line critical"') == 3
@@ -152,9 +152,9 @@ def test_the_plot_marks_the_lines_and_spares_the_recording(wav, tmp_path):
         diagnose(wav, *USUAL, "--plot", wav)
 
 
-def test_labels_of_close_lines_are_joined():
-    lines = {"outer_race": 3.0, "rolling_element": 4.9, "inner_race": 5.0}
-    found = {"orders": [0, 20], "prominence": [1, 1], "lines": lines, "fault": "none"}
+def test_labels_of_close_fault_orders_are_joined():
+    parts = {"outer_race": 3.0, "rolling_element": 4.9, "inner_race": 5.0}
+    found = {"orders": [0, 20], "prominence": [1, 1], "lines": parts, "fault": "none"}
     labels = re.findall(r">([A-Z·]+)</text>", plots.spectrum(found, "", width=900).__html__())
     assert labels == ["OR", "RE·IR"]
 

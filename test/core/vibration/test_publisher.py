@@ -23,10 +23,10 @@ def test_the_twin_takes_the_examples_chunks():
     config = parse_config({"robot": "r", "joints": {"elbow": {}}, "vibration": {"accel": accel}})
     command = [sys.executable, EXAMPLE, "--topic", accel["topic"], "--rate", "25600"]
     with (
-        connected("listener") as wire,
+        connected("listener") as transport,
         subprocess.Popen(["timeout", "-k", "5", "120", *command]) as publisher,
     ):
-        inputs, chunks = Inputs(wire, config), []
+        inputs, chunks = Inputs(transport, config), []
         try:
             until(lambda: chunks.extend(inputs.take().chunks) or len(chunks) >= 20)
         finally:

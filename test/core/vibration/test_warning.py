@@ -1,4 +1,4 @@
-"""What is wear, against a reference, and what is only other work."""
+"""What is wear, against a baseline, and what is only other work."""
 
 import pickle
 
@@ -56,13 +56,13 @@ def test_a_program_first_met_on_a_worn_joint_does_not_hide_the_wear():
     assert rig.visit(12, steady(70), louder(9)).health_index.value == pytest.approx(3, rel=0.15)
 
 
-def test_the_reference_follows_a_fall_but_no_rise():
+def test_the_baseline_follows_a_fall_but_no_rise():
     rig = Rig(bearing=None).baseline()
     assert rig.visit(50, sound=louder(0.6)).health_index.value == pytest.approx(1, abs=0.1)
     assert rig.visit(50, sound=louder(0.9)).health_index.value == pytest.approx(1.5, abs=0.15)
 
 
-def test_new_lines_warn_before_the_level_has_doubled_and_the_signal_is_kept():
+def test_new_harmonics_warn_before_the_level_has_doubled_and_the_signal_is_kept():
     rig = Rig(axes=2).baseline(4, to_and_fro)
     reading = rig.run(8, to_and_fro, pitted)
     assert rig.open == {("wear", "outer_race", "warning")}
@@ -76,7 +76,7 @@ def test_new_lines_warn_before_the_level_has_doubled_and_the_signal_is_kept():
     assert not rig.monitor.take_captures()
 
 
-def test_lines_that_the_baseline_had_only_inform():
+def test_harmonics_that_the_baseline_had_only_inform():
     rig = Rig().baseline(4, sound=pitted)
     rig.run(6, sound=pitted)
     assert rig.found == {("wear", "outer_race", "info")}

@@ -13,7 +13,7 @@ from twin_node.inputs.messages.inputs import JOINT_STATE
 NAN = np.nan
 
 
-class Wire:
+class Feed:
     def __init__(self):
         sensor = {"joint": "a", "topic": "shake", "rate_hz": 1000}
         self.collector = Collector(robot(vibration={"s": sensor}))
@@ -27,36 +27,36 @@ class Wire:
 
 
 def test_a_reference_serves_for_50_ms_across_batches():
-    wire = Wire()
-    wire.send("reference", joint_state(EPOCH, "b", [7], [8], [9]))
-    wire.collector.take()
+    feed = Feed()
+    feed.send("reference", joint_state(EPOCH, "b", [7], [8], [9]))
+    feed.collector.take()
     for delay in (-0.01, 0, 0.049, 0.051):
-        wire.state(EPOCH + delay)
-    block = wire.collector.take().joints
+        feed.state(EPOCH + delay)
+    block = feed.collector.take().joints
     assert_array_equal(block.reference_velocity[:, 1], [NAN, 8, 8, NAN])
     assert_array_equal(block.command[1], [NAN, 9])
 
 
 def test_a_rare_reading_outlasts_many_of_another_joint():
-    wire = Wire()
-    wire.send("joint_temperatures", temperature(0, "a", 30))
+    feed = Feed()
+    feed.send("joint_temperatures", temperature(0, "a", 30))
     for i in range(900):
-        wire.send("joint_temperatures", temperature(0, "b", i), EPOCH + i / 1000)
+        feed.send("joint_temperatures", temperature(0, "b", i), EPOCH + i / 1000)
         if i % 300 == 0:
-            wire.collector.take()
-    wire.state(EPOCH + 1)
-    assert_array_equal(wire.collector.take().joints.temperature, [[30, 899]])
+            feed.collector.take()
+    feed.state(EPOCH + 1)
+    assert_array_equal(feed.collector.take().joints.temperature, [[30, 899]])
 
 
 def test_each_companion_lands_in_its_signal():
-    wire = Wire()
-    wire.send("motor_currents", joint_state(0, "ba", effort=[5, 6]))
-    wire.send("output_states", joint_state(EPOCH, "a", [0.9]))
-    wire.send("joint_temperatures", temperature(12, "b", 41.5))
-    wire.send("joint_temperatures", temperature(12, "cabinet", 30))
-    wire.send("battery_state", battery_state(0, 47.5))
-    wire.state(EPOCH + 0.01)
-    block = wire.collector.take().joints
+    feed = Feed()
+    feed.send("motor_currents", joint_state(0, "ba", effort=[5, 6]))
+    feed.send("output_states", joint_state(EPOCH, "a", [0.9]))
+    feed.send("joint_temperatures", temperature(12, "b", 41.5))
+    feed.send("joint_temperatures", temperature(12, "cabinet", 30))
+    feed.send("battery_state", battery_state(0, 47.5))
+    feed.state(EPOCH + 0.01)
+    block = feed.collector.take().joints
     assert_array_equal(block.current, [[6, 5]])
     assert_allclose(block.output_position, [[0.905, NAN]], atol=1e-6)  # It moved on for 10 ms.
     assert_array_equal(block.temperature, [[NAN, 41.5]])
@@ -74,23 +74,23 @@ def test_each_companion_lands_in_its_signal():
     ],
 )
 def test_unusable_messages_are_one_finding(key, content, cause):
-    wire = Wire()
-    wire.send(key, content())
-    wire.send(key, content())
-    wire.state(EPOCH)
-    batch = wire.collector.take()
+    feed = Feed()
+    feed.send(key, content())
+    feed.send(key, content())
+    feed.state(EPOCH)
+    batch = feed.collector.take()
     (finding,) = batch.findings
     assert (finding.category, len(batch.joints), batch.chunks) == ("data", 1, ())
     assert cause in finding.message
-    assert wire.inputs[key].topic in finding.message
-    assert not wire.collector.take().findings
+    assert feed.inputs[key].topic in finding.message
+    assert not feed.collector.take().findings
 
 
 def test_the_queue_is_bounded_and_says_what_it_dropped(monkeypatch):
     monkeypatch.setattr(limits, "MOST_WAITING", 10_000)
-    wire, raw = Wire(), serialized(joint_state(EPOCH, "ab", [1, 2]))
+    feed, raw = Feed(), serialized(joint_state(EPOCH, "ab", [1, 2]))
     for _ in range(100):
-        wire.collector.extend(wire.inputs["joint_states"], JOINT_STATE, [raw] * 5, [EPOCH] * 5)
-    batch = wire.collector.take()
+        feed.collector.extend(feed.inputs["joint_states"], JOINT_STATE, [raw] * 5, [EPOCH] * 5)
+    batch = feed.collector.take()
     assert 0 < len(batch.joints) < 100
     assert [finding.kind for finding in batch.findings] == ["messages_dropped"]

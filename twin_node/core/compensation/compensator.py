@@ -23,7 +23,7 @@ RISE_TIME = 0.01
 about this fast, and a slower correction would push the wrong way after each reversal."""
 
 WORKING_SPEED = 3.0
-"""A joint's top working speed over its reference speed, which is the median. It is about 2.5 for
+"""A joint's top working speed over its usual speed, which is the median. It is about 2.5 for
 smooth sweeps and 4 for point-to-point moves."""
 
 TAKE_UP = 2.5
@@ -94,7 +94,7 @@ class FrictionCompensator:
 
     @np.errstate(all="ignore")
     def preview(self, inputs: CompensatorInputs) -> Array:
-        """The Nm that each joint would get at its reference speed, had it no limit of its own."""
+        """The Nm that each joint would get at its usual speed, had it no limit of its own."""
         torque, _ = self._torque(inputs, inputs.speed[None])
         return np.asarray(np.nan_to_num(abs(torque[0])))
 

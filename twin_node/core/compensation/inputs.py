@@ -1,4 +1,4 @@
-"""What the friction compensator is told about the joints."""
+"""The friction compensator's inputs: each joint's condition and operating point."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,12 +11,12 @@ from twin_node.model.physics.friction import Friction
 class CompensatorInputs:
     """Each array is over the configured joints. Where a joint is not `known`, anything goes."""
 
-    known: Mask  # It has a reference, and its motor-side friction is tracked.
+    known: Mask  # It has a baseline, and its motor-side friction is tracked.
     now: Friction  # Today's condition at today's temperature.
     baseline: Friction
     load: Array  # Nm: recent mean |rigid-body torque| while moving, slowly filtered.
-    friction: Array  # Nm at baseline, at the reference speed.
-    speed: Array  # That reference speed.
+    friction: Array  # Nm at baseline, at the usual speed.
+    speed: Array  # The usual speed: the median while sliding, at baseline.
     inertia: Array  # kg·m², rotor and link.
     shift: Array  # Friction now over friction at baseline, less one.
     shift_sd: Array

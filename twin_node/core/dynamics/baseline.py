@@ -23,7 +23,7 @@ class Baseline:
     low: Array  # Bounds on `own`.
     high: Array
     known: Mask  # Which joints the baseline covered.
-    noise: Array  # Nm: what the model leaves unexplained in a bin.
+    noise: Array  # Nm: the size of the model's residual in a bin.
     speed: Array  # rad/s: the median while sliding.
     friction: Array  # Nm: the mean over the baseline's motion, at its mean temperature.
     lubricant_share: Array  # Of that friction.
@@ -55,7 +55,7 @@ class Baseline:
         )
 
     def adopting(self, other: "Baseline", joints: Mask) -> "Baseline":
-        """This reference, with the own parameters of some joints taken from another."""
+        """This baseline, with the own parameters of some joints taken from another."""
         covariance = self.covariance.copy()
         for joint in np.flatnonzero(joints):
             ours, theirs = self.slots(int(joint)), other.slots(int(joint))

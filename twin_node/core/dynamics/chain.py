@@ -21,7 +21,7 @@ SATURATION = 0.98
 
 
 class ChainEstimator:
-    """Gathers a baseline for each joint that lacks a reference, and tracks the others."""
+    """Gathers motion for each joint that lacks a baseline, and runs the EKF on the others."""
 
     def __init__(self, chain: Chain) -> None:
         self.chain = chain
@@ -36,7 +36,7 @@ class ChainEstimator:
 
     @property
     def known(self) -> Mask:
-        """The joints that have a reference."""
+        """The joints that have a baseline."""
         return self.ekf.baseline.known if self.ekf else np.zeros_like(self._explainable)
 
     def update(self, bins: Bins) -> Array:
@@ -71,7 +71,7 @@ class ChainEstimator:
         self._identify(self.collector.usable())
 
     def forget(self, joints: Mask) -> None:
-        """Let these joints make a new reference from their next motion."""
+        """Let these joints make a new baseline from their next motion."""
         self.collector.forget(joints)
         self.carried[:, joints] = np.nan
         if self.ekf and (remaining := self.known & ~joints).any():

@@ -1,4 +1,4 @@
-"""Gathers the motion from which a reference is identified, and says when it covers enough."""
+"""Gathers the motion from which a baseline is identified, and says when it covers enough."""
 
 import numpy as np
 
@@ -8,16 +8,16 @@ from twin_node.core.dynamics.bins import BIN, Bins
 from twin_node.state.schema import CollectorState
 
 ENOUGH = 60.0
-"""Seconds of sliding that make a joint's reference unasked: several cycles of most programs."""
+"""Seconds of sliding that make a joint's baseline unasked: several cycles of most programs."""
 
 EACH_WAY = 10.0
 """Seconds of those in either direction, without which friction and offset look alike."""
 
-PATIENCE = 180.0
+LONGEST = 180.0
 """Seconds of sliding after which a joint is taken to have shown all that it does."""
 
 LEAST = 2.0
-"""Seconds of sliding under which a joint gets no reference, even from a declared baseline."""
+"""Seconds of sliding under which a joint gets no baseline, even a declared one."""
 
 MOST_BINS = 12_000
 """Ten minutes' worth. A longer baseline is thinned evenly."""
@@ -44,7 +44,7 @@ class BaselineCollector:
             self._kept.add(round(t[row] / BIN), (t[row], table[row].copy()))
 
     def usable(self) -> Mask:
-        """The joints of which a reference could be made."""
+        """The joints of which a baseline could be made."""
         usable: Mask = self.seconds.sum(axis=0) >= LEAST
         return usable
 
@@ -52,12 +52,12 @@ class BaselineCollector:
         """The joints that have shown enough."""
         total = self.seconds.sum(axis=0)
         both_ways = (total >= ENOUGH) & (self.seconds.min(axis=0) >= EACH_WAY)
-        return np.asarray(both_ways | (total >= PATIENCE))
+        return np.asarray(both_ways | (total >= LONGEST))
 
     def complete(self) -> bool:
         """Whether waiting for the joints that move least is no longer worth it."""
         everyone = self.covered().any() and (self.covered() == self.usable()).all()
-        return bool(everyone or self.seconds.sum(axis=0).max() >= PATIENCE)
+        return bool(everyone or self.seconds.sum(axis=0).max() >= LONGEST)
 
     def gathered(self) -> tuple[Bins, Array]:
         times, rows = zip(*self._kept.items, strict=True)

@@ -1,8 +1,8 @@
-"""Follows a chain's friction and payload: an extended Kalman filter around its reference.
+"""Estimates a chain's friction and payload: an extended Kalman filter (EKF) around its baseline.
 
-The state is (payload, π, own parameters). The reference's parameters are in it with the
-uncertainty that the baseline left, so a speed, pose or temperature that the baseline never saw
-is learned as part of the reference, and widens the spread rather than reading as wear.
+The state is (payload, π, own parameters). The baseline's parameters are in it with the
+covariance that their identification left, so a speed, pose or temperature that was not seen then
+is learned as part of the baseline, and raises the shift's sd rather than reading as wear.
 """
 
 from dataclasses import replace
@@ -44,8 +44,8 @@ PAYLOAD_DRIFT = 0.0005
 """Per √s of motion, as a share of an unknown payload: hoses fill, cables shift."""
 
 BASELINE_MEMORY = 6 * 3600.0
-"""Seconds of motion over which refinements of the reference fade, so that months of one program
-do not outvote a varied baseline."""
+"""Seconds of motion over which refinements of the baseline fade, so that months of one program
+do not outvote the varied motion that it was identified from."""
 
 PAUSE = 30.0
 """Seconds without learning after which anything may have been done to the robot."""
@@ -57,7 +57,7 @@ MISFIT = 4.0
 """A joint's RMS error, in units of its noise, above which something else is acting on it."""
 
 DEBOUNCE_TIME = 5.0
-"""Seconds for which a surprise must last before it may be friction. A push is over sooner."""
+"""Seconds for which the innovation test must fire before it may be friction. A push ends sooner."""
 
 MOST_NOISE = 4.0
 """How many times noisier than at baseline a new program may be found to be."""
@@ -184,7 +184,7 @@ class Ekf:
     def _keep_in_bounds(self) -> None:
         """Move to the most probable state in which no coefficient is beyond its bounds.
 
-        Merely clipping one would raise the reference's level, and the shift would sink to match.
+        Merely clipping one would raise the baseline's level, and the shift would sink to match.
         """
         slots, baseline = self._slots[:SHIFT].ravel(), self.baseline
         low, high = baseline.low[:SHIFT].ravel(), baseline.high[:SHIFT].ravel()
@@ -218,7 +218,7 @@ class Ekf:
         return np.diag(sd**2)
 
     def _advance(self, time: float, sliding: Array) -> None:
-        """Shift and payload wander freely; all else reverts to the reference (Gauss-Markov)."""
+        """Shift and payload wander freely; all else reverts to the baseline (Gauss-Markov)."""
         elapsed = np.inf if self._time is None else abs(time - self._time)
         self._time, moving = time, float(sliding.max())
         kept = np.full(len(self._mean), np.exp(-moving / BASELINE_MEMORY))

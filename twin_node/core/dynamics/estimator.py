@@ -62,7 +62,7 @@ class Estimator:
 
     @property
     def undisturbed(self) -> Mask:
-        """The joints with a reference whose last block had neither contact nor saturation."""
+        """The joints with a baseline whose last block had neither contact nor saturation."""
         disturbed = self.latest[[USES.index("contact"), USES.index("saturation")]].any(axis=0)
         return self.fit.known & ~disturbed
 
@@ -101,7 +101,7 @@ class Estimator:
         return friction_law(fit.now, warmer, unsensed), friction_law(fit.then, 0 * warmer, unsensed)
 
     def payloads(self) -> dict[str, Estimate]:
-        """The mass at each tool link of a chain that has a reference, beyond the baseline's."""
+        """The mass at each tool link of a chain that has a baseline, less that at baseline."""
         found: dict[str, Estimate] = {}
         for each in self.chains:
             if each.ekf:

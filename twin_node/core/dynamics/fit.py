@@ -25,7 +25,7 @@ class Fit:
     known: Mask
     now: Parameters
     identified: Parameters  # As the baseline gave them, before later motion refined them.
-    speed: Array  # These five are the reference's.
+    speed: Array  # These five are the baseline's.
     friction: Array
     temperature: Array
     observed: Array

@@ -1,4 +1,4 @@
-"""Identifies the reference from a baseline: the most probable model under physical priors.
+"""Identifies the baseline from healthy motion: the most probable model under physical priors.
 
 Each round linearises the joint model, reweights outliers and reduces the data to one triangular
 system. The bounded fit then runs on that small system, with the links in Cholesky coordinates
@@ -131,7 +131,7 @@ def _pinned(covariance: Array, own: Array, doing: Operation, load: Array, used: 
     """The covariance, given that each joint's mean friction over the baseline is exact.
 
     That mean is what a shift is a shift of. Later data may refine the shape of the friction
-    curve, but must not move its level, or wear would seep into the reference.
+    curve, but must not move its level, or wear would seep into the baseline.
     """
     slopes = linearise(own, doing, load)[1] * (doing.direction * used)[..., None]
     not_friction = [Parameters._fields.index(name) for name in ("rotor_inertia", "offset")]

@@ -1,4 +1,4 @@
-"""Weighs the sudden changes that could explain torques which the tracker did not expect."""
+"""The innovation test: which sudden change, if any, explains the EKF's prediction error."""
 
 from dataclasses import dataclass
 

@@ -1,7 +1,7 @@
 """A thermal observer: winding and housing temperatures from the losses alone.
 
 Few data sheets give a joint's thermal network, but actuators are built to similar margins, so a
-network in units of the joint's ratings is near the truth. The tracker learns how strongly
+network in units of the joint's ratings is near the truth. The EKF learns how strongly
 friction answers to the result, which takes up the rest of the error.
 """
 

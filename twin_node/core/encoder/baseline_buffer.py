@@ -1,4 +1,4 @@
-"""Shows the encoder a joint's baseline, which can be explained only once it has been fitted."""
+"""Holds baseline motion for the temporal encoder until a model is fitted to give its residuals."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ MOST_STEPS, MOST_VALUES = 96, 400_000
 
 
 class BaselineBuffer:
-    """Keeps an even selection of the steps in which a joint without a reference has moved."""
+    """Keeps an even selection of the steps in which a joint without a baseline has moved."""
 
     def __init__(self, estimator: Estimator, encoder: TemporalEncoder) -> None:
         self._estimator, self._encoder = estimator, encoder
@@ -32,7 +32,7 @@ class BaselineBuffer:
         self.hand_over()
 
     def hand_over(self) -> None:
-        """Give the encoder the baseline of each joint that has just got its reference."""
+        """Give the temporal encoder the motion of each joint that has just got its baseline."""
         ready = self.waiting & self._estimator.fit.known
         if ready.any():
             self.waiting = self.waiting & ~ready

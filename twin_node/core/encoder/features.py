@@ -11,10 +11,10 @@ TORQUE_TIMES = (0.015, 0.04, 0.12)
 """Likewise for the rates of the modelled friction and load, around the model's own lag."""
 
 PRESLIDING = (3e-4, 1.5e-3, 8e-3, 5e-2)
-"""Distances over which friction may turn round (Dahl), in seconds at the reference speed."""
+"""Distances over which friction may turn round (Dahl), in seconds at the usual speed."""
 
 SIGN_WIDTH, SLOW_SPEED = 0.01, 0.2
-"""Reference speeds under which a joint is still, and under which breakaway lingers."""
+"""Usual speeds under which a joint is still, and under which breakaway lingers."""
 
 TIMES = np.array([*VELOCITY_TIMES, *TORQUE_TIMES, *TORQUE_TIMES])
 SMOOTHED = np.repeat([0, 1, 2], [len(VELOCITY_TIMES), len(TORQUE_TIMES), len(TORQUE_TIMES)])

@@ -27,7 +27,7 @@ CHANNELS = (
 """The network's inputs: the fields of `Residuals`, then the vibration health index."""
 
 MOVING = 0.1
-"""Mean speed, in reference speeds, below which a window says nothing: friction is then holding."""
+"""Mean speed, in usual speeds, below which a window says nothing: friction is then holding."""
 
 
 def resample(block: Residuals, vibration: Array) -> NDArray[np.float32]:

@@ -49,13 +49,13 @@ class Assessor:
         self.shape: list[float] | None = None  # RMS, kurtosis and crest factor.
         self.t: float | None = None  # The end of the last frame.
         self._frames = 0
-        self._axes: list[int] | None = None  # The live ones of the reference.
+        self._axes: list[int] | None = None  # Those that were live at baseline.
         self._before: Turning | None = None  # The frame that the open stretch ends with.
         self.unbroken = 0.0  # Turns since the last interruption.
         self.assess()
 
     def add(self, frame: Frame, live: Mask, turning: Turning, quality: Quality) -> None:
-        """Analyse the `live` axes of a frame, and tell `quality` what only the reference shows."""
+        """Analyse the `live` axes of a frame, and tell `quality` what only the baseline shows."""
         samples = frame.samples if live.all() else frame.samples[live]
         centred = samples - samples.mean(axis=1, keepdims=True)
         spectrum, power = spectrum_of(centred)
@@ -104,7 +104,7 @@ class Assessor:
 
     def close_baseline(self) -> None:
         if self.trend.declared:
-            self.warning.learn_lines(self.diagnosis)
+            self.warning.learn_harmonics(self.diagnosis)
         self.trend.close_baseline()
 
     def spectrum(self) -> OrderSpectrum | None:
@@ -159,4 +159,4 @@ class Assessor:
         tone, ratio = self._tones[int(ratios.tones.argmax())], ratios.tones.max()
         if ratio < max(WARNING, LEAD * np.median(ratios.bands, axis=1).max()):
             return None
-        return tone.fault, f"{tone.name} at {ratio:.1f} times the reference"
+        return tone.fault, f"{tone.name} at {ratio:.1f} times its baseline"

@@ -22,7 +22,7 @@ class VibrationBaseline:
         self._bins: dict[tuple[int, ...], Array] = {}
 
     def excess(self, turning: Turning, levels: Array) -> Array | None:
-        """Levels less the reference, or None while this bin is being learned."""
+        """Levels less the baseline, or None while this bin is being learned."""
         row = self._bins.get(_bin_of(turning))
         return None if row is None or row[0] > 0 else levels - row[2:]
 

@@ -4,8 +4,8 @@ from twin_node.state.schema import BudgetState
 
 VALUES_PER_SECOND = 20_000.0  # Samples times axes. Wear takes days, so a share of them will do.
 SAVINGS = 15.0  # s of that allowance that can be saved up, so that short recordings lose nothing.
-RUN = 5.0  # s of it saved before starting again, since only unbroken runs resolve the lines.
-FEWEST_TURNS = 6.0  # For which a run goes on, on credit. A slow motor would else never be heard.
+RUN = 5.0  # s of it saved before starting again, since only unbroken runs resolve harmonics.
+FEWEST_TURNS = 6.0  # For which a run goes on, on credit. A slow motor would else never be judged.
 
 
 class Budget:

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from twin_node.common.signals import Array
-from twin_node.core.vibration.harmonics import Sighting, find_humps, find_lines, prominence
+from twin_node.core.vibration.harmonics import Sighting, find_harmonics, find_humps, prominence
 from twin_node.core.vibration.kinematics import Signature
 from twin_node.core.vibration.orders import STEP, OrderTracker
 
 FEWEST_TURNS = 10  # Some tens of impacts, or a few of a cage or a wheel.
 CLEAR = 20.0  # 13 dB. Sound bearings show their orders too, faintly, as elements enter the load.
 FAINT = 8.0  # 9 dB. From here to `CLEAR`, damage cannot be ruled out.
-CLEAR_HUMP = 1.6  # 2 dB. A hump spreads the power of a clear line over ten times the width.
+CLEAR_HUMP = 1.6  # 2 dB. A hump spreads the power of a clear peak over ten times the width.
 CLEAR_CAGE = 100.0  # 20 dB. One element a little larger than the rest beats at this order too.
 LEAD = 1.5  # By which the best part must outdo the next.
-DWARFED = 10.0  # Lines so far under a damaged tooth's may be no more than its sidebands.
-LINE_CHANCE = 1e-6  # Verdicts are given every few seconds for years.
-HUMP_CHANCE = 1e-3  # The same, from a bound that is far too high once stretches are averaged.
+DWARFED = 10.0  # Harmonics so far under a damaged tooth's may be no more than its sidebands.
+MOST_P_VALUE = 1e-6  # Verdicts are given every few seconds for years.
+MOST_HUMP_P_VALUE = 1e-3  # From a bound that is far too high once stretches are averaged.
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class OrderSpectrum:
     orders: Array  # Events per motor turn.
     prominence: Array  # Power over that of the noise around it.
     band_hz: tuple[float, float]
-    lines: dict[str, float]  # Each part's order; damage shows there and at its multiples.
+    lines: dict[str, float]  # Each part's fault order, named as in the stored `details`.
     fault: str
     turns: float  # How many it was averaged over.
 
@@ -49,8 +49,8 @@ class OrderSpectrum:
 def diagnose(tracker: OrderTracker, signatures: list[Signature]) -> Diagnosis:
     """The part whose impacts the spectrum shows.
 
-    The kinds of evidence are asked in turn, because the earlier faults also make the lines of
-    the later: an inner race beats at the shaft's order, and a rolling element at the cage's.
+    The kinds of evidence are asked in turn, because earlier faults also make the harmonics of
+    later ones: an inner race beats at the shaft's order, and a rolling element at the cage's.
     """
     if not signatures:
         return Diagnosis("unclear", "no bearing or gears are configured")
@@ -59,25 +59,25 @@ def diagnose(tracker: OrderTracker, signatures: list[Signature]) -> Diagnosis:
         return Diagnosis("unclear", "the motor has not yet run for enough turns in one direction")
     ratio = prominence(tracker)
     combs = [1.0, *(s.order for s in signatures if not s.slips)]
-    lines = [find_lines(ratio, tracker, signature, combs) for signature in resolved]
+    sharp = [find_harmonics(ratio, tracker, signature, combs) for signature in resolved]
     elements = (s for s in resolved if s.fault == "rolling_element")
     humps = [hump for signature in elements if (hump := find_humps(tracker, signature))]
-    sightings = (*lines, *humps)
+    sightings = (*sharp, *humps)
 
-    seen = sorted((s for s in lines if s.chance < LINE_CHANCE), key=lambda s: -s.strength)
+    seen = sorted((s for s in sharp if s.p_value < MOST_P_VALUE), key=lambda s: -s.strength)
     teeth = [s for s in seen if not s.signature.slips]
     rolling = [s for s in seen if s.signature.slips and s.signature.fault != "cage"]
     for group, clear in (
         ([s for s in rolling if not teeth or DWARFED * s.strength > teeth[0].strength], CLEAR),
         (teeth, CLEAR),
-        ([s for s in humps if s.chance < HUMP_CHANCE], CLEAR_HUMP),
+        ([s for s in humps if s.p_value < MOST_HUMP_P_VALUE], CLEAR_HUMP),
         ([s for s in seen if s.signature.fault == "cage"], CLEAR_CAGE),
     ):
         if group and group[0].strength >= clear:
             return Diagnosis(*_decide(group), group[0], sightings)
     if seen and seen[0].strength >= FAINT:
         return Diagnosis("unclear", f"faint {seen[0].describe()}", seen[0], sightings)
-    evidence = f"no part's lines stand out over {tracker.turns:.0f} motor turns"
+    evidence = f"no fault harmonics stand out over {tracker.turns:.0f} motor turns"
     return Diagnosis("none", evidence, None, sightings)
 
 
@@ -90,11 +90,11 @@ def order_spectrum(
     band = diagnosis.leading.band if diagnosis.leading else -1
     ratio = prominence(tracker)[band].astype(np.float32)
     orders = (np.arange(len(ratio)) * STEP).astype(np.float32)
-    lines: dict[str, float] = {}
+    parts: dict[str, float] = {}
     for signature in signatures:
-        stage = 1 + sum(name.startswith(signature.fault) for name in lines)
-        lines[signature.fault if stage == 1 else f"{signature.fault} {stage}"] = signature.order
-    return OrderSpectrum(orders, ratio, bands_hz[band], lines, diagnosis.fault, tracker.turns)
+        stage = 1 + sum(name.startswith(signature.fault) for name in parts)
+        parts[signature.fault if stage == 1 else f"{signature.fault} {stage}"] = signature.order
+    return OrderSpectrum(orders, ratio, bands_hz[band], parts, diagnosis.fault, tracker.turns)
 
 
 def _decide(strongest_first: list[Sighting]) -> tuple[str, str]:

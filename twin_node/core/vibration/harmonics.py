@@ -10,11 +10,11 @@ from twin_node.common.signals import Array
 from twin_node.core.vibration.kinematics import Signature
 from twin_node.core.vibration.orders import LONGEST, STEP, OrderTracker
 
-SLIP = 0.02  # Real bearing lines lie up to this far from their geometric orders.
+SLIP = 0.02  # A real bearing's fault harmonics lie up to this far from their geometric orders.
 SPEED_ERROR = 0.003  # What a sensor's clock, or a stated speed, may be off by.
 BEARING_HARMONICS = np.array([1, 2, 3])  # Slip smears the higher ones.
 TOOTH_HARMONICS = np.array([4, 5, 6])  # Run-out gives a sound gear the first few; a hit has all.
-NEIGHBOURHOOD = 1.0  # Orders on each side whose median is the noise under a line.
+NEIGHBOURHOOD = 1.0  # Orders on each side whose median is the noise under a peak.
 HUMP = (0.94, 1.01)  # Of its order: an element slows outside the load, and never runs ahead.
 FLAT = 0.6  # Of a band's width. Beyond it the envelope's noise falls away, which looks like a hump.
 FLANKS = ((0.75, 0.86), (1.10, 1.25))  # Of the same order: clear of the hump and its skirts.
@@ -25,10 +25,10 @@ class Sighting:
     """The best case that each demodulation band makes for one part. Arrays are (bands,)."""
 
     signature: Signature
-    orders: Array  # Where the lines are, slip included.
+    orders: Array  # Where the fault harmonics are, slip included.
     strengths: Array  # Their power over the noise, as stretches of `LONGEST` turns would show it.
-    chances: Array  # That noise alone would make so good a case, in any band.
-    humps: bool = False  # Broad ones, in place of lines.
+    p_values: Array  # Probability that noise alone would make so good a case, in any band.
+    humps: bool = False  # Broad ones, in place of sharp peaks.
 
     @property
     def name(self) -> str:
@@ -43,8 +43,8 @@ class Sighting:
         return float(self.strengths.max())
 
     @property
-    def chance(self) -> float:
-        return float(self.chances[self.band])
+    def p_value(self) -> float:
+        return float(self.p_values[self.band])
 
     def describe(self) -> str:
         part, order = self.signature.fault.replace("_", " "), self.orders[self.band]
@@ -74,12 +74,12 @@ def prominence(tracker: OrderTracker) -> Array:
     return ratio
 
 
-def find_lines(
+def find_harmonics(
     ratio: Array, tracker: OrderTracker, signature: Signature, combs: list[float]
 ) -> Sighting:
     """Search bands and slips for the best geometric mean of three harmonics.
 
-    Shafts and gears put lines at every multiple of their orders, `combs`. A harmonic that falls
+    Shafts and gears put peaks at every multiple of their orders, `combs`. A harmonic that falls
     on such a multiple counts only by how far it stands above the multiples beside it.
     """
     harmonics, tolerance = _harmonics(signature), SLIP if signature.slips else SPEED_ERROR
@@ -95,9 +95,9 @@ def find_lines(
             second = np.sort(np.where(own, 0, _at(ratio, beside)))[..., -2]
             on_it = np.abs(orders - nearest) < 0.75 * tracker.resolution + SPEED_ERROR / 3 * orders
             rival = np.maximum(rival, second * on_it)
-    lines = np.sort(np.maximum(_at(ratio, orders) / rival, 1))
-    lines[..., -1] = np.minimum(lines[..., -1], lines[..., -2] ** 2)  # One line is no family.
-    means = np.exp(np.log(lines).mean(axis=2))
+    peaks = np.sort(np.maximum(_at(ratio, orders) / rival, 1))
+    peaks[..., -1] = np.minimum(peaks[..., -1], peaks[..., -2] ** 2)  # One peak is no family.
+    means = np.exp(np.log(peaks).mean(axis=2))
     best, shape = means.max(axis=1), len(harmonics) * tracker.averages
     trials = means.size * min(1.0, STEP / tracker.resolution * 2)
     return Sighting(
@@ -112,8 +112,8 @@ def find_humps(tracker: OrderTracker, signature: Signature) -> Sighting | None:
     """Look for broad humps just under the order and twice the order.
 
     A damaged ball strikes only while its pit lies on the rolling track, so its impacts come in
-    bursts that make no sharp line. Medians ignore the lines of other parts. None if the stretches
-    were too short to tell a hump from a line.
+    bursts that make no sharp peak. Medians ignore the peaks of other parts. None if the stretches
+    were too short to tell a hump from a peak.
     """
     cells = (HUMP[1] - HUMP[0]) * signature.order / tracker.resolution
     if cells < 4:
@@ -132,8 +132,8 @@ def find_humps(tracker: OrderTracker, signature: Signature) -> Sighting | None:
     means[2 * FLANKS[1][1] * signature.order > FLAT * tracker.reach] = 0.0
     # The logarithm of a median of n periodogram values has a variance of at most 2/n, which
     # comes to about 1/cells for this contrast.
-    chances = len(means) * ndtr(-means * np.sqrt(cells * tracker.averages))
-    return Sighting(signature, np.full(len(means), signature.order), np.exp(means), chances, True)
+    p_values = len(means) * ndtr(-means * np.sqrt(cells * tracker.averages))
+    return Sighting(signature, np.full(len(means), signature.order), np.exp(means), p_values, True)
 
 
 def _harmonics(signature: Signature) -> Array:

@@ -19,7 +19,7 @@ SILENCE = 1e-12  # (m/s²)², under any sensor's noise; keeps logarithms finite.
 
 @dataclass(frozen=True)
 class Levels:
-    """The parts of a row of logarithms, which `levels_of` packs for the reference to average."""
+    """The parts of a row of logarithms, which `levels_of` packs for the baseline to average."""
 
     rms: float
     kurtosis: float
@@ -54,8 +54,8 @@ def levels_of(
     for octave in range(OCTAVES - 1, 0, -1):
         edges.append(max(power.shape[1] >> octave, edges[-1] + 2))
     bands = np.add.reduceat(power, edges, axis=1).ravel() * (2 / (size * speed) ** 2)
-    heard = _tone_powers(centred, turning, tones, t) if tones else []
-    squares = np.concatenate([np.square([shape[0] / speed, *shape[1:]]), heard, bands])
+    tonal = _tone_powers(centred, turning, tones, t) if tones else []
+    squares = np.concatenate([np.square([shape[0] / speed, *shape[1:]]), tonal, bands])
     row: Array = np.log(squares + SILENCE / speed**2) / 2
     return row
 
@@ -64,7 +64,7 @@ def _tone_powers(centred: Array, turning: Turning, tones: list[Tone], t: float) 
     """From the frame resampled at even steps of angle, over all axes.
 
     An order counts only if the spectrum holds it at every speed of the bin. A tone with no such
-    order reads 1, now as in the reference.
+    order reads 1, now as at baseline.
     """
     size, angle = centred.shape[1], np.abs(turning.turns - turning.turns[0])
     at = np.interp(np.arange(size) * (angle[-1] / size), angle, np.linspace(0, size, len(angle)))

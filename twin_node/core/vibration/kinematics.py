@@ -24,7 +24,7 @@ class Tone:
 
 
 def bearing_signatures(bearing: Bearing | None) -> list[Signature]:
-    """The four parts of a bearing.
+    """The four parts of a bearing, at the orders of BPFO, BPFI, twice BSF, and FTF.
 
     The race orders are n·c and n·(s − c), for n elements, cage order c and shaft order s. On the
     motor shaft they add up to n, which gives c where it is not configured.

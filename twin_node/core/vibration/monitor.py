@@ -45,7 +45,7 @@ class SensorMonitor:
         self.reset()
 
     def reset(self) -> None:
-        """Forget the joint's condition and reference, as when it has been replaced."""
+        """Forget the joint's condition and baseline, as when it has been replaced."""
         rate, on_arrival = self._sensor.rate_hz, self._sensor.type == "Float32MultiArray"
         jitter = ARRIVAL_JITTER if on_arrival else STAMP_JITTER
         self._framer, self._stamps = Framer(rate, jitter, on_arrival), Stamps(rate, jitter)
@@ -60,7 +60,7 @@ class SensorMonitor:
         self._reading: SensorReading | None = None
 
     def begin_baseline(self) -> None:
-        """What comes until `close_baseline` shows the healthy joint, and replaces the reference."""
+        """What comes until `close_baseline` shows the healthy joint, and is its new baseline."""
         self.reset()
         self._assessor.trend.declared = True
 

@@ -22,7 +22,7 @@ class VibrationMonitors:
         self._config, self._transmission = config, transmission
         self._column = {n: config.joint_names.index(s.joint) for n, s in config.vibration.items()}
         self._silence = dict.fromkeys(config.vibration, 0.0)
-        self._heard: set[str] = set()
+        self._seen: set[str] = set()
         self.monitors = {
             name: SensorMonitor(name, sensor, config.joints[sensor.joint].gear_ratio)
             for name, sensor in config.vibration.items()
@@ -31,15 +31,15 @@ class VibrationMonitors:
     def update_alone(self, chunks: Iterable[VibrationChunk]) -> None:
         """Take chunks for which no joint states came, and let the monitors give up on them."""
         for chunk in chunks:
-            self._hear([chunk])
+            self._route([chunk])
             self.monitors[chunk.sensor].update(chunk.t)
 
     def update(self, chunks: Iterable[VibrationChunk], motion: Motion, load: Array) -> None:
-        """Analyse all that was heard up to the end of this motion."""
-        self._hear(chunks)
+        """Analyse all the samples up to the end of this motion."""
+        self._route(chunks)
         seconds, load = float(motion.dt.sum()), np.where(np.isnan(load), motion.torque, load)
         for name, monitor in self.monitors.items():
-            if name in self._heard:
+            if name in self._seen:
                 motors = map(self._transmission.to_motor, (motion.position, motion.velocity))
                 own = (part[:, self._column[name]] for part in (*motors, load))
                 monitor.add_motion(motion.t, *own)
@@ -54,7 +54,7 @@ class VibrationMonitors:
         return [self.monitors[name] for name, column in self._column.items() if column == j]
 
     def alarmed(self, j: int) -> bool:
-        """Whether any of a joint's sensors hears wear."""
+        """Whether any of a joint's sensors reports wear."""
         found = (finding for monitor in self.on(j) for finding in monitor.findings())
         return any(each.category == "wear" and each.level != "info" for each in found)
 
@@ -86,8 +86,8 @@ class VibrationMonitors:
         for name in self.monitors.keys() & state.sensors.keys():
             self.monitors[name].load(state.sensors[name])
 
-    def _hear(self, chunks: Iterable[VibrationChunk]) -> None:
+    def _route(self, chunks: Iterable[VibrationChunk]) -> None:
         for chunk in chunks:
             self.monitors[chunk.sensor].add_chunk(chunk)
             self._silence[chunk.sensor] = 0.0
-            self._heard.add(chunk.sensor)
+            self._seen.add(chunk.sensor)

@@ -46,7 +46,7 @@ class OrderTracker:
 
     @property
     def resolution(self) -> float:
-        """The width of a line, in orders."""
+        """The width of a peak, in orders."""
         return self._weight / self._length
 
     def add(self, envelopes: list[Array], turns: Array) -> None:

@@ -10,11 +10,11 @@ from twin_node.state.schema import QualityState
 LARGEST = 1e6  # m/s². No accelerometer for machines reads it, and its fourth power fits a float32.
 FULL_SCALE = 0.99  # Of the configured range: offset and gain errors move the rails a little.
 CLIPPED = 0.002  # Share of a frame at a rail. Less changes no level by more than its scatter.
-FEWEST_CLIPPED = 5  # Samples. Two or three equal peaks are chance, on a coarse converter.
+FEWEST_CLIPPED = 5  # Samples. Two or three equal peaks can coincide, on a coarse converter.
 SHOULDER = 0.02  # Of the span: the slice under the peak, which a signal visits more than the peak.
 RECENT = 20.0  # Frames over which a flaw's share is taken: two seconds.
 OFTEN, SELDOM = 0.3, 0.02  # Shares of those at which a flaw is reported, and is over.
-HEAVY_LOSS = 0.05  # Share of samples. Under it, stretches stay long enough to resolve the lines.
+HEAVY_LOSS = 0.05  # Share of samples. Under it, stretches stay long enough to resolve harmonics.
 HOLD = 60.0  # s for which a flaw is still reported, so that one that comes and goes is one alert.
 
 ADVICE = {
@@ -22,9 +22,9 @@ ADVICE = {
     "clipping": "clips, and clipped signal is not analysed. Choose a wider range on the sensor.",
     "flat": "has an axis that reads a constant while the motor runs. Check its cable and supply; "
     "an axis that it does not measure should be left out of the message.",
-    "detached": "hears under a fifth of its reference while the motor runs. Check its mounting "
+    "detached": "reads under a fifth of its baseline while the motor runs. Check its mounting "
     "and its unit; if either was changed on purpose, record a new baseline.",
-    "axes": "has other live axes than in its reference, so its levels cannot be compared. "
+    "axes": "has other live axes than at baseline, so its levels cannot be compared. "
     "Restore them, or record a new baseline.",
     "unmatched": "sends samples for times at which its joint has none, so they cannot be analysed. "
     "If the robot is on, check that both are stamped by one clock.",

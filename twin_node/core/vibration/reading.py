@@ -16,9 +16,9 @@ class SensorReading:
     rms: float | None  # m/s²
     kurtosis: float | None
     crest_factor: float | None
-    health_index: Estimate | Unknown  # 1 as at the reference; grows with damage.
+    health_index: Estimate | Unknown  # 1 at baseline; grows with damage.
     t: float | None  # The end of the last analysed data.
-    rms_ratio: float | None = None  # These three are over the reference, at equal speed and load.
+    rms_ratio: float | None = None  # These three are over the baseline, at equal speed and load.
     kurtosis_ratio: float | None = None
     crest_factor_ratio: float | None = None
 
@@ -33,7 +33,7 @@ def reading_of(samples: int, condition: Assessor, wrong_rate: bool) -> SensorRea
         rms=rms,
         kurtosis=kurtosis,
         crest_factor=crest_factor,
-        health_index=rise.index if rise else Unknown("too little running since the reference"),
+        health_index=rise.index if rise else Unknown("too little running since the baseline"),
         t=condition.t,
         rms_ratio=rise.ratios.rms if rise else None,
         kurtosis_ratio=rise.ratios.kurtosis if rise else None,

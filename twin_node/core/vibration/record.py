@@ -19,7 +19,7 @@ class Examination:
 
 
 def examine(name: str, samples: Array, sensor: SensorConfig, rpm: float) -> Examination:
-    """Hear all of one channel, which may be in any unit, with the motor at `rpm`."""
+    """Analyse all of one channel, which may be in any unit, with the motor at `rpm`."""
     monitor = SensorMonitor(name, sensor, gear_ratio=1.0, thorough=True)
     size, speed, unit = round(sensor.rate_hz), rpm * np.pi / 30, float(abs(samples).max()) or 1.0
     scaled = samples / unit

@@ -7,8 +7,8 @@ import numpy as np
 
 from twin_node.common.signals import GAP, Array
 
-SLOWEST = 1.0  # Motor turns a second. Below it, contacts are too gentle to be heard.
-FASTEST = 2000.0  # Motor turns a second. More is a jump of the encoder, as when it is homed.
+SLOWEST = 1.0  # Motor turns a second. Below it, contacts are too gentle to show.
+FASTEST = 2000.0  # Motor turns a second. More is a jump in position, as when it is homed.
 KNOTS = 33  # Angles per frame. Between them, 3 ms apart, the speed is as good as constant.
 HISTORY = 12.0  # s of motion kept: a chunk of ten seconds arrives after all that it covers.
 

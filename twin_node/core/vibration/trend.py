@@ -1,4 +1,4 @@
-"""The health index: how far the levels have risen over the reference."""
+"""The health index: how far the levels have risen over the baseline."""
 
 import math
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from twin_node.state.schema import LevelsState
 
 SPELL = 15.0  # s of the clock whose frames make one observation: about a robot's cycle.
 RECENT = 5  # Observations whose median is the level now. Two may be knocks or passing noise.
-SETTLED = 30  # Observations whose median the reference may fall to.
+SETTLED = 30  # Observations whose median the baseline may fall to.
 INERTIA = 0.1  # Of all observations: the fall's time constant. A warm afternoon is no break-in.
 DEEPEST_FALL = math.log(2)  # Break-in halves a level at most; more is a change of mounting.
 DETACHED = math.log(5)  # A fall of the upper octaves, on every axis, that no running gear explains.
@@ -22,14 +22,14 @@ REPEATABILITY = 0.05  # Of a healthy level from run to run, with temperature and
 
 @dataclass(frozen=True)
 class Rise:
-    """The levels now, as multiples of the reference."""
+    """The levels now, as multiples of the baseline."""
 
     index: Estimate
     ratios: Levels
 
 
 class LevelTrend:
-    """Compares frames with the reference, and keeps the last few observations of the excess."""
+    """Compares frames with the baseline, and keeps the last few observations of the excess."""
 
     def __init__(self, tones: int) -> None:
         self._tones = tones
@@ -47,7 +47,7 @@ class LevelTrend:
         self._baseline.close()
 
     def too_quiet(self, turning: Turning, levels: Array) -> bool | None:
-        """Whether the sensor has lost contact with the joint; None where there is no reference."""
+        """Whether the sensor has lost contact with the joint; None where there is no baseline."""
         excess = self._baseline.excess(turning, levels)
         if excess is None:
             return None

@@ -42,7 +42,7 @@ class Merger:
     def __init__(self, joints: int) -> None:
         self._all = (1 << joints) - 1
         self._last = -math.inf  # The time of the last sample given out.
-        self._heard: dict[int, float] = {}  # Each publisher's last stamp, by its first joint.
+        self._last_stamps: dict[int, float] = {}  # Each publisher's last stamp, by its first joint.
         self._open: _Sample | None = None
         self._open_rows = JointBlock.of(np.empty(0), joints)
         self._states = {name: ZeroOrderHold(joints) for name in ("position", "velocity", "effort")}
@@ -52,7 +52,7 @@ class Merger:
             return block
         present = carried(block)
         if not self._open and present.all() and (np.diff(block.t, prepend=self._last) > 0).all():
-            self._last = self._heard[1] = float(block.t[-1])
+            self._last = self._last_stamps[1] = float(block.t[-1])
             return self._bridge(block)
         bits = np.packbits(present, axis=1, bitorder="little")
         masks = [
@@ -76,14 +76,14 @@ class Merger:
     def _take(self, row: int, t: float, joints: int, closed: list[_Sample]) -> None:
         if t < max(self._last, self._open.t if self._open else -math.inf) - GAP:
             self._close(closed)
-            self._last, self._heard = -math.inf, {}
+            self._last, self._last_stamps = -math.inf, {}
         publisher, count = joints & -joints, joints.bit_count()
-        period = t - self._heard.get(publisher, -math.inf)
+        period = t - self._last_stamps.get(publisher, -math.inf)
         sample = self._open
         fits = sample and not joints & sample.joints and abs(t - sample.opened) <= sample.window
         if period <= 0:
             return
-        self._heard[publisher] = t
+        self._last_stamps[publisher] = t
         if sample and fits:
             sample.rows.append(row)
             sample.joints |= joints

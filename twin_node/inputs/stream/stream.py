@@ -73,7 +73,7 @@ class Stream:
         self._live = live
         self._seen = Spans()
         self._newest = -math.inf
-        self._heard: dict[str, list[float]] = {}  # The last two chunks' times.
+        self._times: dict[str, list[float]] = {}  # The last two chunks' times.
         self._passing: dict[Finding, float] = {}  # With the seconds that each has left.
         self._sensor_clocks = {sensor: SensorClock() for sensor in config.vibration}
         self._reached = math.nan  # The time of the last sample, taken or skipped.
@@ -119,11 +119,11 @@ class Stream:
 
     def state(self) -> StreamState:
         spans = self._seen.edges
-        return StreamState(spans[:-1], spans[-1:], self._newest, dict(self._heard))
+        return StreamState(spans[:-1], spans[-1:], self._newest, dict(self._times))
 
     def load(self, state: StreamState) -> None:
         self._seen.edges = np.concatenate([state.earlier_spans, state.last_span])
-        self._newest, self._heard = state.newest, dict(state.chunk_times)
+        self._newest, self._times = state.newest, dict(state.chunk_times)
 
     def _dated(self, batch: Batch) -> Batch:
         """Without what a simulator sent, which must not age a real robot."""
@@ -134,9 +134,9 @@ class Stream:
 
     def _takes(self, chunk: VibrationChunk) -> bool:
         """A chunk from between the last two shows that the last one's stamp was a stray."""
-        before, last = self._heard.get(chunk.sensor, (-math.inf, -math.inf))
+        before, last = self._times.get(chunk.sensor, (-math.inf, -math.inf))
         if chunk.t > before and chunk.t != last:
-            self._heard[chunk.sensor] = [last if chunk.t > last else before, chunk.t]
+            self._times[chunk.sensor] = [last if chunk.t > last else before, chunk.t]
             return True
         return self._live or self.revisiting
 
@@ -162,7 +162,7 @@ class Stream:
         """Without strays, and without what has been seen."""
         taken: list[VibrationChunk] = []
         for sensor, clock in self._sensor_clocks.items():
-            newest = np.nanmax([self._cleaner.now, self._newest, *self._heard.get(sensor, ())])
+            newest = np.nanmax([self._cleaner.now, self._newest, *self._times.get(sensor, ())])
             own = [chunk for chunk in chunks if chunk.sensor == sensor]
             right, strays = clock.check(own, ended, float(newest))
             taken += filter(self._takes, right)

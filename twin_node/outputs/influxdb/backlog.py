@@ -1,4 +1,4 @@
-"""Turns the rows after a table's mark into lines."""
+"""Turns the rows after a table's cursor into line protocol."""
 
 import json
 from collections import Counter

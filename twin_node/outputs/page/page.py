@@ -105,7 +105,7 @@ def _joint(
     source = "measured" if own["temperature"]["measured"] else "estimated"
     charts = [
         plots.friction_curve(more["friction_curve"], own["rotary"]),
-        plots.trend(history, "vibration_index", "Vibration, × its reference", 1),
+        plots.trend(history, "vibration_index", "Vibration, × baseline", 1),
         *(
             plots.spectrum(details["spectra"][key], f"Impacts per motor turn at {key}")
             for key in sensors

@@ -88,15 +88,15 @@ def friction_curve(curve: Mapping[str, list[float]] | None, rotary: bool) -> Cha
 
 
 def spectrum(found: Mapping[str, Any] | None, title: str, **size: int) -> Chart | None:
-    """An envelope order spectrum, with each part's line and the damaged part's multiples."""
+    """An envelope order spectrum, with each part's fault order and the damaged part's harmonics."""
     if not found or len(found["orders"]) < 2:
         return None
-    orders, heights, lines = found["orders"], found["prominence"], found["lines"]
-    reach = min(orders[-1], 3.3 * max(lines.values(), default=orders[-1]))
+    orders, heights, parts = found["orders"], found["prominence"], found["lines"]
+    reach = min(orders[-1], 3.3 * max(parts.values(), default=orders[-1]))
     points = [point for point in zip(orders, heights, strict=True) if point[0] <= reach]
     chart = Chart(title, Scale(0, reach), Scale.around([0, 5, *(y for _, y in points)]), **size)
     marks = []
-    for part, order in lines.items():
+    for part, order in parts.items():
         damaged = part == found["fault"]
         style, name = "critical" if damaged else "event", part.replace("_", " ")
         initials = "".join(word[0] for word in name.upper().split())

@@ -34,7 +34,7 @@ def duty_of(twin: Twin, path: Path) -> Duty:
     stream = Stream(config, [joint.rotary for joint in twin.robot.joints], live=True)
     differentiator, declared = Differentiator(config), declared_friction(twin.robot.joints)
 
-    def explained(step: Step) -> Duty:
+    def with_torques(step: Step) -> Duty:
         motion = differentiator.derive(step.joints)
         ideal = np.full_like(motion.torque, np.nan)
         for chain in (each for each in twin.robot.chains if each.body.links):
@@ -55,8 +55,8 @@ def duty_of(twin: Twin, path: Path) -> Duty:
             position=np.where(planned, rows.reference_position, rows.position),
             velocity=np.where(planned, rows.reference_velocity, rows.velocity),
         )
-        blocks += map(explained, stream.add(Batch(rows)))
-    blocks += map(explained, stream.flush())
+        blocks += map(with_torques, stream.add(Batch(rows)))
+    blocks += map(with_torques, stream.flush())
     if not any(block.dt @ np.isfinite(block.velocity).any(axis=1) for block in blocks):
         raise RecordingError(f"{path}: no motion in it; it needs positions under 0.5 s apart")
     duty = Duty.join(blocks)

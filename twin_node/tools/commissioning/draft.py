@@ -39,15 +39,15 @@ class Draft:
         """`path` is where the `urdf` will be. Raises `ConfigError` if no joint is known."""
         declared = [name for name, joint in urdf.joints.items() if not joint.mimics] if urdf else []
         topic = found.states_topic(declared) or "joint_states"
-        heard = list(found.joints.get(topic, ()))
-        lower = {name.casefold() for name in heard}
+        sent = list(found.joints.get(topic, ()))
+        lower = {name.casefold() for name in sent}
         joints = (
-            [name for name in declared if name.casefold() in lower or not heard] if urdf else heard
+            [name for name in declared if name.casefold() in lower or not sent] if urdf else sent
         )
-        if not joints and heard:
+        if not joints and sent:
             raise ConfigError(
                 f"the URDF's joints ({', '.join(declared)}) are not those in the data "
-                f"({', '.join(heard)}); is a prefix missing?"
+                f"({', '.join(sent)}); is a prefix missing?"
             )
         if not joints:
             raise ConfigError(

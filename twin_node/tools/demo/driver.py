@@ -35,7 +35,7 @@ class Driver:
         self._client = CorrectionClient(node, limits)
 
     @property
-    def heard(self) -> bool:
+    def connected(self) -> bool:
         """Whether both of the twin's nodes are listening, and one is ready to answer."""
         answering = self._node.count_publishers(self._client.subscription.topic_name)
         return bool(answering) and self._states.get_subscription_count() >= 2

@@ -18,9 +18,9 @@ from twin_node.model.config import Config
 from twin_node.sim import CYCLE, Life
 
 DOMAINS = range(91, 102)
-"""The demo keeps to one of these ROS domains, and to this machine, so that no robot hears it."""
+"""The demo keeps to one of these ROS domains, and to this machine, where no robot can see it."""
 
-PATIENCE = 60.0
+TIMEOUT = 60.0
 """Seconds for the twin to start, and to stop."""
 
 
@@ -36,8 +36,8 @@ def run_live(life: Life, config: Config, folder: Path, seconds: float | None) ->
     errors: list[Array] = []
     namespace = "--ros-args", "-r", f"__ns:=/demo_{os.getpid()}"
     with _twin(folder, namespace) as twin, connected("simulated_arm", namespace) as transport:
-        driver, deadline = Driver(transport.node, config), time.monotonic() + PATIENCE
-        while not driver.heard:
+        driver, deadline = Driver(transport.node, config), time.monotonic() + TIMEOUT
+        while not driver.connected:
             if twin.poll() is not None or time.monotonic() > deadline:
                 raise TwinError("the twin's nodes did not come up; their reason is above")
             time.sleep(0.1)
@@ -58,4 +58,4 @@ def _twin(folder: Path, ros_args: tuple[str, ...]) -> Iterator["subprocess.Popen
         yield process
     finally:
         process.send_signal(signal.SIGINT)
-        process.wait(PATIENCE)
+        process.wait(TIMEOUT)

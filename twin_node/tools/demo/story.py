@@ -21,7 +21,7 @@ from twin_node.state.session import Session
 from twin_node.state.status import Document
 from twin_node.tools.demo.live import run_live
 
-MARK = "# A simulated arm, written by `twin demo`.\n"
+HEADER = "# A simulated arm, written by `twin demo`.\n"
 
 FADE_IN = 2.0
 """Seconds at the start that the comparison leaves out, while the correction comes in."""
@@ -72,7 +72,7 @@ def _set_up(folder: Path) -> Config:
     """An earlier demo's files are replaced, and nobody else's."""
     settings, state, urdf = folder / "robot.yaml", folder / "state", folder / URDF.name
     try:
-        if settings.is_file() and settings.read_bytes().startswith(MARK.encode()):
+        if settings.is_file() and settings.read_bytes().startswith(HEADER.encode()):
             with Session(load_config(settings), state, simulated=True):  # Not real, nor in use.
                 shutil.rmtree(state)
         elif taken := [p for p in (settings, state, urdf, folder / "report.html") if p.exists()]:
@@ -82,12 +82,12 @@ def _set_up(folder: Path) -> Config:
     except OSError as error:
         raise TwinError(f"{folder}: cannot write there: {error.strerror}") from None
     with written(settings) as out:
-        out.write(MARK + yaml.safe_dump(robot_document() | {"urdf": urdf.name}, sort_keys=False))
+        out.write(HEADER + yaml.safe_dump(robot_document() | {"urdf": urdf.name}, sort_keys=False))
     return load_config(settings)
 
 
 def _age(session: Session, life: Life) -> None:
-    twin, told = session.twin, set()
+    twin, printed = session.twin, set()
     twin.begin_baseline()
     for day, batch in enumerate(life.recordings(), 1):
         twin.feed(batch)
@@ -96,8 +96,8 @@ def _age(session: Session, life: Life) -> None:
             twin.close_baseline()
             print(f"   Day {day}: the healthy baseline is made.", flush=True)
         for alert in twin.condition().alerts:
-            if alert.category == "wear" and alert.level != "info" and alert.id not in told:
-                told.add(alert.id)
+            if alert.category == "wear" and alert.level != "info" and alert.id not in printed:
+                printed.add(alert.id)
                 print(f"   Day {day}: {alert.joint}: {alert.message}", flush=True)
     session.save()
 

@@ -1,4 +1,4 @@
-"""Fits each joint's own part of the residual to what its recordings leave unexplained."""
+"""Fits each joint's own part of the learned residual to the prediction error on its recordings."""
 
 import numpy as np
 import torch

@@ -10,7 +10,7 @@ from twin_node.core.encoder.latent import CROSSING_TIME
 from twin_node.core.encoder.windows import CHANNELS, STEPS, WINDOW
 
 SPEEDS = (0.025, 0.06, 0.14, 0.33, 0.75, 1.7)
-"""Reference speeds around which the excess is averaged: a friction curve."""
+"""Usual speeds around which the excess is averaged: a friction curve."""
 
 DISTANCES = (0.2, 0.45, 1.0, 2.2, 5.0, 11.0, 25.0, 55.0)
 """Likewise for the travel since setting off, in crossing times. Within backlash, a motor is free of

@@ -62,7 +62,7 @@ def varied(windows: Tensor) -> Tensor:
         withheld = torch.rand(len(windows)) < share
         for name in names:
             factor[withheld, :, CHANNELS.index(name)] = torch.nan
-    # A topic may come or go after the baseline, when vibration has no reference yet.
+    # A topic may come or go after the baseline, when vibration has no baseline level yet.
     optional = factor[..., CHANNELS.index("command_error") :]
     optional[torch.rand(optional.shape) < 0.08] = torch.nan
     factor[:, 0, CHANNELS.index("vibration")] = torch.nan

@@ -18,7 +18,7 @@ from twin_node.tools.training.units import Units
 @dataclass(frozen=True)
 class Observed:
     signals: Residuals  # Columns are all the joints at baseline, then all of them now.
-    speed: Array  # (joints, 1): the reference speed.
+    speed: Array  # (joints, 1): the usual speed.
     friction: Friction  # The true law at 25 °C, the link's bearing included.
     load: Array  # (joints, 1): the baseline's mean.
     late: Array  # What the expected torque misses besides the excess, as its acceleration lags.

@@ -14,7 +14,7 @@ from twin_node.inputs.messages.collector import Collector
 from twin_node.inputs.messages.inputs import inputs_of
 from twin_node.inputs.recordings.bags.contents import Contents
 from twin_node.inputs.recordings.bags.pages import Topic
-from twin_node.inputs.recordings.bags.storage import explained
+from twin_node.inputs.recordings.bags.storage import as_recording_error
 from twin_node.inputs.recordings.bags.topics import match_topics
 from twin_node.model.config import Config
 
@@ -35,7 +35,7 @@ class Bag:
         self.path, self.progress, self._config = path, 0.0, config
         self._contents = Contents(path)
         held = self._contents.counts
-        with explained(path):
+        with as_recording_error(path):
             inputs = match_topics(inputs_of(config), {topic.name for topic in held})
         self._routes = {topic: inputs[topic.name] for topic in held if topic.name in inputs}
         self._total = sum(held[topic] for topic in self._routes)

@@ -15,7 +15,7 @@ from twin_node.inputs.messages.collector import LARGEST_MESSAGE
 from twin_node.inputs.recordings.bags.compression import unpack
 from twin_node.inputs.recordings.bags.files import ZSTD, files_of
 from twin_node.inputs.recordings.bags.pages import Page, Topic
-from twin_node.inputs.recordings.bags.storage import explained, open_storage
+from twin_node.inputs.recordings.bags.storage import as_recording_error, open_storage
 
 MOST_MESSAGES = 2048
 """In one stretch: enough to spread NumPy's overhead, and under 40 MB with 256 joints."""
@@ -28,7 +28,7 @@ class Contents:
     """Raises RecordingError, on opening and on reading."""
 
     def __init__(self, path: Path) -> None:
-        with explained(path):
+        with as_recording_error(path):
             files = files_of(path)
             if not files:
                 raise RecordingError("there is no .mcap, .db3 or .bag file in it")

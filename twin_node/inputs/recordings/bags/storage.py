@@ -18,7 +18,7 @@ from twin_node.inputs.recordings.bags.sqlite import Sqlite
 @contextmanager
 def open_storage(path: Path) -> Iterator[Storage]:
     """Raises RecordingError, which names the file, on opening and on reading."""
-    with explained(path), ExitStack() as stack:
+    with as_recording_error(path), ExitStack() as stack:
         if format_of(path) == "zstd":
             path = unpack_file(path, Path(stack.enter_context(TemporaryDirectory())))
         kind = format_of(path)
@@ -37,7 +37,7 @@ def open_storage(path: Path) -> Iterator[Storage]:
 
 
 @contextmanager
-def explained(path: Path) -> Iterator[None]:
+def as_recording_error(path: Path) -> Iterator[None]:
     """Turn any failure into a RecordingError that names `path`."""
     try:
         yield
