@@ -19,7 +19,7 @@
   <exec_depend>xacro</exec_depend>
 
   <!-- Pydantic and Typer come from pip: Ubuntu 24.04's are too old. See docs/running.md. -->
-  <!-- So do mcap, Polars and webencodings, which have no rosdep key. -->
+  <!-- So do mcap, msgspec, Polars and webencodings. -->
   <exec_depend>python3-influxdb-client-pip</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

@@ -21,7 +21,7 @@ from mujoco_arm import (
 
 from twin_node.common.signals import Batch, JointBlock
 from twin_node.core.compensation.corrector import Corrector
-from twin_node.core.twin import Twin
+from twin_node.core.twin import TwinCore
 from twin_node.model.config import parse_config
 
 WORN = Wear(
@@ -45,7 +45,7 @@ def learned_model():
         j: {"gear_ratio": 100, "max_correction": 2 * c}
         for j, c in zip(JOINTS, COULOMB, strict=True)
     }
-    twin = Twin(parse_config({"robot": "arm", "urdf": URDF, "joints": joints}))
+    twin = TwinCore(parse_config({"robot": "arm", "urdf": URDF, "joints": joints}))
     twin.begin_baseline()
     watch(twin, 1, Arm(sweep(1)).run(30))
     watch(twin, 2, Arm(pick_and_place(2)).run(30))

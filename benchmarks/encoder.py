@@ -15,7 +15,7 @@ import mujoco_arm as plant
 import numpy as np
 
 from twin_node.common.signals import Batch, Estimate, JointBlock
-from twin_node.core.twin import Twin
+from twin_node.core.twin import TwinCore
 from twin_node.model.config import parse_config
 from twin_node.model.robot import describe_robot
 from twin_node.state.schema import TwinState
@@ -120,7 +120,7 @@ def least_squares(block, speed, load, memory):
 def twins(saved, block):
     """The twin's values and sds without the encoder and with it; then the encoder's weight,
     and the squared error of the expected torque over the last seconds, again without and with."""
-    twin, missed = Twin(CONFIG, copy.deepcopy(saved)), []
+    twin, missed = TwinCore(CONFIG, copy.deepcopy(saved)), []
 
     def predict(motion):
         if motion.t[0] > block.t[-1] - 5:
@@ -157,7 +157,7 @@ def twins(saved, block):
 
 def compare(baseline, cases):
     """Truths as (arms, quantities, joints), each method's (arms, 2, ...), and each arm's rest."""
-    twin, whole = Twin(CONFIG), JointBlock.join(baseline)
+    twin, whole = TwinCore(CONFIG), JointBlock.join(baseline)
     twin.begin_baseline()
     twin.feed(Batch(whole))
     twin.close_baseline()

@@ -16,7 +16,7 @@ import numpy as np
 import pinocchio
 
 from twin_node.common.signals import Batch
-from twin_node.core.twin import Twin
+from twin_node.core.twin import TwinCore
 from twin_node.model.config import parse_config
 from twin_node.sim import CYCLE, JOINTS, URDF, Life, robot_document
 
@@ -42,7 +42,7 @@ def one_arm(seed):
     count, worn = Life.baseline_days + MONTHS * RECORDINGS_A_MONTH, seed // 2 % len(JOINTS)
     how = {"worn": JOINTS[worn], "temperature": seed % 2 == 0, "part": seed % 3 / 2}
     life = Life(0.0, days=count, seconds=SECONDS, sensed=(), seed=seed, **how)
-    twin, fits = Twin(parse_config(robot_document(()))), []
+    twin, fits = TwinCore(parse_config(robot_document(()))), []
     twin.begin_baseline()
     for number, batch in enumerate(life.recordings(), 1):
         rows = batch.joints[:: round(0.012 / CYCLE)]

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from twin_node.common.signals import Batch, JointBlock
-from twin_node.core.twin import Twin
+from twin_node.core.twin import TwinCore
 from twin_node.model.config import parse_config
 from twin_node.sim import STRAIN_WAVE, Actuator
 
@@ -52,7 +52,7 @@ def advice():
     reads = [read for _, read in zip(range(7500), swing(warm(pace), pace), strict=False)]
     names = "position", "velocity", "effort", "temperature"
     signals = {name: np.array([getattr(read, name)[0] for read in reads]) for name in names}
-    twin = Twin(parse_config({"robot": "one", "joints": {"joint": {"gear_ratio": 100}}}))
+    twin = TwinCore(parse_config({"robot": "one", "joints": {"joint": {"gear_ratio": 100}}}))
     twin.begin_baseline()
     twin.feed(Batch(JointBlock.of(DT * np.arange(len(reads)), 1, **signals)))
     twin.close_baseline()

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import signal
 
 from twin_node.common.signals import VibrationChunk
-from twin_node.core.twin import Twin
+from twin_node.core.twin import TwinCore
 from twin_node.core.vibration import SensorMonitor
 from twin_node.model.config import parse_config
 from twin_node.sim import JOINTS, Life, robot_document
@@ -53,7 +53,7 @@ def planted(fault, seed):
     for each in document["vibration"].values():
         each["gears"] = [{"type": "strain_wave"}]
     life = Life(1.75e9, days=DAYS, seconds=10, fault=fault, part=1.5, seed=seed)
-    twin, elbow, forecast = Twin(parse_config(document)), JOINTS.index("elbow"), None
+    twin, elbow, forecast = TwinCore(parse_config(document)), JOINTS.index("elbow"), None
     twin.begin_baseline()
     for day, batch in enumerate(life.recordings(), 1):
         twin.feed(batch)

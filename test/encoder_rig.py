@@ -7,7 +7,7 @@ from storing import stored
 from table_files import EPOCH, robot
 
 from twin_node.common.signals import Batch, JointBlock
-from twin_node.core.twin import Twin
+from twin_node.core.twin import TwinCore
 from twin_node.state.schema import TwinState
 
 RATIO = 50
@@ -27,12 +27,12 @@ def run(day, dry=1.0, hump=1.5, ripple=0.0, noise=0.1, size=1.0, rate=100, secon
 
 
 def restarted(twin):
-    return Twin(CONFIG, stored(TwinState(**twin.state())))
+    return TwinCore(CONFIG, stored(TwinState(**twin.state())))
 
 
 @cache
 def _commissioned(**how):
-    twin = Twin(CONFIG)
+    twin = TwinCore(CONFIG)
     twin.begin_baseline()
     twin.feed(Batch(run(0, **how)))
     twin.close_baseline()

@@ -15,7 +15,7 @@ import yaml
 
 from twin_node.cli import main
 from twin_node.common.signals import Batch, JointBlock
-from twin_node.core.twin import Twin
+from twin_node.core.twin import TwinCore
 from twin_node.model.config import load_config
 from twin_node.state.reader import Reader
 from twin_node.state.session import Session
@@ -152,7 +152,7 @@ class Robot:
     def twin(self, **how):
         """A twin that continues from the state, and stores nothing."""
         with Reader(self.state, self.config.robot) as reader:
-            return Twin(self.config, reader.state(self.config), **how)
+            return TwinCore(self.config, reader.state(self.config), **how)
 
     def store(self, *blocks, baseline=False):
         with Session(self.config, self.state) as session:

@@ -22,7 +22,7 @@ def check(
     state: StateFolder = None,
 ) -> None:
     """Say whether a program, repeated, would hurt the robot. Exits 1 if it passes a rating."""
-    from twin_node.core.twin import Twin
+    from twin_node.core.twin import TwinCore
     from twin_node.state.database import FILE
     from twin_node.state.reader import Reader
     from twin_node.tools.check import duty_of, judge
@@ -31,7 +31,7 @@ def check(
     if (folder / FILE).exists():
         with Reader(folder, settings.robot) as reader:
             saved = reader.state(settings)
-    twin = Twin(settings, saved)
+    twin = TwinCore(settings, saved)
     verdicts = judge(twin, duty_of(twin, recording))
     passed = [f"{name}'s {what}" for name, each in verdicts.items() for what in each.passed]
     if as_json:

@@ -14,7 +14,7 @@ from twin_node.common.words import parse_time, printable
 if TYPE_CHECKING:
     from twin_node.model.config import Config
 
-PATIENCE = 10.0
+TIMEOUT = 10.0
 """Seconds for which a running owner is given time to apply a request."""
 
 
@@ -94,7 +94,7 @@ def _submit(config: "Config", folder: Path, request: dict[str, Any], what: str) 
     from twin_node.state.database import OwnedError
     from twin_node.state.session import Session
 
-    path, deadline = requests.leave(folder, request), time.monotonic() + PATIENCE
+    path, deadline = requests.leave(folder, request), time.monotonic() + TIMEOUT
     try:
         with Session(config, folder):
             pass

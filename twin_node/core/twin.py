@@ -25,7 +25,7 @@ from twin_node.model.robot import describe_robot
 from twin_node.state.schema import RobotState, TwinState
 
 
-class Twin:
+class TwinCore:
     """One robot, continued from `state` if given.
 
     A `live` twin takes data whatever its stamps; otherwise it skips what it has seen.

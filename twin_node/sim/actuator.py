@@ -10,7 +10,7 @@ from twin_node.model.physics.arrays import Values, library
 from twin_node.model.physics.heat import REFERENCE_TEMPERATURE
 from twin_node.model.physics.motor import bus_voltage
 from twin_node.sim.backend import Arrays, Tensors, map_leaves
-from twin_node.sim.mechanics import Link, Rotor, advance
+from twin_node.sim.mechanics import LinkResponse, Rotor, advance
 from twin_node.sim.population import Population
 from twin_node.sim.spec import Spec
 
@@ -172,7 +172,7 @@ class Actuator:
         ripple = units.ripple * xp.sin(units.ripple_order * units.gear_ratio * before.position)
 
         mobility = dt / link_inertia
-        link = Link(position, velocity - mobility * link_load, mobility)
+        link = LinkResponse(position, velocity - mobility * link_load, mobility)
         gear, inertia = self.condition.transmission, units.rotor_inertia
         self.rotor = now = advance(
             before, link, electric + ripple, inertia, self._friction, gear, dt

@@ -51,7 +51,7 @@ class Sample:
         return JointBlock.of(t, len(JOINTS), **signals)
 
 
-class Cell:
+class WorkCell:
     """Arm `i` runs `programs[choice[i]]` from row `start[i]`, with `age[i]` and `temperature[i]`.
 
     The controller is PD on the motor encoders, with feed-forward of the links, the payload, the

@@ -24,7 +24,7 @@ WARMTH = (0.5, 1.0)
 
 
 @dataclass(frozen=True)
-class Duty:
+class DailyDuty:
     """Arrays have a row for each day."""
 
     programs: tuple[Program, ...]
@@ -36,7 +36,7 @@ class Duty:
     typical_load: Array  # (joints,) Nm
 
 
-def plan(units: Spec, days: int, part: float, rng: np.random.Generator) -> Duty:
+def plan(units: Spec, days: int, part: float, rng: np.random.Generator) -> DailyDuty:
     """Draw a calendar, and integrate heat and wear along each day's reference motion."""
     programs = tuple(
         multisine(rng, kg) if k % 3 == 0 else pick_and_place(rng, kg, part * (k >= BASELINE_DAYS))
@@ -54,7 +54,7 @@ def plan(units: Spec, days: int, part: float, rng: np.random.Generator) -> Duty:
     ]
     seconds = 3600 * rng.uniform(*WORKING_HOURS, (days, 1))
     daily = seconds * np.mean(rates, axis=1) * units.ageing.life
-    return Duty(
+    return DailyDuty(
         programs,
         choice,
         np.array(PAYLOADS)[choice],

@@ -11,7 +11,7 @@ from twin_node.common.signals import Array, Batch
 from twin_node.sim.accelerometer import Accelerometer, Fault
 from twin_node.sim.ageing import PHASES, run_in
 from twin_node.sim.arm import CYCLE, JOINTS, SENSED, actuators, joint_index
-from twin_node.sim.cell import Cell, Sample
+from twin_node.sim.cell import Sample, WorkCell
 from twin_node.sim.duty import BASELINE_DAYS, plan
 from twin_node.sim.live import LiveArm
 from twin_node.sim.programs import ROWS
@@ -126,9 +126,9 @@ class Life:
         cell = self._cell(np.array([-1]), self.truth.age[[day]])
         return LiveArm(cell, self._sensors(day), start, self._temperature)
 
-    def _cell(self, days: np.ndarray, age: Array) -> Cell:
+    def _cell(self, days: np.ndarray, age: Array) -> WorkCell:
         duty = self._duty
-        return Cell(
+        return WorkCell(
             self._units,
             duty.programs,
             duty.choice[days],

@@ -8,7 +8,7 @@ import numpy as np
 from twin_node.common.signals import Array, JointBlock, VibrationChunk
 from twin_node.sim.accelerometer import Accelerometer
 from twin_node.sim.arm import CYCLE
-from twin_node.sim.cell import Cell
+from twin_node.sim.cell import WorkCell
 from twin_node.sim.sensing import CHUNK_CYCLES, vibration
 
 
@@ -25,7 +25,7 @@ class LiveArm:
     """Made by `Life.live`. It reads no clock: the caller paces it, at one step per `CYCLE`."""
 
     def __init__(
-        self, cell: Cell, sensors: Mapping[str, Accelerometer], start: float, temperature: bool
+        self, cell: WorkCell, sensors: Mapping[str, Accelerometer], start: float, temperature: bool
     ) -> None:
         self._cell, self._sensors, self._temperature = cell, sensors, temperature
         self._start, self._cycles = start, 0

@@ -21,7 +21,7 @@ class Rotor:
 
 
 @dataclass(frozen=True)
-class Link:
+class LinkResponse:
     """What the rotor needs to know of the link to see where a torque τ will take it."""
 
     position: Values  # rad, now
@@ -31,7 +31,7 @@ class Link:
 
 def advance(
     rotor: Rotor,
-    link: Link,
+    link: LinkResponse,
     drive: Values,
     inertia: Values,
     friction: Friction,

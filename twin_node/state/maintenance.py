@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from twin_node.common.errors import TwinError
 from twin_node.common.records import Action, Maintenance
 from twin_node.common.words import when
-from twin_node.core.twin import Twin
+from twin_node.core.twin import TwinCore
 
 SKEW = 300.0
 """Seconds by which a person's clock, the computer's and the robot's may differ."""
@@ -27,7 +27,7 @@ class Entry:
     before: str | None = None  # The revision of the checkpoint from before it.
 
 
-def apply(entry: Entry, twin: Twin, log: Sequence[tuple[Maintenance, float | None]]) -> None:
+def apply(entry: Entry, twin: TwinCore, log: Sequence[tuple[Maintenance, float | None]]) -> None:
     """`log` has each entry's newest sample time. Raises `TwinError`, having changed nothing."""
     condition, action, dated = twin.condition(), entry.action, when(entry.time)
     if unknown := [name for name in entry.joints if name not in condition.joints]:

@@ -1,7 +1,7 @@
 """How far each server has acknowledged a state's tables, and which points it has refused.
 
 A row that changes is stored anew under a higher number, so one number a table says what is left
-to send. These marks have a database of their own: a sender never waits for the state's owner, nor
+to send. These cursors have a database of their own: a sender never waits for the state's owner, nor
 the owner for a sender. Losing them costs a second delivery and nothing else.
 """
 
@@ -17,7 +17,7 @@ from twin_node.state.reader import Reader
 
 FILE = "outbox.sqlite3"
 
-PATIENCE = 60.0
+TIMEOUT = 60.0
 """Seconds to wait for another sender's batch: several of its timeouts."""
 
 _SCHEMA = """
@@ -38,7 +38,7 @@ class Refusals(NamedTuple):
 
 
 class Outbox:
-    """One server's marks, within a `turn`."""
+    """One server's cursors, within a `turn`."""
 
     def __init__(self, db: sqlite3.Connection, server: str) -> None:
         self._db, self._server = db, server
@@ -80,7 +80,7 @@ def turn(folder: Path, server: str) -> Iterator[Outbox]:
     """
     path = folder / FILE
     try:
-        with closing(sqlite3.connect(path, timeout=PATIENCE, isolation_level=None)) as db:
+        with closing(sqlite3.connect(path, timeout=TIMEOUT, isolation_level=None)) as db:
             db.executescript(f"{_SCHEMA} BEGIN IMMEDIATE;")
             yield Outbox(db, server)
             db.execute("COMMIT")
@@ -91,7 +91,7 @@ def turn(folder: Path, server: str) -> Iterator[Outbox]:
 
 
 def reconcile(reader: Reader) -> None:
-    """Pull back marks beyond the tables' ends, as after an older database was put back.
+    """Pull back cursors beyond the tables' ends, as after an older database was put back.
 
     The owner calls this before it adds rows, which would otherwise pass for sent.
     """

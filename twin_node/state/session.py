@@ -10,7 +10,7 @@ import msgspec
 
 from twin_node.common.errors import StateError, TwinError
 from twin_node.common.records import Maintenance, Record
-from twin_node.core.twin import Twin
+from twin_node.core.twin import TwinCore
 from twin_node.model.config import Config
 from twin_node.state import captures, checkpoints, maintenance, requests, tables
 from twin_node.state.reader import Reader
@@ -46,7 +46,7 @@ class Session:
                 state, notes = reader.state(), reader.get("notes")
                 log = list(tables.rows(reader.db, "maintenance"))
             names = self._store.renames = renames(state, config) if state else {}
-            self.twin = Twin(config, renamed(state, names), live)
+            self.twin = TwinCore(config, renamed(state, names), live)
             self._entries = [(Maintenance(t, names.get(j, j), *r[:2]), r[2]) for _, t, j, *r in log]
             # Stored with their effects, so that a request left by a crash is not applied twice.
             self._applied: set[str] = set(notes.get("applied", ()))

@@ -14,7 +14,7 @@ from twin_node.common.signals import Array, Motion, Rows
 from twin_node.common.thinning import ThinningBuffer
 from twin_node.core.encoder.perceptron import Perceptron
 from twin_node.core.encoder.residual import bounded
-from twin_node.core.twin import Twin
+from twin_node.core.twin import TwinCore
 from twin_node.inputs.recordings import open_recording
 from twin_node.model.config import Config
 from twin_node.state.schema import TwinState
@@ -64,7 +64,7 @@ def adapt(
         if not any(joint.model for joint in twin.condition().joints.values()):
             raise StateError(f"{folder}: no baseline yet; make one with `twin replay --baseline`")
         # A copy follows the recordings' own payload and friction, and is then thrown away.
-        gatherer = _Gatherer(Twin(config, TwinState(**copy.deepcopy(twin.state())), live=True))
+        gatherer = _Gatherer(TwinCore(config, TwinState(**copy.deepcopy(twin.state())), live=True))
         for done, recording in enumerate(recordings):
             for batch in recording.batches():
                 gatherer.twin.feed(batch)
@@ -86,7 +86,7 @@ class _Samples(Rows):
     missed: Array  # What the model and the shipped residual leave; NaN where it is no lesson.
 
 
-def _train(twin: Twin, samples: dict[int, _Samples]) -> list[Outcome]:
+def _train(twin: TwinCore, samples: dict[int, _Samples]) -> list[Outcome]:
     """A joint on which training proves itself is then trained on its latest samples too."""
     early = [each[: round((1 - HELD_OUT) * len(each))] for each in samples.values()]
     outcomes = [Outcome(name) for name in twin.config.joints]
@@ -116,7 +116,7 @@ def _error(network: Perceptron | None, samples: _Samples) -> float:
 class _Gatherer:
     """Collects what a twin fails to expect, evenly over recordings of any length."""
 
-    def __init__(self, twin: Twin) -> None:
+    def __init__(self, twin: TwinCore) -> None:
         self.twin, twin.on_motion = twin, self._take
         self._rest_speed = np.array([joint.rest_speed for joint in twin.robot.joints])
         self._kept, self._steps = ThinningBuffer[_Samples](MOST), 0

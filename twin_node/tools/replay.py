@@ -14,7 +14,7 @@ from twin_node.common.files import written
 from twin_node.common.signals import Motion
 from twin_node.common.words import as_text, printable, when
 from twin_node.core.compensation.corrector import Corrector
-from twin_node.core.twin import Twin
+from twin_node.core.twin import TwinCore
 from twin_node.inputs.recordings import open_recording
 from twin_node.inputs.stream import UnseenPastError
 from twin_node.model.config import Config
@@ -72,7 +72,7 @@ def replay(
         return session.save_undoably(f"replay of {printable(paths[0].name)}{more}")
 
 
-def _close_baseline(twin: Twin, path: Path) -> str:
+def _close_baseline(twin: TwinCore, path: Path) -> str:
     try:
         return ", ".join(twin.close_baseline())
     except RecordingError as error:
@@ -80,7 +80,7 @@ def _close_baseline(twin: Twin, path: Path) -> str:
 
 
 @contextmanager
-def _tracing(twin: Twin, path: Path) -> Iterator[None]:
+def _tracing(twin: TwinCore, path: Path) -> Iterator[None]:
     """Write what the twin expects of each sample, and its correction, before it learns from it."""
     names, corrector = twin.config.joint_names, Corrector(len(twin.config.joints))
     with written(path) as out:

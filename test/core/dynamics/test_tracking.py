@@ -9,7 +9,7 @@ from plant import COULOMB, ROTOR, Robot, feed, open_alerts, work
 
 from twin_node.common.signals import Batch, JointBlock
 from twin_node.core.dynamics.chain import USES
-from twin_node.core.twin import Twin
+from twin_node.core.twin import TwinCore
 from twin_node.model.physics.inertia import pseudo_inertia
 from twin_node.state.status import status
 
@@ -89,7 +89,7 @@ def test_how_data_is_batched_changes_nothing(commissioned):
 
 def test_a_ceiling_mount_makes_its_own_baseline(tmp_path):
     up = [0, 0, 9.81]
-    twin = Twin(Robot(tmp_path).configure(gravity=up).config)
+    twin = TwinCore(Robot(tmp_path).configure(gravity=up).config)
     feed(twin, work(0, 20, gravity=up))
     assert (
         "not enough motion"
@@ -100,7 +100,7 @@ def test_a_ceiling_mount_makes_its_own_baseline(tmp_path):
 
 
 def test_without_a_urdf_each_joint_has_a_model_of_its_own(tmp_path):
-    twin = Twin(Robot(tmp_path).configure(urdf=None, tool_links=[]).config)
+    twin = TwinCore(Robot(tmp_path).configure(urdf=None, tool_links=[]).config)
     twin.begin_baseline()
     feed(twin, work(0, 30, celsius=30)).close_baseline()
     yaw = status(feed(twin, work(1, 30, [0.3, 0, 0], celsius=30)).condition())["joints"]["yaw"]
@@ -109,7 +109,7 @@ def test_without_a_urdf_each_joint_has_a_model_of_its_own(tmp_path):
 
 
 def test_a_joint_without_effort_still_counts_its_hours(tmp_path):
-    block, twin = work(0, 10), Twin(Robot(tmp_path).configure().config)
+    block, twin = work(0, 10), TwinCore(Robot(tmp_path).configure().config)
     twin.feed(Batch(JointBlock.of(block.t, 3, position=block.position)))
     joint = status(feed(twin).condition())["joints"]["bend"]
     assert joint["operating_hours"] * 3600 == pytest.approx(10, abs=0.5)

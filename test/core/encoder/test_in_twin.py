@@ -9,7 +9,7 @@ from encoder_rig import CONFIG, after, restarted, run
 from twin_node.common.signals import Batch
 from twin_node.core.encoder import SHIFTS
 from twin_node.core.health.prognosis import Forecast
-from twin_node.core.twin import Twin
+from twin_node.core.twin import TwinCore
 from twin_node.state.status import status
 
 FRICTION, BREAKAWAY = SHIFTS.index("friction"), SHIFTS.index("breakaway")
@@ -42,7 +42,7 @@ def test_one_network_serves_any_rate_and_size(how):
 
 
 def test_a_baseline_that_the_twin_makes_itself_reaches_the_encoder():
-    twin = Twin(CONFIG)
+    twin = TwinCore(CONFIG)
     twin.feed(Batch(run(0, seconds=150)))
     assert twin._parts.dynamics.fit.known[0]
     assert twin._parts.learned.encoder.state(0).counts[0] >= 24

@@ -10,7 +10,7 @@ from storing import stored
 from twin_node.common.lifecycle import Reset
 from twin_node.common.signals import Batch, Finding, JointBlock
 from twin_node.core.health.alerts import AlertBook
-from twin_node.core.twin import Twin
+from twin_node.core.twin import TwinCore
 
 WORN = Finding("wear", "friction", "warning", "worn", "a")
 
@@ -125,7 +125,9 @@ def test_a_new_unit_on_a_lone_joint_is_not_wear(tmp_path):
             block.t, 1, position=block.position[:, :1], effort=gain * block.effort[:, :1]
         )
 
-    twin = Twin(Robot(tmp_path).configure(urdf=None, tool_links=[], joints={"yaw": None}).config)
+    twin = TwinCore(
+        Robot(tmp_path).configure(urdf=None, tool_links=[], joints={"yaw": None}).config
+    )
     twin.begin_baseline()
     feed(twin, alone(work(0, 20))).close_baseline()
     feed(twin, alone(work(1, 70, rate=50), gain=4))
@@ -135,7 +137,7 @@ def test_a_new_unit_on_a_lone_joint_is_not_wear(tmp_path):
 
 def steady(folder, speed, torque):
     ratings = {"rated_torque": 40, "rated_speed": 2, "rated_life_hours": 7000}
-    twin, t = Twin(Robot(folder).configure({"ratings": ratings}).config), np.arange(501) / 50
+    twin, t = TwinCore(Robot(folder).configure({"ratings": ratings}).config), np.arange(501) / 50
     ones = np.ones((len(t), 3))
     signals = {"position": speed * t[:, None] * ones, "velocity": speed * ones}
     feed(twin, JointBlock.of(EPOCH + t, 3, effort=torque * ones + 1e-3 * t[:, None], **signals))

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from twin_node.common.errors import ConfigError
-from twin_node.core.twin import Twin
+from twin_node.core.twin import TwinCore
 from twin_node.model.config import Config, load_config
 
 ROOT = Path(__file__).parents[3]
@@ -62,7 +62,7 @@ def test_invisible_white_space_is_placed(tmp_path, encoding, blank, name):
 @pytest.mark.parametrize("path", sorted((ROOT / "config").glob("*.yaml")), ids=lambda p: p.name)
 def test_the_examples_make_a_twin(path):
     config = load_config(path)
-    assert len(Twin(config).condition().joints) == len(config.joints)
+    assert len(TwinCore(config).condition().joints) == len(config.joints)
 
 
 def test_every_key_is_documented():

@@ -27,7 +27,7 @@ MOST_CACHED = 2**20
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class MessageLayout:
     """The structure shared by one publisher's messages."""
 
     names: tuple[str, ...]
@@ -46,18 +46,18 @@ class Layouts:
 
     def __init__(self, joints: Sequence[str]) -> None:
         self._column = {name: column for column, name in enumerate(joints)}
-        self._last: dict[int, Layout] = {}  # By size.
-        self._known: dict[tuple[int, int], Layout] = {}
+        self._last: dict[int, MessageLayout] = {}  # By size.
+        self._known: dict[tuple[int, int], MessageLayout] = {}
         self._cached = 0
 
-    def of(self, raw: bytes) -> Layout:
+    def of(self, raw: bytes) -> MessageLayout:
         """Raises MalformedError unless these are the bytes of a JointState."""
         layout = self._last.get(len(raw))
         if layout is None or int.from_bytes(raw, "little") & layout.mask != layout.pattern:
             layout = self._last[len(raw)] = self._parse(raw)
         return layout
 
-    def _parse(self, raw: bytes) -> Layout:
+    def _parse(self, raw: bytes) -> MessageLayout:
         if len(raw) > LARGEST_STATE:
             raise MalformedError(f"is larger than {LARGEST_STATE >> 10} KiB")
         order, mask, at = byte_order(raw), bytearray(len(raw)), PREFIX + 8  # After the stamp.
@@ -95,7 +95,7 @@ class Layouts:
             doubles = (size - PREFIX) // 8
             index = self._index(names, arrays, absent=doubles)
             useful = bool((index != doubles).any())
-            self._known[key] = Layout(
+            self._known[key] = MessageLayout(
                 tuple(names), order, size, bits, pattern, doubles, index, useful
             )
             self._cached += size + index.nbytes

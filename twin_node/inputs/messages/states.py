@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from twin_node.common.signals import Array, Rows
 from twin_node.inputs.messages.cdr import PREFIX, MalformedError
-from twin_node.inputs.messages.joint_state import Layout, Layouts
+from twin_node.inputs.messages.joint_state import Layouts, MessageLayout
 
 MOST_OTHER_NAMES = 64
 """Unconfigured names remembered: enough for a user to recognise the robot."""
@@ -47,7 +47,7 @@ class StateDecoder:
 
     def _by_layout(
         self, raws: list[bytes], refuse: Callable[[MalformedError], None]
-    ) -> list[tuple[Layout, slice | list[int], NDArray[np.uint8]]]:
+    ) -> list[tuple[MessageLayout, slice | list[int], NDArray[np.uint8]]]:
         """Each layout, the numbers of its messages, and their bytes as the rows of a table."""
         if len(set(map(len, raws))) == 1 and (layout := self._shared(table := _table(raws))):
             return [(layout, slice(None), table)]
@@ -59,7 +59,7 @@ class StateDecoder:
                 refuse(error)
         return [(each, rows, _table([raws[r] for r in rows])) for each, rows in groups.items()]
 
-    def _shared(self, table: NDArray[np.uint8]) -> Layout | None:
+    def _shared(self, table: NDArray[np.uint8]) -> MessageLayout | None:
         """The one layout of all these messages, which is the usual case."""
         try:
             layout = self._layouts.of(table[0].tobytes())
@@ -73,7 +73,7 @@ def _table(raws: list[bytes]) -> NDArray[np.uint8]:
     return np.frombuffer(b"".join(raws), np.uint8).reshape(len(raws), len(raws[0]))
 
 
-def _read(layout: Layout, table: NDArray[np.uint8]) -> tuple[Array, Array]:
+def _read(layout: MessageLayout, table: NDArray[np.uint8]) -> tuple[Array, Array]:
     seconds = table[:, PREFIX : PREFIX + 4].view(layout.order + "i4")[:, 0]
     nanoseconds = table[:, PREFIX + 4 : PREFIX + 8].view(layout.order + "u4")[:, 0]
     doubles = table[:, PREFIX : PREFIX + 8 * layout.doubles].view(layout.order + "f8")

@@ -13,7 +13,7 @@ from twin_node.common.words import date, parse_time
 from twin_node.core.condition import JointCondition
 from twin_node.core.dynamics.fit import RUN_TO_RUN
 from twin_node.core.dynamics.identified import JointModel
-from twin_node.core.twin import Twin
+from twin_node.core.twin import TwinCore
 from twin_node.model.config import Config
 from twin_node.state.reader import Reader
 
@@ -64,7 +64,7 @@ def parse_when(text: str) -> When:
 def condition(config: Config, folder: Path, when: When) -> ExportedRobot:
     """Raises `TwinError`. Changes nothing, and works while the daemon runs."""
     with Reader(folder, config.robot) as reader:
-        twin = Twin(config, reader.state(config))
+        twin = TwinCore(config, reader.state(config))
     joints = twin.condition().joints
     if not any(own.model for own in joints.values()):
         raise StateError(f"{folder}: no joint has a baseline yet; see `twin status`")
@@ -90,7 +90,7 @@ def condition(config: Config, folder: Path, when: When) -> ExportedRobot:
 
 
 def _wear(
-    twin: Twin, own: JointCondition, shift: Estimate, when: When, notes: list[str]
+    twin: TwinCore, own: JointCondition, shift: Estimate, when: When, notes: list[str]
 ) -> tuple[Estimate, float]:
     """The friction shift and the backlash at that time, given today's `shift`."""
     if when == "baseline":

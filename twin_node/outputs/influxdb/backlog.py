@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from twin_node.common.records import Maintenance, Record
 from twin_node.model.config import Config
 from twin_node.outputs.influxdb import points
-from twin_node.outputs.influxdb.lines import Line
+from twin_node.outputs.influxdb.lines import EncodedPoint
 from twin_node.state import tables
 from twin_node.state.reader import Reader
 
@@ -19,7 +19,7 @@ class UploadBatch(NamedTuple):
     table: str
     rows: int
     cursor: int  # Of the last row.
-    lines: list[Line]
+    lines: list[EncodedPoint]
 
 
 class Backlog:
@@ -54,13 +54,13 @@ class Backlog:
         days = self._db.execute(query, (cursor,))
         return min((first for day, count, first in days if count > accounted[day]), default=None)
 
-    def _alerts(self, rows: list[Any]) -> list[Line]:
+    def _alerts(self, rows: list[Any]) -> list[EncodedPoint]:
         return [points.alert(self.robot, began, json.loads(body)) for _, _, began, body in rows]
 
-    def _maintenance(self, rows: list[Any]) -> list[Line]:
+    def _maintenance(self, rows: list[Any]) -> list[EncodedPoint]:
         return [points.maintenance(self.robot, n, Maintenance._make(rest)) for n, *rest, _ in rows]
 
-    def _history(self, rows: list[Any]) -> list[Line]:
+    def _history(self, rows: list[Any]) -> list[EncodedPoint]:
         """The records, and anew the roll-up of each hour that one of them falls in."""
         records = [Record._make(row[1:]) for row in rows]
         lines = [points.minute(self.robot, record) for record in records]

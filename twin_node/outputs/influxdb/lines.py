@@ -17,7 +17,7 @@ LONGEST_TEXT = 4000
 """Characters of a string field. At ten bytes each, that is within InfluxDB's 64 kB."""
 
 
-class Line(NamedTuple):
+class EncodedPoint(NamedTuple):
     """A point. A server holds one for each series and stamp, however often it is written."""
 
     text: str
@@ -29,7 +29,7 @@ class Line(NamedTuple):
         return re.split(r"(?<!\\) ", self.text, maxsplit=1)[0]
 
 
-def line(measurement: str, tags: Mapping[str, str], fields: Fields, stamp: int) -> Line:
+def line(measurement: str, tags: Mapping[str, str], fields: Fields, stamp: int) -> EncodedPoint:
     """A field that is None or not finite is left out."""
     point = Point(measurement).time(stamp)
     for key, name in tags.items():
@@ -39,10 +39,10 @@ def line(measurement: str, tags: Mapping[str, str], fields: Fields, stamp: int) 
             value = printable(value[:LONGEST_TEXT])
         # A field keeps its first type for good, so a whole number must not go as an integer.
         point.field(key, float(value) if type(value) is int else value)
-    return Line(point.to_line_protocol(), stamp)
+    return EncodedPoint(point.to_line_protocol(), stamp)
 
 
-def body(lines: list[Line]) -> bytes:
+def body(lines: list[EncodedPoint]) -> bytes:
     return "".join(f"{each.text}\n" for each in lines).encode()
 
 

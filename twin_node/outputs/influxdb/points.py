@@ -11,7 +11,7 @@ from typing import Any
 
 from twin_node.common.records import Maintenance, Record
 from twin_node.model.config.robot import Limits
-from twin_node.outputs.influxdb.lines import Fields, Line, known, line, tag
+from twin_node.outputs.influxdb.lines import EncodedPoint, Fields, known, line, tag
 
 MINUTES, HOURS = "twin_minute", "twin_hour"
 ALERTS, MAINTENANCE = "twin_alert", "twin_maintenance"
@@ -19,11 +19,11 @@ ALERTS, MAINTENANCE = "twin_alert", "twin_maintenance"
 _NS = 10**9
 
 
-def minute(robot: str, record: Record) -> Line:
+def minute(robot: str, record: Record) -> EncodedPoint:
     return _condition(MINUTES, 60, robot, record, {})
 
 
-def hour(robot: str, records: Sequence[Record], limits: Limits) -> Line:
+def hour(robot: str, records: Sequence[Record], limits: Limits) -> EncodedPoint:
     """One joint's hour: its last record, with heat and torque taken over all of them."""
     heat = [r.temperature for r in records if r.temperature is not None]
     squares = [r.rms_torque * r.rms_torque for r in records if r.rms_torque is not None]
@@ -35,7 +35,7 @@ def hour(robot: str, records: Sequence[Record], limits: Limits) -> Line:
     return _condition(HOURS, 3600, robot, whole, more)
 
 
-def alert(robot: str, began: float, alert: Mapping[str, Any]) -> Line:
+def alert(robot: str, began: float, alert: Mapping[str, Any]) -> EncodedPoint:
     """Every field is always given. The robot is the only tag, as the search for open alerts
     visits each series in every week that there has been.
     """
@@ -50,7 +50,7 @@ def alert(robot: str, began: float, alert: Mapping[str, Any]) -> Line:
     return line(ALERTS, {"robot": robot}, fields, _apart(began, alert["id"]))
 
 
-def maintenance(robot: str, number: int, event: Maintenance) -> Line:
+def maintenance(robot: str, number: int, event: Maintenance) -> EncodedPoint:
     """Grafana draws an annotation's text as HTML, so there is a field that is safe for that."""
     text = f"{event.action} {event.joint}" + (f": {event.note}" if event.note else "")
     fields: Fields = {"action": event.action, "note": event.note, "done": event.time}
@@ -60,7 +60,9 @@ def maintenance(robot: str, number: int, event: Maintenance) -> Line:
     )
 
 
-def _condition(measurement: str, period: int, robot: str, record: Record, more: Fields) -> Line:
+def _condition(
+    measurement: str, period: int, robot: str, record: Record, more: Fields
+) -> EncodedPoint:
     """Stamped with the period's start. A field cannot be unset, so `unknown` names the void."""
     fields = dict(zip(Record._fields[2:], record[2:], strict=True))
     unknown = " ".join(name for name, value in fields.items() if not known(value))

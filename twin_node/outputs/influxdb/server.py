@@ -18,7 +18,7 @@ from influxdb_client.rest import ApiException
 from twin_node.common.errors import TwinError
 from twin_node.common.words import printable
 from twin_node.model.config.influxdb import InfluxConfig, server_address
-from twin_node.outputs.influxdb.lines import Line, body, tag
+from twin_node.outputs.influxdb.lines import EncodedPoint, body, tag
 from twin_node.outputs.influxdb.tokens import read_token
 
 TIMEOUT = 15.0
@@ -70,7 +70,7 @@ class Server:
         if self._client:
             self._client.close()
 
-    def write(self, lines: list[Line]) -> list[tuple[Line, str]]:
+    def write(self, lines: list[EncodedPoint]) -> list[tuple[EncodedPoint, str]]:
         """Returns the lines that are refused for good, with the reason. The rest are stored."""
         answer = self._post(body(lines))
         if answer.status == 404 and "database not found" in self._reason(answer):

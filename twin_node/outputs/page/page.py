@@ -21,7 +21,7 @@ _URGENCY = {"critical": 0, "warning": 1, "info": 2, "sound": 2, "unknown": 3}
 
 
 @dataclass(frozen=True)
-class _Joint:
+class _JointView:
     name: str
     anchor: str
     status: dict[str, Any]
@@ -97,7 +97,7 @@ def _joint(
     details: dict[str, Any],
     alerts: list[dict[str, Any]],
     events: list[Maintenance],
-) -> _Joint:
+) -> _JointView:
     own, more, history = status["joints"][name], details["joints"][name], sampled(reader, name)
     sensors = {key: each for key, each in status["sensors"].items() if each["joint"] == name}
     events = [event for event in events if event.joint == name]
@@ -115,7 +115,7 @@ def _joint(
         plots.trend(history, "correction", f"Correction at working speed, {torque}", 1),
         plots.trend(history, "rms_torque", f"Load, {torque} RMS", 1),
     ]
-    return _Joint(
+    return _JointView(
         name,
         anchor,
         own,

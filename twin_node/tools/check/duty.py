@@ -10,7 +10,7 @@ from twin_node.common.errors import RecordingError
 from twin_node.common.signals import Array, Batch, Rows
 from twin_node.core.compensation.curves import sliding
 from twin_node.core.dynamics.motion import Differentiator
-from twin_node.core.twin import Twin
+from twin_node.core.twin import TwinCore
 from twin_node.inputs.recordings import open_recording
 from twin_node.inputs.stream import Step, Stream
 from twin_node.model.robot import declared_friction
@@ -28,7 +28,7 @@ class Duty(Rows):
     ideal: Array  # As the bare URDF has it.
 
 
-def duty_of(twin: Twin, path: Path) -> Duty:
+def duty_of(twin: TwinCore, path: Path) -> Duty:
     """The twin learns nothing from it. Raises `RecordingError`."""
     config, blocks, values = twin.config, list[Duty](), 0
     stream = Stream(config, [joint.rotary for joint in twin.robot.joints], live=True)

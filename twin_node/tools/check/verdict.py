@@ -8,7 +8,7 @@ from twin_node.common.signals import Array, Estimate
 from twin_node.core.condition import JointCondition
 from twin_node.core.dynamics.temperature import TYPICAL, losses
 from twin_node.core.health.usage import NEAR_PEAK
-from twin_node.core.twin import Twin
+from twin_node.core.twin import TwinCore
 from twin_node.model.physics.gearbox import wind_up
 from twin_node.model.physics.motor import envelope
 from twin_node.model.physics.wear import catalogue_rate
@@ -53,7 +53,7 @@ class Verdict:
     passed: list[str] = field(default_factory=list)  # The ratings, in words.
 
 
-def judge(twin: Twin, duty: Duty) -> dict[str, Verdict]:
+def judge(twin: TwinCore, duty: Duty) -> dict[str, Verdict]:
     air, joints = twin.config.ambient_temperature, twin.condition().joints.values()
     return {own.joint.name: _judge(own, j, duty, air) for j, own in enumerate(joints)}
 

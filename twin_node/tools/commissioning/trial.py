@@ -8,7 +8,7 @@ import numpy as np
 
 from twin_node.common.signals import Array, Batch, Motion
 from twin_node.core.condition import Condition
-from twin_node.core.twin import Twin
+from twin_node.core.twin import TwinCore
 from twin_node.model.config import Config
 from twin_node.model.robot import RobotDescription
 
@@ -40,7 +40,7 @@ class Trial:
 
     @classmethod
     def of(cls, config: Config, batches: Iterable[Batch]) -> "Trial":
-        twin, kept, steps = Twin(config, live=True), list[Motion](), list[Array]()
+        twin, kept, steps = TwinCore(config, live=True), list[Motion](), list[Array]()
 
         def keep(motion: Motion) -> None:
             steps.append(motion.dt)

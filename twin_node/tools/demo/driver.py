@@ -19,7 +19,7 @@ TEMPERATURE_EVERY = 125
 """Control cycles: twice a second."""
 
 
-class Driver:
+class DemoDriver:
     """Its node must be spun, for the corrections to arrive."""
 
     def __init__(self, node: Any, config: Config) -> None:

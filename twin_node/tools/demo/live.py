@@ -30,13 +30,13 @@ def run_live(life: Life, config: Config, folder: Path, seconds: float | None) ->
     os.environ["ROS_DOMAIN_ID"] = str(DOMAINS[os.getpid() % len(DOMAINS)])
     os.environ.pop("ROS_STATIC_PEERS", None)
     from twin_node.ros.transport import connected
-    from twin_node.tools.demo.driver import Driver
+    from twin_node.tools.demo.driver import DemoDriver
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Or the twin would be left running.
     errors: list[Array] = []
     namespace = "--ros-args", "-r", f"__ns:=/demo_{os.getpid()}"
     with _twin(folder, namespace) as twin, connected("simulated_arm", namespace) as transport:
-        driver, deadline = Driver(transport.node, config), time.monotonic() + TIMEOUT
+        driver, deadline = DemoDriver(transport.node, config), time.monotonic() + TIMEOUT
         while not driver.connected:
             if twin.poll() is not None or time.monotonic() > deadline:
                 raise TwinError("the twin's nodes did not come up; their reason is above")

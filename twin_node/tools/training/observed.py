@@ -11,7 +11,7 @@ from twin_node.model.physics.friction import Friction, smooth_sign
 from twin_node.sim import Spec
 from twin_node.sim.backend import map_leaves
 from twin_node.tools.training.sampler import Sampler
-from twin_node.tools.training.trials import Trial
+from twin_node.tools.training.trials import PairedRun
 from twin_node.tools.training.units import Units
 
 
@@ -24,7 +24,7 @@ class Observed:
     late: Array  # What the expected torque misses besides the excess, as its acceleration lags.
 
 
-def observe(units: Units, trial: Trial, sampler: Sampler) -> Observed:
+def observe(units: Units, trial: PairedRun, sampler: Sampler) -> Observed:
     """Besides the fit's errors, there is torque that neither it nor the simulator has a law for."""
     each, velocity = Sampler((2, *sampler.shape), sampler.rng), trial.velocity
     sliding = np.square(velocity[:, 0]).sum(axis=0) / abs(velocity[:, 0]).sum(axis=0)

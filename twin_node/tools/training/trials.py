@@ -15,7 +15,7 @@ WARM_UP = 0.5
 
 
 @dataclass(frozen=True)
-class Trial:
+class PairedRun:
     """What was recorded at baseline and now, as (samples, 2, joints, 1)."""
 
     t: Array
@@ -29,7 +29,7 @@ class Trial:
     link_inertia: Array  # (2, joints, 1), payload included.
 
 
-def run(units: Units, sampler: Sampler, rate: float, dt: float, seconds: float) -> Trial:
+def run(units: Units, sampler: Sampler, rate: float, dt: float, seconds: float) -> PairedRun:
     """Simulate in steps of `dt`, and record at `rate` Hz. `sampler` has the shape (joints, 1)."""
     spec, each = units.spec, Sampler((2, *sampler.shape), sampler.rng)
     t = np.arange(round((WARM_UP + seconds) / dt)) * dt
@@ -73,7 +73,7 @@ def run(units: Units, sampler: Sampler, rate: float, dt: float, seconds: float) 
             rows[:, kept.index(k)] = *sensed, position[k], command, gravity
     position, velocity, effort, temperature, reference, command, gravity = rows
     t = np.arange(len(kept)) / rate
-    return Trial(t, position, velocity, effort, temperature, reference, command, gravity, link)
+    return PairedRun(t, position, velocity, effort, temperature, reference, command, gravity, link)
 
 
 def _program(t: Array, speed: Array, sampler: Sampler, each: Sampler) -> Array:

@@ -28,7 +28,7 @@ _SLOWEST_ABSOLUTE = 100.0  # s a row. So do microseconds since boot, at up to 10
 
 
 @dataclass(frozen=True)
-class Clock:
+class TimeBase:
     """Unix time = tick·(stamp − origin) + zero."""
 
     tick: float
@@ -41,7 +41,7 @@ class Clock:
             return (stamps - self.origin) * self.tick + self.zero
 
 
-def find_clock(stamps: Array, tick: float | None, start: float | None, where: str) -> Clock:
+def find_clock(stamps: Array, tick: float | None, start: float | None, where: str) -> TimeBase:
     """The clock of a table, from its first finite stamps, of which a few may be strays.
 
     `tick` is the seconds per unit if the table or the mapping states it, and `where` names the
@@ -63,7 +63,7 @@ def find_clock(stamps: Array, tick: float | None, start: float | None, where: st
             )
     if since_epoch:
         dated = stamps[(stamps >= EARLIEST / seconds) & (stamps < typical + LONG_PAUSE / seconds)]
-        return Clock(seconds, 0.0, 0.0, float(dated[0] * seconds))
+        return TimeBase(seconds, 0.0, 0.0, float(dated[0] * seconds))
     if abs(typical) * seconds >= EARLIEST:
         raise TableError(f"{where} is no date from 2000 to 2099; check the column and its unit")
     if start is None:
@@ -72,7 +72,7 @@ def find_clock(stamps: Array, tick: float | None, start: float | None, where: st
         )
     if not math.isfinite(start):
         raise TableError(f"--start must be a Unix time in seconds, not {start}")
-    return Clock(seconds, float(stamps[abs(stamps) < EARLIEST / seconds][0]), start, start)
+    return TimeBase(seconds, float(stamps[abs(stamps) < EARLIEST / seconds][0]), start, start)
 
 
 def read_dates(cells: Sequence[str], zone_name: str | None) -> Array:

@@ -13,7 +13,7 @@ from twin_node.inputs.recordings.tables.header import find_columns
 from twin_node.inputs.recordings.tables.layout import BATCH_ROWS
 from twin_node.inputs.recordings.tables.lines import HEAD_LINES, Line, blocks
 from twin_node.inputs.recordings.tables.mapping import maps_one_column
-from twin_node.inputs.recordings.tables.parser import Cells
+from twin_node.inputs.recordings.tables.parser import TextCells
 from twin_node.inputs.recordings.tables.problems import Dropped, TableError, assumed, naming, quoted
 from twin_node.model.config import Config
 from twin_node.model.config.table import TableConfig
@@ -89,7 +89,7 @@ class DelimitedTable:
     ) -> tuple[list[int], Array, Array]:
         """Which lines hold a sample, with their stamps and their values as (rows, sources)."""
         time, columns = self._layout.time, self._layout.columns
-        cells = Cells(lines, self._delimiter, self._width, columns)
+        cells = TextCells(lines, self._delimiter, self._width, columns)
         values, faulty = cells.numbers(self._columns, self._decimal)
         stamps = before + np.arange(len(lines), dtype=float)  # A broken row still takes its turn.
         if time is not None:

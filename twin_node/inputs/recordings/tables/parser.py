@@ -16,7 +16,7 @@ _MISSING = r"(?i)^(|-|na|#?n/a|null|none)$"
 _SPELLINGS = {"−": "-", "\u00a0": "", "\u202f": "", "_": ""}  # The last three group digits.
 
 
-class Cells:
+class TextCells:
     """The cells in `columns` of these lines. A row that is not `width` long is made so."""
 
     def __init__(self, lines: Sequence[Line], delimiter: str, width: int, columns: Sequence[int]):

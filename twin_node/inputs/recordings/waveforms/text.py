@@ -9,7 +9,7 @@ import numpy as np
 from twin_node.common.signals import Array
 from twin_node.inputs.recordings.tables.dialect import find_decimal, find_delimiter, is_blank, split
 from twin_node.inputs.recordings.tables.lines import HEAD_LINES, blocks
-from twin_node.inputs.recordings.tables.parser import Cells, to_numbers
+from twin_node.inputs.recordings.tables.parser import TextCells, to_numbers
 from twin_node.inputs.recordings.tables.problems import TableError, quoted
 
 _UNIT = re.compile(r"[\[(]?([mµμun]?s|sec|m?[gV]|m/s\^?[2²])[\])]?")
@@ -35,7 +35,7 @@ def read_columns(path: Path) -> dict[str, Array]:
     parts, broken, width = [], "", len(rows[shapes.index(wanted)])
     for block, _ in blocks(path, None, 10_000):
         lines = [ln for ln in block if ln >= head[first] and not is_blank(ln.text, delimiter)]
-        values, is_text = Cells(lines, delimiter, width, wanted).numbers(wanted, decimal)
+        values, is_text = TextCells(lines, delimiter, width, wanted).numbers(wanted, decimal)
         worded, filled = np.any(is_text, axis=1), ~np.isnan(values).all(axis=1)
         for row in np.flatnonzero(worded | filled) if broken or worded.any() else ():
             if worded[row]:  # The header again, or a footer unless samples follow.
