@@ -81,13 +81,28 @@ class ThermalState(Stored):
     housing: float
 
 
+class HealthyLawState(Stored):
+    own: Array  # The joint's parameters with no shift. The next three are its baseline's.
+    temperature: float
+    observed: float
+    noise: float
+    sd: float  # Of its level, if it was itself carried over.
+    effort_scales: tuple[float, float | None]
+
+
+class CarriedState(Stored):
+    shift: float  # As last estimated.
+    sd: float
+    law: HealthyLawState | None  # Format 1 did not keep the scale of its torques.
+
+
 class JointDynamicsState(Stored):
     thermal: ThermalState
     seconds: dict[str, float]  # By what became of the samples.
     typical_load: float
     link_inertia: float
     measured_temperature: float
-    friction_shift: Measured | None  # It outlasts the chain's model.
+    friction: CarriedState | None  # It outlasts the chain's model.
 
 
 class DynamicsState(Stored):

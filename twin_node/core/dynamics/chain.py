@@ -3,15 +3,18 @@
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from twin_node.common.signals import Array, Mask
 from twin_node.core.dynamics.bins import BIN, Bins
+from twin_node.core.dynamics.carry import shift_now
 from twin_node.core.dynamics.collector import BaselineCollector
-from twin_node.core.dynamics.edits import Edit, body_of
+from twin_node.core.dynamics.edits import Edit, body_of, scales_of
 from twin_node.core.dynamics.ekf import Ekf
 from twin_node.core.dynamics.identify import identify
+from twin_node.core.dynamics.innovation import FRICTION_STEP
 from twin_node.model.robot import Chain
-from twin_node.state.schema import ChainState
+from twin_node.state.schema import CarriedState, ChainState
 
 USES = ("baseline", "learned", "standstill", "saturation", "contact", "missing")
 """What can become of a joint's samples."""
@@ -31,8 +34,7 @@ class ChainEstimator:
         self.declared = False  # All that comes is baseline, until `close_baseline`.
         self.collector = BaselineCollector(len(joints))
         self.ekf: Ekf | None = None
-        # The friction shift and its standard deviation, of joints whose model an edit has voided.
-        self.carried: Array = np.full((2, len(joints)), np.nan)
+        self.carried: dict[int, CarriedState] = {}  # Of the joints whose model an edit has voided.
 
     @property
     def known(self) -> Mask:
@@ -73,11 +75,18 @@ class ChainEstimator:
     def forget(self, joints: Mask) -> None:
         """Let these joints make a new baseline from their next motion."""
         self.collector.forget(joints)
-        self.carried[:, joints] = np.nan
+        self.carried = {j: each for j, each in self.carried.items() if not joints[j]}
         if self.ekf and (remaining := self.known & ~joints).any():
             self.ekf.baseline = replace(self.ekf.baseline, known=remaining)
         else:
             self.ekf = None
+
+    def expect_step(self, joints: Mask) -> None:
+        """Let these joints' friction change at once, as after a regreasing."""
+        if self.ekf:
+            self.ekf.expect_step(joints)
+        for j, each in self.carried.items():
+            self.carried[j] = structs.replace(each, sd=np.hypot(each.sd, joints[j] * FRICTION_STEP))
 
     def state(self) -> ChainState:
         names = tuple(joint.name for joint in self.chain.joints)
@@ -94,8 +103,14 @@ class ChainEstimator:
         if not joints.any():
             return
         (bins, load), body = self.collector.gathered(), self.chain.body
-        shift, sd = np.nan_to_num(self.carried)
         found = identify(bins, (bins.direction != 0) & joints, body, load if self.ekf else None)
+        if not self.ekf:
+            rows = body.regressor(bins.position, bins.velocity, bins.acceleration)
+            load = np.nan_to_num(rows) @ found.inertial
+        shift, sd = np.zeros((2, len(joints)))
+        for j in self.carried.keys() & set(np.flatnonzero(joints).tolist()):
+            scales = scales_of(self.chain.joints[j])
+            shift[j], sd[j] = shift_now(self.carried.pop(j), found, j, bins, load, scales)
         baseline = found.rewound(shift, sd)
         if self.ekf:
             self.ekf.adopt(self.ekf.baseline.adopting(baseline, joints), joints)
@@ -104,4 +119,3 @@ class ChainEstimator:
             self.ekf = Ekf(baseline, body)
             self.collector.forget(np.ones_like(joints))  # The others' bins lack their load.
         self.ekf.start_at(shift, joints)
-        self.carried[:, joints] = np.nan

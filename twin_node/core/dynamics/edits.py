@@ -6,8 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from twin_node.common.signals import Array, Mask
-from twin_node.model.robot import Chain
+from twin_node.model.robot import Chain, Joint
 from twin_node.state.schema import BodyState, ChainState
+
+Scales = tuple[float, float | None]
+"""A joint's `torque_per_effort` and `torque_per_ampere`."""
 
 
 @dataclass(frozen=True)
@@ -19,8 +22,17 @@ class Edit:
     rescaled: Mask  # The joints whose effort has another scale.
 
 
+def scales_of(joint: Joint) -> Scales:
+    return joint.config.torque_per_effort, joint.config.torque_per_ampere
+
+
+def scale_ratio(then: Scales, now: Scales) -> float:
+    """How many times the torque the same sample now stands for. Effort goes before current."""
+    return next((b / a for a, b in zip(then, now, strict=True) if a and b and a != b), 1.0)
+
+
 def body_of(chain: Chain) -> BodyState:
-    scales = [(j.config.torque_per_effort, j.config.torque_per_ampere) for j in chain.joints]
+    scales = [scales_of(joint) for joint in chain.joints]
     return BodyState(scales, chain.body.nominal, chain.body.geometry, chain.body.attachments)
 
 
@@ -35,9 +47,9 @@ def edit_of(state: ChainState, chain: Chain) -> Edit | None:
     same_form = then.nominal.shape == now.nominal.shape and _alike(then.geometry, now.geometry)
     if not (same_joints and same_form):
         return None
-    rescaled = [a != b for a, b in zip(then.effort_scales, now.effort_scales, strict=True)]
+    ratios = np.array([*map(scale_ratio, then.effort_scales, now.effort_scales)])
     same_tools = _alike(then.attachments, now.attachments)
-    return Edit(now.nominal - then.nominal, same_tools, np.array(rescaled))
+    return Edit(now.nominal - then.nominal, same_tools, ratios != 1)
 
 
 def _alike(a: Array, b: Array) -> bool:

@@ -10,14 +10,14 @@ from twin_node.common.signals import Array, Estimate, Mask, Motion, Unknown
 from twin_node.core.dynamics.baseline import warming
 from twin_node.core.dynamics.bins import Binner, Bins
 from twin_node.core.dynamics.chain import USES, ChainEstimator
-from twin_node.core.dynamics.edits import edit_of
+from twin_node.core.dynamics.edits import edit_of, scales_of
 from twin_node.core.dynamics.fit import Fit
 from twin_node.core.dynamics.joint_model import friction_law
 from twin_node.core.dynamics.prediction import Prediction, predict, rigid_load
 from twin_node.core.dynamics.temperature import ThermalObserver
 from twin_node.model.physics.friction import Friction
 from twin_node.model.robot import RobotDescription
-from twin_node.state.schema import ChainState, DynamicsState, JointDynamicsState
+from twin_node.state.schema import CarriedState, ChainState, DynamicsState, JointDynamicsState
 
 LOAD_TIME = 10.0
 """Seconds of motion over which the typical load and inertia are averaged: a cycle or two."""
@@ -37,7 +37,7 @@ class Estimator:
         self._thermal = ThermalObserver(joints, ambient)
         self.chains = [ChainEstimator(chain) for chain in robot.chains]
         self._outdated: list[ChainState] = []  # Kept until replaced, in case the edit is undone.
-        self._unmodelled: Array = np.full((2, len(joints)), np.nan)  # Their last known `shift`.
+        self._unmodelled: dict[int, CarriedState] = {}  # Of the joints that are in no chain now.
         self.uses = np.zeros((len(USES), len(joints)))  # Seconds since each joint's baseline began.
         self.latest = self.uses.copy()  # The same, of the last block alone.
         self.typical_load = np.zeros(len(joints))  # Nm, the mean size while moving.
@@ -50,10 +50,10 @@ class Estimator:
     @property
     def shift(self) -> Array:
         """(2, joints): friction shift and its standard deviation; tracked, carried or else NaN."""
-        shift = self._unmodelled.copy()
-        for each in self.chains:
-            shift[:, each.chain.columns] = each.carried
-        return np.where(self.fit.known, [self.fit.shift, self.fit.shift_sd], shift)
+        shift = np.array([self.fit.shift, self.fit.shift_sd])
+        for j, each in self._carried().items():
+            shift[:, j] = each.shift, each.sd
+        return shift
 
     @property
     def temperature(self) -> Array:
@@ -152,30 +152,32 @@ class Estimator:
             joints = reset.joints[each.chain.columns]
             if anew and joints.any():
                 each.forget(joints)
-            elif each.ekf:
-                each.ekf.expect_step(joints)
-        self.uses[:, anew], self._unmodelled[:, anew] = 0, np.nan
+            elif each.ekf or reset.reason == "regrease":
+                each.expect_step(joints)
+        self.uses[:, anew] = 0
+        self._unmodelled = {j: each for j, each in self._unmodelled.items() if j not in anew}
         self._outdated = self._not_of({self._names[j] for j in anew})
         self._refit()
 
     def state(self) -> DynamicsState:
-        joints = {}
-        for j, (name, (shift, sd)) in enumerate(zip(self._names, self.shift.T, strict=True)):
+        joints, carried, fit = {}, self._carried(), self.fit
+        for j, name in enumerate(self._names):
             seconds = dict(zip(USES, self.uses[:, j], strict=True))
             recent = self.typical_load[j], self.link_inertia[j], self.measured[j]
-            known = (shift, sd) if np.isfinite(shift) else None
+            known = fit.carried(j, scales_of(self.joints[j])) if fit.known[j] else carried.get(j)
             joints[name] = JointDynamicsState(self._thermal.state(j), seconds, *recent, known)
         outdated = self._not_of(set(compress(self._names, self.fit.known)))
         return DynamicsState([*outdated, *(c.state() for c in self.chains)], joints, self.trusted)
 
     def load(self, state: DynamicsState) -> None:
         """A joint whose model no longer holds carries its friction shift over to the next one."""
-        shift = self._unmodelled
         for j, own in stored(self._names, state.joints):
             self._thermal.load(j, own.thermal)
             self.uses[:, j] = [own.seconds[use] for use in USES]
             self.typical_load[j], self.link_inertia[j] = own.typical_load, own.link_inertia
-            self.measured[j], shift[:, j] = own.measured_temperature, own.friction_shift or np.nan
+            self.measured[j] = own.measured_temperature
+            if own.friction:
+                self._unmodelled[j] = own.friction
         self.trusted, unused = state.trusted, list(state.chains)
         for each in self.chains:
             columns = each.chain.columns
@@ -186,12 +188,18 @@ class Estimator:
                     if not (edit.rescaled.any() and self.trusted):
                         each.load(unused.pop(i), edit)
                         break
-            carried = np.isfinite(shift[0, columns]) & ~each.known
+            for i, j in enumerate(columns):
+                if (friction := self._unmodelled.pop(j, None)) and not each.known[i]:
+                    each.carried[i] = friction
+            carried = np.isin(range(len(columns)), list(each.carried))
             self.lost[columns] = carried & (not self.trusted)
             self.uses[:, columns] *= each.known | each.collector.seconds.any(axis=0) | ~carried
-            each.carried = np.where(carried, shift[:, columns], np.nan)
         self._outdated = [chain for chain in unused if chain.ekf]
         self._refit()
+
+    def _carried(self) -> dict[int, CarriedState]:
+        waiting = {c.chain.columns[i]: own for c in self.chains for i, own in c.carried.items()}
+        return self._unmodelled | waiting
 
     def _refit(self) -> None:
         self.fit = Fit.of(self.chains, len(self.joints))

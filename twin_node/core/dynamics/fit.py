@@ -7,8 +7,10 @@ import numpy as np
 
 from twin_node.common.signals import Array, Mask
 from twin_node.core.dynamics.chain import ChainEstimator
+from twin_node.core.dynamics.edits import Scales
 from twin_node.core.dynamics.ekf import Ekf
 from twin_node.core.dynamics.joint_model import COUNT, Parameters
+from twin_node.state.schema import CarriedState, HealthyLawState
 
 RUN_TO_RUN = 0.025
 """How much a healthy joint's friction differs between runs, however long each is watched."""
@@ -25,11 +27,12 @@ class Fit:
     known: Mask
     now: Parameters
     identified: Parameters  # As the baseline gave them, before later motion refined them.
-    speed: Array  # These five are the baseline's.
+    speed: Array  # These six are the baseline's.
     friction: Array
     temperature: Array
     observed: Array
     noise: Array
+    carried_sd: Array
     shift: Array  # Of the whole friction, then of its lubricant part and of its dry part.
     shift_sd: Array
     damping: Array
@@ -42,6 +45,12 @@ class Fit:
         """The joints as at baseline."""
         none = 0 * self.shift
         return self.now._replace(shift=none, damping=none, temperature_bias=none)
+
+    def carried(self, j: int, scales: Scales) -> CarriedState:
+        """All that a known joint's next model would need of this one."""
+        own, warmth = np.array(self.then)[:, j], (self.temperature[j], self.observed[j])
+        law = HealthyLawState(own, *warmth, self.noise[j], self.carried_sd[j], scales)
+        return CarriedState(self.shift[j], self.shift_sd[j], law)
 
     @classmethod
     def of(cls, chains: Sequence[ChainEstimator], joints: int) -> "Fit":
@@ -56,7 +65,7 @@ class Fit:
 def _rows(ekf: Ekf) -> Array:
     ref = ekf.baseline
     rows = [*ekf.parameters, *ref.own]
-    rows += [ref.speed, ref.friction, ref.temperature, ref.observed, ref.noise]
+    rows += [ref.speed, ref.friction, ref.temperature, ref.observed, ref.noise, ref.carried_sd]
     parting = PARTING * ekf.parameters.shift
     for share, unseen in ((ref.lubricant_share, 0.0), (1.0, parting), (0.0, parting)):
         shift, sd = ekf.shift(share)

@@ -110,7 +110,9 @@ def _dynamics(old: _Old, shift: _Old) -> _Old:
     return _named("typical_load link_inertia measured_temperature", old["recent"]) | {
         "thermal": _named("time assumed_torque winding housing", old["thermal"]["state"]),
         "seconds": _named("baseline learned standstill saturation contact missing", old["uses"]),
-        "friction_shift": (shift["value"], shift["sd"]) if "sd" in shift else None,
+        "friction": {"shift": shift["value"], "sd": shift["sd"], "law": None}
+        if "sd" in shift
+        else None,
     }
 
 
