@@ -7,6 +7,8 @@ import pytest
 from plant import JOINTS, URDF, work, write_csv
 
 from twin_node.common.errors import ConfigError
+from twin_node.common.signals import Finding
+from twin_node.state.session import Session
 
 OWN = {"gear_ratio": 100, "max_correction": 6.0}
 GRIPPER = URDF.replace(
@@ -91,6 +93,48 @@ def test_the_shift_is_carried_over_to_a_new_model_and_goes_on_from_there(worn, e
     assert wear(worn) == still_worn(shift=0.43)
 
 
+@pytest.mark.parametrize("scale", [1, 1.2])
+@pytest.mark.parametrize("lift", [0.45, 0.0], ids=["worn further", "regreased"])
+def test_what_happened_to_a_joint_since_the_last_data_is_not_lost_to_an_edit(worn, lift, scale):
+    edit(worn, gravity=[0, 0, -9.8], joint={"torque_per_effort": scale})
+    if not lift:
+        worn("maintenance", "regrease", "lift")
+    run(worn, 16, 100, lift=lift)
+    assert wear(worn) == (pytest.approx([0, lift, 0], abs=0.04), [(1, "lift")] if lift else [])
+
+
+def test_a_new_unit_of_the_driver_that_is_declared_at_once_is_no_wear(worn):
+    edit(worn, joint={"torque_per_effort": 10})
+    run(worn, 6, 100, gain=0.1)
+    assert wear(worn) == still_worn()
+
+
+def test_an_alert_that_can_no_longer_be_judged_stays_open_and_says_so(worn):
+    edit(worn, joint={"torque_sensor": "link"})
+    assert [run(worn, day, 2).code for day in (6, 7)] == [0, 0]
+    (alert,) = worn.status()["alerts"]
+    assert (alert["cleared"], alert["message"].count("no longer be measured: its torque")) == (
+        None,
+        1,
+    )
+
+
+def test_a_sensors_warning_outlasts_the_sensor_and_its_name(worn):
+    sensor = {"joint": "yaw", "topic": "accel", "rate_hz": 2000}
+    edit(worn, vibration={"old": sensor})
+    with Session(worn.config, worn.state) as session:
+        session.twin.troubles["pit"] = [Finding("wear", "vibration", "warning", "", "yaw", "old")]
+        session.twin.flush()
+        session.save()
+    edit(worn, vibration={"new": sensor})
+    assert "Under the name old it would go on" in run(worn, 6, 2).err
+    edit(worn, vibration={"old": sensor | {"joint": "bend"}})
+    assert "and this joint's friction shift" in run(worn, 6, 2).err
+    edit(worn, vibration={"new": sensor | {"joint": "bend"}})
+    assert run(worn, 6, 2).code == 0
+    assert wear(worn)[1] == [(1, "lift"), (2, "yaw")]
+
+
 def test_an_added_joint_costs_the_others_nothing(robot, worn):
     edit(worn, FINGER, joints=dict.fromkeys([*JOINTS, "finger"], OWN))
     path = write_csv(worn.folder / "run.csv", work(6, 80, shift=[0, 0.3, 0], celsius=30))
@@ -151,6 +195,17 @@ def test_prefixed_names_start_from_zero_only_when_asked(worn):
     edit(worn)
     assert run(worn, 7).code == 0
     assert wear(worn)[0] == still_worn()[0]
+
+
+def test_names_are_swapped_through_a_spare_one(worn):
+    names = list(JOINTS)
+    for day, (j, new) in enumerate([(1, "spare"), (2, "lift"), (1, "bend")], 6):
+        old, names[j] = names[j], new
+        given = dict(zip(JOINTS, names, strict=True))
+        urdf = re.sub(r'(?<=<joint name=")(lift|bend)', lambda m, to=given: to[m[1]], URDF)
+        edit(worn, urdf, joints=dict.fromkeys(names, OWN) | {new: OWN | {"renamed_from": old}})
+        assert run(worn, day, 2, names=names).code == 0
+    assert wear(worn, names) == still_worn("bend")
 
 
 def test_a_former_name_must_be_one(worn):

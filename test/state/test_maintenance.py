@@ -33,6 +33,12 @@ def test_an_earlier_fresh_start_does_not_hide_wear_measured_since(worn, action):
     assert (log(worn), is_open(worn)) == ([], [True])
 
 
+def test_a_replacement_from_before_the_first_data_keeps_the_hours_since(worn):
+    before = worn.status()["joints"]
+    assert worn("maintenance", "replace", "yaw", "--at", EPOCH - 100 * DAY).code == 0
+    assert (len(log(worn)), worn.status()["joints"]) == (1, before)
+
+
 def test_work_in_the_future_is_refused(worn):
     done = worn("maintenance", "regrease", "lift", "--at", time.time() + 365 * DAY)
     assert (done.code, "in the future" in done.err) == (2, True)

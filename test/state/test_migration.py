@@ -59,7 +59,10 @@ def test_a_twin_that_continues_from_it_knows_every_number_that_the_release_knew(
 def test_its_owner_migrates_it_keeps_the_original_and_goes_on(released, tmp_path):
     later = write_csv(tmp_path / "a.csv", work(13, 70, shift=[0, 0.33, 0], celsius=30, program=13))
     assert released("replay", later).code == 0
-    assert [version(released.state / name) for name in (FILE, "replaced.sqlite3")] == [FORMAT, 1]
+    assert [version(released.state / name) for name in (FILE, "before-upgrade.sqlite3")] == [
+        FORMAT,
+        1,
+    ]
     now = released.status()
     assert now["joints"]["lift"]["friction_shift"]["value"] == pytest.approx(0.33, abs=0.03)
     assert now["joints"]["bend"]["baseline"]
@@ -99,4 +102,4 @@ def test_the_schema_changes_only_with_the_format():
         return fields or [type(kind).__name__, *(outline(each) for each in inner if each)]
 
     text = json.dumps([outline(msgspec.inspect.type_info(TwinState)), tables.SCHEMA.split()])
-    assert (FORMAT, hashlib.sha256(text.encode()).hexdigest()[:12]) == (2, "b5f6b2dc1d97")
+    assert (FORMAT, hashlib.sha256(text.encode()).hexdigest()[:12]) == (2, "bcebb4d55cbc")

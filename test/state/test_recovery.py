@@ -40,6 +40,42 @@ def test_what_an_undo_replaced_can_be_restored(robot):
     assert everything(robot) == before
 
 
+def test_a_replay_that_adds_nothing_is_not_what_undo_takes_back(robot):
+    before = everything(robot)
+    replay(robot, 5), replay(robot, 5), robot("undo")
+    assert everything(robot) == before
+
+
+def test_a_damaged_checkpoint_is_made_again_before_it_is_relied_on(robot):
+    before = everything(robot)
+    checkpoints.take(robot.state, robot.config.robot)
+    checkpoints.listed(robot.state)[-1].write_bytes(b"\0" * 4096)
+    replay(robot, 5)
+    assert (robot("undo").code, everything(robot)) == (0, before)
+
+
+def test_what_a_restore_put_away_does_not_come_back_with_the_next(robot):
+    before = everything(robot)
+    robot("backup", "--out", backup := robot.folder / "backup")
+    replay(robot, 27_000)
+    robot("restore", backup)
+    (robot.state / FILE).unlink()
+    assert (robot("restore").code, everything(robot)) == (0, before)
+
+
+def test_a_backup_replaces_neither_a_checkpoint_nor_a_restored_state(robot):
+    replay(robot, 5)
+    assert "inside the state" in robot("backup", "--out", checkpoints.listed(robot.state)[0]).err
+    checkpoints.restore(other := robot.folder / "other", robot.config.robot, robot.state)
+    assert "is no backup" in robot("backup", "--out", other).err
+
+
+def test_data_from_before_the_last_maintenance_is_warned_of_once(robot, caplog):
+    robot("maintenance", "replace", "yaw")
+    replay(robot, 5), replay(robot, 6)
+    assert caplog.text.count("begins before the replace of yaw") == 1
+
+
 def test_the_first_replay_can_be_undone(tmp_path):
     robot = Robot(tmp_path).configure()
     replay(robot, 9)

@@ -1,13 +1,15 @@
 """What outlasts an edit of the configuration, and what would be lost to it."""
 
-from itertools import compress
+from itertools import compress, product
 from typing import Any
 
 from msgspec.structs import replace
 
 from twin_node.common.signals import Mask
 from twin_node.model.config import Config
-from twin_node.state.schema import TwinState
+from twin_node.state.schema import AlertState, TwinState
+
+_ANEW = "A new baseline loses the warning, and this joint's friction shift and trend"
 
 
 def with_absent(now: Any, before: Any) -> Any:
@@ -36,11 +38,22 @@ def losses(state: TwinState, config: Config, untrusted: Mask) -> dict[str, str]:
             "its model was edited while its torques did not fit the baseline, so its friction "
             "shift cannot be carried over. A new baseline loses it, its trend and its alerts"
         )
-    for name, then in state.vibration.sensors.items():
-        moved = name in config.vibration and config.vibration[name].joint != then.joint
-        if moved and then.assessor.warning.level in ("warning", "critical"):
-            found[config.vibration[name].joint] = (
-                f"sensor {name} has moved to it from {then.joint}, where it was warning of wear. "
-                "Unless the sensor gets a new name, that warning and its baseline are lost"
+    warned = {a.sensor for a in state.alerts.alerts if a.sensor and _warns_of_wear(a)}
+    sensors = state.vibration.sensors
+    for old, (name, sensor) in product(warned & sensors.keys(), config.vibration.items()):
+        was_on = sensors[old].joint
+        if name == old and was_on != sensor.joint:
+            found[sensor.joint] = (
+                f"sensor {name} has moved to it from {was_on}, where it was warning of wear. "
+                f"Under a new name it would leave that warning open. {_ANEW}"
+            )
+        elif name not in sensors and old not in config.vibration and was_on == sensor.joint:
+            found[sensor.joint] = (
+                f"sensor {name} would take as healthy the vibration of which {old} was warning. "
+                f"Under the name {old} it would go on from there. {_ANEW}"
             )
     return found
+
+
+def _warns_of_wear(alert: AlertState) -> bool:
+    return alert.category == "wear" and alert.level != "info" and alert.cleared is None

@@ -10,7 +10,7 @@ import numpy as np
 from twin_node.common.errors import RecordingError
 from twin_node.common.lifecycle import Part, Reset
 from twin_node.common.records import Action, Record
-from twin_node.common.signals import Array, Batch, Estimate, Finding, Mask, Motion
+from twin_node.common.signals import Array, Batch, Estimate, Finding, Mask, Motion, Unknown
 from twin_node.core.compensation.model import CorrectionModel
 from twin_node.core.condition import Condition, SensorCondition
 from twin_node.core.dynamics.motion import Differentiator
@@ -123,7 +123,21 @@ class TwinCore:
         parts = self._parts
         wear = parts.health.findings(self._estimates, parts.vibration.findings())
         found = wear, parts.stream.findings(), parts.compensator.findings()
-        parts.alerts.update(chain(*found, *self.troubles.values()), now)
+        parts.alerts.update(chain(*found, *self.troubles.values()), now, self._obstacle)
+
+    def _obstacle(self, alert: Alert) -> Unknown | None:
+        """Why it cannot be told whether this wear has gone."""
+        if (
+            alert.category != "wear"
+            or alert.level == "info"
+            or alert.joint not in self.config.joints
+        ):
+            return None
+        if alert.sensor:
+            gone = alert.sensor not in self.config.vibration
+            return Unknown("its sensor has left the configuration") if gone else None
+        estimate = getattr(self._estimates[self.config.joint_names.index(alert.joint)], alert.kind)
+        return estimate if isinstance(estimate, Unknown) else None
 
     def _close_minute(self) -> None:
         for j in np.flatnonzero(np.isfinite(self._last_seen)).tolist():
@@ -156,6 +170,11 @@ class TwinCore:
     def latent(self) -> Array:
         """The temporal encoder's, as (joints, dimensions)."""
         return self._parts.learned.encoder.latent
+
+    @property
+    def first(self) -> float:
+        """The time of the oldest sample; like `now`, -inf without one."""
+        return self._parts.stream.first
 
     @property
     def skipped(self) -> int:

@@ -86,7 +86,7 @@ def read(path: Path, robot: str) -> tuple[sqlite3.Connection, bool]:
         if (owner := tables.get(db, "identity")["robot"]) != robot:
             raise StateError(
                 f"{path}: this is the state of the robot `{owner}`, not of `{robot}`; "
-                "give each robot a --state of its own"
+                "give each robot a --state of its own. If it is the same robot, put `robot` back"
             )
         failing.pop_all()
     return db, found < FORMAT
@@ -129,7 +129,8 @@ def explained(path: Path) -> Iterator[None]:
     except (OSError, sqlite3.DatabaseError, UnicodeDecodeError) as error:
         why = " ".join(ascii(str(error))[1:-1].split())[:200]
         if isinstance(error, OSError) or any(words in why for words in _SURROUNDINGS):
-            raise StateError(f"{path}: cannot use it: {why}") from None
+            hint = "; check its folder and that folder's permissions" * ("unable to open" in why)
+            raise StateError(f"{path}: cannot use it: {why}{hint}") from None
         advice = "`twin restore` puts the newest checkpoint in its place, or a backup that you name"
         ending = f". It was left as it is; {advice}" if path.name == FILE else ""
         raise DamagedError(f"{path}: the database is damaged ({why}){ending}") from None

@@ -36,12 +36,15 @@ def apply(entry: Entry, twin: TwinCore, log: Sequence[tuple[Maintenance, float |
         raise TwinError(f"--at: {dated} is in the future; enter the work once it is done")
     for event, data_time in log:
         apart = abs(event.time - entry.time)
-        unused = data_time is not None and abs(twin.now - data_time) < RUN_SINCE
+        unused = data_time is None or abs(twin.now - data_time) < RUN_SINCE
         again = apart == 0 or (action != "baseline" and apart < REPEAT and unused)
         if again and event.action == action and event.joint in entry.joints:
             raise TwinError(
                 f"a {action} of {event.joint} is in the log already, dated {when(event.time)}"
             )
+
+    if entry.entered is not None and entry.time < twin.first:
+        return  # The twin has only ever seen the joints as this work left them.
 
     # What the twin has measured since then is newer than the work, and must not be closed by it.
     moved = [n for n in entry.joints if condition.joints[n].moved > entry.time + SKEW]

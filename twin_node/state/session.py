@@ -82,6 +82,11 @@ class Session:
                     requests.refuse(path, str(error))
         return len(self._applied) > before
 
+    def work_after(self, time: float) -> list[Maintenance]:
+        """Maintenance dated later than that, and entered since the last data."""
+        latest = (event for event, data_time in self._entries if data_time == self.twin.now)
+        return [event for event in latest if event.time > time + maintenance.SKEW]
+
     def stage(self, open_too: bool = False) -> None:
         """Hand the store the history so far, which only `save` makes last."""
         self._unstaged += self.twin.take_records(open_too)

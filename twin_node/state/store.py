@@ -17,6 +17,9 @@ BY_THE_MINUTE = 90
 """Days with data for which the history keeps every minute; before them, the last of each hour.
 No clock is asked, since one that is years ahead would make the recent past look old."""
 
+BEFORE_UPGRADE = "before-upgrade.sqlite3"
+"""The database as the earlier release left it."""
+
 _DAY = 86_400
 _COLUMNS, _PLACES = tables.LOGS["history"], ", ".join("?" * len(Record._fields))
 
@@ -45,7 +48,7 @@ class Store:
                         "age; give the simulation a --state of its own"
                     )
                 if reader.migrated:
-                    checkpoints.put_in_place(reader, folder, robot)
+                    checkpoints.put_in_place(reader, folder, robot, BEFORE_UPGRADE)
                 outbox.reconcile(reader)
             # A long replay's records, or those of a disk that is full, must not fill the memory.
             self._staged = stack.enter_context(closing(database.temporary()))

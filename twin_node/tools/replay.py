@@ -2,6 +2,7 @@
 
 import csv
 import logging
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -29,6 +30,11 @@ _FUTURE = (
     "was wrong, take it back with `twin undo`"
 )
 
+_OUT_OF_ORDER = (
+    "%s: it begins before the %s of %s on %s, but counts as coming after. Unless its clock is "
+    "wrong, take both back with `twin undo`, replay it, and then enter the work again"
+)
+
 _log = logging.getLogger(__name__)
 
 
@@ -50,6 +56,8 @@ def replay(
     recordings = sorted((open_recording(p, config, start) for p in paths), key=lambda r: r.start)
     with Session(config, folder, baseline=baseline) as session:
         twin, before = session.twin, session.twin.now
+        start = next((each.start for each in recordings if each.start > before), math.inf)
+        later_work = [] if baseline else session.work_after(start)
         with _tracing(twin, trace) if trace else nullcontext():
             try:
                 for done, recording in enumerate(recordings):
@@ -68,6 +76,12 @@ def replay(
             _log.warning("skipped %d samples that this state has seen before", twin.skipped)
         if twin.now > max(time.time() + AHEAD, before):
             _log.warning(_FUTURE, recordings[-1].path, when(twin.now))
+        for work in later_work[:1]:
+            _log.warning(
+                _OUT_OF_ORDER, recordings[0].path, work.action, work.joint, when(work.time)
+            )
+        if twin.now == before and twin.skipped and not baseline:  # Nothing to take back.
+            return session.save()
         more = f" and {len(paths) - 1} more" * (len(paths) > 1)
         return session.save_undoably(f"replay of {printable(paths[0].name)}{more}")
 

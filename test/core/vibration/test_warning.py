@@ -109,6 +109,16 @@ def test_the_state_stops_growing():
     assert sizes[1] < 1.02 * sizes[0]
 
 
+def test_a_long_healthy_history_still_reads_healthy_after_a_corrected_setting():
+    rig = Rig(rate=2000, bearing=None).baseline()
+    rig.visit(35)
+    state = rig.monitor.state()
+    state.gear_ratio *= 1.01
+    rig.monitor.reset()
+    rig.monitor.load(stored(state))
+    assert rig.visit(24).health_index.value == pytest.approx(1, abs=0.15)
+
+
 @pytest.mark.parametrize("edit", [{"gear_ratio": 2 * RATIO}, {"rate_hz": 1}, {"fault_orders": []}])
 def test_a_corrected_setting_keeps_the_rise_and_its_warning(edit):
     rig = Rig().baseline()

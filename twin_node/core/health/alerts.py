@@ -1,13 +1,13 @@
 """Turns findings, which say what is wrong now, into alerts, which have a beginning and an end."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
 from msgspec.structs import asdict
 
 from twin_node.common.lifecycle import Reset
-from twin_node.common.signals import Category, Finding, Level
+from twin_node.common.signals import Category, Finding, Level, Unknown
 from twin_node.state.schema import AlertsState, AlertState
 
 SAME_TROUBLE = 86_400.0
@@ -19,6 +19,7 @@ OUTAGES = frozenset({"stale", "effort_lost", "storage", "fast_loop", "influxdb"}
 MOST_CLEARED = 200
 """Cleared alerts that the status shows. The database keeps them all."""
 
+_UNSEEN = " It can no longer be measured: "
 _RANK = {level: rank for rank, level in enumerate(get_args(Level))}
 _Key = tuple[str, str, str | None, str | None]
 
@@ -57,12 +58,21 @@ class AlertBook:
     def alerts(self) -> list[Alert]:
         return list(self._alerts.values())
 
-    def update(self, findings: Iterable[Finding], now: float) -> None:
-        """Open or refresh an alert for each finding, and clear all others."""
+    def update(
+        self,
+        findings: Iterable[Finding],
+        now: float,
+        obstacle: Callable[[Alert], Unknown | None] = lambda _: None,
+    ) -> None:
+        """Open or refresh an alert for each finding. Clear all others that can still be judged."""
         found = {_key(each): each for each in sorted(findings, key=lambda f: _RANK[f.level])}
         for key, number in self._latest.items():
-            if key not in found and self._alerts[number].cleared is None:
-                self._put(replace(self._alerts[number], cleared=now))
+            if key not in found and (old := self._alerts[number]).cleared is None:
+                if why := obstacle(old):
+                    message = f"{old.message.partition(_UNSEEN)[0]}{_UNSEEN}{why.reason}."
+                    self._put(replace(old, message=message))
+                else:
+                    self._put(replace(old, cleared=now))
         for key, finding in found.items():
             alert = self._alerts.get(self._latest.get(key, 0))
             if alert and _continues(alert, now):

@@ -91,6 +91,7 @@ class LevelTrend:
 
     def carry(self, state: LevelsState, bands: int, same_tones: bool) -> None:
         """Keep only the rise so far. `add` then learns a baseline that is as much lower."""
+        self._count = state.count
         for row in (excess - state.fall for excess in state.past):
             tones = row[3:-bands] if same_tones else np.zeros(self._tones)
             self._past.append(np.concatenate([row[:3], tones, row[-bands:]]))

@@ -87,6 +87,11 @@ class Stream:
         """Whether the joint states have stopped, as far as `wait` has told."""
         return self._silence > STALE
 
+    @property
+    def first(self) -> float:
+        """The time of the oldest sample; -inf without one."""
+        return float(self._seen.edges[0, 0]) if len(self._seen.edges) else -math.inf
+
     def add(self, batch: Batch) -> Iterator[Step]:
         self._passing |= dict.fromkeys(batch.findings, LINGER)
         if self._live and self._newest > DATED:

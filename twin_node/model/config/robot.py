@@ -126,7 +126,10 @@ class Config(Section):
         for name, joint in self.joints.items():
             key = f"joints.{name}.renamed_from"
             if (old := joint.renamed_from) and (holder := holders.setdefault(old, key)) != key:
-                raise ValueError(f"{key}: `{old}` is already used by {holder}")
+                raise ValueError(
+                    f"{key}: `{old}` is already used by {holder}. To swap names, go through a "
+                    "spare one, and run the twin after each step"
+                )
         if self.tool_links and not self.urdf:
             raise ValueError("tool_links: these are links of a URDF, but `urdf` is not set")
         return self
