@@ -23,7 +23,7 @@ encoder: .venv/dev
 dashboards: .venv/dev
 	$(BIN)/python -m dashboards.generator
 
-# About two hours on an idle machine, of which speed takes the first ten minutes.
+# About two hours on an idle machine, of which speed takes the first twenty minutes.
 SPEED := live replay bags actuator writes
 EVIDENCE := corrections sparing backlash encoder vibration remaining_life false_alerts soak
 bench: .venv/dev

@@ -14,11 +14,11 @@ from pathlib import Path
 
 from twin_node.common.signals import Batch
 from twin_node.model.config import parse_config
-from twin_node.sim import Life, robot_document
+from twin_node.sim import CYCLE, JOINTS, Life, robot_document
 from twin_node.state.autosave import Autosave
 from twin_node.state.session import Session
 
-START, PIECE, RATE = 1_750_000_000.0, 10, 100
+START, PIECE = 1_750_000_000.0, 10
 SETTLING, MEASURED = 600, 1800
 """Seconds. The first covers the baseline, or the alert with which an outage begins."""
 
@@ -28,27 +28,31 @@ def written():
     return int(counts["write_bytes"]) - int(counts["cancelled_write_bytes"])
 
 
-def seconds_of_work():
-    days = list(islice(Life(START, days=60, seconds=PIECE, sensed=()).recordings(), 6))
+def seconds_of_work(sensed):
+    life = Life(START, days=60, seconds=PIECE + 0.1, sensed=sensed, vibration_seconds=PIECE)
+    days = list(islice(life.recordings(), 6))
     for second in range(SETTLING + MEASURED):
-        rows = days[second // PIECE % len(days)].joints
-        rows = rows[:: len(rows) // PIECE // RATE]
-        rows = replace(rows, t=rows.t - rows.t[0] + START + second // PIECE * PIECE)
-        yield rows[second % PIECE * RATE :][:RATE]
+        day, offset = days[second // PIECE % len(days)], second % PIECE
+        shift = START + second - offset - day.joints.t[0]
+        rows = day.joints[round(offset / CYCLE) :][: round(1 / CYCLE)]
+        chunks = [c for c in day.chunks if 0 <= c.t - rows.t[0] + CYCLE < 1]
+        yield Batch(
+            replace(rows, t=rows.t + shift), tuple(replace(c, t=c.t + shift) for c in chunks)
+        )
 
 
-def rates(folder, saver):
+def rates(folder, saver, sensed):
     """MB an hour at work, and then at rest."""
-    with Session(parse_config(robot_document(())), folder, live=True) as session:
+    with Session(parse_config(robot_document(sensed)), folder, live=True) as session:
         save, second = saver(session), 0
-        for feed in seconds_of_work(), [None] * (SETTLING + MEASURED):
-            for done, rows in enumerate(feed):
+        for feed in seconds_of_work(sensed), [None] * (SETTLING + MEASURED):
+            for done, batch in enumerate(feed):
                 if done == SETTLING:
                     before = written()
-                if rows is None:
+                if batch is None:
                     session.twin.wait(1.0, START + second)
                 else:
-                    session.twin.feed(Batch(rows))
+                    session.twin.feed(batch)
                 save(second := second + 1)
             yield (written() - before) / 1e6 * 3600 / MEASURED
 
@@ -63,10 +67,11 @@ def daemon(session):
 
 
 def main(parent=None):
-    for name, saver in {"Everything every 5 s": everything, "The daemon": daemon}.items():
-        with tempfile.TemporaryDirectory(dir=parent) as folder:
-            work, rest = rates(Path(folder), saver)
-        print(f"{name}: {work:.1f} MB an hour at work, {rest:.2f} with no data")
+    for sensed in (), JOINTS:
+        for name, saver in {"Everything every 5 s": everything, "The daemon": daemon}.items():
+            with tempfile.TemporaryDirectory(dir=parent) as folder:
+                work, rest = rates(Path(folder), saver, sensed)
+            print(f"{name}, {len(sensed)} sensors: {work:.1f} MB/h at work, {rest:.2f} at rest")
 
 
 if __name__ == "__main__":
