@@ -15,6 +15,7 @@ from commissioned import START, commission, kilohertz
 from rosbags.rosbag2 import Reader
 
 from twin_node.sim import JOINTS
+from twin_node.state import tables
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 from bagging import joint_states, types, write_bag
@@ -77,6 +78,8 @@ def add_a_year(state):
         filled = [[value if value is not None else np.pi for value in row[2:]] for row in newest]
         insert = f"INSERT INTO history VALUES (NULL{', ?' * (len(newest[0]) - 1)})"
         db.executemany(insert, ((t, *row) for t in times.tolist() for row in filled))
+        tables.seal(db, "history", "true")
+        tables.stamp(db)
     print(f"a year of history: {(state / 'twin.sqlite3').stat().st_size / 1e6:.0f} MB")
 
 
@@ -93,9 +96,12 @@ def main():
             "twin --help": (TWIN, "--help"),
             "twin status": (TWIN, "status", *places),
             "twin report, a year": (TWIN, "report", "--out", page, *places),
+            "twin backup, a year": (TWIN, "backup", "--out", folder / "backup", *places),
         }
         for name, command in commands.items():
             print(f"{name:34} {np.median([timed(*command)[0] for _ in range(5)]):6.2f} s")
+        short = bag(folder / "later", kilohertz(day), 60)
+        print(f"{'replay 60 s onto a year':34} {timed(TWIN, 'replay', short, *places)[0]:6.2f} s")
         opens_in(page)
 
 
