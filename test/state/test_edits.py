@@ -103,6 +103,22 @@ def test_what_happened_to_a_joint_since_the_last_data_is_not_lost_to_an_edit(wor
     assert wear(worn) == (pytest.approx([0, lift, 0], abs=0.04), [(1, "lift")] if lift else [])
 
 
+@pytest.mark.parametrize(
+    ("edited", "gain", "said"),
+    [
+        ({"gravity": [0, 0, -9.8]}, 1, False),
+        ({"gravity": [0, 9.81, 0]}, 1, True),
+        ({"joint": {"torque_per_effort": 10}}, 0.1, True),
+    ],
+    ids=["measured", "a model that fits badly", "another unit"],
+)
+def test_a_shift_that_was_not_measured_across_an_edit_says_so(worn, edited, gain, said):
+    edit(worn, **edited)
+    run(worn, 6, 100, gain=gain)
+    assert ("may be missing" in (worn.status()["joints"]["lift"]["note"] or "")) == said
+    assert ("may be missing" in worn("status").out) == said
+
+
 def test_a_new_unit_of_the_driver_that_is_declared_at_once_is_no_wear(worn):
     edit(worn, joint={"torque_per_effort": 10})
     run(worn, 6, 100, gain=0.1)

@@ -35,6 +35,7 @@ class JointCondition:
     arriving: bool  # Whether its samples are.
     estimates: JointEstimates
     carried: bool  # Its friction shift is from before an edit, and its model has yet to be remade.
+    roughly_carried: bool  # Its model is remade, but the shift could not be measured across that.
     stiffness: Estimate | Unknown  # Nm/rad
     first_backlash: float  # As first measured in this life.
     temperature: float  # °C

@@ -11,6 +11,7 @@ from twin_node.core.compensation.compensator import FrictionCompensator
 from twin_node.core.compensation.curves import sliding
 from twin_node.core.compensation.inputs import CompensatorInputs
 from twin_node.core.condition import EncoderReading, JointCondition, known, value_of
+from twin_node.core.dynamics.carry import ROUGH
 from twin_node.core.dynamics.chain import USES
 from twin_node.core.dynamics.estimator import Estimator
 from twin_node.core.dynamics.identified import identified
@@ -102,6 +103,7 @@ class Parts:
                 arriving=arriving[j],
                 estimates=own,
                 carried=isinstance(own.friction, Estimate) and j not in models,
+                roughly_carried=bool(dynamics.fit.carried_sd[j] > ROUGH),
                 stiffness=self.backlash.stiffness(j),
                 first_backlash=float(self.health.first_backlash[j]),
                 temperature=float(dynamics.temperature[j]),

@@ -15,6 +15,10 @@ from twin_node.core.vibration import OrderSpectrum, SensorReading
 Document: TypeAlias = dict[str, Any]
 
 _BASELINE = "inertia", "coulomb", "viscous", "offset", "speed", "friction"
+_ROUGH = (
+    "its friction shift could not be measured well across an edit of the robot, so wear from "
+    "around then may be missing. Inspect it, and if it is sound, make a new baseline"
+)
 _CARRIED = (
     "the friction shift is from before the robot was edited, and corrections are off, until a "
     "minute of motion has remade the model"
@@ -95,7 +99,10 @@ def _joint(own: JointCondition, now: float) -> Document:
         },
         "baseline": own.model and {key: getattr(own.model, key) for key in _BASELINE},
         "seconds": {use: round(seconds, 2) for use, seconds in own.seconds.items()},
-        "note": "; ".join(filter(None, [_CARRIED * own.carried, joint.note])) or None,
+        "note": "; ".join(
+            filter(None, [_CARRIED * own.carried, _ROUGH * own.roughly_carried, joint.note])
+        )
+        or None,
         "correction": {"preview": known(own.correction), "limit": joint.config.max_correction},
         "sparing": advice and asdict(advice) | {"life_gain": known(advice.life_gain)},
     }

@@ -28,13 +28,17 @@ STEP = 3.0
 RESCALED = 2.0
 """A factor in friction, after a new scale of effort, that says the driver's unit changed too."""
 
+ROUGH = SHIFT_AFTER_PAUSE
+"""The sd of a carried shift above which the measurement has done no better than assuming it."""
+
 
 def shift_now(
     last: CarriedState, found: Baseline, j: int, bins: Bins, load: Array, scales: Scales
 ) -> tuple[float, float]:
     """Joint `j`'s friction shift and its sd, over the bins from which `found` was identified."""
+    unmeasured = last.shift, math.hypot(last.sd, SHIFT_AFTER_PAUSE)
     if (old := last.law) is None:
-        return last.shift, last.sd
+        return unmeasured
 
     def level(own: Array, temperature: float, observed: float, load: Array) -> float:
         doing = operation(bins, np.array(temperature), np.array(observed))
@@ -45,7 +49,7 @@ def shift_now(
     healthy = scale * level(old.own, old.temperature, old.observed, load / scale)
     factor = level(found.own[:, j], found.temperature[j], found.observed[j], load) / healthy
     if scale != 1 and not 1 / RESCALED < factor / (1 + last.shift) < RESCALED:
-        return last.shift, last.sd
+        return unmeasured
 
     # One Kalman update. The old law's own doubt is in both terms, so it is set aside meanwhile.
     # No later update would work off a pull towards the last shift, so the better witness, or one
