@@ -30,3 +30,4 @@ table:
 #     joints:
 #       elbow_joint: {column: Encoder 3, counts_per_turn: 4096, offset: -3.1416}
 #   bus_voltage: {column: Battery, unit: mV}
+#   ambient_temperature: {column: Hall, unit: °F}

@@ -27,6 +27,14 @@ def test_vibration_goes_in_beside_the_motion(robot):
     assert robot.status()["sensors"]["accel"]["samples"] == 2000
 
 
+def test_the_ambient_temperature_reaches_the_core(robot):
+    block, seen = work(5, 2), []
+    with twin_node.Twin(robot.folder / "robot.yaml", robot.state) as twin:
+        twin._core.on_motion = seen.append
+        twin.feed(block.t, position=block.position, ambient_temperature=np.full(len(block), 12))
+    assert {celsius for motion in seen for celsius in motion.ambient_temperature} == {12}
+
+
 def test_a_stray_stamp_does_not_silence_a_sensor(robot):
     robot.configure(vibration={"accel": {"joint": "lift", "topic": "shake", "rate_hz": 1000}})
     for stamps in ([0, 1, 1e6, 2], [0, 1, 2, 3, 4]):

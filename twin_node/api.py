@@ -46,7 +46,10 @@ class Twin:
         return self._config.joint_names
 
     def feed(self, t: ArrayLike, **signals: ArrayLike) -> None:
-        """Take Unix times, and signals of the plain CSV form as (samples, joints) arrays."""
+        """Take Unix times, and signals of the plain CSV form as (samples, joints) arrays.
+
+        `bus_voltage` and `ambient_temperature` are (samples,).
+        """
         times, count = np.atleast_1d(_numbers("t", t)), len(self.joints)
         shapes = {k: v.shape for k, v in vars(JointBlock.of(times, count)).items() if k != "t"}
         arrays = {name: _numbers(name, values) for name, values in signals.items()}

@@ -27,6 +27,12 @@ GAP = 0.5
 COARSE = 0.008
 """Seconds between samples that are enough for totals, heat and an arm's oscillations."""
 
+ROBOT_SIGNALS = ("bus_voltage", "ambient_temperature")
+"""The signals of which a sample has one value, rather than one for each joint."""
+
+COLDEST_AIR, HOTTEST_AIR = -60.0, 100.0
+"""°C between which a robot may work. Any air in kelvin is above, and a sensor's −127 below."""
+
 _Rows = TypeVar("_Rows", bound="Rows")
 
 
@@ -63,12 +69,14 @@ class JointBlock(Rows):
     command: Array  # Nm, before correction.
     output_position: Array  # From an encoder on the far side of the gear.
     bus_voltage: Array  # (samples,)
+    ambient_temperature: Array  # (samples,)
 
     @classmethod
     def of(cls, t: Array, joints: int, **signals: Array) -> JointBlock:
         """A block of the given signals, with all others missing."""
-        missing = {f.name: np.full((len(t), joints), np.nan) for f in fields(cls)}
-        return cls(**{**missing, "t": t, "bus_voltage": np.full(len(t), np.nan), **signals})
+        missing: dict[str, Array] = {f.name: np.full((len(t), joints), np.nan) for f in fields(cls)}
+        missing |= {name: np.full(len(t), np.nan) for name in ROBOT_SIGNALS}
+        return cls(**{**missing, "t": t, **signals})
 
 
 @dataclass(frozen=True)
@@ -116,6 +124,7 @@ class Motion(Rows):
     command: Array
     output_position: Array
     bus_voltage: Array  # (samples,)
+    ambient_temperature: Array  # (samples,)
 
     @property
     def coarse(self) -> Motion:

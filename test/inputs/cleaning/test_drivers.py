@@ -164,6 +164,30 @@ def test_garbage_costs_its_row_and_is_named():
     assert list(found) == ["broken_values"]
 
 
+def in_air(t, celsius):
+    """The clean samples of a robot with this ambient temperature, and the kinds of finding."""
+    cleaner, position = Cleaner(CONFIG, [True] * 4), np.ones((len(t), 4))
+    block = JointBlock.of(t, 4, position=position, ambient_temperature=celsius)
+    clean = JointBlock.join(
+        [cleaner.clean(block[:100]), cleaner.clean(block[100:]), cleaner.flush()]
+    )
+    return clean, [finding.kind for finding in cleaner.findings()]
+
+
+def test_an_ambient_temperature_holds_for_ten_minutes():
+    seconds = np.arange(0, 700, 0.25)
+    block, kinds = in_air(EPOCH + seconds, np.where(seconds == 0, -25.0, NAN))
+    assert_array_equal(block.ambient_temperature, np.where(seconds < 600, -25, NAN))
+    assert not kinds
+
+
+@pytest.mark.parametrize("reading", [293.15, -127, np.inf])
+def test_an_implausible_ambient_temperature_costs_no_sample_and_is_named(reading):
+    block, kinds = in_air(T, np.where(np.arange(len(T)) % 2, reading, NAN))
+    assert (len(block), kinds) == (len(T), ["ambient_implausible"])
+    assert np.isnan(block.ambient_temperature).all()
+
+
 def test_a_finding_clears_once_the_data_has_been_good_for_a_while():
     cleaner = Cleaner(CONFIG, [True] * 4)
     cleaner.clean(JointBlock.of(T, 4, position=TRUE[:, 0], effort=TRUE[:, 2] * 1e-308))

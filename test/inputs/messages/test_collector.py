@@ -6,6 +6,7 @@ from bagging import battery_state, joint_state, point_cloud, serialized, tempera
 from numpy.testing import assert_allclose, assert_array_equal
 from table_files import EPOCH, robot
 
+from twin_node.common.errors import ConfigError
 from twin_node.inputs.messages import collector as limits
 from twin_node.inputs.messages.collector import Collector
 from twin_node.inputs.messages.inputs import JOINT_STATE
@@ -55,12 +56,25 @@ def test_each_companion_lands_in_its_signal():
     feed.send("joint_temperatures", temperature(12, "b", 41.5))
     feed.send("joint_temperatures", temperature(12, "cabinet", 30))
     feed.send("battery_state", battery_state(0, 47.5))
+    feed.send("ambient_temperature", temperature(12, "hall", 14.5))
     feed.state(EPOCH + 0.01)
     block = feed.collector.take().joints
     assert_array_equal(block.current, [[6, 5]])
     assert_allclose(block.output_position, [[0.905, NAN]], atol=1e-6)  # It moved on for 10 ms.
     assert_array_equal(block.temperature, [[NAN, 41.5]])
     assert_array_equal(block.bus_voltage, [47.5])
+    assert_array_equal(block.ambient_temperature, [14.5])
+
+
+@pytest.mark.parametrize("topic", ["ambient_temperature", "/arm/ambient_temperature"])
+def test_the_default_ambient_topic_gives_way_to_another_use_of_its_name(topic):
+    sensors = {"s": {"joint": "a", "topic": topic, "rate_hz": 1000}}
+    for config in (robot(vibration=sensors), robot(topics={"joint_temperatures": topic})):
+        collector = Collector(config)
+        assert "ambient_temperature" not in [each.key for each in collector.inputs]
+        assert not len(collector.take().joints)
+    with pytest.raises(ConfigError, match=r"already used by topics\.ambient_temperature"):
+        robot(vibration=sensors, topics={"ambient_temperature": topic})
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from bagging import (
     nanoseconds,
     point_cloud,
     serialized,
+    temperature,
     write_bag,
     write_ros1_bag,
 )
@@ -273,3 +274,18 @@ def test_real_bags_agree_with_rosbags(measured, name):
     assert_array_equal(block.position, [state.position for state in states])
     assert_array_equal(block.effort, [state.effort for state in states])
     assert not findings
+
+
+def test_the_ambient_temperature_of_the_hall_reaches_a_robot_in_a_namespace(tmp_path):
+    air = (T[0], "/ambient_temperature", temperature(0, "hall", 11.0))
+    block, findings = read(write_bag(tmp_path / "bag", [air, *contents(topic="/arm/joint_states")]))
+    assert (block.ambient_temperature[1], findings) == (11, [])
+
+
+@pytest.mark.parametrize(
+    ("topics", "level"), [({}, "info"), ({"ambient_temperature": "ambient_temperature"}, "warning")]
+)
+def test_another_type_on_the_ambient_topic_warns_only_if_it_was_named(tmp_path, topics, level):
+    other = (T[0], "/ambient_temperature", joint_state(0, "x"))
+    block, findings = read(write_bag(tmp_path / "bag", [other, *contents()]), robot(topics=topics))
+    assert (len(block), [each.level for each in findings]) == (len(T), [level])

@@ -31,12 +31,14 @@ def test_columns_by_name_with_each_joints_own_scaling(tmp_path):
         "position": {"unit": "mm", "joints": {"a": own, "b": "rail"}},
         "temperature": {"columns": [None, "T"], "unit": "°F"},
         "bus_voltage": {"column": "U", "unit": "mV"},
+        "ambient_temperature": {"column": "Hall", "unit": "K"},
     }
-    text = f"Logger 2\nRAIL;enc;T;U;stamp\n250;1024;212;24000;{EPOCH * 1000:.0f}\n"
+    text = f"Logger 2\nRAIL;enc;T;U;hall;stamp\n250;1024;212;24000;290;{EPOCH * 1000:.0f}\n"
     block, _ = read(write(tmp_path, text), robot(table=table))
     assert_allclose(block.position, [[1 - np.pi / 2, 0.25]])
     assert_allclose(block.temperature, [[np.nan, 100]])
     assert_allclose([block.bus_voltage[0], block.t[0] - EPOCH], [24, 0], atol=1e-6)
+    assert_allclose(block.ambient_temperature, [16.85])
 
 
 @pytest.mark.parametrize("header", ["", "t,q1,q2\n", "# t,q1,q2\n"])
@@ -133,12 +135,16 @@ def test_rtde_axes_go_to_joints_by_name_or_else_by_order(tmp_path):
 def test_plotjuggler_series_follow_the_configured_topics(tmp_path):
     text = (
         "__time,/arm/joint_commands/a/effort,/arm/joint_states/a/effort,"
-        "/arm/twin/reference/b/effort,/battery_state/voltage\n"
-        f"{EPOCH:.6f},9.0,1.5,,\n{EPOCH + 0.25:.6f},,,2.5,\n{EPOCH + 0.5:.6f},,,,48.0\n"
+        "/arm/twin/reference/b/effort,/battery_state/voltage,/ambient_temperature/temperature\n"
+        f"{EPOCH:.6f},9.0,1.5,,,\n{EPOCH + 0.25:.6f},,,2.5,,\n{EPOCH + 0.5:.6f},,,,48.0,19.0\n"
     )
     block, _ = read(write(tmp_path, text))
     assert_array_equal(block.effort[:, 0], [1.5, np.nan, np.nan])
-    assert (block.command[1, 1], block.bus_voltage[2]) == (2.5, 48)
+    assert (block.command[1, 1], block.bus_voltage[2], block.ambient_temperature[2]) == (
+        2.5,
+        48,
+        19,
+    )
 
     two_arms = write(tmp_path, text.replace("/arm/joint_commands", "/other/joint_states"))
     with pytest.raises(RecordingError, match="full name"):

@@ -32,6 +32,13 @@ def test_every_signal_reaches_its_joint(tmp_path):
     assert (block.t[0], block.bus_voltage[0], findings) == (EPOCH, 48, [])
 
 
+@pytest.mark.parametrize(("unit", "cell"), [("", 15), (" [K]", 288.15), (" (°F)", 59)])
+def test_the_ambient_temperature_in_each_unit(tmp_path, unit, cell):
+    text = f"time,a.position,ambient_temperature{unit}\n{EPOCH},0,{cell}\n{EPOCH + 1},0,\n"
+    block, _ = read(write(tmp_path, text))
+    assert block.ambient_temperature == pytest.approx([15, np.nan], nan_ok=True)
+
+
 @pytest.mark.parametrize(
     "header",
     ["time [ms],a.position (deg),a.temperature[K]", "time,a.position,a.temperature\nms,°,K"],

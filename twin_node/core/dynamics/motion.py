@@ -56,6 +56,7 @@ class Differentiator:
             command=block.command,
             output_position=block.output_position,
             bus_voltage=block.bus_voltage,
+            ambient_temperature=block.ambient_temperature,
         )
 
     @staticmethod

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from twin_node.common.signals import Array, JointBlock, Mask
+from twin_node.common.signals import ROBOT_SIGNALS, Array, JointBlock, Mask
 from twin_node.inputs.cleaning.hold import ZeroOrderHold
 
 REFERENCE_LIFE = 0.05
@@ -22,8 +22,9 @@ FAST = {
 }
 """Seconds for which a signal that changes with the motion may stand in for a later value."""
 
-SLOW = {"temperature": 60.0, "bus_voltage": 5.0}
-"""The same for slow ones: joints warm over minutes, and batteries report about every second."""
+SLOW = {"temperature": 60.0, "bus_voltage": 5.0, "ambient_temperature": 600.0}
+"""The same for slow ones: joints warm over minutes, batteries report about every second, and a
+hall's thermometer may report only every five minutes."""
 
 
 def carried(block: JointBlock) -> Mask:
@@ -39,8 +40,9 @@ class Aligner:
     """
 
     def __init__(self, joints: int) -> None:
-        self._holds = {name: ZeroOrderHold(joints) for name in [*FAST, "temperature"]}
-        self._holds["bus_voltage"] = ZeroOrderHold(1)
+        self._holds = {
+            name: ZeroOrderHold(1 if name in ROBOT_SIGNALS else joints) for name in FAST | SLOW
+        }
 
     def align(self, block: JointBlock) -> JointBlock:
         """The rows that are samples, completed from the others."""

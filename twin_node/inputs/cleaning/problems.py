@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from twin_node.common.signals import Array, Finding, Level, Mask
+from twin_node.common.signals import COLDEST_AIR, HOTTEST_AIR, Array, Finding, Level, Mask
 
 LINGER = 10.0
 """Seconds for which a problem stays found, so that one that comes and goes is one alert."""
@@ -16,6 +16,11 @@ _KINDS: dict[str, tuple[Level, str]] = {
     "broken_values": (
         "info",
         "Infinite or absurdly large values for {joints} were left out. Check the driver or file.",
+    ),
+    "ambient_implausible": (
+        "info",
+        f"Ambient temperatures outside {COLDEST_AIR:.0f} to {HOTTEST_AIR:.0f} °C were left out."
+        " Check the sensor, and that its unit is not kelvin.",
     ),
     "zero_publisher": (
         "warning",

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from twin_node.common.signals import JointBlock
+from twin_node.common.signals import COLDEST_AIR, HOTTEST_AIR, JointBlock
 from twin_node.inputs.cleaning.problems import Problems
 
 ABSURD = 1e12
@@ -28,12 +28,21 @@ class Scrubber:
             block = block[timed]
         if not len(block):
             return block
-        block = self._without_broken(block)
+        block = self._without_broken(self._without_implausible_air(block))
         size = abs(block.effort)
         if (unwritten := (size < UNWRITTEN) & (size > 0)).any():
             self._problems.note_cells("effort_uninitialised", block.t, unwritten)
             block = replace(block, effort=np.where(unwritten, np.nan, block.effort))
         return block
+
+    def _without_implausible_air(self, block: JointBlock) -> JointBlock:
+        """The rows are kept: a bad thermometer says nothing against the joints' own signals."""
+        air = block.ambient_temperature
+        implausible = (air < COLDEST_AIR) | (air > HOTTEST_AIR)
+        if not implausible.any():
+            return block
+        self._problems.note("ambient_implausible", block.t[implausible][-1])
+        return replace(block, ambient_temperature=np.where(implausible, np.nan, air))
 
     def _without_broken(self, block: JointBlock) -> JointBlock:
         """A row in which a cell has just turned bad is not to be trusted in its other cells."""

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from twin_node.common.signals import Array, Batch, Finding, JointBlock, VibrationChunk
+from twin_node.common.signals import Array, Batch, Finding, JointBlock, Level, VibrationChunk
 from twin_node.inputs.cleaning.alignment import FAST
 from twin_node.inputs.messages import vibration
 from twin_node.inputs.messages.cdr import MalformedError, deserialize, text
@@ -81,7 +81,7 @@ class Collector:
             for key, signals in _COMPANIONS.items()
         }
         self._temperature = Timeline(len(joints), SLOW_REACH)
-        self._voltage = Timeline(1, SLOW_REACH)
+        self._voltage, self._ambient = Timeline(1, SLOW_REACH), Timeline(1, SLOW_REACH)
 
     @property
     def other_joints(self) -> tuple[str, ...]:
@@ -142,10 +142,14 @@ class Collector:
         # Slow sensors often have a clock of their own, and when they arrive is exact enough.
         self._record(self._temperature, "joint_temperatures", self._read_temperature)
         self._record(self._voltage, "battery_state", _read_voltage)
+        if "ambient_temperature" in self._by_key:
+            self._record(self._ambient, "ambient_temperature", _read_ambient)
         if self._temperature:
             signals["temperature"] = self._temperature.at(states.arrival)[0]
         if self._voltage:
             signals["bus_voltage"] = self._voltage.at(states.arrival)[0][:, 0]
+        if self._ambient:
+            signals["ambient_temperature"] = self._ambient.at(states.arrival)[0][:, 0]
         return JointBlock.of(t, len(self._column), **signals)
 
     def _states(self, key: str) -> States:
@@ -198,9 +202,14 @@ class Collector:
     def _refuse(self, source: Input, why: object, kind: str = "unusable_message") -> None:
         if (source.key, kind) not in self._findings:
             message = f"A message on {source.topic} was left out because it {why}."
-            finding = Finding("data", kind, "warning", message, sensor=source.sensor)
+            level: Level = "info" if source.guessed else "warning"
+            finding = Finding("data", kind, level, message, sensor=source.sensor)
             self._findings[source.key, kind] = finding
 
 
 def _read_voltage(raw: bytes) -> Array:
     return np.array([deserialize(raw, BATTERY_STATE).voltage])
+
+
+def _read_ambient(raw: bytes) -> Array:
+    return np.array([deserialize(raw, TEMPERATURE).temperature])

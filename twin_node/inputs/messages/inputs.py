@@ -19,6 +19,7 @@ _NOT_JOINT_STATES = {
     "controller_state": CONTROLLER_STATE,
     "joint_temperatures": TEMPERATURE,
     "battery_state": BATTERY_STATE,
+    "ambient_temperature": TEMPERATURE,
 }
 
 
@@ -30,13 +31,19 @@ class Input:
     topic: str  # As configured, so it may be relative.
     types: tuple[str, ...]  # The preferred one first.
     sensor: str | None = None
+    guessed: bool = False  # Nobody named it, so what is found there may be meant for others.
 
 
 def inputs_of(config: Config) -> tuple[Input, ...]:
     """The joint states first, then their companions, then the sensors."""
     joints = [
-        Input(key, topic, (_NOT_JOINT_STATES.get(key, JOINT_STATE),))
-        for key, topic in config.topics
+        Input(
+            key,
+            topic,
+            (_NOT_JOINT_STATES.get(key, JOINT_STATE),),
+            guessed=config.topics.guessed(key),
+        )
+        for key, topic in config.input_topics.items()
     ]
     sensors = [
         Input(f"vibration.{name}", sensor.topic, _vibration_types(sensor.type), name)

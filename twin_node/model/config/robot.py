@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
+from twin_node.common.signals import COLDEST_AIR, HOTTEST_AIR
 from twin_node.model.config.correction import CorrectionConfig
 from twin_node.model.config.influxdb import InfluxConfig
 from twin_node.model.config.section import Name, Number, Positive, Section, Topic
@@ -88,6 +89,11 @@ class Topics(Section):
     joint_temperatures: Topic = "joint_temperatures"
     battery_state: Topic = "battery_state"
     output_states: Topic = "output_joint_states"
+    ambient_temperature: Topic = "ambient_temperature"
+
+    def guessed(self, key: str) -> bool:
+        """Whether this is a default that configurations older than it may have another use for."""
+        return key == "ambient_temperature" and key not in self.model_fields_set
 
 
 class Config(Section):
@@ -98,7 +104,7 @@ class Config(Section):
     gravity: tuple[Number, Number, Number] = (0.0, 0.0, -9.81)
     floating_base: bool = False
     tool_links: tuple[Name, ...] = ()
-    ambient_temperature: Annotated[Number, Field(ge=-60, le=100)] = 22.0
+    ambient_temperature: Annotated[Number, Field(ge=COLDEST_AIR, le=HOTTEST_AIR)] = 22.0
     min_bus_voltage: Positive | None = None
     joints: Annotated[dict[Name, JointConfig], Field(min_length=1, max_length=MOST_JOINTS)]
     vibration: Annotated[dict[Name, SensorConfig], Field(max_length=MOST_SENSORS)] = {}
@@ -112,9 +118,19 @@ class Config(Section):
     def joint_names(self) -> tuple[str, ...]:
         return tuple(self.joints)
 
+    @property
+    def input_topics(self) -> dict[str, str]:
+        """`topics` by key, without a guessed one whose name another input has, in any namespace."""
+        named = [topic for key, topic in self.topics if not self.topics.guessed(key)]
+        named += [sensor.topic for sensor in self.vibration.values()]
+        taken = {topic.rpartition("/")[2] for topic in named}
+        return {
+            k: topic for k, topic in self.topics if not (self.topics.guessed(k) and topic in taken)
+        }
+
     @model_validator(mode="after")
     def _consistent(self) -> "Config":
-        users = {topic.lstrip("/"): f"topics.{key}" for key, topic in self.topics}
+        users = {topic.lstrip("/"): f"topics.{key}" for key, topic in self.input_topics.items()}
         for name, sensor in self.vibration.items():
             key = f"vibration.{name}"
             if sensor.joint not in self.joints:

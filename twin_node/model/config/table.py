@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import PlainValidator, field_validator, model_validator
 
+from twin_node.common.signals import ROBOT_SIGNALS
 from twin_node.model.config.section import Name, Number, Positive, Section
 
 _DEGREE, _TURN = math.pi / 180, 2 * math.pi
@@ -16,6 +17,7 @@ _POSITION = {"rad": 1, "mrad": 1e-3, "deg": _DEGREE, "°": _DEGREE, "rev": _TURN
 _VELOCITY = {f"{unit}/s": size for unit, size in _POSITION.items()} | {"rpm": _TURN / 60}
 _TORQUE = {"Nm": 1, "mNm": 1e-3, "N": 1.0}
 _CURRENT = {"A": 1, "mA": 1e-3}
+_TEMPERATURE = {"C": 1, "°C": 1, "degC": 1, "K": 1, "F": 5 / 9, "°F": 5 / 9}
 
 UNITS: dict[str, dict[str, float]] = {
     "time": {"s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9, "min": 60},
@@ -23,17 +25,18 @@ UNITS: dict[str, dict[str, float]] = {
     "velocity": _VELOCITY,
     "effort": _TORQUE | _CURRENT,
     "current": _CURRENT,
-    "temperature": {"C": 1, "°C": 1, "degC": 1, "K": 1, "F": 5 / 9, "°F": 5 / 9},
+    "temperature": _TEMPERATURE,
     "reference_position": _POSITION,
     "reference_velocity": _VELOCITY,
     "command": _TORQUE,
     "output_position": _POSITION,
     "bus_voltage": {"V": 1, "mV": 1e-3},
+    "ambient_temperature": _TEMPERATURE,
 }
 """The size of each unit in SI, for each signal."""
 
 _ZERO = {"K": -273.15, "F": -160 / 9, "°F": -160 / 9}  # °C
-JOINT_SIGNALS = tuple(signal for signal in UNITS if signal not in ("time", "bus_voltage"))
+JOINT_SIGNALS = tuple(signal for signal in UNITS if signal not in ("time", *ROBOT_SIGNALS))
 
 
 def conversion(signal: str, unit: str) -> tuple[float, float]:
@@ -144,6 +147,7 @@ class TableConfig(Section):
     command: JointColumns | None = None
     output_position: JointColumns | None = None
     bus_voltage: Column | None = None
+    ambient_temperature: Column | None = None
 
     # These three hold for every table, mapped or not.
     time_zone: Name | None = None
@@ -154,6 +158,11 @@ class TableConfig(Section):
     def joint_signals(self) -> dict[str, JointColumns]:
         """The joint signals that are mapped."""
         return {name: getattr(self, name) for name in JOINT_SIGNALS if getattr(self, name)}
+
+    @property
+    def robot_signals(self) -> dict[str, Column]:
+        """The signals of the whole robot that are mapped."""
+        return {name: getattr(self, name) for name in ROBOT_SIGNALS if getattr(self, name)}
 
     @field_validator(*UNITS)
     @classmethod
@@ -167,7 +176,7 @@ class TableConfig(Section):
     def _complete(self) -> "TableConfig":
         if self.joint_signals and bool(self.time) == bool(self.rate_hz):
             raise ValueError("give either `time`, a column, or `rate_hz` if the table has none")
-        if not self.joint_signals and (self.time or self.rate_hz or self.bus_voltage):
+        if not self.joint_signals and (self.time or self.rate_hz or self.robot_signals):
             raise ValueError(f"map at least one of {', '.join(JOINT_SIGNALS)}")
         if self.time and (self.time.offset or self.time.scale < 0):
             raise ValueError("`time` takes no `offset` or negative `scale`; use `--start`")

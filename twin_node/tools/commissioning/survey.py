@@ -79,12 +79,14 @@ def _topics(transport: Transport, inputs: Inputs) -> Iterator[Remark]:
         topic, kind = inbox.subscription.topic_name, source.types[0]
         publishers = transport.node.get_publishers_info_by_topic(topic)
         if wrong := {each.topic_type for each in publishers} - {kind}:
-            yield Remark("problem", topic, f"It is a {', '.join(wrong)}, not a {kind}.")
+            text = f"It is a {', '.join(wrong)}, not a {kind}."
+            yield Remark("note" if source.guessed else "problem", topic, text)
         elif publishers:
             qos = {each.qos_profile.reliability.short_key.replace("_", " ") for each in publishers}
             count, names = inputs.received[source], ", ".join(p.node_name for p in publishers)
             text = f"{count} messages from {names} ({', '.join(qos)}), {inbox.dropped} lost."
-            yield Remark("ok" if count and inbox.dropped <= count / 100 else "problem", topic, text)
+            heard = count or source.key == "ambient_temperature"  # Minutes may pass between two.
+            yield Remark("ok" if heard and inbox.dropped <= count / 100 else "problem", topic, text)
         elif source.key == "joint_states" or source.sensor:
             alike = ", ".join(name for name, kinds in graph if kind in kinds and name != topic)
             hint = f"Of this type there are {alike}." if alike else "Check ROS_DOMAIN_ID."

@@ -29,7 +29,7 @@ def match_topics(inputs: Sequence[Input], topics: Collection[str]) -> dict[str, 
 def _namespace(inputs: Sequence[Input], held: Collection[str]) -> str:
     if inputs[0].topic.startswith("/") and inputs[0].topic in held:
         return inputs[0].topic.rpartition("/")[0]
-    for deciding in (inputs[:1], inputs[1:]):
+    for deciding in (inputs[:1], [each for each in inputs[1:] if not each.guessed]):
         found = {
             topic: topic.removesuffix("/" + each.topic)
             for each in deciding

@@ -5,6 +5,7 @@ Each function gives None for a header that is not of its form.
 
 import re
 
+from twin_node.common.signals import ROBOT_SIGNALS
 from twin_node.inputs.recordings.tables.layout import Header, Layout, Source
 from twin_node.inputs.recordings.tables.problems import TableError, listed, quoted
 from twin_node.model.config import Config
@@ -34,7 +35,7 @@ _JOINT_STATE_FIELDS = {  # By the topic's key under `topics`.
 
 
 def plain(header: Header, config: Config) -> Layout | None:
-    """`time`, `<joint>.<signal>` and `bus_voltage`, in SI unless a `[unit]` follows the name."""
+    """`time`, `<joint>.<signal>` and `ROBOT_SIGNALS`, in SI unless a `[unit]` follows the name."""
     bare = _without_units(header)
     time = bare.find("time")
     places: list[tuple[int | None, str, int | None]] = [
@@ -44,7 +45,7 @@ def plain(header: Header, config: Config) -> Layout | None:
     ]
     if time is None or all(column is None for column, _, _ in places):
         return None
-    places.append((bare.find("bus_voltage"), "bus_voltage", None))
+    places += [(bare.find(signal), signal, None) for signal in ROBOT_SIGNALS]
 
     def to_si(column: int, signal: str) -> tuple[float, float]:
         try:
@@ -115,10 +116,11 @@ def plotjuggler(header: Header, config: Config) -> Layout | None:
     time = header.find("__time")
     if time is None:
         return None
-    namespace = _namespace(header, config)
+    namespace, topics = _namespace(header, config), config.input_topics
 
     def series(key: str, field: str) -> int | None:
-        topic = getattr(config.topics, key)
+        if not (topic := topics.get(key)):
+            return None
         places = [""] if topic.startswith("/") else [namespace, ""]
         found = (header.find(f"{place}/{topic.lstrip('/')}/{field}") for place in places)
         return next((column for column in found if column is not None), None)
@@ -138,6 +140,8 @@ def plotjuggler(header: Header, config: Config) -> Layout | None:
         )
     if (column := series("battery_state", "voltage")) is not None:
         sources.append(Source(column, "bus_voltage", None))
+    if (column := series("ambient_temperature", "temperature")) is not None:
+        sources.append(Source(column, "ambient_temperature", None))
     return Layout(tuple(sources), time, 1.0)
 
 

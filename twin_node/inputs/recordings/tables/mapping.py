@@ -61,9 +61,7 @@ def _wanted(config: Config) -> _Wanted:
         except ValueError as error:
             raise ConfigError(f"robot.yaml: table.{signal}: {error}") from None
         wanted += [(signal, config.joint_names.index(j), column) for j, column in by_joint.items()]
-    if table.bus_voltage:
-        wanted.append(("bus_voltage", None, table.bus_voltage))
-    return wanted
+    return wanted + [(signal, None, column) for signal, column in table.robot_signals.items()]
 
 
 def _mapped(wanted: _Wanted, header: Header, width: int, config: Config) -> Layout:
