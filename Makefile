@@ -23,9 +23,9 @@ encoder: .venv/dev
 dashboards: .venv/dev
 	$(BIN)/python -m dashboards.generator
 
-# About two hours on an idle machine, of which speed takes the first twenty minutes.
+# Several hours, most of them in all_day. Speed takes the first twenty minutes.
 SPEED := live replay bags actuator writes
-EVIDENCE := corrections sparing backlash encoder vibration remaining_life false_alerts soak
+EVIDENCE := corrections sparing backlash encoder vibration remaining_life all_day soak
 bench: .venv/dev
 	set -e; for name in $(or $(ONLY),$(SPEED) $(EVIDENCE)); do \
 	    echo "== $$name"; OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/$$name.py; \
