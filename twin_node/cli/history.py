@@ -16,6 +16,9 @@ def history(
     maintenance: Annotated[
         bool, typer.Option("--maintenance", help="List what was done to the joints instead.")
     ] = False,
+    symptoms: Annotated[
+        bool, typer.Option("--symptoms", help="Add columns for sensitivity and each symptom.")
+    ] = False,
     config: ConfigFile = DEFAULT_CONFIG,
     state: StateFolder = None,
 ) -> None:
@@ -27,9 +30,10 @@ def history(
     out = csv.writer(sys.stdout, lineterminator="\n")
     with Reader(folder, settings.robot) as reader:
         events = (event for event in reader.maintenance() if joint in (None, event.joint))
-        out.writerow((Maintenance if maintenance else Record)._fields)
+        columns = slice(None if symptoms else Record._fields.index("sensitivity"))
+        out.writerow((Maintenance if maintenance else Record)._fields[columns])
         for time, *cells in events if maintenance else reader.history(joint):
-            out.writerow([f"{time:.6f}", *map(_cell, cells)])
+            out.writerow([f"{time:.6f}", *map(_cell, cells)][columns])
 
 
 def _cell(value: float | str | None) -> str:

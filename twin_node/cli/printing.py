@@ -50,16 +50,21 @@ def _heading(status: dict[str, Any]) -> str:
 
 
 def _joints(status: dict[str, Any]) -> Iterator[str]:
-    rows = [("joint", "hours", "friction", "backlash", "phase", "remaining useful life")]
+    rows = [
+        ("joint", "hours", "friction", "sensitivity", "backlash", "phase", "remaining useful life")
+    ]
     remarks: dict[str, list[str]] = {}
     for name, joint in status["joints"].items():
         shift, backlash = joint["friction_shift"], joint["backlash"]
         rul, unit = joint["remaining_hours"], "mrad" if joint["rotary"] else "mm"
+        least, symptoms = joint["sensitivity"]["value"], joint["symptoms"].items()
+        watched = ", ".join(kind.replace("_", " ") for kind, each in symptoms if "sd" in each)
         rows.append(
             (
                 name,
                 f"{joint['operating_hours']:.2f}",
                 f"{round(100 * shift['value']):+d}% ± {shift['sd']:.0%}" if "sd" in shift else "?",
+                "?" if least is None else f"{least:.0%}",
                 f"{1e3 * backlash['value']:.2f} {unit}" if "sd" in backlash else "?",
                 joint["phase"].replace("_", "-"),
                 "{1} ({0} to {2})".format(*map(duration, rul.values())) if rul else "no end seen",
@@ -67,6 +72,8 @@ def _joints(status: dict[str, Any]) -> Iterator[str]:
         )
         for remark in (
             "reason" in shift and f"Friction unknown: {shift['reason']}",
+            "reason" in shift and watched and f"Watched all the same: {watched}",
+            joint["provisional"] and f"Provisional: {joint['provisional']}",
             "reason" in backlash and f"Backlash unknown: {backlash['reason']}",
             joint["note"] and f"Note: {joint['note']}",
         ):

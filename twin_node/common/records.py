@@ -24,6 +24,16 @@ class Record(NamedTuple):
     payload_kg: float | None
     operating_hours: float
     archard_exposure: float
+    sensitivity: float | None = None
+    tight_spot: float | None = None  # The symptoms, in the units of docs/symptoms.md.
+    joint_ripple: float | None = None
+    motor_ripple: float | None = None
+    binding: float | None = None
+    drag: float | None = None
+    effort_rise: float | None = None
+    following_error: float | None = None
+    effort_drop: float | None = None
+    outside_force: float | None = None
 
 
 class Maintenance(NamedTuple):

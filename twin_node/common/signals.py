@@ -12,7 +12,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array: TypeAlias = NDArray[np.floating[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -34,6 +34,11 @@ COLDEST_AIR, HOTTEST_AIR = -60.0, 100.0
 """°C between which a robot may work. Any air in kelvin is above, and a sensor's −127 below."""
 
 _Rows = TypeVar("_Rows", bound="Rows")
+
+
+def zeroed(values: ArrayLike) -> Array:
+    """With zero for what is missing. On small arrays, many times as fast as `nan_to_num`."""
+    return np.where(np.isfinite(values), values, 0.0)
 
 
 @dataclass(frozen=True)
@@ -116,6 +121,7 @@ class Motion(Rows):
     dt: Array  # (samples,) since the sample before; zero after a gap.
     position: Array  # Continuous across ±π.
     velocity: Array
+    derived: Mask  # Where that is from position, the driver having sent none.
     acceleration: Array
     torque: Array  # All that the motor delivers.
     temperature: Array  # Measured.

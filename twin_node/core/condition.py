@@ -12,6 +12,7 @@ from twin_node.core.health.alerts import Alert
 from twin_node.core.health.health import JointEstimates
 from twin_node.core.health.prognosis import Forecast
 from twin_node.core.health.usage import Totals
+from twin_node.core.symptoms import Symptom
 from twin_node.core.vibration import OrderSpectrum, SensorReading
 from twin_node.model.config import Config
 from twin_node.model.robot import Joint
@@ -34,6 +35,9 @@ class JointCondition:
     joint: Joint
     arriving: bool  # Whether its samples are.
     estimates: JointEstimates
+    sensitivity: float | Unknown  # The smallest friction shift that would be alerted.
+    provisional: str | None  # What its baseline still lacks.
+    symptoms: Mapping[str, Symptom | Unknown]
     carried: bool  # Its friction shift is from before an edit, and its model has yet to be remade.
     roughly_carried: bool  # Its model is remade, but the shift could not be measured across that.
     stiffness: Estimate | Unknown  # Nm/rad
@@ -96,6 +100,8 @@ def _record(time: float, own: JointCondition, payload: Estimate | Unknown) -> Re
         payload_kg=value_of(payload),
         operating_hours=own.usage.seconds / 3600,
         archard_exposure=own.usage.exposure,
+        sensitivity=None if isinstance(own.sensitivity, Unknown) else own.sensitivity,
+        **{kind: value_of(symptom) for kind, symptom in own.symptoms.items()},
     )
 
 
@@ -103,5 +109,5 @@ def known(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-def value_of(estimate: Estimate | Unknown) -> float | None:
-    return estimate.value if isinstance(estimate, Estimate) else None
+def value_of(estimate: Estimate | Symptom | Unknown) -> float | None:
+    return None if isinstance(estimate, Unknown) else estimate.value

@@ -17,9 +17,12 @@ from twin_node.core.dynamics.estimator import Estimator
 from twin_node.core.dynamics.identified import identified
 from twin_node.core.encoder import LearnedLayer, estimates
 from twin_node.core.health.alerts import AlertBook
+from twin_node.core.health.friction import SURE
 from twin_node.core.health.health import Health, JointEstimates
 from twin_node.core.health.prognosis import Forecast
+from twin_node.core.health.sensitivity import blindness, provisional, sensitivity
 from twin_node.core.health.usage import Usage
+from twin_node.core.symptoms import SymptomWatch
 from twin_node.core.vibration.monitors import VibrationMonitors
 from twin_node.inputs.stream import Stream
 from twin_node.model.config import Config
@@ -32,11 +35,12 @@ class Parts:
     def __init__(self, config: Config, robot: RobotDescription, live: bool) -> None:
         self.stream = Stream(config, [joint.rotary for joint in robot.joints], live)
         self.dynamics = Estimator(robot, config.ambient_temperature)
+        self.symptoms = SymptomWatch(config, robot, self.dynamics)
         self.backlash = GearObserver(robot.joints)
         self.vibration = VibrationMonitors(config, robot.transmission)
         self.learned = LearnedLayer(self.dynamics, robot.transmission)
         self.usage = Usage(robot.joints)
-        self.health = Health(config, self.dynamics, self.usage)
+        self.health = Health(config, self.dynamics, self.symptoms, self.usage)
         self.compensator = FrictionCompensator(robot.joints, config)
         self.alerts = AlertBook(config.joint_names)
 
@@ -47,7 +51,14 @@ class Parts:
         rows = np.array([*self.dynamics.shift, *parted]).T.tolist()
         for j, (own, index) in enumerate(zip(rows, self.vibration.index(), strict=True)):
             obstacle = self.dynamics.obstacle(j)
-            friction = self.dynamics.obstacle(j, carried=True) or Estimate(*own[:2])
+            # A joint that could miss wear is unknown, unless it shows some all the same.
+            blind = (
+                None
+                if obstacle or own[0] > SURE * own[1]
+                else blindness(fit, j, self.health.limits)
+            )
+            friction = blind or self.dynamics.obstacle(j, carried=True) or Estimate(*own[:2])
+            obstacle = obstacle or blind
             damping, breakaway = obstacle or Estimate(*own[2:4]), obstacle or Estimate(*own[4:])
             stiffness, backlash = self.backlash.stiffness_shift(j), self.backlash.backlash(j)
             if isinstance(damping, Estimate) and isinstance(breakaway, Estimate):
@@ -102,6 +113,10 @@ class Parts:
                 joint=dynamics.joints[j],
                 arriving=arriving[j],
                 estimates=own,
+                sensitivity=dynamics.obstacle(j)
+                or sensitivity(dynamics.fit, j, self.health.limits),
+                provisional=provisional(dynamics.fit, j),
+                symptoms=self.symptoms.readings(j),
                 carried=isinstance(own.friction, Estimate) and j not in models,
                 roughly_carried=bool(dynamics.fit.carried_sd[j] > ROUGH),
                 stiffness=self.backlash.stiffness(j),

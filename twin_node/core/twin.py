@@ -102,9 +102,11 @@ class TwinCore:
         if self.on_motion:
             self.on_motion(motion)
         prediction = dynamics.predict(motion)
-        dynamics.update(motion, prediction.load)
+        residual = motion.torque - prediction.expected
+        if evidence := dynamics.update(motion, prediction.load):
+            parts.symptoms.update(motion, residual, evidence)
         inertia = dynamics.fit.now.rotor_inertia, dynamics.link_inertia
-        parts.backlash.update(motion, prediction.load, motion.torque - prediction.expected, inertia)
+        parts.backlash.update(motion, prediction.load, residual, inertia)
         parts.vibration.update(step.chunks, motion, prediction.load)
         parts.learned.update(motion, prediction.residuals, parts.vibration.index())
         self._estimates = parts.estimates()
@@ -121,7 +123,8 @@ class TwinCore:
 
     def _judge(self, now: float) -> None:
         parts = self._parts
-        wear = parts.health.findings(self._estimates, parts.vibration.findings())
+        given = parts.symptoms.findings() + parts.vibration.findings()
+        wear = parts.health.findings(self._estimates, given)
         found = wear, parts.stream.findings(), parts.compensator.findings()
         parts.alerts.update(chain(*found, *self.troubles.values()), now, self._obstacle)
 
@@ -136,7 +139,8 @@ class TwinCore:
         if alert.sensor:
             gone = alert.sensor not in self.config.vibration
             return Unknown("its sensor has left the configuration") if gone else None
-        estimate = getattr(self._estimates[self.config.joint_names.index(alert.joint)], alert.kind)
+        j = self.config.joint_names.index(alert.joint)
+        estimate = (vars(self._estimates[j]) | self._parts.symptoms.readings(j))[alert.kind]
         return estimate if isinstance(estimate, Unknown) else None
 
     def _close_minute(self) -> None:

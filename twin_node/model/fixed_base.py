@@ -42,7 +42,7 @@ class FixedBase:
         masses = self.nominal[::PER_LINK]
         offsets = [placement.translation for placement in model.jointPlacements][2:]
         offsets += [link.lever for link in model.inertias][-1:]
-        # The floors keep the priors usable for a URDF that has no inertias at all.
+        # Without inertias only the proportions count: the baseline finds the priors' scale.
         reach = max(float(np.linalg.norm(offsets, axis=1).sum()), 0.1)
         mass = max(masses.sum(), 0.1)
         self.payload_sd = np.tile(
@@ -50,7 +50,8 @@ class FixedBase:
         )
         lever = reach / max(self.links, 2)
         powers = lever ** np.array([0, 1, 1, 1, 2, 2, 2, 2, 2, 2])
-        own = np.outer(MASS_SD * masses + STRAY_MASS * mass, powers).ravel()
+        stray = STRAY_MASS if masses.any() else 1 / self.links
+        own = np.outer(MASS_SD * masses + stray * mass, powers).ravel()
         self.nominal_sd = np.sqrt(own**2 + self.attachments**2 @ self.payload_sd**2)
 
         still = np.ones((1, self.links))

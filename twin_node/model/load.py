@@ -2,8 +2,6 @@
 
 from typing import Protocol
 
-import numpy as np
-
 from twin_node.common.signals import Array
 
 
@@ -15,7 +13,8 @@ class LoadModel(Protocol):
 
     - τ is linear in π. The baseline fit and the EKF estimate π and the payload, and keep them:
       a load model has no state, and never changes.
-    - Joints are in the order of `Chain.joints`, and units are SI, on the joint's side of the gear.
+    - It takes the motion of `Chain.inputs` and gives the torques of `Chain.joints`, in their order.
+      Units are SI, on the joint's side of the gear.
     - A missing input is NaN. It may give NaN in that sample's rows of Y, but never an error.
     - `nominal`, `geometry` and `attachments` come out the same for the same robot, in every
       release. A stored baseline holds their hash, and is void when that changes.
@@ -30,29 +29,7 @@ class LoadModel(Protocol):
     geometry: Array  # Any numbers that change whenever Y does.
 
     def regressor(self, position: Array, velocity: Array, acceleration: Array) -> Array:
-        """Y as (samples, joints, parameters), from arrays of (samples, joints)."""
+        """Y as (samples, joints, parameters), from arrays of (samples, inputs)."""
 
     def inertia(self, position: Array, inertial: Array) -> Array:
         """The diagonal of the mass matrix in one pose, for π = `inertial`."""
-
-
-class LoneJoint:
-    """A `LoadModel` without a URDF: at most a fixed unbalance, τ = a·sin q + b·cos q."""
-
-    links = 0
-    tools: tuple[str, ...] = ()
-
-    def __init__(self, rotary: bool) -> None:
-        self._terms = 2 if rotary else 0
-        self.nominal: Array = np.zeros(self._terms)
-        self.nominal_sd: Array = np.full(self._terms, np.inf)
-        self.attachments: Array = np.zeros((self._terms, 0))
-        self.payload_sd: Array = np.zeros(0)
-        self.geometry: Array = np.zeros(0)
-
-    def regressor(self, position: Array, velocity: Array, acceleration: Array) -> Array:
-        terms = np.stack([np.sin(position), np.cos(position)], axis=-1)
-        return np.asarray(np.nan_to_num(terms[..., : self._terms]))  # No position, no unbalance.
-
-    def inertia(self, position: Array, inertial: Array) -> Array:
-        return np.zeros(1)  # It cannot be told from the rotor's, and is counted there.

@@ -11,7 +11,8 @@ from twin_node.common.errors import ConfigError
 from twin_node.common.signals import Array
 from twin_node.model.config import Config, JointConfig
 from twin_node.model.fixed_base import FixedBase
-from twin_node.model.load import LoadModel, LoneJoint
+from twin_node.model.learned_load import MOST_INPUTS, LearnedLoad
+from twin_node.model.load import LoadModel
 from twin_node.model.physics.friction import Friction
 from twin_node.model.transmission import Transmission
 from twin_node.model.urdf import Urdf, UrdfJoint, joint_of
@@ -72,11 +73,12 @@ class Joint:
 
 @dataclass(frozen=True)
 class Chain:
-    """Joints whose torques depend on each other's motion, and on no other joint's."""
+    """Joints whose torques have one load model."""
 
     columns: list[int]  # Their places in the configuration, in the body's order.
     joints: tuple[Joint, ...]
     body: LoadModel
+    inputs: list[int]  # The places of all joints whose motion loads them.
 
 
 @dataclass(frozen=True)
@@ -89,16 +91,12 @@ class RobotDescription:
 def describe_robot(config: Config) -> RobotDescription:
     """Raises `ConfigError` if the URDF is unusable or does not match the configuration."""
     if config.urdf is None:
-        note = "no URDF: a change of payload, or of other joints' poses, can read as friction"
+        note = "no URDF: the load is learned, so a new program or payload widens the shift's sd"
         joints = tuple(
             Joint(name, own, own.type != "prismatic", unmodelled=_obstacle(config, own), note=note)
             for name, own in config.joints.items()
         )
-        chains = [
-            Chain([i], (joint,), LoneJoint(joint.rotary))
-            for i, joint in enumerate(joints)
-            if not joint.unmodelled
-        ]
+        chains = _learned_chains(joints)
     else:
         urdf = Urdf.read(config.urdf)
         joints = tuple(_joint(urdf, name, config) for name in config.joints)
@@ -145,6 +143,19 @@ def _joint(urdf: Urdf, name: str, config: Config) -> Joint:
     return Joint(name, own, declared.type != "prismatic", declared, obstacle, note)
 
 
+def _learned_chains(joints: tuple[Joint, ...]) -> list[Chain]:
+    """A chain for each joint. Many joints are taken for several arms, listed one after another."""
+    chains = []
+    for arm in np.array_split(range(len(joints)), -(-len(joints) // MOST_INPUTS)):
+        inputs, rotary = arm.tolist(), [joints[j].rotary for j in arm]
+        chains += [
+            Chain([j], (joints[j],), LearnedLoad(rotary, own), inputs)
+            for own, j in enumerate(inputs)
+            if not joints[j].unmodelled
+        ]
+    return chains
+
+
 def _chains(urdf: Urdf, joints: tuple[Joint, ...], config: Config) -> list[Chain]:
     """One chain for each branch that leaves the base."""
     model, columns = urdf.model, {joint.name: i for i, joint in enumerate(joints)}
@@ -162,7 +173,7 @@ def _chains(urdf: Urdf, joints: tuple[Joint, ...], config: Config) -> list[Chain
         reduced.gravity.linear = np.array(config.gravity)
         order = [columns[name] for name in list(reduced.names)[1:]]
         body = FixedBase(reduced, _tools(urdf, reduced, config))
-        chains.append(Chain(order, tuple(joints[i] for i in order), body))
+        chains.append(Chain(order, tuple(joints[i] for i in order), body, order))
     return chains
 
 

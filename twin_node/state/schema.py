@@ -5,7 +5,9 @@ a joint is under `joints`, by its name, or names it in `joint`: renaming relies 
 those of `common.signals`.
 """
 
+import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from twin_node.common.signals import Array, Category, Level, Mask
 
@@ -56,6 +58,8 @@ class BaselineState(Stored):
     temperature: Array
     observed: Array
     carried_sd: Array
+    load: Array
+    inertial_sd: Array
 
 
 class EkfState(Stored):
@@ -65,6 +69,16 @@ class EkfState(Stored):
     noise: Array
     time: float | None
     doubt: float
+    explored: Array
+    settled: Array
+    steps: Array
+    moved: Array
+    moving: float
+
+
+class SelfTestState(Stored):
+    recovered: Array
+    wait: float
 
 
 class ChainState(Stored):
@@ -72,6 +86,24 @@ class ChainState(Stored):
     body: BodyState | str  # Format 1 kept only a hash of it.
     collector: CollectorState
     ekf: EkfState | None
+    self_test: SelfTestState
+    misfit_sd: Array
+    hall_known: bool
+
+
+class CycleState(Stored):
+    joints: tuple[str, ...]
+    rest_speed: Array  # The keys are in units of it.
+    keys: Array
+    direction: Array
+    born: Array
+    met: Array
+    channels: dict[str, Array]
+
+
+class PolarityState(Stored):
+    lowest: float
+    sums: Array
 
 
 class ThermalState(Stored):
@@ -103,12 +135,14 @@ class JointDynamicsState(Stored):
     link_inertia: float
     measured_temperature: float
     friction: CarriedState | None  # It outlasts the chain's model.
+    polarity: PolarityState
 
 
 class DynamicsState(Stored):
     chains: list[ChainState]
     joints: dict[str, JointDynamicsState]
     trusted: bool
+    cycles: list[CycleState]
 
 
 class MeasurementsState(Stored):
@@ -249,6 +283,36 @@ Debounced = tuple[bool, float]
 """Whether it is set, and the seconds of evidence for the opposite."""
 
 
+class LevelState(Stored):
+    mean: Array
+    covariance: Array
+    progress: Array  # Its baseline, seconds, noise variance, first temperature and last time.
+
+
+class ModelFreeState(Stored):
+    level: LevelState
+    sums: Array
+
+
+class JointSymptomsState(Stored):
+    scales: tuple[float, float]  # The rest speed and the gear ratio that the next two are of.
+    angle_map: Array
+    motor_ripple: NDArray[np.complex128]
+    binding: Array
+    drag: Array
+    following_error: ModelFreeState
+    effort: ModelFreeState
+    readings: dict[str, tuple[float, ...]]
+    raised: dict[str, Debounced]
+    unread: float
+    lowered: float
+    greased: float
+
+
+class SymptomsState(Stored):
+    joints: dict[str, JointSymptomsState]
+
+
 class SeriesState(Stored):
     cells: Array
     waiting: list[float] | None
@@ -261,6 +325,7 @@ class ReadingsState(Stored):
     rungs: tuple[tuple[float, int], ...]
     climbed: bool
     series: dict[str, SeriesState]
+    symptomatic: bool
 
 
 class PrognosisState(Stored):
@@ -285,6 +350,7 @@ class FrictionWatchState(Stored):
     warning: Debounced
     spent: Debounced
     common: Debounced
+    greased: float
 
 
 class JointHealthState(Stored):
@@ -351,6 +417,7 @@ class TwinState(Stored):
     robot: RobotState
     stream: StreamState
     dynamics: DynamicsState
+    symptoms: SymptomsState
     backlash: BacklashState
     vibration: VibrationState
     learned: LearnedState

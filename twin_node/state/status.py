@@ -10,6 +10,7 @@ from twin_node.common.signals import Estimate, Unknown
 from twin_node.common.words import date
 from twin_node.core.condition import Condition, JointCondition, known
 from twin_node.core.health.alerts import Alert
+from twin_node.core.symptoms import Symptom
 from twin_node.core.vibration import OrderSpectrum, SensorReading
 
 Document: TypeAlias = dict[str, Any]
@@ -69,6 +70,9 @@ def _joint(own: JointCondition, now: float) -> Document:
         "operating_hours": usage.seconds / 3600,
         "archard_exposure": usage.exposure,
         "friction_shift": _estimate(estimates.friction),
+        "sensitivity": _estimate(own.sensitivity),
+        "provisional": own.provisional,
+        "symptoms": {kind: _estimate(symptom) for kind, symptom in own.symptoms.items()},
         "impedance_shift": {
             "latent": list(own.encoder.latent),
             "damping": _estimate(estimates.damping),
@@ -128,9 +132,13 @@ def _spectrum(spectrum: OrderSpectrum | None) -> Document | None:
     return {key: _short(part) if isinstance(part, np.ndarray) else part for key, part in parts}
 
 
-def _estimate(estimate: Estimate | Unknown) -> Document:
+def _estimate(estimate: Estimate | Symptom | float | Unknown) -> Document:
     if isinstance(estimate, Unknown):
         return {"value": None, "reason": estimate.reason}
+    if isinstance(estimate, Symptom):
+        return {key: known(value) for key, value in estimate._asdict().items()}
+    if not isinstance(estimate, Estimate):
+        return {"value": estimate}
     return {"value": float(estimate.value), "sd": float(estimate.sd)}
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from twin_node.common.signals import Array, Indices, Mask
+from twin_node.common.signals import Array, Indices, Mask, zeroed
 from twin_node.core.dynamics.bins import BIN, Bins
 from twin_node.core.dynamics.joint_model import COUNT, FRICTION_SIZES, Operation, Parameters
 
@@ -15,7 +15,7 @@ forces, ringing) lasts for some tenths of a second, so a white-noise fit would c
 
 @dataclass(frozen=True)
 class Baseline:
-    """Arrays end in an axis of joints, except `inertial` and `covariance`."""
+    """Arrays end in an axis of joints, except those of π and `covariance`."""
 
     inertial: Array  # The body's parameters π, physically consistent.
     own: Array  # Stacked `Parameters`.
@@ -31,6 +31,8 @@ class Baseline:
     temperature: Array  # °C, the sensor's mean; NaN without one.
     observed: Array  # °C, the thermal observer's mean.
     carried_sd: Array  # Of the friction shift that was taken out of it, by `rewound`.
+    load: Array  # Nm: the rigid body's RMS torque.
+    inertial_sd: Array  # The prior of π, as wide as the torques called for.
 
     @property
     def parameters(self) -> Parameters:
@@ -64,7 +66,7 @@ class Baseline:
         merged = {
             name: np.where(joints, getattr(other, name), ours)
             for name, ours in vars(self).items()
-            if name not in ("inertial", "covariance")
+            if name not in ("inertial", "inertial_sd", "covariance")
         }
         return replace(self, covariance=covariance, **merged)
 
@@ -78,9 +80,11 @@ def warming(measured: Array, observed: Array, measured_then: Array, then: Array)
 def operation(bins: Bins, temperature: Array, observed: Array) -> Operation:
     """The bins as the joint model takes them, given the baseline's two temperatures."""
     return Operation(
-        velocity=np.nan_to_num(bins.velocity),
-        acceleration=np.nan_to_num(bins.acceleration),
+        velocity=zeroed(bins.velocity),
+        acceleration=zeroed(bins.acceleration),
         direction=bins.direction,
         warming=warming(bins.temperature, bins.observed, temperature, observed),
         unsensed=np.isnan(bins.temperature - temperature),
+        position=zeroed(bins.position),
+        torque_rate=zeroed(bins.torque_rate),
     )

@@ -1,35 +1,52 @@
 """Averages motion over short bins, which is what the estimator learns from.
 
 Averaging takes out sensor noise and ringing, and makes the cost independent of the sample rate.
-A bin waits for the samples just after it, so that its acceleration lines up with its torque.
+Torque, velocity and acceleration all pass through one triangular kernel, so that the equation of
+motion still holds between them. The faster the robot moves, the narrower that kernel is.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from twin_node.common.signals import Array, Motion, Rows
+from twin_node.common.signals import Array, Motion, Rows, zeroed
 from twin_node.core.dynamics.integral import means
-from twin_node.core.dynamics.motion import ACCELERATION_LAG
 
 BIN = 0.05
-"""Seconds: two periods of an arm's ringing, yet short beside its quickest moves."""
+"""Seconds between bins, and the kernel's greatest half-width: two periods of an arm's ringing."""
 
 COARSEST = 0.15
 """Seconds between samples, beyond which they say too little about the motion between them."""
 
+PHASE, FEWEST_SAMPLES = 0.25, 4
+"""The half-width spans this many radians of the quickest joint's motion, but so many samples."""
+
+TEMPO_TIME = 5.0
+"""Seconds over which that joint's frequency is averaged."""
+
+_TRIANGLE, _SLOPE = np.array([1, 5, 5, 1]) / 12, np.array([-1, -1, 1, 1]) / 2  # Of four quarters.
+_GOLDEN = (5**0.5 - 1) / 2
+
 
 @dataclass(frozen=True)
 class Bins(Rows):
-    """Means over `BIN` seconds that end at `t`."""
+    """Weighted means, one within each `BIN` seconds that end at `t`."""
 
     position: Array
     velocity: Array
     acceleration: Array
     direction: Array  # ±1 where the joint slid one way throughout, else 0.
     torque: Array
+    torque_rate: Array
+    following_error: Array  # Reference less measured position.
     temperature: Array  # Measured.
     observed: Array  # The housing's temperature, from the thermal observer.
+
+    def of(self, columns: list[int]) -> "Bins":
+        """Some of the joints. They may share arrays with these."""
+        if columns == list(range(self.torque.shape[1])):
+            return self
+        return Bins(self.t, *(part[:, columns] for name, part in vars(self).items() if name != "t"))
 
 
 class Binner:
@@ -39,33 +56,57 @@ class Binner:
         self._rest_speed = rest_speed
         self._tail: Motion | None = None
         self._next = 0
+        self._squares = np.zeros((2, len(rest_speed)))  # Of acceleration and velocity, of late.
 
     def add(self, motion: Motion, observed: Array) -> Bins:
         """The bins that this block completes, given each joint's observed temperature."""
+        width = self._width(motion)
         if self._tail is not None and motion.dt[0] > 0:
             motion = Motion.join([self._tail, motion])
         else:
-            self._next = int(np.ceil((motion.t[0] + ACCELERATION_LAG) / BIN))
-        last = max(int((motion.t[-1] - ACCELERATION_LAG) / BIN), self._next)
-        starts = np.arange(self._next, last) * BIN
+            self._next = int(np.ceil(motion.t[0] / BIN + 1))
+        last = max(int(motion.t[-1] / BIN - 0.5), self._next)
+        slots = np.arange(self._next, last)
         self._next = last
-        self._tail = motion[max(int(np.searchsorted(motion.t, last * BIN)) - 1, 0) :]
+        self._tail = motion[max(int(np.searchsorted(motion.t, (last - 0.5) * BIN)) - 1, 0) :]
 
-        t, start = motion.t - motion.t[0], starts - motion.t[0]
+        # A narrow kernel wanders within its bin, lest it meet a gait at the same few phases.
+        wander = (slots % 10_000 * _GOLDEN % 1 - 0.5) * (BIN - width)
+        centres = (slots + 0.5) * BIN - motion.t[0] + wander
+        starts = (centres + width / 2 * np.arange(-2, 2)[:, None]).ravel()
         sliding = np.sign(motion.velocity) * (abs(motion.velocity) > self._rest_speed)
         sliding[motion.dt > COARSEST] = np.nan
-        velocity = np.where(np.isnan(sliding), np.nan, motion.velocity)
-        signals = np.concatenate([motion.position, velocity, sliding, motion.torque], axis=1)
-        averaged = means(t, signals, start, start + BIN).reshape(len(start), 4, len(observed))
-        position, velocity, direction, torque = averaged.swapaxes(0, 1)
-        late = start + ACCELERATION_LAG
+        velocity = motion.velocity
+        if len(motion) > 1 and motion.derived.any():  # A bin can afford a central difference.
+            central = np.gradient(motion.position, motion.t - motion.t[0], axis=0)
+            velocity = np.where(motion.derived, central, velocity)
+        velocity = np.where(np.isnan(sliding), np.nan, velocity)
+        error = motion.reference_position - motion.position
+        signals = velocity, motion.torque, motion.position, sliding, error, motion.temperature
+        quarters = means(motion.t - motion.t[0], np.hstack(signals), starts, starts + width / 2)
+        quarters = quarters.reshape(4, len(slots), len(signals), len(observed)).transpose(
+            2, 1, 3, 0
+        )
+        velocity, torque, position, direction, error, temperature = quarters @ _TRIANGLE
+        acceleration, torque_rate = quarters[:2] @ _SLOPE / width
         return Bins(
-            t=starts + BIN,
+            t=(slots + 1) * BIN,
             position=position,
             velocity=velocity,
-            acceleration=means(t, motion.acceleration, late, late + BIN),
+            acceleration=acceleration,
             direction=np.where(abs(direction) > 0.95, np.sign(direction), 0.0),
             torque=torque,
-            temperature=means(t, motion.temperature, start, start + BIN),
+            torque_rate=torque_rate,
+            following_error=error,
+            temperature=temperature,
             observed=np.broadcast_to(observed, position.shape),
         )
+
+    def _width(self, motion: Motion) -> float:
+        seconds = float(motion.dt.sum())
+        squares = motion.dt @ zeroed([motion.acceleration, motion.velocity]) ** 2
+        self._squares += (squares - seconds * self._squares) / max(TEMPO_TIME, seconds)
+        floor = (10 * self._rest_speed) ** 2  # Or a joint that only trembles would set the pace.
+        frequency = np.sqrt(self._squares[0] / (self._squares[1] + floor)).max()
+        least = FEWEST_SAMPLES * seconds / len(motion)
+        return float(min(max(PHASE / max(frequency, 1e-9), least), BIN))

@@ -1,18 +1,23 @@
 """One chain's way from its first motion, through a baseline, to a tracked condition."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from msgspec import structs
 
-from twin_node.common.signals import Array, Mask
+from twin_node.common.signals import Array, Mask, zeroed
 from twin_node.core.dynamics.bins import BIN, Bins
 from twin_node.core.dynamics.carry import shift_now
 from twin_node.core.dynamics.collector import BaselineCollector
+from twin_node.core.dynamics.cycles import CycleMemory, Visit
 from twin_node.core.dynamics.edits import Edit, body_of, scales_of
-from twin_node.core.dynamics.ekf import Ekf
+from twin_node.core.dynamics.ekf import Ekf, Sample
 from twin_node.core.dynamics.identify import identify
 from twin_node.core.dynamics.innovation import FRICTION_STEP
+from twin_node.core.dynamics.self_test import LENGTH, SelfTest
+from twin_node.core.dynamics.unexplained import Unexplained
 from twin_node.model.robot import Chain
 from twin_node.state.schema import CarriedState, ChainState
 
@@ -22,18 +27,31 @@ USES = ("baseline", "learned", "standstill", "saturation", "contact", "missing")
 SATURATION = 0.98
 """Share of the peak torque from which a drive is taken to be at its limit."""
 
+SETTLED = 45.0
+"""Seconds since anything jumped, from which the filter's residuals are worth remembering."""
+
+MISFIT_TIME = 10.0
+"""Seconds of motion over which the doubt that was remembered with them is averaged."""
+
+STEP = 10
+"""Bins that the filter takes at a time."""
+
 
 class ChainEstimator:
     """Gathers motion for each joint that lacks a baseline, and runs the EKF on the others."""
 
-    def __init__(self, chain: Chain) -> None:
-        self.chain = chain
+    def __init__(self, chain: Chain, memory: CycleMemory) -> None:
+        self.chain, self._memory = chain, memory
+        self._own = [chain.inputs.index(j) for j in chain.columns]
         joints = chain.joints
         self._explainable = np.array([not joint.unmodelled for joint in joints])
         self._peak = np.array([joint.config.ratings.peak_torque or np.inf for joint in joints])
         self.declared = False  # All that comes is baseline, until `close_baseline`.
-        self.collector = BaselineCollector(len(joints))
+        self.collector = BaselineCollector(len(chain.inputs))
         self.ekf: Ekf | None = None
+        self.self_test = SelfTest(len(joints))
+        self.misfit_sd: Array = np.zeros(len(joints))  # Of the shift, in the present program.
+        self._hall_known = False  # The ambient temperature was measured for the baseline.
         self.carried: dict[int, CarriedState] = {}  # Of the joints whose model an edit has voided.
 
     @property
@@ -41,27 +59,39 @@ class ChainEstimator:
         """The joints that have a baseline."""
         return self.ekf.baseline.known if self.ekf else np.zeros_like(self._explainable)
 
-    def update(self, bins: Bins) -> Array:
-        """Take in this chain's bins. Returns the seconds that went to each of `USES`, by joint."""
-        moving = np.isfinite(bins.velocity + bins.acceleration)
+    @property
+    def gathering(self) -> Mask:
+        """The joints with some motion towards one."""
+        return np.asarray(self.collector.seconds[:, self._own].any(axis=0))
+
+    def update(self, bins: Bins, visit: Visit, hall_known: bool, out: Unexplained) -> Array:
+        """Take in the robot's bins, and fill this chain's columns of `out`.
+
+        Returns the seconds that went to each of `USES`, by joint.
+        """
+        own = bins.of(self.chain.columns)
+        moving = np.isfinite(own.velocity + own.acceleration)
         if self.chain.body.links:
-            moving &= np.isfinite(bins.position)
-        whole = moving.all(axis=1, keepdims=True) & np.isfinite(bins.torque) & self._explainable
-        saturated = whole & (abs(bins.torque) >= SATURATION * self._peak)
-        sliding = whole & ~saturated & (bins.direction != 0)
+            moving &= np.isfinite(own.position)
+        whole = moving.all(axis=1, keepdims=True) & np.isfinite(own.torque) & self._explainable
+        saturated = whole & (abs(own.torque) >= SATURATION * self._peak)
+        sliding = whole & ~saturated & (own.direction != 0)
         tracked, gathered = sliding & self.known, sliding & ~self.known
 
-        load, contact = np.zeros_like(bins.torque), False
-        if self.ekf and sliding.any():
-            regressor = self.chain.body.regressor(bins.position, bins.velocity, bins.acceleration)
-            regressor = np.nan_to_num(regressor)
+        inputs, load, contact = bins.of(self.chain.inputs), np.zeros_like(own.torque), False
+        if not self.ekf:
+            self._hall_known = hall_known
+        elif sliding.any():
+            regressor = self.ekf.regressor(inputs)
             if tracked.any():
-                contact = self.ekf.learn(bins, regressor, tracked) == "contact"
+                sample = Sample(inputs, own, tracked, tracked, hall_known and self._hall_known)
+                contact = not self._track(self.ekf, sample, regressor, visit, out)
             load = regressor @ self.ekf.inertial
         if gathered.any() and not contact:
-            self.collector.add(replace(bins, direction=bins.direction * gathered), load)
+            direction = inputs.direction * self._widened(gathered)
+            self.collector.add(replace(inputs, direction=direction), self._widened(load))
             if not self.declared and (self.ekf or self.collector.complete()):
-                self._identify(self.collector.covered())
+                self._identify(self.collector.covered()[self._own])
 
         still = whole & ~saturated & ~sliding
         kept = not contact
@@ -70,11 +100,12 @@ class ChainEstimator:
 
     def close_baseline(self) -> None:
         self.declared = False
-        self._identify(self.collector.usable())
+        self._identify(self.collector.usable()[self._own])
 
     def forget(self, joints: Mask) -> None:
         """Let these joints make a new baseline from their next motion."""
-        self.collector.forget(joints)
+        self.collector.forget(self._widened(joints))
+        self.self_test.recovered = np.where(joints, np.nan, self.self_test.recovered)
         self.carried = {j: each for j, each in self.carried.items() if not joints[j]}
         if self.ekf and (remaining := self.known & ~joints).any():
             self.ekf.baseline = replace(self.ekf.baseline, known=remaining)
@@ -91,31 +122,82 @@ class ChainEstimator:
     def state(self) -> ChainState:
         names = tuple(joint.name for joint in self.chain.joints)
         ekf = self.ekf.state() if self.ekf else None
-        return ChainState(names, body_of(self.chain), self.collector.state(), ekf)
+        rest = self.self_test.state(), self.misfit_sd, self._hall_known
+        return ChainState(names, body_of(self.chain), self.collector.state(), ekf, *rest)
 
     def load(self, state: ChainState, edit: Edit) -> None:
         self.collector.load(state.collector)
+        self.self_test.load(state.self_test)
+        self.misfit_sd, self._hall_known = state.misfit_sd, state.hall_known
         if state.ekf:
             self.ekf = Ekf.of(state.ekf, self.chain.body, edit.same_tools)
             self.ekf.expect_links(edit.links)
 
+    def _track(
+        self, ekf: Ekf, sample: Sample, regressor: Array, visit: Visit, out: Unexplained
+    ) -> bool:
+        """Run the filter on what has changed since the robot was last here."""
+        columns, bins, used = self.chain.columns, sample.bins, sample.used
+        recalled = visit.recall("residual")[:, columns]
+        changed = replace(bins, torque=bins.torque - zeroed(recalled))
+        sample = replace(sample, bins=changed, new=np.isnan(recalled))
+        learned = ekf.learn(sample, regressor)
+        residual = zeroed(recalled) + out.fill(columns, ekf, sample, regressor)
+        if learned:
+            self.self_test.update(ekf, sample)
+            then = zeroed(visit.recall("misfit_sd")[:, columns])
+            pull = BIN / MISFIT_TIME * (used * (then - self.misfit_sd)).sum(axis=0)
+            self.misfit_sd = self.misfit_sd + pull
+            healthy = used & (ekf.settled >= SETTLED) & (not ekf.moved.any())
+            out.worth_keeping[:, columns] = np.where(healthy, residual, np.nan)
+            out.misfit_sd[:, columns] = ekf.misfit_sd()
+        return learned
+
     def _identify(self, joints: Mask) -> None:
         if not joints.any():
             return
-        (bins, load), body = self.collector.gathered(), self.chain.body
-        found = identify(bins, (bins.direction != 0) & joints, body, load if self.ekf else None)
+        (inputs, load), body = self.collector.gathered(), self.chain.body
+        bins, load = inputs.of(self._own), load[:, self._own]
+        regressor = body.regressor(inputs.position, inputs.velocity, inputs.acceleration)
+        regressor, used = zeroed(regressor), (bins.direction != 0) & joints
+        found = identify(bins, used, body, regressor, load if self.ekf else None)
         if not self.ekf:
-            rows = body.regressor(bins.position, bins.velocity, bins.acceleration)
-            load = np.nan_to_num(rows) @ found.inertial
+            load = regressor @ found.inertial
         shift, sd = np.zeros((2, len(joints)))
         for j in self.carried.keys() & set(np.flatnonzero(joints).tolist()):
             scales = scales_of(self.chain.joints[j])
             shift[j], sd[j] = shift_now(self.carried.pop(j), found, j, bins, load, scales)
         baseline = found.rewound(shift, sd)
+        # Without a filter so far, the other joints' bins lack their load.
+        self.collector.forget(self._widened(joints | (not self.ekf)))
         if self.ekf:
             self.ekf.adopt(self.ekf.baseline.adopting(baseline, joints), joints)
-            self.collector.forget(joints)
         else:
             self.ekf = Ekf(baseline, body)
-            self.collector.forget(np.ones_like(joints))  # The others' bins lack their load.
         self.ekf.start_at(shift, joints)
+        self.misfit_sd = self.misfit_sd * ~joints
+        self._remember(inputs, np.where(used, self.ekf.residual(bins, load), np.nan))
+        self.self_test.run(self.ekf, self._samples(inputs, used))
+
+    def _remember(self, inputs: Bins, residual: Array) -> None:
+        """What the baseline missed of its own motion."""
+        joints = np.isfinite(residual).any(axis=0)
+        self._memory.forget(self._widened(joints), "residual", "misfit_sd")
+        values = np.full(inputs.torque.shape, np.nan)
+        values[:, self._own] = residual
+        self._memory.keep_baseline(inputs, residual=values, misfit_sd=0 * values)
+
+    def _samples(self, inputs: Bins, used: Mask) -> Sequence[Sample]:
+        """The end of the baseline's motion, as the filter would have been given it."""
+        rows = np.flatnonzero(used.any(axis=1))[-round(2 * LENGTH / BIN) :]
+        steps = np.array_split(rows, -(-len(rows) // STEP))
+        return [
+            Sample(inputs[i], inputs[i].of(self._own), used[i], 0 * used[i] > 0, self._hall_known)
+            for i in steps
+        ]
+
+    def _widened(self, own: Any) -> Any:
+        """With a column of zeros for each joint that only loads the chain."""
+        wide = np.zeros((*own.shape[:-1], len(self.chain.inputs)), own.dtype)
+        wide[..., self._own] = own
+        return wide

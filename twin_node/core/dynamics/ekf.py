@@ -1,29 +1,32 @@
 """Estimates a chain's friction and payload: an extended Kalman filter (EKF) around its baseline.
 
 The state is (payload, π, own parameters). The baseline's parameters are in it with the
-covariance that their identification left, so a speed, pose or temperature that was not seen then
-is learned as part of the baseline, and raises the shift's sd rather than reading as wear.
+covariance that their identification left and no process noise. So a speed, pose or temperature
+that was not seen then extends the baseline, once, and what has been seen stays as it was.
 """
 
-from dataclasses import replace
-from typing import Literal
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
-from msgspec.structs import asdict
-from scipy.linalg import solve_triangular
+from msgspec import structs
+from scipy.linalg.lapack import dtrtri
 
-from twin_node.common.signals import Array, Indices, Mask
-from twin_node.core.dynamics.baseline import CORRELATION, Baseline, operation
+from twin_node.common.signals import Array, Indices, Mask, zeroed
+from twin_node.core.dynamics.baseline import CORRELATION, Baseline, operation, warming
 from twin_node.core.dynamics.bins import BIN, Bins
 from twin_node.core.dynamics.innovation import FRICTION_STEP, innovation_test
 from twin_node.core.dynamics.joint_model import (
     COUNT,
     DAMPING,
+    MISFIT,
+    OVERNIGHT,
+    PULL,
     SHIFT,
-    TEMPERATURE_BIAS,
     Parameters,
     design_matrix,
     linearise,
+    torque,
 )
 from twin_node.model.load import LoadModel
 from twin_node.state.schema import BaselineState, EkfState
@@ -31,21 +34,30 @@ from twin_node.state.schema import BaselineState, EkfState
 SHIFT_DRIFT = 0.0015
 """Per √s of motion. With a real joint's noise, the filter then settles in about half a minute."""
 
+WARMING_UP, EXPLORING_TIME = 0.1, 120.0
+"""K by which a joint must be beyond the temperatures that it has spent so many seconds at. Its
+shift is then held, since the data could not part it from how friction answers to heat."""
+
 SHIFT_AFTER_PAUSE = 0.05
 """How far friction may have moved by the time that a robot starts again."""
 
 DAMPING_SD, DAMPING_TIME = 0.06, 900.0
 """One joint's grease wanders by this share over about its thermal time constant, in s."""
 
-TEMPERATURE_BIAS_SD, TEMPERATURE_BIAS_TIME = 0.2, 7200.0
-"""A hall is up to 10 K colder or warmer than assumed, for hours, and for all joints alike."""
+HALL_SD, OWN_HEAT_SD, TEMPERATURE_BIAS_TIME = 7.0, 2.5, 7200.0
+"""K by which an unmeasured hall is off for all joints, and the observer for one; for hours."""
+
+MISFIT_SD, MISFIT_TIME = 0.03, 600.0
+"""A real joint's friction departs from the law by this share in another program, of so many s."""
+
+CARRIED_PARTS = 0.04
+"""Of a learned load: what parts that are carried one way only can add to that."""
 
 PAYLOAD_DRIFT = 0.0005
 """Per √s of motion, as a share of an unknown payload: hoses fill, cables shift."""
 
-BASELINE_MEMORY = 6 * 3600.0
-"""Seconds of motion over which refinements of the baseline fade, so that months of one program
-do not outvote the varied motion that it was identified from."""
+LOAD_STEP, LOAD_STEP_TIME = 0.05, 300.0
+"""Of its prior: how far a learned load moves when the payload changes; seconds to learn that."""
 
 PAUSE = 30.0
 """Seconds without learning after which anything may have been done to the robot."""
@@ -53,11 +65,14 @@ PAUSE = 30.0
 SIGNIFICANT = 6.0
 """Log odds above which a sudden change is taken seriously (400 to 1)."""
 
-MISFIT = 4.0
+FOREIGN = 4.0
 """A joint's RMS error, in units of its noise, above which something else is acting on it."""
 
 DEBOUNCE_TIME = 5.0
 """Seconds for which the innovation test must fire before it may be friction. A push ends sooner."""
+
+STEPS, STEPS_TIME = 2.5, 60.0
+"""A joint whose friction steps so often, in about so many seconds, is being pulled on instead."""
 
 MOST_NOISE = 4.0
 """How many times noisier than at baseline a new program may be found to be."""
@@ -66,18 +81,34 @@ NOISE_TIME = 20.0
 """Seconds of motion over which that is learned."""
 
 
+@dataclass(frozen=True)
+class Sample:
+    """Up to a second of one chain's bins."""
+
+    inputs: Bins  # Of all the joints that load it.
+    bins: Bins  # Of its own, less what the model missed there on an earlier pass.
+    used: Mask
+    new: Mask  # Where there was none.
+    hall_known: bool = False  # The ambient temperature is being measured.
+
+
 class Ekf:
     """The present condition of one chain."""
 
     def __init__(self, baseline: Baseline, body: LoadModel) -> None:
-        self.baseline, self._body = baseline, body
+        self.baseline, self._body, self.links = baseline, body, body.links
         self._payload = slice(len(body.payload_sd))
         self._inertial = slice(self._payload.stop, self._payload.stop + len(baseline.inertial))
         self._own = slice(self._inertial.stop, None)
         joints = len(baseline.known)
         self._slots = self._own.start + np.arange(COUNT * joints).reshape(COUNT, joints)
-        self._mean, self._covariance = self._resting_mean(), self._resting_covariance()
-        self._noise, self._doubt = baseline.noise, 0.0
+        self._mean, self._covariance = self._first_mean(), self._first_covariance()
+        self._noise, self.doubt = baseline.noise, 0.0
+        self.explored: Array = np.zeros((2, joints))  # The least and the most warming, in K.
+        self.settled: Array = np.zeros(joints)  # Seconds learned from since anything jumped.
+        self._steps: Array = np.zeros(joints)  # In friction, of late.
+        self.moved: Array = np.zeros(len(baseline.inertial))  # π's change since `expect_load`.
+        self._moving = 0.0  # Seconds for which that may go on.
         self._time: float | None = None
 
     @property
@@ -87,14 +118,19 @@ class Ekf:
     @property
     def inertial(self) -> Array:
         """π, with the payload."""
-        return self._mean[self._inertial] + self._body.attachments @ self._mean[self._payload]
+        return self._mean[self._inertial] + self.carried
+
+    @property
+    def carried(self) -> Array:
+        """The payload's part of π."""
+        return self._body.attachments @ self._mean[self._payload]
 
     def payload(self) -> tuple[Array, Array]:
         """Each tool's mass beyond the baseline's, and their covariance."""
         masses = slice(0, self._payload.stop, 4)
         return self._mean[masses], self._covariance[masses, masses]
 
-    def shift(self, lubricant_share: Array | float) -> tuple[Array, Array]:
+    def shift(self, lubricant_share: Array) -> tuple[Array, Array]:
         """The relative change of a friction with this share of lubricant drag, and its sd."""
         s, d, p = self._slots[SHIFT], self._slots[DAMPING], self._covariance
         by_s = 1 + lubricant_share * self._mean[d]
@@ -102,11 +138,27 @@ class Ekf:
         variance = by_s**2 * p[s, s] + 2 * by_s * by_d * p[s, d] + by_d**2 * p[d, d]
         return (1 + self._mean[s]) * by_s - 1, np.sqrt(np.maximum(variance, 0))
 
-    def learn(self, bins: Bins, regressor: Array, used: Mask) -> Literal["learned", "contact"]:
-        """Take in up to a second of bins, unless something unknown is acting on the robot."""
-        seconds = BIN * used.sum(axis=0)
-        self._advance(float(bins.t[-1]), seconds)
+    def misfit_sd(self) -> Array:
+        """How far the shift may be off because the law does not fit the present motion."""
+        slots = self._slots[MISFIT]
+        return np.asarray(np.sqrt(self._covariance[slots, slots] + (self._mean[slots] / 2) ** 2))
+
+    def regressor(self, inputs: Bins) -> Array:
+        rows = self._body.regressor(inputs.position, inputs.velocity, inputs.acceleration)
+        return zeroed(rows)
+
+    def residual(self, bins: Bins, load: Array) -> Array:
+        """The torque that the joints' present condition does not explain."""
         doing = operation(bins, self.baseline.temperature, self.baseline.observed)
+        return bins.torque - torque(self.parameters, doing, load)
+
+    def learn(self, sample: Sample, regressor: Array) -> bool:
+        """Take it in, unless something unknown is acting on the robot. Says whether it did."""
+        bins, used = sample.bins, sample.used
+        seconds = BIN * used.sum(axis=0)
+        doing = operation(bins, self.baseline.temperature, self.baseline.observed)
+        doing = replace(doing, new=sample.new)
+        self._advance(float(bins.t[-1]), seconds, self._explore(bins, seconds), sample.hall_known)
         load = regressor @ self.inertial
         predicted, own_slopes, load_slope = linearise(self._mean[self._slots], doing, load)
         body_slopes = regressor * load_slope[..., None]
@@ -115,39 +167,56 @@ class Ekf:
         innovation, joint = (bins.torque - predicted)[used], np.nonzero(used)[1]
 
         covariance = self._covariance
-        root, shared = self._whitener(covariance, design, joint)
-        payload_effect = design[:, self._payload] * self._body.payload_sd
+        whitener, shared = self._whitener(covariance, design, joint)
+        payload_effect = design[:, self._payload] * self.payload_sd
         effects = innovation, payload_effect, design[:, self._slots[SHIFT]]
-        test = innovation_test(*(solve_triangular(root, e, lower=True) for e in effects))
+        test = innovation_test(*(whitener @ effect for effect in effects))
         if test.strongest > SIGNIFICANT:
             clearly_payload = test.payload > test.strongest_friction + SIGNIFICANT
-            if not clearly_payload and self._doubt < DEBOUNCE_TIME:
-                self._doubt += float(seconds.max())
-                return "contact"
+            if not clearly_payload and self.doubt < DEBOUNCE_TIME:
+                self.doubt += float(seconds.max())
+                return False
             stepped = (test.friction > SIGNIFICANT / 2) & (not clearly_payload)
-            covariance = covariance + self._jump(FRICTION_STEP * stepped)
-            root, shared = self._whitener(covariance, design, joint)
+            covariance = covariance + np.diag(self._jump(FRICTION_STEP * stepped))
+            self.settled, self._steps = self.settled * ~stepped, self._steps + stepped
+            pulls = self._slots[PULL, self._steps > STEPS]
+            covariance[pulls, pulls] += self.baseline.friction[self._steps > STEPS] ** 2
+            self._steps = self._steps * (self._steps <= STEPS)
+            whitener, shared = self._whitener(covariance, design, joint)
         else:
-            self._doubt = max(self._doubt - float(seconds.max()) / 4, 0.0)
+            self.doubt = max(self.doubt - float(seconds.max()) / 4, 0.0)
 
-        gain = solve_triangular(root, shared, lower=True)
-        change = solve_triangular(root, innovation, lower=True) @ gain
+        gain = whitener @ shared
+        change = whitener @ innovation @ gain
         if not self._fits(innovation - design @ change, joint, seconds):
-            return "contact"
+            return False
         self._mean = self._mean + change
         self._covariance = covariance - gain.T @ gain
+        self._allow_for_overnight_steps()
         self._keep_in_bounds()
-        return "learned"
+        self.settled, self._steps = (
+            self.settled + seconds,
+            self._steps * np.exp(-seconds / STEPS_TIME),
+        )
+        if self._moving > 0:
+            self.moved = self.moved + change[self._inertial]
+            self._moving -= float(seconds.max())
+        return True
+
+    def overnight(self) -> "Ekf":
+        """A copy that has been switched off for a long time."""
+        return Ekf.of(structs.replace(self.state(), time=None, doubt=0.0), self._body, True)
 
     def adopt(self, baseline: Baseline, joints: Mask) -> None:
         """Start these joints afresh from a baseline that differs in them alone."""
         self.baseline = baseline
         slots = self._slots[:, joints].ravel()
-        self._mean[slots] = self._resting_mean()[slots]
+        self._mean[slots] = self._first_mean()[slots]
         self._covariance[slots] = self._covariance[:, slots] = 0
         block = np.ix_(slots, slots)
-        self._covariance[block] = self._resting_covariance()[block]
+        self._covariance[block] = self._first_covariance()[block]
         self._noise = np.where(joints, baseline.noise, self._noise)
+        self.explored = self.explored * ~joints
 
     def start_at(self, shift: Array, joints: Mask) -> None:
         self._mean[self._slots[SHIFT, joints]] = shift[joints]
@@ -156,6 +225,17 @@ class Ekf:
         """Let these joints' friction change at once, as after a regreasing."""
         shifts = self._slots[SHIFT]
         self._covariance[shifts, shifts] += joints * FRICTION_STEP**2
+        self.settled = self.settled * ~joints
+
+    def expect_load(self) -> None:
+        """Let a learned load change at once, as with another tool."""
+        places = np.arange(self._inertial.start, self._inertial.stop)
+        self._covariance[places, places] += (LOAD_STEP * self.baseline.inertial_sd) ** 2
+        self.doubt, self._moving = 0.0, LOAD_STEP_TIME
+
+    def accept_load(self) -> None:
+        """Take that change for a payload's, once it has been learned."""
+        self.moved = self.moved * (self._moving > 0)
 
     def expect_links(self, change: Array) -> None:
         """Let π move by `change`, or not: a URDF may gain a gripper long after the robot did."""
@@ -165,21 +245,51 @@ class Ekf:
         self._covariance[self._inertial, self._inertial] += doubt
 
     def state(self) -> EkfState:
-        estimate = self._mean.copy(), self._covariance.copy(), self._noise
-        return EkfState(BaselineState(**vars(self.baseline)), *estimate, self._time, self._doubt)
+        estimate = self._mean.copy(), self._covariance.copy(), self._noise, self._time, self.doubt
+        progress = self.explored, self.settled, self._steps, self.moved, self._moving
+        return EkfState(BaselineState(**vars(self.baseline)), *estimate, *progress)
 
     @classmethod
     def of(cls, state: EkfState, body: LoadModel, same_tools: bool) -> "Ekf":
         """With other tools, the payload is found anew."""
-        ekf = cls(Baseline(**asdict(state.baseline)), body)
+        ekf = cls(Baseline(**structs.asdict(state.baseline)), body)
         kept = slice(None if same_tools else ekf._payload.stop - len(ekf._mean), None)
         ekf._mean[kept], ekf._covariance[kept, kept] = (
             state.mean[kept],
             state.covariance[kept, kept],
         )
-        ekf._noise, ekf._doubt = state.noise, state.doubt
+        ekf._noise, ekf.doubt = state.noise, state.doubt
+        ekf.explored, ekf.settled = state.explored, state.settled
+        ekf._steps, ekf.moved, ekf._moving = state.steps, state.moved, state.moving
         ekf._time = state.time if same_tools else None
         return ekf
+
+    def _allow_for_overnight_steps(self) -> None:
+        """Where the data since a pause call for a step, make it as if one had been expected.
+
+        Otherwise the hall, the grease and the load would each have taken a share of it for good.
+        Widening a prior afterwards is a measurement of zero with a negative weight.
+        """
+        weight = FRICTION_STEP**-2 - SHIFT_AFTER_PAUSE**-2
+        for j, slot in enumerate(self._slots[OVERNIGHT].tolist()):
+            mean, variance = (
+                self._mean[slot],
+                min(self._covariance[slot, slot], SHIFT_AFTER_PAUSE**2),
+            )
+            factor = 1 + weight * variance
+            odds = (
+                -(
+                    weight * mean**2 / factor
+                    + math.log(factor * (FRICTION_STEP / SHIFT_AFTER_PAUSE) ** 2)
+                )
+                / 2
+            )
+            if variance > 1e-12 and odds > SIGNIFICANT / 2:
+                shared = self._covariance[slot].copy()
+                self._mean -= shared * weight * mean / factor
+                self._covariance -= np.outer(shared, shared) * weight / factor
+                self._mean[slot] = self._covariance[slot] = self._covariance[:, slot] = 0
+                self.settled = self.settled * (np.arange(len(self.settled)) != j)
 
     def _keep_in_bounds(self) -> None:
         """Move to the most probable state in which no coefficient is beyond its bounds.
@@ -198,54 +308,79 @@ class Ekf:
         mean[slots] = np.clip(mean[slots], low, high)
         self._mean = mean
 
-    def _resting_mean(self) -> Array:
+    def _first_mean(self) -> Array:
         empty = np.zeros(self._payload.stop)
         return np.concatenate([empty, self.baseline.inertial, self.baseline.own.ravel()])
 
-    def _resting_covariance(self) -> Array:
-        """What the reverting states are known to, without any data since the baseline."""
+    def _first_covariance(self) -> Array:
         covariance = np.pad(self.baseline.covariance, (self._payload.stop, 0))
-        covariance[self._slots[DAMPING], self._slots[DAMPING]] = DAMPING_SD**2
-        covariance[np.ix_(self._slots[TEMPERATURE_BIAS], self._slots[TEMPERATURE_BIAS])] = (
-            TEMPERATURE_BIAS_SD**2
-        )
+        passing = self._slots[DAMPING:].ravel()
+        covariance[np.ix_(passing, passing)] = self._passing_covariance(hall_known=False)
         return covariance
 
-    def _jump(self, shift: Array | float, payload: float = 1.0) -> Array:
-        """The covariance that a change of these sizes adds."""
-        sd = np.zeros(len(self._mean))
-        sd[self._payload], sd[self._slots[SHIFT]] = payload * self._body.payload_sd, shift
-        return np.diag(sd**2)
+    def _passing_covariance(self, hall_known: bool) -> Array:
+        """What damping, temperature bias and misfit are known to, without data."""
+        baseline, count = self.baseline, len(self.baseline.known)
+        parts = CARRIED_PARTS * baseline.load / baseline.friction * (not self._body.links)
+        sd = [np.full(count, DAMPING_SD), np.full(count, OWN_HEAT_SD), np.hypot(MISFIT_SD, parts)]
+        covariance = np.diag(np.concatenate(sd) ** 2)
+        covariance[count:-count, count:-count] += (OWN_HEAT_SD if hall_known else HALL_SD) ** 2
+        return covariance
 
-    def _advance(self, time: float, sliding: Array) -> None:
-        """Shift and payload wander freely; all else reverts to the baseline (Gauss-Markov)."""
-        elapsed = np.inf if self._time is None else abs(time - self._time)
-        self._time, moving = time, float(sliding.max())
-        kept = np.full(len(self._mean), np.exp(-moving / BASELINE_MEMORY))
-        kept[self._payload] = kept[self._slots[SHIFT]] = 1
-        kept[self._slots[DAMPING]] = np.exp(-elapsed / DAMPING_TIME)
-        kept[self._slots[TEMPERATURE_BIAS]] = np.exp(-elapsed / TEMPERATURE_BIAS_TIME)
-        resting, both_kept = self._resting_mean(), np.outer(kept, kept)
-        self._mean = resting + kept * (self._mean - resting)
-        self._covariance = both_kept * self._covariance + (1 - both_kept) * (
-            self._resting_covariance()
+    @property
+    def payload_sd(self) -> Array:
+        """It goes with the links' masses, which the baseline may have found to be far greater."""
+        widening = self.baseline.inertial_sd / self._body.nominal_sd
+        return self._body.payload_sd * (max(widening.min(), 1.0) if self._body.tools else 1.0)
+
+    def _jump(self, shift: Array | float, payload: float = 1.0) -> Array:
+        """The variances that a change of these sizes adds."""
+        sd = np.zeros(len(self._mean))
+        sd[self._payload], sd[self._slots[SHIFT]] = payload * self.payload_sd, shift
+        return sd**2
+
+    def _explore(self, bins: Bins, seconds: Array) -> bool:
+        """Whether some joint is at a temperature that is new to it, which then becomes less so."""
+        then = self.baseline.temperature, self.baseline.observed
+        warmer = warming(bins.temperature[-1], bins.observed[-1], *then)
+        beyond = zeroed(
+            [np.minimum(warmer - self.explored[0], 0), np.maximum(warmer - self.explored[1], 0)]
         )
+        self.explored = self.explored + beyond * seconds / EXPLORING_TIME
+        return bool((abs(beyond) > WARMING_UP)[:, self.baseline.known].any())
+
+    def _advance(self, time: float, sliding: Array, exploring: bool, hall_known: bool) -> None:
+        """Shift and payload wander freely; the passing states revert to zero (Gauss-Markov)."""
+        elapsed = np.inf if self._time is None else abs(time - self._time)
+        self._time, passing = time, self._slots[DAMPING:].ravel()
+        times = np.repeat([DAMPING_TIME, TEMPERATURE_BIAS_TIME, MISFIT_TIME], len(sliding))
+        kept = np.exp(-elapsed / times)
+        self._mean[passing] *= kept
+        self._covariance[passing] *= kept[:, None]
+        self._covariance[:, passing] *= kept
+        fresh = (1 - np.outer(kept, kept)) * self._passing_covariance(hall_known)
+        self._covariance[np.ix_(passing, passing)] += fresh
         if elapsed > PAUSE:
-            self._covariance += self._jump(SHIFT_AFTER_PAUSE)
+            variances, self.settled = self._jump(SHIFT_AFTER_PAUSE), 0 * sliding
+            shifts, nights = self._slots[[SHIFT, OVERNIGHT]]
+            self._mean[nights] = self._covariance[nights] = self._covariance[:, nights] = 0
+            self._covariance[shifts, nights] = self._covariance[nights, shifts] = variances[shifts]
+            variances[nights] = variances[shifts]
         else:
-            drift = SHIFT_DRIFT * np.sqrt(sliding), PAYLOAD_DRIFT * np.sqrt(moving)
-            self._covariance += self._jump(*drift)
+            drift = SHIFT_DRIFT * np.sqrt(sliding) * (not exploring)
+            variances = self._jump(drift, PAYLOAD_DRIFT * np.sqrt(sliding.max()))
+        self._covariance[np.diag_indices(len(variances))] += variances
 
     def _whitener(self, covariance: Array, design: Array, joint: Indices) -> tuple[Array, Array]:
-        """The Cholesky factor of the innovation's covariance, and H·P."""
+        """The inverse Cholesky factor of the innovation's covariance, and H·P."""
         shared = design @ covariance
         noise = np.diag(CORRELATION * self._noise[joint] ** 2)
-        return np.linalg.cholesky(shared @ design.T + noise), shared
+        return dtrtri(np.linalg.cholesky(shared @ design.T + noise), lower=True)[0], shared
 
     def _fits(self, error: Array, joint: Indices, seconds: Array) -> bool:
         """Whether what is left is noise. Either way, the noise level moves a little towards it."""
         squared = np.bincount(joint, error**2, len(seconds)) / np.maximum(seconds / BIN, 1)
-        most, variance = (MISFIT * self._noise) ** 2, self._noise**2
+        most, variance = (FOREIGN * self._noise) ** 2, self._noise**2
         variance += (np.minimum(squared, most) - variance) * seconds / NOISE_TIME
         floor = self.baseline.noise
         self._noise = np.clip(np.sqrt(variance), floor, MOST_NOISE * floor)

@@ -1,20 +1,25 @@
 """The analytical layer of a whole robot: its chains, their temperatures and their payloads."""
 
 import math
+from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
 
 from twin_node.common.lifecycle import Reset, stored
-from twin_node.common.signals import Array, Estimate, Mask, Motion, Unknown
+from twin_node.common.signals import Array, Estimate, Mask, Motion, Unknown, zeroed
 from twin_node.core.dynamics.baseline import warming
 from twin_node.core.dynamics.bins import Binner, Bins
 from twin_node.core.dynamics.chain import USES, ChainEstimator
+from twin_node.core.dynamics.cycles import Visit, memories_of
 from twin_node.core.dynamics.edits import edit_of, scales_of
+from twin_node.core.dynamics.ekf import DEBOUNCE_TIME
 from twin_node.core.dynamics.fit import Fit
 from twin_node.core.dynamics.joint_model import friction_law
+from twin_node.core.dynamics.polarity import UNSIGNED, Polarity
 from twin_node.core.dynamics.prediction import Prediction, predict, rigid_load
 from twin_node.core.dynamics.temperature import ThermalObserver
+from twin_node.core.dynamics.unexplained import Unexplained
 from twin_node.model.physics.friction import Friction
 from twin_node.model.robot import RobotDescription
 from twin_node.state.schema import CarriedState, ChainState, DynamicsState, JointDynamicsState
@@ -26,6 +31,15 @@ PAYLOAD_FLOOR = 0.02
 """Of an unknown payload's sd: what errors of the links' own masses pass for."""
 
 
+@dataclass(frozen=True)
+class Evidence:
+    """What one step has shown."""
+
+    bins: Bins
+    visit: Visit
+    unexplained: Unexplained
+
+
 class Estimator:
     """Predicts each joint's torque, and learns from what was measured."""
 
@@ -35,7 +49,10 @@ class Estimator:
         self._rest_speed = np.array([joint.rest_speed for joint in joints])
         self._binner = Binner(self._rest_speed)
         self._thermal = ThermalObserver(joints, ambient)
-        self.chains = [ChainEstimator(chain) for chain in robot.chains]
+        self.memories, self.polarity = memories_of(robot), Polarity(len(joints))
+        memory_of = {j: memory for memory in self.memories for j in memory.columns}
+        self.chains = [ChainEstimator(c, memory_of[c.columns[0]]) for c in robot.chains]
+        self.suspect: Mask = np.zeros(len(joints), bool)  # Nothing is remembered as healthy there.
         self._outdated: list[ChainState] = []  # Kept until replaced, in case the edit is undone.
         self._unmodelled: dict[int, CarriedState] = {}  # Of the joints that are in no chain now.
         self.uses = np.zeros((len(USES), len(joints)))  # Seconds since each joint's baseline began.
@@ -43,6 +60,7 @@ class Estimator:
         self.typical_load = np.zeros(len(joints))  # Nm, the mean size while moving.
         self.link_inertia, self.measured = np.full((2, len(joints)), np.nan)  # kg·m², °C
         self.trusted = True  # False while the shifts may be a change of the effort's unit.
+        self.declared = False  # All that comes is baseline, until `close_baseline`.
         self.rescaled: Mask = np.zeros(len(joints), bool)  # Found by `load`, as is `lost`.
         self.lost: Mask = np.zeros(len(joints), bool)
         self._refit()
@@ -59,6 +77,10 @@ class Estimator:
     def temperature(self) -> Array:
         """Each joint's sensor, or else the observer's housing."""
         return np.where(np.isnan(self.measured), self._thermal.housing, self.measured)
+
+    @property
+    def hall_known(self) -> bool:
+        return self._thermal.hall_known
 
     @property
     def undisturbed(self) -> Mask:
@@ -80,18 +102,23 @@ class Estimator:
         load = rigid_load(self.chains, motion, exact)
         return predict(self.fit, motion, load, housing, self._rest_speed)
 
-    def update(self, motion: Motion, load: Array) -> None:
-        bins = self._binner.add(motion, self._thermal.housing)
+    def update(self, motion: Motion, load: Array) -> Evidence | None:
+        """None if the motion completes no bin."""
         self._thermal.update(coarse := motion.coarse)
+        bins = self._binner.add(motion, self._thermal.housing)
         self.measured = motion.temperature[-1]
         self.latest = np.zeros_like(self.uses)
-        for each in self.chains if len(bins) else ():
-            columns = each.chain.columns
-            own = {name: part[:, columns] for name, part in vars(bins).items() if name != "t"}
-            self.latest[:, columns] = each.update(Bins(t=bins.t, **own))
+        evidence = self._learn(bins) if len(bins) else None
         self.uses += self.latest
         self._follow_load(coarse, load[np.searchsorted(motion.t, coarse.t)])
         self._refit()
+        return evidence
+
+    def accept_load(self, j: int) -> None:
+        """Take this joint's learned load as it now is for healthy."""
+        for each in self.chains:
+            if each.ekf and each.chain.columns == [j]:
+                each.ekf.accept_load()
 
     def laws(self) -> tuple[Friction, Friction]:
         """Friction now at today's temperature, and as it was at baseline."""
@@ -106,7 +133,7 @@ class Estimator:
         for each in self.chains:
             if each.ekf:
                 body, (mass, covariance) = each.chain.body, each.ekf.payload()
-                floor = PAYLOAD_FLOOR * body.payload_sd[::4]
+                floor = PAYLOAD_FLOOR * each.ekf.payload_sd[::4]
                 sd = np.sqrt(np.diag(covariance) + floor**2)
                 found |= {
                     t: Estimate(float(mass[i]), float(sd[i])) for i, t in enumerate(body.tools)
@@ -130,6 +157,8 @@ class Estimator:
             return Unknown(
                 "its torque sensor is on the link's side, which hides the gear's friction"
             )
+        if self.polarity.unsigned:
+            return Unknown(UNSIGNED)
         if self.fit.known[j] or (carried and np.isfinite(self.shift[0, j])):
             return None
         if seconds["missing"] > sum(seconds.values()) / 2:
@@ -137,10 +166,12 @@ class Estimator:
         return Unknown(f"not enough motion for a baseline yet ({seconds['baseline']:.0f} s so far)")
 
     def begin_baseline(self) -> None:
+        self.declared = True
         for each in self.chains:
             each.declared = True
 
     def close_baseline(self) -> None:
+        self.declared = False
         for each in self.chains:
             each.close_baseline()
         self._refit()
@@ -154,6 +185,10 @@ class Estimator:
                 each.forget(joints)
             elif each.ekf or reset.reason == "regrease":
                 each.expect_step(joints)
+        for memory in self.memories if anew else ():
+            memory.forget(reset.joints[memory.columns])
+        if len(anew) == len(self.joints) or reset.indices("effort_scale"):
+            self.polarity = Polarity(len(self.joints))
         self.uses[:, anew] = 0
         self._unmodelled = {j: each for j, each in self._unmodelled.items() if j not in anew}
         self._outdated = self._not_of({self._names[j] for j in anew})
@@ -165,19 +200,25 @@ class Estimator:
             seconds = dict(zip(USES, self.uses[:, j], strict=True))
             recent = self.typical_load[j], self.link_inertia[j], self.measured[j]
             known = fit.carried(j, scales_of(self.joints[j])) if fit.known[j] else carried.get(j)
-            joints[name] = JointDynamicsState(self._thermal.state(j), seconds, *recent, known)
+            joints[name] = JointDynamicsState(
+                self._thermal.state(j), seconds, *recent, known, self.polarity.state(j)
+            )
         outdated = self._not_of(set(compress(self._names, self.fit.known)))
-        return DynamicsState([*outdated, *(c.state() for c in self.chains)], joints, self.trusted)
+        chains = [*outdated, *(each.state() for each in self.chains)]
+        return DynamicsState(chains, joints, self.trusted, [m.state() for m in self.memories])
 
     def load(self, state: DynamicsState) -> None:
         """A joint whose model no longer holds carries its friction shift over to the next one."""
         for j, own in stored(self._names, state.joints):
             self._thermal.load(j, own.thermal)
+            self.polarity.load(j, own.polarity)
             self.uses[:, j] = [own.seconds[use] for use in USES]
             self.typical_load[j], self.link_inertia[j] = own.typical_load, own.link_inertia
             self.measured[j] = own.measured_temperature
             if own.friction:
                 self._unmodelled[j] = own.friction
+        for memory in self.memories:
+            memory.load(state.cycles)
         self.trusted, unused = state.trusted, list(state.chains)
         for each in self.chains:
             columns = each.chain.columns
@@ -193,9 +234,40 @@ class Estimator:
                     each.carried[i] = friction
             carried = np.isin(range(len(columns)), list(each.carried))
             self.lost[columns] = carried & (not self.trusted)
-            self.uses[:, columns] *= each.known | each.collector.seconds.any(axis=0) | ~carried
+            self.uses[:, columns] *= each.known | each.gathering | ~carried
         self._outdated = [chain for chain in unused if chain.ekf]
         self._refit()
+        for memory in self.memories:  # These were what another model missed.
+            memory.forget(~self.fit.known[memory.columns], "residual", "misfit_sd")
+
+    def _learn(self, bins: Bins) -> Evidence:
+        self.polarity.update(bins)
+        visit, out = Visit.of(self.memories, bins), Unexplained.empty(bins.torque.shape)
+        if self.polarity.unsigned:
+            for each in self.chains:  # They may have begun before this was known.
+                each.forget(np.ones(len(each.known), bool))
+            return Evidence(bins, visit, out)
+        for each in self.chains:
+            self.latest[:, each.chain.columns] = each.update(
+                bins, visit, self._thermal.hall_known, out
+            )
+        healthy = np.where(self.suspect, np.nan, out.worth_keeping)
+        visit.keep("misfit_sd", out.misfit_sd + 0 * healthy)
+        visit.keep("residual", healthy)
+        self._allow_for_payload()
+        return Evidence(bins, visit, out)
+
+    def _allow_for_payload(self) -> None:
+        """Without a URDF, a payload is told from friction by surprising several joints at once."""
+        for memory in self.memories:
+            filters = [c.ekf for c in self.chains if c.ekf and c.chain.inputs == memory.columns]
+            doubts = sorted(each.doubt for each in filters)
+            if len(doubts) > 1 and doubts[-1] >= DEBOUNCE_TIME and doubts[-2] >= DEBOUNCE_TIME / 2:
+                for each in filters:
+                    each.expect_load()
+            for each in filters:
+                if each.doubt >= DEBOUNCE_TIME and each.moved.any():
+                    each.expect_load()
 
     def _carried(self) -> dict[int, CarriedState]:
         waiting = {c.chain.columns[i]: own for c in self.chains for i, own in c.carried.items()}
@@ -209,7 +281,7 @@ class Estimator:
 
     def _follow_load(self, motion: Motion, load: Array) -> None:
         weight = motion.dt[:, None] * ((abs(motion.velocity) > self._rest_speed) & ~np.isnan(load))
-        pull = (weight * np.nan_to_num(abs(load) - self.typical_load)).sum(axis=0)
+        pull = (weight * zeroed(abs(load) - self.typical_load)).sum(axis=0)
         self.typical_load = self.typical_load + pull / LOAD_TIME
         for each in self.chains:
             columns = each.chain.columns

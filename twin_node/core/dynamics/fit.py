@@ -9,7 +9,7 @@ from twin_node.common.signals import Array, Mask
 from twin_node.core.dynamics.chain import ChainEstimator
 from twin_node.core.dynamics.edits import Scales
 from twin_node.core.dynamics.ekf import Ekf
-from twin_node.core.dynamics.joint_model import COUNT, Parameters
+from twin_node.core.dynamics.joint_model import COUNT, SHIFT, Parameters
 from twin_node.state.schema import CarriedState, HealthyLawState
 
 RUN_TO_RUN = 0.025
@@ -33,6 +33,8 @@ class Fit:
     observed: Array
     noise: Array
     carried_sd: Array
+    recovered: Array  # The share of a planted shift that came back; NaN until it has been tested.
+    warmed: Array  # K between the lowest and the highest temperature that it has been watched at.
     shift: Array  # Of the whole friction, then of its lubricant part and of its dry part.
     shift_sd: Array
     damping: Array
@@ -43,8 +45,7 @@ class Fit:
     @property
     def then(self) -> Parameters:
         """The joints as at baseline."""
-        none = 0 * self.shift
-        return self.now._replace(shift=none, damping=none, temperature_bias=none)
+        return Parameters(*self.now[:SHIFT], *[0 * self.shift] * (COUNT - SHIFT))
 
     def carried(self, j: int, scales: Scales) -> CarriedState:
         """All that a known joint's next model would need of this one."""
@@ -57,18 +58,20 @@ class Fit:
         table = np.full((2 * COUNT + len(fields(cls)) - 3, joints), np.nan)
         for chain in chains:
             if chain.ekf:
-                table[:, chain.chain.columns] = np.where(chain.known, _rows(chain.ekf), np.nan)
+                table[:, chain.chain.columns] = np.where(
+                    chain.known, _rows(chain, chain.ekf), np.nan
+                )
         now, identified, rest = np.split(table, [COUNT, 2 * COUNT])
         return cls(np.isfinite(now[0]), Parameters(*now), Parameters(*identified), *rest)
 
 
-def _rows(ekf: Ekf) -> Array:
+def _rows(chain: ChainEstimator, ekf: Ekf) -> Array:
     ref = ekf.baseline
     rows = [*ekf.parameters, *ref.own]
     rows += [ref.speed, ref.friction, ref.temperature, ref.observed, ref.noise, ref.carried_sd]
-    parting = PARTING * ekf.parameters.shift
-    for share, unseen in ((ref.lubricant_share, 0.0), (1.0, parting), (0.0, parting)):
-        shift, sd = ekf.shift(share)
-        variance = sd**2 + unseen**2 + ref.carried_sd**2 + (RUN_TO_RUN * (1 + shift)) ** 2
-        rows += [shift, np.sqrt(variance)]
-    return np.array(rows)
+    rows += [chain.self_test.recovered, ekf.explored[1] - ekf.explored[0]]
+    between_runs = np.hypot(RUN_TO_RUN, chain.misfit_sd)
+    shift, sd = ekf.shift(np.array([share := ref.lubricant_share, 1 + 0 * share, 0 * share]))
+    parting = PARTING * np.outer([0, 1, 1], ekf.parameters.shift)
+    sd = np.sqrt(sd**2 + parting**2 + ref.carried_sd**2 + (between_runs * (1 + shift)) ** 2)
+    return np.vstack([rows, np.hstack([shift, sd]).reshape(6, -1)])

@@ -1,17 +1,18 @@
 """Identifies the baseline from healthy motion: the most probable model under physical priors.
 
-Each round linearises the joint model, reweights outliers and reduces the data to one triangular
-system. The bounded fit then runs on that small system, with the links in Cholesky coordinates
-so that no inertia can become impossible.
+Each round linearises the joint model, reweights outliers and solves for the most probable
+parameters within their bounds. Where the URDF's masses are missing or far off, their prior is
+widened to the scale that the torques call for (empirical Bayes).
 """
 
 from dataclasses import replace
 
 import numpy as np
 
-from twin_node.common.signals import Array, Mask
+from twin_node.common.signals import Array, Mask, zeroed
 from twin_node.core.dynamics.baseline import CORRELATION, Baseline, operation
 from twin_node.core.dynamics.bins import Bins
+from twin_node.core.dynamics.constraints import most_probable
 from twin_node.core.dynamics.joint_model import (
     COUNT,
     SHIFT,
@@ -21,12 +22,14 @@ from twin_node.core.dynamics.joint_model import (
     friction,
     linearise,
 )
-from twin_node.core.dynamics.priors import Prior, joint_prior
+from twin_node.core.dynamics.priors import joint_prior
 from twin_node.model.load import LoadModel
-from twin_node.model.physics.inertia import CholeskyCoordinates
 
-ROUNDS = 6
-"""Of relinearising. The model is linear in all but three parameters, and settles in four."""
+MOST_ROUNDS, SETTLED = 20, 0.05
+"""Of relinearising, until a round moves the predictions by this share of the noise: about five."""
+
+WRONG_MASSES = 3.0
+"""Standard deviations, as an RMS, by which a URDF must be off before its prior is widened."""
 
 OUTLIER = 3.0
 """Standard deviations at which a bin's weight has halved (a Cauchy loss)."""
@@ -35,25 +38,30 @@ MODEL_ERROR = 0.03
 """The least noise assumed, as a share of friction: no real joint follows the law more closely."""
 
 
-def identify(bins: Bins, used: Mask, body: LoadModel, known_load: Array | None = None) -> Baseline:
+def identify(
+    bins: Bins, used: Mask, body: LoadModel, regressor: Array, known_load: Array | None = None
+) -> Baseline:
     """Fit the `used` samples. With `known_load`, fit the joints' own parameters alone."""
-    regressor = np.nan_to_num(body.regressor(bins.position, bins.velocity, bins.acceleration))
-    inertial, sd, links = body.nominal, body.nominal_sd, body.links
+    nominal, sd, links = body.nominal, body.nominal_sd, body.links
     if known_load is not None:
-        regressor, inertial, sd, links = regressor[..., :0], inertial[:0], sd[:0], 0
-    fixed_load = 0.0 if known_load is None else np.nan_to_num(known_load)
+        regressor, nominal, sd, links = regressor[..., :0], nominal[:0], sd[:0], 0
+    fixed_load = 0.0 if known_load is None else zeroed(known_load)
 
     temperature, observed = _mean(bins.temperature, used), _mean(bins.observed, used, 0.0)
     doing = operation(bins, temperature, observed)
-    noise = _rms(bins.torque - regressor @ inertial - fixed_load, used)
+    noise = _rms(bins.torque - regressor @ nominal - fixed_load, used)
     speed = _median(abs(doing.velocity), used)
     prior = joint_prior(noise, speed, np.maximum(_rms(doing.acceleration, used), speed))
     sd = np.where(np.isfinite(sd), sd, 3 * noise.max())
-    solver = _Solver(inertial, sd, links, prior)
+    allowed = _rms(np.sqrt(regressor**2 @ sd**2), used)
+    widening = max(noise.max() / allowed.max(), 1.0) if links else 1.0
+    mean, free = np.append(nominal, prior.mean), np.full(len(nominal), np.inf)
+    low, high = np.append(-free, prior.low), np.append(free, prior.high)
 
-    own = prior.mean
-    for round_ in range(ROUNDS):
-        load = regressor @ inertial + fixed_load
+    point, of_body, settled = mean, slice(len(nominal)), False
+    for round_ in range(MOST_ROUNDS):
+        own = point[of_body.stop :].reshape(COUNT, -1)
+        load = regressor @ point[of_body] + fixed_load
         predicted, own_slopes, load_slope = linearise(own, doing, load)
         error = bins.torque - predicted
         if round_:
@@ -61,9 +69,21 @@ def identify(bins: Bins, used: Mask, body: LoadModel, known_load: Array | None =
             noise = np.hypot(1.4826 * _median(abs(error), used), MODEL_ERROR * typical)
         weight = (CORRELATION * (noise**2 + (error / OUTLIER) ** 2))[used] ** -0.5
         design = design_matrix(own_slopes, regressor * load_slope[..., None], used)
-        target = error[used] + design @ np.concatenate([inertial, own.ravel()])
-        inertial, own, covariance = solver.solve(design * weight[:, None], target * weight)
+        design *= weight[:, None]
+        best, covariance = _posterior(
+            design, error[used] * weight + design @ point, mean, np.append(widening * sd, prior.sd)
+        )
+        last = settled or round_ == MOST_ROUNDS - 1
+        before, point = point, most_probable(best, covariance, low, high, links * last)
+        if last:
+            break
+        settled = CORRELATION * np.mean((design @ (point - before)) ** 2) < SETTLED**2
+        if links:
+            learned = np.sum(1 - np.diag(covariance)[of_body] / (widening * sd) ** 2)
+            off = np.sqrt(np.sum(((best - mean)[of_body] / sd) ** 2) / max(learned, 1))
+            widening = off if off > WRONG_MASSES else 1.0
 
+    inertial, own = point[of_body], point[of_body.stop :].reshape(COUNT, -1)
     load = regressor @ inertial + fixed_load
     still = replace(doing, warming=np.zeros_like(load))
     whole = friction(Parameters(*own), still, load) * doing.direction
@@ -84,47 +104,17 @@ def identify(bins: Bins, used: Mask, body: LoadModel, known_load: Array | None =
         temperature=temperature,
         observed=observed,
         carried_sd=np.zeros_like(speed),
+        load=_rms(load + 0 * whole, used),
+        inertial_sd=widening * sd,
     )
 
 
-class _Solver:
-    """Bounded linear least squares under the priors, over physically consistent links."""
-
-    def __init__(self, inertial: Array, sd: Array, links: int, prior: Prior) -> None:
-        self._mean = np.concatenate([inertial, prior.mean.ravel()])
-        self._sd = np.concatenate([sd, prior.sd.ravel()])
-        self._split = len(inertial)
-        self._cholesky = CholeskyCoordinates(inertial, sd) if links else None
-        free = np.full(self._split, np.inf)
-        self._bounds = np.append(-free, prior.low), np.append(free, prior.high)
-        self._point = np.append(self._cholesky.start if self._cholesky else inertial, prior.mean)
-
-    def solve(self, design: Array, target: Array) -> tuple[Array, Array, Array]:
-        """The body's parameters, the joints' own, and the covariance of both."""
-        from scipy.optimize import least_squares  # Slow to load, and needed once in a life.
-
-        scaled = design * self._sd
-        information = scaled.T @ scaled + np.eye(len(self._sd))
-        covariance = np.linalg.inv(information)
-        best = self._mean + self._sd * (covariance @ (scaled.T @ (target - design @ self._mean)))
-        root = np.linalg.cholesky(information).T / self._sd
-        self._point = least_squares(
-            lambda point: root @ (self._parameters(point)[0] - best),
-            self._point,
-            lambda point: root @ self._parameters(point)[1],
-            self._bounds,
-            x_scale="jac",
-            ftol=1e-4,
-            max_nfev=40,
-        ).x
-        inertial, own = np.split(self._parameters(self._point)[0], [self._split])
-        return inertial, own.reshape(COUNT, -1), covariance * np.outer(self._sd, self._sd)
-
-    def _parameters(self, point: Array) -> tuple[Array, Array]:
-        parameters, jacobian, body = point.copy(), np.eye(len(point)), slice(self._split)
-        if self._cholesky:
-            parameters[body], jacobian[body, body] = self._cholesky.parameters(point[body])
-        return parameters, jacobian
+def _posterior(design: Array, target: Array, mean: Array, sd: Array) -> tuple[Array, Array]:
+    """Of whitened linear least squares, under independent normal priors."""
+    scaled = design * sd
+    covariance = np.linalg.inv(scaled.T @ scaled + np.eye(len(sd)))
+    best = mean + sd * (covariance @ (scaled.T @ (target - design @ mean)))
+    return best, covariance * np.outer(sd, sd)
 
 
 def _pinned(covariance: Array, own: Array, doing: Operation, load: Array, used: Mask) -> Array:
@@ -134,7 +124,7 @@ def _pinned(covariance: Array, own: Array, doing: Operation, load: Array, used: 
     curve, but must not move its level, or wear would seep into the baseline.
     """
     slopes = linearise(own, doing, load)[1] * (doing.direction * used)[..., None]
-    not_friction = [Parameters._fields.index(name) for name in ("rotor_inertia", "offset")]
+    not_friction = [Parameters._fields.index(name) for name in ("rotor_inertia", "offset", "lag")]
     slopes[..., not_friction] = slopes[..., SHIFT:] = 0
     joints = used.shape[1]
     body = np.zeros((joints, joints, len(covariance) - own.size))

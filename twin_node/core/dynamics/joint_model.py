@@ -1,9 +1,11 @@
 """The torque that one joint's motor needs, on top of the rigid body's:
 
-    τ = g(ΔT)·[τload + Ia·a + τ0 + (1 + s)·(dry·(1 + h·ΔT) + (1 + d)·η(ΔT)·lubricant)]
+    τ = g(ΔT)·[τload + Ia·a + τ0 + F + (1 + s)·(dry·(1 + h·ΔT) + (1 + d)·η(ΔT)·lubricant)] − δ·τ̇
 
 `dry`, `lubricant` and η are the laws in `physics.friction`, and ΔT is the warming since
-baseline. g is how much a torque derived from current overstates as the magnets warm.
+baseline. g is how much a torque derived from current overstates as the magnets warm, and δ
+is how late it is reported, which in quick motion would pass for viscous friction. F is an outside
+force, such as a cable's.
 """
 
 from dataclasses import dataclass
@@ -31,16 +33,22 @@ class Parameters(NamedTuple):
     thinning: Array  # k in η, 1/K
     hot_drag: Array  # h, 1/K
     torque_constant_drift: Array  # The share of its fall that the driver leaves uncorrected.
+    shear_thinning: Array  # 1/K by which k is greater for the lubricant's √|v| term.
+    lag: Array  # δ, s
     # Its condition now; zero at baseline.
     shift: Array  # s
+    pull: Array  # An outside force is this, plus the next two times sin q and cos q.
+    pull_sin: Array
+    pull_cos: Array
+    overnight: Array  # The part of s that came with the last pause.
     damping: Array  # d: the lubricant's change beyond s.
-    temperature_bias: Array  # ln η of the warming that the thermal observer misses.
+    temperature_bias: Array  # K of warming that the thermal observer misses.
+    misfit: Array  # The law's error in motion that has not been met before, as a share.
 
 
 COUNT = len(Parameters._fields)
-SHIFT, DAMPING, TEMPERATURE_BIAS = (
-    Parameters._fields.index(f) for f in ("shift", "damping", "temperature_bias")
-)
+SHIFT, DAMPING, MISFIT = map(Parameters._fields.index, ("shift", "damping", "misfit"))
+PULL, OVERNIGHT = slice(SHIFT + 1, SHIFT + 4), SHIFT + 4
 FRICTION_SIZES = [
     Parameters._fields.index(f) for f in ("coulomb", "stribeck", "load_factor", "viscous", "shear")
 ]
@@ -56,34 +64,42 @@ class Operation:
     direction: Array
     warming: Array  # ΔT, K
     unsensed: Mask  # Where ΔT is the observer's and not a sensor's.
+    position: Array | float = 0.0
+    torque_rate: Array | float = 0.0
+    new: Mask | bool = False  # Where the motion has not been met before.
 
 
 def friction_law(p: Parameters, warming: Array, unsensed: Mask) -> Friction:
     """The friction coefficients in this condition and at this temperature."""
+    warming = warming + p.temperature_bias * unsensed
     dry = (1 + p.shift) * (1 + p.hot_drag * warming)
     wet = (1 + p.shift) * (1 + p.damping) * viscosity(warming, p.thinning)
-    wet = wet * np.exp(p.temperature_bias * unsensed)
     return Friction(
         coulomb=dry * p.coulomb,
         stribeck=dry * p.stribeck,
         stribeck_speed=p.stribeck_speed,
         load_factor=dry * p.load_factor,
         viscous=wet * p.viscous,
-        shear=wet * p.shear,
+        shear=wet * p.shear * viscosity(warming, p.shear_thinning),
     )
 
 
 def friction(p: Parameters, doing: Operation, load: Array) -> Array:
     law = friction_law(p, doing.warming, doing.unsensed)
     taken: Array = law.torque(doing.velocity, load, doing.direction)
-    return taken
+    return taken * (1 + p.misfit * doing.new)
+
+
+def outside_force(p: Parameters, position: Array | float) -> Array:
+    return p.pull + p.pull_sin * np.sin(position) + p.pull_cos * np.cos(position)
 
 
 def torque(p: Parameters, doing: Operation, load: Array) -> Array:
     """τ, given the rigid body's torque as `load`."""
     needed = load + p.rotor_inertia * doing.acceleration + p.offset + friction(p, doing, load)
+    needed = needed + outside_force(p, doing.position)
     kept = torque_constant_ratio(REFERENCE_TEMPERATURE + p.torque_constant_drift * doing.warming)
-    reported: Array = needed / kept
+    reported: Array = needed / kept - p.lag * doing.torque_rate
     return reported
 
 

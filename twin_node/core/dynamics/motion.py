@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from twin_node.common.signals import GAP, Array, JointBlock, Motion
+from twin_node.common.signals import GAP, Array, JointBlock, Motion, zeroed
 from twin_node.core.dynamics.integral import interpolate, means
 from twin_node.model.config import Config
 
@@ -40,7 +40,7 @@ class Differentiator:
         t, new = known.t - known.t[0], slice(-len(block), None)
         smooth = self._smooth_velocity(t, known)
         acceleration = (smooth - interpolate(t, smooth, t - SPAN))[new] / SPAN
-        acceleration = np.nan_to_num(acceleration)
+        acceleration = zeroed(acceleration)
         derived = smooth[new] + acceleration * SMOOTHING / 2  # Makes up for the average's lag.
         from_effort = block.effort * self._per_effort
         return Motion(
@@ -48,6 +48,7 @@ class Differentiator:
             dt=np.diff(t, prepend=0.0)[new],
             position=block.position,
             velocity=np.where(np.isnan(block.velocity), derived, block.velocity),
+            derived=np.isnan(block.velocity),
             acceleration=acceleration,
             torque=np.where(np.isnan(from_effort), block.current * self._per_ampere, from_effort),
             temperature=block.temperature,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twin_node.common.signals import Array, Motion, Residuals
+from twin_node.common.signals import Array, Motion, Residuals, zeroed
 from twin_node.core.dynamics.baseline import warming
 from twin_node.core.dynamics.chain import ChainEstimator
 from twin_node.core.dynamics.fit import Fit
@@ -36,10 +36,11 @@ def rigid_load(chains: Sequence[ChainEstimator], motion: Motion, exact: bool) ->
     state = motion.position[rows], motion.velocity[rows], motion.acceleration[rows]
     load = np.full(state[0].shape, np.nan)
     for each in chains:
-        columns, body = each.chain.columns, each.chain.body
+        body, inputs = each.chain.body, each.chain.inputs
         if each.ekf or body.links:
             inertial = each.ekf.inertial if each.ekf else body.nominal
-            load[:, columns] = body.regressor(*(part[:, columns] for part in state)) @ inertial
+            regressor = body.regressor(*(part[:, inputs] for part in state))
+            load[:, each.chain.columns] = regressor @ inertial
     return load if stride == 1 else interpolate(motion.t[rows], load, motion.t)
 
 
@@ -52,6 +53,7 @@ def predict(
         smooth_sign(motion.velocity, SIGN_WIDTH * rest_speed),
         warming(motion.temperature, observed, fit.temperature, fit.observed),
         np.isnan(motion.temperature - fit.temperature),
+        zeroed(motion.position),
     )
     # The cold that the observer misses is no change of the joint, so the baseline gets it too.
     # Its friction law is the first one, since refinements would take up some of the change.

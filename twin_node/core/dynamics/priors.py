@@ -41,9 +41,17 @@ def joint_prior(torque: Array, speed: Array, acceleration: Array) -> Prior:
         "thinning": (0.02, 0.015, 0, 0.08),
         "hot_drag": (0, 0.003, -0.01, 0.01),
         "torque_constant_drift": (0.5, 0.5, 0, 2),
+        "shear_thinning": (0, 0.015, -0.08, 0.04),
+        # A sample or two of a bus, or a driver's filter on either signal.
+        "lag": (0, 0.005, -0.05, 0.05),
         "shift": fixed,
+        "pull": fixed,
+        "pull_sin": fixed,
+        "pull_cos": fixed,
+        "overnight": fixed,
         "damping": fixed,
         "temperature_bias": fixed,
+        "misfit": fixed,
     }
     table = [[np.broadcast_to(x, torque.shape) for x in rows[name]] for name in Parameters._fields]
     return Prior(*np.array(table, dtype=float).swapaxes(0, 1))

@@ -16,6 +16,9 @@ SAME_TROUBLE = 86_400.0
 OUTAGES = frozenset({"stale", "effort_lost", "storage", "fast_loop", "influxdb"})
 """Kinds that never reopen an alert: each outage has its own start, end and acknowledgement."""
 
+MENDED_BY_GREASE = frozenset({"friction", "effort_rise", "following_error"})
+"""Kinds of wear whose alerts a regreasing closes."""
+
 MOST_CLEARED = 200
 """Cleared alerts that the status shows. The database keeps them all."""
 
@@ -90,10 +93,10 @@ class AlertBook:
             self._put(replace(alert, acknowledged=now))
 
     def reset(self, reset: Reset) -> None:
-        """Close the joints' wear alerts for good. Grease mends only friction."""
+        """Close the joints' wear alerts for good. Grease mends only some."""
         joints = {self._joints[j] for j in reset.indices("regrease", "replace", "baseline")}
         for alert in self.alerts:
-            mended = reset.reason != "regrease" or alert.kind == "friction"
+            mended = reset.reason != "regrease" or alert.kind in MENDED_BY_GREASE
             if alert.category == "wear" and alert.joint in joints and mended:
                 cleared = alert.cleared or max(reset.time, alert.raised)
                 self._put(replace(alert, cleared=cleared, serviced=True))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from twin_node.common.signals import Array, Finding, Mask
+from twin_node.common.signals import Array, Finding, Mask, zeroed
 from twin_node.core.health.debouncer import Debouncer
 from twin_node.model.config import Config
 from twin_node.state.schema import FrictionWatchState
@@ -37,7 +37,7 @@ class FrictionWatch:
         self.warning, self.spent, self._common = (
             Debouncer(joints, HOLD, RELEASE) for _ in range(3)
         )
-        self._settled = np.zeros(joints)
+        self._settled, self._greased = np.zeros((2, joints))  # The latter in seconds to go.
         self.common_step = 0.0  # The step that all joints share now, if any.
 
     @property
@@ -48,13 +48,16 @@ class FrictionWatch:
     def update(self, shift: Array, sd: Array, sliding: Array) -> None:
         """`shift` is NaN where it is unknown, and `sliding` the seconds newly learned from."""
         warning, end = self._limits.friction_warning, self._limits.friction_end_of_life
+        # New grease may move friction as it likes, also on all joints at once.
+        self._settled = np.where((self._greased > 0) & np.isfinite(shift), shift, self._settled)
+        self._greased = np.maximum(self._greased - sliding, 0)
         step = shift - self._settled
         steps = step[np.isfinite(step)]
         alike = len(steps) >= FEWEST_ALIKE and max(steps.min(), -steps.max()) > ALIKE * warning
         alike |= 0 < len(steps) == ((steps < RESCALED[0]) | (steps > RESCALED[1])).sum()
         self.common_step = float(np.median(steps)) if alike else 0.0
         if not self.suspect:
-            self._settled += np.nan_to_num(step) * sliding / SETTLING
+            self._settled += zeroed(step) * sliding / SETTLING
         large: Mask = np.full(len(shift), self.suspect)
         self._common.update(large, np.full(len(shift), not alike), sliding)
 
@@ -74,17 +77,18 @@ class FrictionWatch:
         )
         return [Finding("data", "common_step", "warning", message)]
 
-    def reset(self, j: int) -> None:
-        self._settled[j] = 0
+    def reset(self, j: int, regreased: bool = False) -> None:
+        self._settled[j], self._greased[j] = 0, SETTLING * regreased
         for debouncer in (self.warning, self.spent, self._common):
             debouncer.reset(j)
 
     def state(self, j: int) -> FrictionWatchState:
         debounced = self.warning.state(j), self.spent.state(j), self._common.state(j)
-        return FrictionWatchState(self._settled[j], self.common_step, *debounced)
+        return FrictionWatchState(self._settled[j], self.common_step, *debounced, self._greased[j])
 
     def load(self, j: int, state: FrictionWatchState) -> None:
         self._settled[j], self.common_step = state.settled, state.common_step
+        self._greased[j] = state.greased
         self.warning.load(j, state.warning)
         self.spent.load(j, state.spent)
         self._common.load(j, state.common)

@@ -17,6 +17,7 @@ from twin_node.core.health.prognosis import Prognosis
 from twin_node.core.health.stress import StressWatch
 from twin_node.core.health.surroundings import Surroundings
 from twin_node.core.health.usage import Usage
+from twin_node.core.symptoms import SymptomWatch
 from twin_node.model.config import Config
 from twin_node.state.schema import HealthState, JointHealthState
 
@@ -43,7 +44,10 @@ class JointEstimates:
 class Health:
     """Follows conditions step by step, and forecasts from them minute by minute."""
 
-    def __init__(self, config: Config, estimator: Estimator, usage: Usage) -> None:
+    def __init__(
+        self, config: Config, estimator: Estimator, symptoms: SymptomWatch, usage: Usage
+    ) -> None:
+        self._symptoms, self.limits = symptoms, config.limits
         self._config, self._estimator, self._names = config, estimator, config.joint_names
         self._usage, self.stress = usage, StressWatch(estimator.joints)
         self._friction, self._loose = FrictionWatch(config), Debouncer(len(self._names), 30, 120)
@@ -82,6 +86,8 @@ class Health:
         self.clock_offset = max(self.clock_offset, self._forecast_at - now)
         self._forecast_at = now + self.clock_offset
         measured = self.trusted and self._sliding[j] >= FEWEST_SECONDS
+        kind, worst = self._symptoms.wear(j) or (None, None)
+        spent = worst.limit * self._symptoms.spent if worst else math.nan
         self.prognoses[j].add(
             self._forecast_at,
             self._usage.totals(j).exposure,
@@ -89,13 +95,15 @@ class Health:
             condition.backlash if isinstance(condition.backlash, Estimate) else None,
             condition.vibration,
             vibration_alert,
+            Estimate(worst.value / spent, worst.sd / spent) if worst and self.trusted else None,
+            kind in self._symptoms.raised(j),
         )
         self._sliding[j] = 0
         if np.isnan(self.first_backlash[j]) and isinstance(condition.backlash, Estimate):
             self.first_backlash[j] = condition.backlash.value
 
     def findings(self, conditions: Sequence[JointEstimates], given: list[Finding]) -> list[Finding]:
-        """All that is wrong now, with the joint's RUL added to the sensors' `given` findings."""
+        """All that is wrong now, with the joint's RUL added to the `given` findings of wear."""
         found = [
             *self._friction.findings(),
             *self.stress.findings(),
@@ -123,7 +131,7 @@ class Health:
 
     def reset(self, reset: Reset) -> None:
         for j in reset.indices("regrease"):
-            self._friction.reset(j)
+            self._friction.reset(j, regreased=True)
             self.prognoses[j].regreased()
         for j in reset.indices("replace", "baseline"):  # The trend was of shifts from the old one.
             self._friction.reset(j)

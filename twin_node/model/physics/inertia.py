@@ -5,7 +5,7 @@ They are in Pinocchio's order, about the joint's origin:
     π = (m, m·cx, m·cy, m·cz, Ixx, Ixy, Iyy, Ixz, Iyz, Izz)
 
 Some mass distribution has these parameters exactly when the 4×4 pseudo-inertia
-∫ (x, 1)·(x, 1)ᵀ dm is positive semidefinite, that is, when it has a Cholesky factor.
+∫ (x, 1)·(x, 1)ᵀ dm is positive semidefinite.
 """
 
 import numpy as np
@@ -45,31 +45,3 @@ def attachment(placement: Array) -> Array:
     for axis in range(3):
         basis[1 + axis, axis, 3] = basis[1 + axis, 3, axis] = 1
     return from_pseudo_inertia(placement @ basis @ placement.T).T
-
-
-class CholeskyCoordinates:
-    """Coordinates in which every point is a physically consistent set of links."""
-
-    _LOWER = np.tril_indices(4)
-
-    def __init__(self, links: Array, links_sd: Array) -> None:
-        """Start near `links`, of which a URDF may give some no mass or an impossible inertia."""
-        factors = []
-        for link, sd in zip(
-            links.reshape(-1, PER_LINK), links_sd.reshape(-1, PER_LINK), strict=True
-        ):
-            values, vectors = np.linalg.eigh(pseudo_inertia(link))
-            solid = (vectors * np.maximum(values, 1e-3 * sd.min())) @ vectors.T
-            factors.append(np.linalg.cholesky(solid)[self._LOWER])
-        self.start: Array = np.concatenate(factors)
-
-    def parameters(self, coordinates: Array) -> tuple[Array, Array]:
-        """The links' parameters at these coordinates, and their Jacobian."""
-        count = len(coordinates) // PER_LINK
-        unit = np.zeros((PER_LINK, 4, 4))
-        unit[(np.arange(PER_LINK), *self._LOWER)] = 1
-        factor = np.einsum("lk,kij->lij", coordinates.reshape(count, PER_LINK), unit)
-        half = np.einsum("kij,lmj->lkim", unit, factor)
-        slopes = from_pseudo_inertia(half + half.swapaxes(-1, -2))
-        jacobian = np.einsum("lkp,lm->lpmk", slopes, np.eye(count)).reshape(-1, len(coordinates))
-        return from_pseudo_inertia(factor @ factor.swapaxes(-1, -2)).ravel(), jacobian

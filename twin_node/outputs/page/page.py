@@ -32,11 +32,16 @@ class _JointView:
     charts: list[Chart]
 
     @property
+    def watched(self) -> list[str]:
+        return [kind for kind, symptom in self.status["symptoms"].items() if "sd" in symptom]
+
+    @property
     def level(self) -> str:
         if self.alerts and self.alerts[0]["level"] != "info":
             return str(self.alerts[0]["level"])
         indices = (sensor["health_index"] for sensor in self.sensors.values())
         evidence = self.status["friction_shift"], self.status["backlash"], *indices
+        evidence += tuple(self.status["symptoms"].values())
         return "sound" if any("sd" in each for each in evidence) else "unknown"
 
     @property
@@ -105,6 +110,11 @@ def _joint(
     source = "measured" if own["temperature"]["measured"] else "estimated"
     charts = [
         plots.friction_curve(more["friction_curve"], own["rotary"]),
+        *(
+            plots.trend(history, kind, _symptom_title(kind, torque), symptom["limit"])
+            for kind, symptom in own["symptoms"].items()
+            if "sd" in symptom and symptom["value"] > max(symptom["limit"] / 2, 2 * symptom["sd"])
+        ),
         plots.trend(history, "vibration_index", "Vibration, × baseline", 1),
         *(
             plots.spectrum(details["spectra"][key], f"Impacts per motor turn at {key}")
@@ -125,3 +135,8 @@ def _joint(
         plots.condition(history, more["fan"], events, status["limits"]),
         [chart for chart in charts if chart],
     )
+
+
+def _symptom_title(kind: str, torque: str) -> str:
+    unit = "× baseline" if kind.startswith(("effort", "following")) else torque
+    return f"{kind.replace('_', ' ').capitalize()}, {'a minute' if kind == 'binding' else unit}"

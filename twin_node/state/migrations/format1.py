@@ -14,7 +14,12 @@ from twin_node.state import tables
 
 _Old = dict[str, Any]
 
+_NEW_COLUMNS = (
+    "sensitivity tight_spot joint_ripple motor_ripple binding drag effort_rise following_error "
+    "effort_drop outside_force"
+)
 _TABLES = (
+    *(f"ALTER TABLE history ADD {column} REAL" for column in _NEW_COLUMNS.split()),
     "CREATE TABLE blobs (name TEXT PRIMARY KEY, body BLOB NOT NULL)",
     "ALTER TABLE maintenance ADD data_time REAL",
     *(f"ALTER TABLE {log} ADD checksum INTEGER" for log in ("history", "alerts", "maintenance")),
@@ -37,6 +42,9 @@ def migrate(db: sqlite3.Connection) -> None:
     }
     if "snapshot" in documents:
         status = json.loads(documents["status"])
+        untested = {"value": None, "reason": "its self-test needs more motion"}
+        for joint in status["joints"].values():
+            joint |= {"sensitivity": untested, "provisional": None, "symptoms": {}}
         old = json.loads(documents["snapshot"], object_hook=lambda node: _array(node, arrays))
         values |= _parts(old, status) | {
             "status": status | {"alerts": None},
@@ -74,7 +82,9 @@ def _parts(old: _Old, status: _Old) -> _Old:
                 for name, own in old["estimator"]["joints"].items()
             },
             "trusted": not any(a["kind"] in doubts and not a["cleared"] for a in status["alerts"]),
+            "cycles": [],
         },
+        "symptoms": {"joints": {}},
         "backlash": {
             "time": max(own["gear"]["now"] for own in joints.values()),
             "joints": {name: _gear(own["gear"]) for name, own in joints.items()},
@@ -99,11 +109,56 @@ def _parts(old: _Old, status: _Old) -> _Old:
 
 
 def _chain(fingerprint: str, old: _Old) -> _Old:
-    ekf = old.get("tracker")
-    if ekf:
-        ekf["baseline"] = old["reference"] | {"carried_sd": np.zeros(len(old["names"]))}
+    ekf, none = old.get("tracker"), np.zeros(len(old["names"]))
     collector = {"bins": None, "load": None} | old["baseline"]
-    return {"joints": old["names"], "body": fingerprint, "collector": collector, "ekf": ekf}
+    if bins := collector["bins"]:
+        bins |= {"torque_rate": 0 * bins["torque"], "following_error": np.nan * bins["torque"]}
+    return {
+        "joints": old["names"],
+        "body": fingerprint,
+        "collector": collector,
+        "ekf": ekf and _ekf(ekf, old["reference"], none),
+        "self_test": {"recovered": none * np.nan, "wait": 0.0},
+        "misfit_sd": none,
+        "hall_known": False,
+    }
+
+
+def _ekf(old: _Old, baseline: _Old, none: Any) -> _Old:
+    """Seven rows of joint parameters are new, and the temperature bias starts anew in kelvin."""
+    rows = np.r_[:11, -1, -1, 11, -1, -1, -1, -1, 12, -1, -1]  # Of format 1, for each of today's.
+    if len(baseline["own"]) != 14:
+        raise ValueError("a baseline has other parameters")
+
+    def widened(values: Any, sd: Any) -> Any:
+        body = len(values) - 14 * len(none)
+        own = body + rows[:, None] * len(none) + np.arange(len(none))
+        places = np.append(np.arange(body), np.where(rows[:, None] < 0, -1, own))
+        values = np.pad(values, (0, 1))[np.ix_(*[places] * values.ndim)]
+        fresh = np.append(np.zeros(body), np.repeat(sd, len(none))) ** 2
+        return values + np.diag(fresh) if values.ndim == 2 else values
+
+    by_row = {
+        name: np.vstack([baseline[name], none + empty])[rows]
+        for name, empty in (("own", 0.0), ("low", -1.0), ("high", 1.0))
+    }
+    sd = np.r_[np.zeros(19), 7.0, 0.03]
+    baseline |= by_row | {
+        "covariance": widened(baseline["covariance"], 0 * sd),
+        "carried_sd": none,
+        "load": none,
+        "inertial_sd": 0 * baseline["inertial"],
+    }
+    return old | {
+        "baseline": baseline,
+        "mean": widened(old["mean"], sd),
+        "covariance": widened(old["covariance"], sd),
+        "explored": np.array([none, none]),
+        "settled": none,
+        "steps": none,
+        "moved": 0 * baseline["inertial"],
+        "moving": 0.0,
+    }
 
 
 def _dynamics(old: _Old, shift: _Old) -> _Old:
@@ -113,6 +168,7 @@ def _dynamics(old: _Old, shift: _Old) -> _Old:
         "friction": {"shift": shift["value"], "sd": shift["sd"], "law": None}
         if "sd" in shift
         else None,
+        "polarity": {"lowest": np.inf, "sums": np.zeros((2, 3))},
     }
 
 
@@ -163,14 +219,17 @@ def _health(old: _Old) -> _Old:
         "stress": _named("mean_square temperature rise", stress["filters"])
         | {"hot": _pair(stress["hot"]), "overloaded": _pair(stress["over"])},
         "friction": _keys(friction, "settled common_step=common")
-        | _named("warning spent common", map(_pair, friction["latches"])),
+        | _named("warning spent common", map(_pair, friction["latches"]))
+        | {"greased": 0.0},
         "loose": _pair(old["loose"]),
     }
 
 
 def _readings(old: _Old) -> _Old:
-    series = {"series": _keys(old, "usage friction backlash vibration")}
-    return _keys(old, "time=t alerted") | _keys(old["climb"], "rungs climbed=seen") | series
+    empty = {"cells": np.empty((0, 9)), "waiting": None, "run_start": 0.0}
+    series = _keys(old, "usage friction backlash vibration") | {"symptom": empty}
+    new = {"series": series, "symptomatic": False}
+    return _keys(old, "time=t alerted") | _keys(old["climb"], "rungs climbed=seen") | new
 
 
 def _pair(debouncer: _Old) -> tuple[bool, float]:

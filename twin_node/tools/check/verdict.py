@@ -102,7 +102,7 @@ def _heat(said: Verdict, joint: Joint, dt: Array, torque: Array, speed: Array, a
         return
     load, winding = np.array(_rms(torque, dt) / continuous), np.array(air)
     for _ in range(20):  # The winding's resistance rises with its temperature.
-        copper, gear = losses(load**2, speed / joint.rated_speed, dt, winding)
+        copper, (gear,) = losses(load**2, speed[:, None] / joint.rated_speed, dt, winding)
         winding, housing = TYPICAL.steady(copper, gear, air)
     said.settled_temperature = float(housing)
     limit = joint.config.ratings.derating_temperature

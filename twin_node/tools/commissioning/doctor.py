@@ -8,6 +8,7 @@ import numpy as np
 from twin_node.common.signals import Motion, Unknown
 from twin_node.core.dynamics.bins import COARSEST
 from twin_node.core.dynamics.collector import EACH_WAY, ENOUGH
+from twin_node.core.dynamics.polarity import UNSIGNED
 from twin_node.tools.commissioning.trial import CLOSE, Trial, misreading, remedy
 
 Verdict: TypeAlias = Literal["ok", "note", "problem"]
@@ -61,7 +62,8 @@ def _joint(
     trial: Trial, motion: Motion, j: int, scales: dict[str, float]
 ) -> Iterator[tuple[Verdict, str]]:
     joint, velocity = trial.robot.joints[j], motion.velocity[:, j]
-    estimates = trial.condition.joints[joint.name].estimates
+    own = trial.condition.joints[joint.name]
+    estimates, limits = own.estimates, trial.condition.config.limits
     if not motion.present[j]:
         yield "problem", "It is not in the data. Check its name, or remove it from `joints`."
         return
@@ -75,18 +77,29 @@ def _joint(
 
     obstacle = estimates.friction if isinstance(estimates.friction, Unknown) else None
     each_way = [np.mean(side * velocity > joint.rest_speed) for side in (1, -1)]
+    referenced = np.isfinite(motion.reference_position[:, j]).any()
+    only = "Usage, vibration and following error only" if referenced else "Usage and vibration only"
     if obstacle and (joint.unmodelled or joint.config.torque_sensor == "link"):
-        yield "note", f"Usage and vibration only: {obstacle.reason}."
+        yield "note", f"{only}: {obstacle.reason}."
     elif np.isnan(motion.torque[:, j]).all():
-        yield "note", "Usage and vibration only: no effort, nor current with `torque_per_ampere`."
+        yield "note", f"{only}: no effort, nor current with `torque_per_ampere`."
+    elif obstacle and obstacle.reason == UNSIGNED:
+        yield "note", f"No friction shift: {UNSIGNED}, against earlier cycles."
     elif obstacle and min(each_way) < 0.02:
         needed = f"{ENOUGH:.0f} s of motion, {EACH_WAY:.0f} s each way"
         yield (
             "note",
             f"Not enough motion for friction here. A baseline takes {needed}: `twin excite`.",
         )
+    elif obstacle and own.model:
+        yield "note", f"Friction cannot be followed: {obstacle.reason}."
     elif trial.rate_hz >= 1 / COARSEST:
         yield "ok", "Friction can be followed" + (f" ({joint.note})." if joint.note else ".")
+        if isinstance(own.sensitivity, Unknown):
+            yield "note", f"Its sensitivity is unknown: {own.sensitivity.reason}."
+        else:
+            asked = f"`friction_warning` is {limits.friction_warning:.0%}"
+            yield "ok", f"Sensitivity {own.sensitivity:.0%}, by a self-test on this data; {asked}."
 
     if (scale := scales.get(joint.name)) and (wrong := misreading(scale)):
         gain = remedy(scale) * joint.config.torque_per_effort

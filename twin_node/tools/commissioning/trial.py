@@ -47,11 +47,12 @@ class Trial:
             kept.append(motion[np.diff(motion.t // SPACING, prepend=-1) != 0])
 
         twin.on_motion = keep
+        twin.begin_baseline()
         for batch in batches:
             twin.feed(batch)
             if sum(map(np.sum, steps)) > LONGEST:
                 break
-        twin.flush()
+        twin.close_baseline()  # Of all that was seen, so that each joint's self-test runs.
         dt = np.concatenate([[], *steps])
         rate = np.count_nonzero(dt) / dt.sum() if dt.any() else 0.0
         return cls(twin.robot, twin.condition(), Motion.join(kept) if kept else None, float(rate))

@@ -26,7 +26,7 @@ class Rul:
     low: float
     median: float
     high: float
-    cause: str  # "friction", "backlash" or "vibration": the likeliest to end the life.
+    cause: str  # "friction", "backlash", "vibration" or "symptom": the likeliest end.
 
     def later(self, seconds: float) -> "Rul":
         low, median, high = (

@@ -14,7 +14,10 @@ from twin_node.core.health.prognosis.usage import recent_usage
 from twin_node.core.health.prognosis.vibration_rul import VibrationRul
 from twin_node.state.schema import PrognosisState, ReadingsState
 
-QUANTITIES = ("usage", "friction", "backlash", "vibration")
+QUANTITIES = ("usage", "friction", "backlash", "vibration", "symptom")
+
+GREASED = ("friction", "symptom")
+"""Those that a regreasing may move."""
 
 FINEST = 1e-3
 """No reading is believed to better than this share of its limit, whatever its sd says."""
@@ -40,20 +43,27 @@ class _Record:
     histories: dict[str, History] = field(
         default_factory=lambda: dict.fromkeys(QUANTITIES, History())
     )
+    symptomatic: bool = False  # The worst symptom of wear is alerted.
 
     def regreased(self, t: float) -> "_Record":
-        friction = self.histories["friction"].regreased(t)
-        return replace(self, histories=self.histories | {"friction": friction})
+        stepped = {name: self.histories[name].regreased(t) for name in GREASED}
+        return replace(self, histories=self.histories | stepped)
 
     def state(self) -> ReadingsState:
         series = {name: history.state() for name, history in self.histories.items()}
-        return ReadingsState(self.t, self.alerted, self.rise.rungs, self.rise.seen, series)
+        return ReadingsState(
+            self.t, self.alerted, self.rise.rungs, self.rise.seen, series, self.symptomatic
+        )
 
     @staticmethod
     def of(state: ReadingsState) -> "_Record":
         histories = {name: History.of(series) for name, series in state.series.items()}
         return _Record(
-            state.time, state.alerted, VibrationRul(state.rungs, state.climbed), histories
+            state.time,
+            state.alerted,
+            VibrationRul(state.rungs, state.climbed),
+            histories,
+            state.symptomatic,
         )
 
 
@@ -76,11 +86,14 @@ class Prognosis:
         backlash: Estimate | None,
         vibration: float | None,
         vibration_alert: bool,
+        symptom: Estimate | None = None,
+        symptom_alert: bool = False,
     ) -> None:
         """Take a minute's readings. They replace any given before for the same minute.
 
-        `exposure` is cumulative, and `vibration` is the health index. A reading that is not finite
-        counts as missing, and a minute from before the newest is ignored.
+        `exposure` is cumulative, `vibration` the health index, and `symptom` the worst one, as a
+        share of where it ends the life. A reading that is not finite counts as missing, and a
+        minute from before the newest is ignored.
         """
         newest = -math.inf if self._record.t is None else self._record.t // 60
         if not math.isfinite(t + exposure) or t // 60 < newest:
@@ -88,7 +101,7 @@ class Prognosis:
         if t // 60 > newest:
             self._before = self._record
         readings = {"usage": Estimate(0.0, 1.0), "friction": friction, "backlash": backlash}
-        rise = self._before.rise
+        readings["symptom"], rise = symptom, self._before.rise
         if vibration is not None and 0 < vibration < math.inf:
             rise = rise.plus(t, vibration)
             readings["vibration"] = Estimate(math.log(vibration), VIBRATION_SD)
@@ -96,10 +109,10 @@ class Prognosis:
         for name, reading in readings.items():
             if reading is not None and math.isfinite(reading.value + reading.sd):
                 sd = max(reading.sd, FINEST * self._range(name, reading.value, reading.sd))
-                greasing = self._greasing if name == "friction" else 0
+                greasing = self._greasing if name in GREASED else 0
                 sure = Estimate(reading.value, sd)
                 histories[name] = histories[name].plus(t, exposure, sure, greasing)
-        self._record = _Record(t, vibration_alert, rise, histories)
+        self._record = _Record(t, vibration_alert, rise, histories, symptom_alert)
         self._forecast = None
 
     def regreased(self, t: float = math.inf) -> None:
@@ -142,7 +155,12 @@ class Prognosis:
             return Forecast()
         # Under an alert the end may be minutes away, so every minute is judged afresh.
         minute = (record.t, record.rise) if record.alerted else None
-        basis = ([history.cells for history in record.histories.values()], self._greasing, minute)
+        basis = (
+            [history.cells for history in record.histories.values()],
+            self._greasing,
+            minute,
+            record.symptomatic,
+        )
         if basis != self._judged[0]:
             self._judged = (basis, self._judge(record.t))
         forecast = self._judged[1]
@@ -152,9 +170,11 @@ class Prognosis:
         return replace(forecast, remaining=forecast.remaining.later(since))
 
     def _judge(self, now: float) -> Forecast:
-        friction, backlash, vibration = map(self._trend, QUANTITIES[1:])
+        friction, backlash, vibration = map(self._trend, QUANTITIES[1:4])
+        # The largest of many noisy readings creeps up by itself, so it needs its alert.
+        symptom = self._trend("symptom") if self._record.symptomatic or not friction else None
         histories, alerted = self._record.histories, self._record.alerted
-        accelerated = [trend.accelerated for trend in (friction, backlash) if trend]
+        accelerated = [trend.accelerated for trend in (friction, backlash, symptom) if trend]
         if alerted:
             accelerated.append(max(vibration.accelerated if vibration else 0, ALERTED_FLOOR))
         elif vibration:
@@ -168,6 +188,7 @@ class Prognosis:
 
         usage = recent_usage(histories["usage"].cells)
         limited = {"friction": friction, "backlash": backlash if self._backlash_limit else None}
+        limited["symptom"] = symptom
         ends = {n: tr.seconds_left(usage) for n, tr in limited.items() if tr and tr.foresees_end}
         if alerted:
             ends = {name: (left - (now - usage.t)).clip(0) for name, left in ends.items()}
@@ -193,7 +214,7 @@ class Prognosis:
         cells = self._record.histories[name].cells
         if len(cells) < FEWEST_CELLS:
             return None
-        if name == "friction" and cells.cell(-1).greasing != self._greasing:
+        if name in GREASED and cells.cell(-1).greasing != self._greasing:
             return None
         if name not in self._trends or self._trends[name][0] is not cells:
             oldest = cells.cell(0)
@@ -206,4 +227,4 @@ class Prognosis:
         """The limit of a quantity, or what stands in for one, given a reading of it."""
         if name == "backlash":
             return self._backlash_limit or max(BACKLASH_RANGE * abs(value), 50 * sd, 1e-6)
-        return self._friction_limit if name == "friction" else VIBRATION_RANGE
+        return {"friction": self._friction_limit, "vibration": VIBRATION_RANGE}.get(name, 1.0)

@@ -1,0 +1,48 @@
+"""The torque that neither the model nor an earlier pass explains. Symptoms are looked for in it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from twin_node.common.signals import Array, zeroed
+from twin_node.core.dynamics.ekf import Ekf, Sample
+from twin_node.core.dynamics.joint_model import outside_force
+
+GAIN_DRIFT = 0.02
+"""Of the load: how much a torque from current varies with the magnets' temperature, unmodelled."""
+
+PAYLOAD_ERROR = 0.15
+"""Of a payload's torque, since each joint's torque constant is off by its own share."""
+
+UNMET = 1.5
+"""Times the baseline's noise: what the model misses, every time, in motion that is new to it."""
+
+
+@dataclass(frozen=True)
+class Unexplained:
+    """Arrays of (bins, joints), in Nm. NaN unless the joint slid and has a baseline."""
+
+    torque: Array
+    sd: Array  # Of the errors in it that come back on every pass, on a healthy joint.
+    load: Array  # The rigid body's torque.
+    worth_keeping: Array  # The whole residual, where the filter is sure of the joint's condition.
+    misfit_sd: Array  # Of the friction shift, were that kept.
+
+    @classmethod
+    def empty(cls, shape: tuple[int, ...]) -> "Unexplained":
+        return cls(*np.full((5, *shape), np.nan))
+
+    def fill(self, columns: list[int], ekf: Ekf, sample: Sample, regressor: Array) -> Array:
+        """An outside force that the filter allows for is counted in, and so is a learned load's
+        recent change, until it is known to be a payload's. Returns `torque` without the latter."""
+        load = regressor @ ekf.inertial
+        force = outside_force(ekf.parameters, zeroed(sample.bins.position))
+        residual = ekf.residual(sample.bins, load) + force
+        unmet = UNMET * ekf.baseline.noise if ekf.links else np.inf
+        sd = GAIN_DRIFT * abs(load) + PAYLOAD_ERROR * abs(regressor @ ekf.carried)
+        sd = np.hypot(sd, np.where(sample.new, unmet, 0.0))
+        told = sample.used & np.isfinite(sd)
+        self.torque[:, columns] = np.where(told, residual + regressor @ ekf.moved, np.nan)
+        self.sd[:, columns] = np.where(told, sd, np.nan)
+        self.load[:, columns] = np.where(told, load, np.nan)
+        return residual

@@ -1,0 +1,98 @@
+"""Unexplained torque against the joint's angle, in each direction.
+
+What resists both ways is friction, and tied to a place it is a tight spot. What pushes the same way
+in both is a force: from outside if it varies smoothly, and from the gear if it ripples.
+"""
+
+import math
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from twin_node.common.signals import Array
+from twin_node.core.dynamics.bins import Bins
+from twin_node.core.dynamics.unexplained import Unexplained
+from twin_node.core.symptoms.kinds import Symptom
+
+CELLS, WIDTH = 320, math.tau / 160 / 0.02
+"""Cells in the map, and their width in seconds at the rest speed: 0.04 rad, over two turns."""
+
+SAME_PASS = 4.0
+"""Seconds within which a cell takes only one reading, so that a push cannot fill it."""
+
+PASSES = 6
+"""That a cell needs before it counts, and that it averages over."""
+
+SMOOTH = 7
+"""Cells to either side over which an outside force is taken to be straight."""
+
+LIMIT = 0.25
+"""Of the joint's friction. A healthy UR10e's cells stay under half of it."""
+
+_MEAN, _VARIANCE, _SD, _COUNT, _POSITION, _TIME = range(6)
+
+
+class AngleMap:
+    """One joint's. `cells` is (statistic, direction, cell), backwards first."""
+
+    def __init__(self, rest_speed: float) -> None:
+        self._width = WIDTH * rest_speed
+        self.cells: Array = np.zeros((6, 2, CELLS))
+
+    def update(self, bins: Bins, seen: Unexplained, j: int) -> Array:
+        """Returns the unexplained torque less what the map had for each bin."""
+        left = seen.torque[:, j].copy()
+        columns = bins.t, bins.position[:, j], bins.direction[:, j], left, seen.sd[:, j]
+        for i, (t, position, direction, torque, sd) in enumerate(np.array(columns).T.tolist()):
+            if math.isnan(torque + position):
+                continue
+            cell = self.cells[:, int(direction > 0), int(position // self._width) % CELLS]
+            mean, variance, usual_sd, count, _, last = cell.tolist()
+            left[i] = step = torque - mean
+            if abs(t - last) >= SAME_PASS:
+                gain = 1 / min(count + 1, PASSES)
+                variance = (1 - gain) * (variance + gain * step**2)
+                usual_sd += gain * (sd - usual_sd)
+                cell[:] = (
+                    mean + gain * step,
+                    variance,
+                    usual_sd,
+                    min(count + 1, PASSES),
+                    position,
+                    t,
+                )
+        return left
+
+    def symptoms(self, friction: float) -> dict[str, Symptom]:
+        """None until some stretch has been passed often enough in both directions."""
+        cells, limit = self.cells, LIMIT * friction
+        if (both := (cells[_COUNT] >= PASSES).all(axis=0)).sum() < 3:
+            return {}
+        back, forth = np.where(both, cells[_MEAN], np.nan)
+        sd = np.sqrt(cells[_VARIANCE] / PASSES + cells[_SD] ** 2).max(axis=0)
+        force, resisting = (forth + back) / 2, (forth - back) / 2
+        smooth = _running_median(force)
+        ripple = force - smooth
+        # Where only one direction resists, that is half force and no tight spot.
+        tight = resisting - max(np.nanmedian(resisting), 0) - abs(ripple)
+        around = _running_median(np.where(both, sd, np.nan))
+
+        def worst(values: Array, sd: Array) -> Symptom:
+            i = int(np.nanargmax(values - 2 * sd))
+            return Symptom(max(values[i], 0.0), sd[i], limit, cells[_POSITION, 1, i])
+
+        return {
+            "tight_spot": worst(tight, sd),
+            "joint_ripple": worst(abs(ripple) - abs(resisting), sd),
+            "outside_force": worst(abs(smooth), around),
+        }
+
+
+def _running_median(values: Array) -> Array:
+    """Around each cell that has a value, over the others that do."""
+    windows = sliding_window_view(np.pad(values, SMOOTH, "wrap"), 2 * SMOOTH + 1)
+    known, median = np.isfinite(values), np.full(CELLS, np.nan)
+    ordered = np.sort(windows[known], axis=1)
+    count, rows = np.isfinite(ordered).sum(axis=1), np.arange(known.sum())
+    median[known] = (ordered[rows, count // 2] + ordered[rows, (count - 1) // 2]) / 2
+    return median

@@ -1,0 +1,46 @@
+"""Brief surges of resistance at no fixed place, as when debris passes through a gear."""
+
+import numpy as np
+
+from twin_node.common.signals import Array
+from twin_node.core.dynamics.bins import BIN, Bins
+from twin_node.core.symptoms.kinds import Symptom
+
+SURGE, CLEAR = 0.6, 4.0
+"""Of the joint's friction, and times what a healthy joint shows, from which a bin is a surge."""
+
+APART = 1.0
+"""Seconds of calm that part two surges."""
+
+MEMORY = 600.0
+"""Seconds of sliding over which they are counted."""
+
+LIMIT = 2.0
+"""A minute. A robot that touches things is jolted in several joints, and both ways."""
+
+
+class Binding:
+    """`sums` is (4, joint): surges against the motion and with it, seconds, the last one's time."""
+
+    def __init__(self, joints: int) -> None:
+        self.sums: Array = np.zeros((4, joints))
+
+    def update(self, bins: Bins, left: Array, sd: Array, friction: Array) -> None:
+        """`left` is the unexplained torque that is tied to no place, and `sd` a healthy joint's."""
+        seconds = BIN * np.isfinite(left).sum(axis=0)
+        self.sums[:3] *= np.exp(-seconds / MEMORY)
+        self.sums[2] += seconds
+        size = left * bins.direction / np.maximum(SURGE * friction, CLEAR * sd)
+        for row, j in np.argwhere(abs(size) > 1).tolist():
+            alone = (abs(size) > 1).any(axis=0).sum() == 1
+            self.sums[int(size[row, j] < 0), j] += (
+                alone and abs(bins.t[row] - self.sums[3, j]) > APART
+            )
+            self.sums[3, j] = bins.t[row]
+
+    def symptoms(self, j: int) -> dict[str, Symptom]:
+        against, along, seconds, _ = self.sums[:, j]
+        if seconds < MEMORY / 10:
+            return {}
+        rate, sd = np.array([max(against - along, 0), np.sqrt(against + along + 1)]) * 60 / seconds
+        return {"binding": Symptom(rate, sd, LIMIT)}

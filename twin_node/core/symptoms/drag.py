@@ -1,0 +1,57 @@
+"""A torque that resists at all speeds alike, in Nm rather than as a share of friction.
+
+The filter scales a joint's friction as a whole. Here the excess over the baseline is regressed on
+a constant and on the lubricant's part, and drag is the constant that the lubricant's own rise does
+not account for.
+"""
+
+import numpy as np
+
+from twin_node.common.signals import Array
+from twin_node.core.dynamics.baseline import CORRELATION, operation
+from twin_node.core.dynamics.bins import BIN, Bins
+from twin_node.core.dynamics.fit import Fit
+from twin_node.core.dynamics.joint_model import friction, friction_law
+from twin_node.core.dynamics.unexplained import Unexplained
+from twin_node.core.symptoms.kinds import Symptom
+
+MEMORY = 120.0
+"""Seconds of sliding that the regression looks back over."""
+
+LUBRICANT_SD = 0.08
+"""By which the lubricant's rise may be misjudged, since its temperature is."""
+
+LIMIT = 0.25
+"""Of the joint's friction, or of what stands in for that in a direct drive."""
+
+
+class Drag:
+    """`sums` is (joint, 5, 5): the products of 1, lubricant, direction, dry friction and excess."""
+
+    def __init__(self, joints: int) -> None:
+        self.sums: Array = np.zeros((joints, 5, 5))
+
+    def update(self, bins: Bins, seen: Unexplained, fit: Fit) -> None:
+        doing = operation(bins, fit.temperature, fit.observed)
+        # A joint's own temperature bias takes up some of any fault. The hall's is in all of them.
+        hall = np.full(len(fit.known), np.median(fit.now.temperature_bias[fit.known]))
+        then = friction_law(fit.then._replace(temperature_bias=hall), doing.warming, doing.unsensed)
+        lubricant, dry = abs(then.lubricant(doing.velocity)), then.dry(doing.velocity, seen.load)
+        now = (seen.torque + friction(fit.now, doing, seen.load)) * bins.direction
+        rows = np.stack([1 + 0 * now, lubricant, bins.direction, dry, now - dry - lubricant])
+        rows = np.where(np.isfinite(rows).all(axis=0), rows, 0.0).transpose(2, 0, 1)
+        kept = np.exp(-BIN * rows[:, 0].sum(axis=1) / MEMORY)
+        self.sums = kept[:, None, None] * self.sums + rows @ rows.transpose(0, 2, 1)
+
+    def symptoms(self, j: int, noise: float, friction: float) -> dict[str, Symptom]:
+        sums = self.sums[j]
+        if BIN * sums[0, 0] < MEMORY / 4:
+            return {}
+        weight = 1 / (CORRELATION * noise**2)
+        covariance = np.linalg.inv(weight * sums[:3, :3] + np.diag([0, 1, friction**-2.0]))
+        constant, rise, _ = covariance @ sums[:3, 4] * weight
+        dry = sums[0, 3] / sums[0, 0]
+        slopes = np.array([1, -dry, 0])
+        sd = np.sqrt(slopes @ covariance @ slopes + (LUBRICANT_SD * dry) ** 2)
+        # A colder hall than was allowed for must not pass for drag, nor must a warmer one hide it.
+        return {"drag": Symptom(max(constant - dry * max(rise, 0), 0.0), sd, LIMIT * friction)}

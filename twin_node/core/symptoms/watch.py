@@ -1,0 +1,232 @@
+"""Runs every detector on each step's evidence, and says which symptoms have lasted."""
+
+import math
+from copy import deepcopy
+
+import numpy as np
+
+from twin_node.common.lifecycle import Reset, stored
+from twin_node.common.signals import Array, Finding, Mask, Motion, Unknown
+from twin_node.core.dynamics.bins import BIN
+from twin_node.core.dynamics.estimator import Estimator, Evidence
+from twin_node.core.health.alerts import MENDED_BY_GREASE
+from twin_node.core.health.debouncer import Debouncer
+from twin_node.core.health.friction import HYSTERESIS, RELEASE, SURE
+from twin_node.core.symptoms.angle_map import AngleMap
+from twin_node.core.symptoms.binding import Binding
+from twin_node.core.symptoms.drag import Drag
+from twin_node.core.symptoms.kinds import KINDS, Symptom, finding
+from twin_node.core.symptoms.model_free import FollowingError, UnsignedEffort
+from twin_node.core.symptoms.motor_ripple import MotorRipple
+from twin_node.model.config import Config
+from twin_node.model.robot import RobotDescription
+from twin_node.state.schema import JointSymptomsState, SymptomsState
+
+EVERY, HOLD = 5.0, 30.0
+"""Seconds of a joint's sliding between two readings, and for which a symptom must last."""
+
+NOISES = 3.0
+"""Times the model's noise, which stands in for friction in a drive that has next to none."""
+
+DROP = {True: 0.07, False: 0.3}
+"""The fall that is alerted in an effort without sign, where little else shows, and in friction."""
+
+GRADUAL, AFTER_GREASING = 8 * 3600.0, 300.0
+"""Seconds of sliding over which a fall is break-in or summer, and in which it is new grease."""
+
+ALIKE = 0.4
+"""Of the strongest outside force: one on a second joint that makes both a payload's."""
+
+
+class SymptomWatch:
+    """All joints' symptoms."""
+
+    def __init__(self, config: Config, robot: RobotDescription, estimator: Estimator) -> None:
+        self._config, self._robot, self._estimator = config, robot, estimator
+        self._joints, count = robot.joints, len(robot.joints)
+        self._maps = [AngleMap(joint.rest_speed) for joint in self._joints]
+        self._ripples = [MotorRipple(joint.rest_speed) for joint in self._joints]
+        self._binding, self._drag = Binding(count), Drag(count)
+        self._following, self._effort = FollowingError(count), UnsignedEffort(count)
+        self._raised = [Debouncer(len(KINDS), HOLD, RELEASE) for _ in self._joints]
+        self._readings: list[dict[str, Symptom]] = [{} for _ in self._joints]
+        self._unread, self._lowered, self._greased = np.zeros((3, count))
+        self._blank = self._state(0)
+        self._referenced: Mask = np.zeros(count, bool)  # A position reference has been seen.
+        limits = config.limits
+        self.spent = limits.friction_end_of_life / limits.friction_warning  # As a severity.
+
+    def update(self, motion: Motion, residual: Array, evidence: Evidence) -> None:
+        """`residual` is what the model leaves of each sample's torque."""
+        estimator, bins, seen = self._estimator, evidence.bins, evidence.unexplained
+        if not bins.direction.any() or not estimator.trusted or self._config.floating_base:
+            return
+        if (told := np.isfinite(seen.torque).any(axis=0)).any():
+            left = seen.torque.copy()
+            for j in np.flatnonzero(told).tolist():
+                left[:, j] = self._maps[j].update(bins, seen, j)
+            self._binding.update(bins, left, np.hypot(seen.sd, estimator.fit.noise), self._friction)
+            self._drag.update(bins, seen, estimator.fit)
+        angles = self._robot.transmission.to_motor(motion.position)
+        for j in np.flatnonzero(estimator.fit.known & bins.direction.all(axis=0)).tolist():
+            self._ripples[j].update(angles[:, j], motion.velocity[:, j], residual[:, j])
+        if (referenced := np.isfinite(bins.following_error).any(axis=0)).any():
+            self._referenced |= referenced
+            self._following.update(bins, evidence.visit, estimator.declared)
+        if estimator.polarity.unsigned:
+            self._effort.update(
+                bins, evidence.visit, estimator.polarity.at_rest, estimator.declared
+            )
+
+        self._unread += BIN * np.count_nonzero(bins.direction, axis=0)
+        for j in np.flatnonzero(self._unread >= EVERY).tolist():
+            self._read(j)
+
+    def readings(self, j: int) -> dict[str, Symptom | Unknown]:
+        return {kind: self._readings[j].get(kind) or self._obstacle(j, kind) for kind in KINDS}
+
+    def wear(self, j: int) -> tuple[str, Symptom] | None:
+        """The symptom of wear that is nearest to its limit, or farthest beyond it."""
+        own = [pair for pair in self._readings[j].items() if KINDS[pair[0]].category == "wear"]
+        return max(own, key=lambda pair: (pair[1].value - pair[1].sd) / pair[1].limit, default=None)
+
+    def raised(self, j: int) -> list[str]:
+        return [kind for kind, up in zip(KINDS, self._raised[j].set.tolist(), strict=True) if up]
+
+    def findings(self) -> list[Finding]:
+        return [
+            finding(kind, symptom, joint, symptom.severity >= self.spent)
+            for j, joint in enumerate(self._joints)
+            for kind in self.raised(j)
+            if (symptom := self._readings[j].get(kind))
+        ]
+
+    def reset(self, reset: Reset) -> None:
+        for j in reset.indices("regrease"):
+            self._greased[j] = AFTER_GREASING
+            for i, kind in enumerate(KINDS):
+                if kind in MENDED_BY_GREASE or kind == "effort_drop":
+                    self._raised[j].reset(i)
+        for j in reset.indices("replace", "baseline"):
+            self._load(j, self._blank)
+
+    def state(self) -> SymptomsState:
+        return SymptomsState({joint.name: self._state(j) for j, joint in enumerate(self._joints)})
+
+    def load(self, state: SymptomsState) -> None:
+        """After the estimator's own."""
+        for j, own in stored(self._config.joint_names, state.joints):
+            self._load(j, own)
+            self._referenced[j] = own.following_error.sums.any()
+            joint = self._joints[j]
+            if own.scales != (joint.rest_speed, joint.config.gear_ratio):
+                self._maps[j], self._ripples[j] = (
+                    AngleMap(joint.rest_speed),
+                    MotorRipple(joint.rest_speed),
+                )
+
+    @property
+    def _friction(self) -> Array:
+        fit = self._estimator.fit
+        return np.asarray(np.maximum(fit.friction, NOISES * fit.noise))
+
+    def _read(self, j: int) -> None:
+        seconds, self._unread[j] = self._unread[j], 0
+        found = self._of_torque(j) | self._of_levels(j, seconds)
+        self._readings[j] = {kind: Symptom(*map(float, each)) for kind, each in found.items()}
+        unknown = Symptom(math.nan, math.nan, math.nan)
+        value, sd, limit, _ = np.array([found.get(kind, unknown) for kind in KINDS]).T
+        on, off = (value >= limit) & (value >= SURE * sd), value < HYSTERESIS * limit
+        force = list(KINDS).index("outside_force")
+        payload = self._is_payload(j)
+        if payload or not value[force] >= HYSTERESIS * limit[force]:
+            self._estimator.accept_load(j)
+        on[force], off[force] = on[force] and not payload, off[force] or payload
+        self._raised[j].update(on, off, seconds)
+        self._estimator.suspect[j] = bool(self._raised[j].set.any() or on.any())
+
+    def _of_torque(self, j: int) -> dict[str, Symptom]:
+        if self._estimator.obstacle(j):
+            return {}
+        friction, noise = float(self._friction[j]), float(self._estimator.fit.noise[j])
+        found = self._maps[j].symptoms(friction) | self._ripples[j].symptoms(friction)
+        if "motor_ripple" in self.raised(j) and "joint_ripple" in found:
+            del found["joint_ripple"]  # The map sees it too, aliased.
+        return found | self._binding.symptoms(j) | self._drag.symptoms(j, noise, friction)
+
+    def _of_levels(self, j: int, seconds: float) -> dict[str, Symptom]:
+        estimator, limits, found = self._estimator, self._config.limits, {}
+        unsigned, tracked = estimator.polarity.unsigned, not estimator.obstacle(j)
+        if self._referenced[j]:
+            level, sd = np.array(self._following.level.shifts(estimator.hall_known))[:, j]
+            # Where effort shows friction, this is for what else makes a servo lag.
+            limit = limits.friction_end_of_life if unsigned or tracked else limits.friction_warning
+            found["following_error"] = Symptom(level, sd, limit)
+        level, sd = estimator.shift[:, j] if tracked else (math.nan, math.nan)
+        if unsigned:
+            level, sd = np.array(self._effort.level.shifts(estimator.hall_known))[:, j]
+            found["effort_rise"] = Symptom(level, sd, limits.friction_warning)
+        if math.isfinite(level) and "effort_drop" not in self.raised(j):
+            share = 1.0 if self._greased[j] > 0 else seconds / GRADUAL
+            self._lowered[j] += share * (min(level, 0) - self._lowered[j])
+            self._greased[j] = max(self._greased[j] - seconds, 0)
+        found["effort_drop"] = Symptom(self._lowered[j] - level, sd, DROP[unsigned])
+        return {kind: each for kind, each in found.items() if math.isfinite(each.value)}
+
+    def _is_payload(self, j: int) -> bool:
+        """Without a URDF to explain it, a payload is an outside force on several joints."""
+        if self._config.urdf:
+            return False
+        forces = [own.get("outside_force") for own in self._readings]
+        others = [each.severity for i, each in enumerate(forces) if each and i != j]
+        return (own := forces[j]) is not None and max(others, default=0) > ALIKE * own.severity
+
+    def _obstacle(self, j: int, kind: str) -> Unknown:
+        unsigned, joint = self._estimator.polarity.unsigned, self._joints[j]
+        if self._config.floating_base:
+            return Unknown(str(joint.unmodelled))
+        if kind == "following_error":
+            if not self._referenced[j]:
+                return Unknown("no position reference has come")
+        elif not (unsigned and kind.startswith("effort")):
+            if obstacle := self._estimator.obstacle(j):
+                return obstacle
+            if kind == "effort_rise":
+                return Unknown("its effort has a sign, so a rise shows as friction")
+            if kind == "motor_ripple" and joint.config.gear_ratio == 1:
+                return Unknown("the motor turns too little; set `gear_ratio`, if it has a gear")
+            if kind == "joint_ripple" and "motor_ripple" in self.raised(j):
+                return Unknown("the motor's ripple hides it")
+        return Unknown("it has not repeated its motion often enough yet")
+
+    def _state(self, j: int) -> JointSymptomsState:
+        joint = self._joints[j]
+        return JointSymptomsState(
+            scales=(joint.rest_speed, joint.config.gear_ratio),
+            angle_map=self._maps[j].cells.copy(),
+            motor_ripple=self._ripples[j].bands.copy(),
+            binding=self._binding.sums[:, j].copy(),
+            drag=self._drag.sums[j].copy(),
+            following_error=deepcopy(self._following.state(j)),
+            effort=deepcopy(self._effort.state(j)),
+            readings={kind: tuple(each) for kind, each in self._readings[j].items()},
+            raised={kind: self._raised[j].state(i) for i, kind in enumerate(KINDS)},
+            unread=self._unread[j],
+            lowered=self._lowered[j],
+            greased=self._greased[j],
+        )
+
+    def _load(self, j: int, state: JointSymptomsState) -> None:
+        self._maps[j].cells[:], self._ripples[j].bands[:] = state.angle_map, state.motor_ripple
+        self._binding.sums[:, j], self._drag.sums[j] = state.binding, state.drag
+        self._following.load(j, state.following_error)
+        self._effort.load(j, state.effort)
+        self._readings[j] = {kind: Symptom(*each) for kind, each in state.readings.items()}
+        for i, kind in enumerate(KINDS):
+            self._raised[j].load(i, state.raised[kind])
+        self._unread[j], self._lowered[j], self._greased[j] = (
+            state.unread,
+            state.lowered,
+            state.greased,
+        )
+        self._estimator.suspect[j] = bool(self.raised(j))
