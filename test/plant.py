@@ -2,9 +2,10 @@
 
 import csv
 import json
+import math
 import sys
 from contextlib import redirect_stderr, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import StringIO
 from pathlib import Path
 from unittest.mock import patch
@@ -38,10 +39,12 @@ URDF = (
 )
 
 
-def motion(t, program=0, pace=1.0):
-    """Position, velocity and acceleration at times since the start."""
+def motion(t, program=0, pace=1.0, size=1.0, cycle=None):
+    """Position, velocity and acceleration at times since the start, repeating after `cycle` s."""
     rates = pace * np.random.default_rng(program).uniform([[0.6], [1.7]], [[1.1], [2.6]], (2, 3))
-    angle, size = rates * t[:, None, None], np.array([[0.7], [0.2]])
+    if cycle:
+        rates = np.round(rates * cycle / math.tau) * math.tau / cycle
+    angle, size = rates * t[:, None, None], size * np.array([[0.7], [0.2]])
     waves = np.sin(angle), rates * np.cos(angle), -(rates**2) * np.sin(angle)
     return [(size * wave).sum(axis=1) for wave in waves]
 
@@ -67,6 +70,14 @@ def work(day, seconds, shift=0.0, payload=0.0, celsius=None, rate=100, gravity=N
     effort = load + ROTOR * acceleration + (1 + np.asarray(shift)) * friction + noise
     signals = {"position": position, "velocity": velocity, "effort": effort}
     return JointBlock.of(EPOCH + day * DAY + t, 3, temperature=temperature, **signals)
+
+
+def shift_work(day, seconds, hall=21.0, warming=18.0, rate=50, **how):
+    """One cycle over and over from a cold start, with no sensor of temperature."""
+    t = np.arange(round(seconds * rate))[:, None] / rate
+    celsius = hall - warming * np.expm1(-t / [300, 400, 500])
+    block = work(day, seconds, celsius=celsius, rate=rate, cycle=20.0, **how)
+    return replace(block, temperature=np.nan * block.temperature)
 
 
 def feed(twin, *blocks):

@@ -14,6 +14,7 @@ from twin_node.core.dynamics.collector import BaselineCollector
 from twin_node.core.dynamics.cycles import CycleMemory, Visit
 from twin_node.core.dynamics.edits import Edit, body_of, scales_of
 from twin_node.core.dynamics.ekf import Ekf, Sample
+from twin_node.core.dynamics.hall import OWN_HEAT_SD, Hall
 from twin_node.core.dynamics.identify import identify
 from twin_node.core.dynamics.innovation import FRICTION_STEP
 from twin_node.core.dynamics.self_test import LENGTH, SelfTest
@@ -40,7 +41,9 @@ STEP = 10
 class ChainEstimator:
     """Gathers motion for each joint that lacks a baseline, and runs the EKF on the others."""
 
-    def __init__(self, chain: Chain, memory: CycleMemory) -> None:
+    def __init__(self, chain: Chain, memory: CycleMemory, alone: bool) -> None:
+        """`alone` in the robot, it has no other chain to learn the hall's temperature from."""
+        self._alone = alone
         self.chain, self._memory = chain, memory
         self._own = [chain.inputs.index(j) for j in chain.columns]
         joints = chain.joints
@@ -64,7 +67,9 @@ class ChainEstimator:
         """The joints with some motion towards one."""
         return np.asarray(self.collector.seconds[:, self._own].any(axis=0))
 
-    def update(self, bins: Bins, visit: Visit, hall_known: bool, out: Unexplained) -> Array:
+    def update(
+        self, bins: Bins, visit: Visit, hall_known: bool, hall: Hall | None, out: Unexplained
+    ) -> Array:
         """Take in the robot's bins, and fill this chain's columns of `out`.
 
         Returns the seconds that went to each of `USES`, by joint.
@@ -84,7 +89,9 @@ class ChainEstimator:
         elif sliding.any():
             regressor = self.ekf.regressor(inputs)
             if tracked.any():
-                sample = Sample(inputs, own, tracked, tracked, hall_known and self._hall_known)
+                sample = Sample(
+                    inputs, own, tracked, tracked, hall_known and self._hall_known, hall
+                )
                 contact = not self._track(self.ekf, sample, regressor, visit, out)
             load = regressor @ self.ekf.inertial
         if gathered.any() and not contact:
@@ -191,10 +198,12 @@ class ChainEstimator:
         """The end of the baseline's motion, as the filter would have been given it."""
         rows = np.flatnonzero(used.any(axis=1))[-round(2 * LENGTH / BIN) :]
         steps = np.array_split(rows, -(-len(rows) // STEP))
-        return [
-            Sample(inputs[i], inputs[i].of(self._own), used[i], 0 * used[i] > 0, self._hall_known)
-            for i in steps
-        ]
+        new, samples = np.zeros_like(used), []
+        for i in steps:
+            hall = None if self._alone else Hall(0.0, OWN_HEAT_SD**2, inputs.t[i[-1]])
+            own = inputs[i].of(self._own)
+            samples.append(Sample(inputs[i], own, used[i], new[i], self._hall_known, hall))
+        return samples
 
     def _widened(self, own: Any) -> Any:
         """With a column of zeros for each joint that only loads the chain."""

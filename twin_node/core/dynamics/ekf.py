@@ -15,10 +15,12 @@ from scipy.linalg.lapack import dtrtri
 from twin_node.common.signals import Array, Indices, Mask, zeroed
 from twin_node.core.dynamics.baseline import CORRELATION, Baseline, operation, warming
 from twin_node.core.dynamics.bins import BIN, Bins
+from twin_node.core.dynamics.hall import HALL_TIME, OWN_HEAT_SD, Hall, hall_sd
 from twin_node.core.dynamics.innovation import FRICTION_STEP, innovation_test
 from twin_node.core.dynamics.joint_model import (
     COUNT,
     DAMPING,
+    HALL,
     MISFIT,
     OVERNIGHT,
     PULL,
@@ -43,9 +45,6 @@ SHIFT_AFTER_PAUSE = 0.05
 
 DAMPING_SD, DAMPING_TIME = 0.06, 900.0
 """One joint's grease wanders by this share over about its thermal time constant, in s."""
-
-HALL_SD, OWN_HEAT_SD, TEMPERATURE_BIAS_TIME = 7.0, 2.5, 7200.0
-"""K by which an unmeasured hall is off for all joints, and the observer for one; for hours."""
 
 MISFIT_SD, MISFIT_TIME = 0.03, 600.0
 """A real joint's friction departs from the law by this share in another program, of so many s."""
@@ -90,6 +89,7 @@ class Sample:
     used: Mask
     new: Mask  # Where there was none.
     hall_known: bool = False  # The ambient temperature is being measured.
+    hall: Hall | None = None  # As other chains have found it.
 
 
 class Ekf:
@@ -125,6 +125,11 @@ class Ekf:
         """The payload's part of π."""
         return self._body.attachments @ self._mean[self._payload]
 
+    @property
+    def hall(self) -> Hall:
+        slot = self._slots[HALL, 0]
+        return Hall(self._mean[slot], self._covariance[slot, slot], self._time or 0.0)
+
     def payload(self) -> tuple[Array, Array]:
         """Each tool's mass beyond the baseline's, and their covariance."""
         masses = slice(0, self._payload.stop, 4)
@@ -159,6 +164,8 @@ class Ekf:
         doing = operation(bins, self.baseline.temperature, self.baseline.observed)
         doing = replace(doing, new=sample.new)
         self._advance(float(bins.t[-1]), seconds, self._explore(bins, seconds), sample.hall_known)
+        if sample.hall:
+            self._take_hall(sample.hall.at(float(bins.t[-1]), sample.hall_known))
         load = regressor @ self.inertial
         predicted, own_slopes, load_slope = linearise(self._mean[self._slots], doing, load)
         body_slopes = regressor * load_slope[..., None]
@@ -210,7 +217,7 @@ class Ekf:
     def adopt(self, baseline: Baseline, joints: Mask) -> None:
         """Start these joints afresh from a baseline that differs in them alone."""
         self.baseline = baseline
-        slots = self._slots[:, joints].ravel()
+        slots = np.delete(self._slots, HALL, axis=0)[:, joints].ravel()
         self._mean[slots] = self._first_mean()[slots]
         self._covariance[slots] = self._covariance[:, slots] = 0
         block = np.ix_(slots, slots)
@@ -263,6 +270,13 @@ class Ekf:
         ekf._steps, ekf.moved, ekf._moving = state.steps, state.moved, state.moving
         ekf._time = state.time if same_tools else None
         return ekf
+
+    def _take_hall(self, hall: Hall) -> None:
+        """Keep what is known of all else given the hall, and replace what is known of that."""
+        own = self.hall
+        slope = self._covariance[self._slots[HALL, 0]] / own.variance
+        self._mean += slope * (hall.mean - own.mean)
+        self._covariance += np.outer(slope, slope * (hall.variance - own.variance))
 
     def _allow_for_overnight_steps(self) -> None:
         """Where the data since a pause call for a step, make it as if one had been expected.
@@ -322,9 +336,9 @@ class Ekf:
         """What damping, temperature bias and misfit are known to, without data."""
         baseline, count = self.baseline, len(self.baseline.known)
         parts = CARRIED_PARTS * baseline.load / baseline.friction * (not self._body.links)
-        sd = [np.full(count, DAMPING_SD), np.full(count, OWN_HEAT_SD), np.hypot(MISFIT_SD, parts)]
-        covariance = np.diag(np.concatenate(sd) ** 2)
-        covariance[count:-count, count:-count] += (OWN_HEAT_SD if hall_known else HALL_SD) ** 2
+        sd = np.repeat([DAMPING_SD, OWN_HEAT_SD, 0.0], count)
+        covariance = np.diag(np.append(sd, np.hypot(MISFIT_SD, parts)) ** 2)
+        covariance[2 * count : -count, 2 * count : -count] = hall_sd(hall_known) ** 2
         return covariance
 
     @property
@@ -353,7 +367,7 @@ class Ekf:
         """Shift and payload wander freely; the passing states revert to zero (Gauss-Markov)."""
         elapsed = np.inf if self._time is None else abs(time - self._time)
         self._time, passing = time, self._slots[DAMPING:].ravel()
-        times = np.repeat([DAMPING_TIME, TEMPERATURE_BIAS_TIME, MISFIT_TIME], len(sliding))
+        times = np.repeat([DAMPING_TIME, HALL_TIME, HALL_TIME, MISFIT_TIME], len(sliding))
         kept = np.exp(-elapsed / times)
         self._mean[passing] *= kept
         self._covariance[passing] *= kept[:, None]

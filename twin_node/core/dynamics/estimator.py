@@ -15,6 +15,7 @@ from twin_node.core.dynamics.cycles import Visit, memories_of
 from twin_node.core.dynamics.edits import edit_of, scales_of
 from twin_node.core.dynamics.ekf import DEBOUNCE_TIME
 from twin_node.core.dynamics.fit import Fit
+from twin_node.core.dynamics.hall import Hall
 from twin_node.core.dynamics.joint_model import friction_law
 from twin_node.core.dynamics.polarity import UNSIGNED, Polarity
 from twin_node.core.dynamics.prediction import Prediction, predict, rigid_load
@@ -51,7 +52,9 @@ class Estimator:
         self._thermal = ThermalObserver(joints, ambient)
         self.memories, self.polarity = memories_of(robot), Polarity(len(joints))
         memory_of = {j: memory for memory in self.memories for j in memory.columns}
-        self.chains = [ChainEstimator(c, memory_of[c.columns[0]]) for c in robot.chains]
+        alone = len(robot.chains) == 1
+        self.chains = [ChainEstimator(c, memory_of[c.columns[0]], alone) for c in robot.chains]
+        self._hall: Hall | None = None  # As the chain that learned last has it.
         self.suspect: Mask = np.zeros(len(joints), bool)  # Nothing is remembered as healthy there.
         self._outdated: list[ChainState] = []  # Kept until replaced, in case the edit is undone.
         self._unmodelled: dict[int, CarriedState] = {}  # Of the joints that are in no chain now.
@@ -248,9 +251,10 @@ class Estimator:
                 each.forget(np.ones(len(each.known), bool))
             return Evidence(bins, visit, out)
         for each in self.chains:
-            self.latest[:, each.chain.columns] = each.update(
-                bins, visit, self._thermal.hall_known, out
-            )
+            uses = each.update(bins, visit, self._thermal.hall_known, self._hall, out)
+            self.latest[:, each.chain.columns] = uses
+            if each.ekf and len(self.chains) > 1 and uses[USES.index("learned")].any():
+                self._hall = each.ekf.hall
         healthy = np.where(self.suspect, np.nan, out.worth_keeping)
         visit.keep("misfit_sd", out.misfit_sd + 0 * healthy)
         visit.keep("residual", healthy)

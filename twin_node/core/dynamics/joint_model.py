@@ -42,12 +42,13 @@ class Parameters(NamedTuple):
     pull_cos: Array
     overnight: Array  # The part of s that came with the last pause.
     damping: Array  # d: the lubricant's change beyond s.
-    temperature_bias: Array  # K of warming that the thermal observer misses.
+    temperature_bias: Array  # K of warming that the thermal observer misses in this joint.
+    hall: Array  # And in all alike, since the air is not as warm as it assumes.
     misfit: Array  # The law's error in motion that has not been met before, as a share.
 
 
 COUNT = len(Parameters._fields)
-SHIFT, DAMPING, MISFIT = map(Parameters._fields.index, ("shift", "damping", "misfit"))
+SHIFT, DAMPING, HALL, MISFIT = map(Parameters._fields.index, ("shift", "damping", "hall", "misfit"))
 PULL, OVERNIGHT = slice(SHIFT + 1, SHIFT + 4), SHIFT + 4
 FRICTION_SIZES = [
     Parameters._fields.index(f) for f in ("coulomb", "stribeck", "load_factor", "viscous", "shear")
@@ -71,7 +72,7 @@ class Operation:
 
 def friction_law(p: Parameters, warming: Array, unsensed: Mask) -> Friction:
     """The friction coefficients in this condition and at this temperature."""
-    warming = warming + p.temperature_bias * unsensed
+    warming = warming + (p.temperature_bias + p.hall) * unsensed
     dry = (1 + p.shift) * (1 + p.hot_drag * warming)
     wet = (1 + p.shift) * (1 + p.damping) * viscosity(warming, p.thinning)
     return Friction(

@@ -58,7 +58,7 @@ def predict(
     # The cold that the observer misses is no change of the joint, so the baseline gets it too.
     # Its friction law is the first one, since refinements would take up some of the change.
     law = {name: getattr(fit.identified, name) for name in Friction.__annotations__}
-    then = fit.then._replace(temperature_bias=fit.now.temperature_bias, **law)
+    then = fit.then._replace(temperature_bias=fit.now.temperature_bias, hall=fit.now.hall, **law)
     excess = motion.torque - torque(then, doing, load) - then.rotor_inertia * _sudden(motion)
     residuals = Residuals(
         t=motion.t,

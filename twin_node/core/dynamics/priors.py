@@ -51,6 +51,7 @@ def joint_prior(torque: Array, speed: Array, acceleration: Array) -> Prior:
         "overnight": fixed,
         "damping": fixed,
         "temperature_bias": fixed,
+        "hall": fixed,
         "misfit": fixed,
     }
     table = [[np.broadcast_to(x, torque.shape) for x in rows[name]] for name in Parameters._fields]

@@ -33,9 +33,8 @@ class Drag:
 
     def update(self, bins: Bins, seen: Unexplained, fit: Fit) -> None:
         doing = operation(bins, fit.temperature, fit.observed)
-        # A joint's own temperature bias takes up some of any fault. The hall's is in all of them.
-        hall = np.full(len(fit.known), np.median(fit.now.temperature_bias[fit.known]))
-        then = friction_law(fit.then._replace(temperature_bias=hall), doing.warming, doing.unsensed)
+        # A joint's own temperature bias takes up some of any fault, so only the hall's is used.
+        then = friction_law(fit.then._replace(hall=fit.now.hall), doing.warming, doing.unsensed)
         lubricant, dry = abs(then.lubricant(doing.velocity)), then.dry(doing.velocity, seen.load)
         now = (seen.torque + friction(fit.now, doing, seen.load)) * bins.direction
         rows = np.stack([1 + 0 * now, lubricant, bins.direction, dry, now - dry - lubricant])

@@ -15,7 +15,8 @@ import numpy as np
 from twin_node.common.signals import Array, Mask, zeroed
 from twin_node.core.dynamics.baseline import CORRELATION
 from twin_node.core.dynamics.bins import BIN
-from twin_node.core.dynamics.ekf import HALL_SD, OWN_HEAT_SD, PAUSE
+from twin_node.core.dynamics.ekf import PAUSE
+from twin_node.core.dynamics.hall import OWN_HEAT_SD, hall_sd
 from twin_node.state.schema import LevelState
 
 PRIOR = np.array([0.1, 0.02, 0.1, 0.3])
@@ -93,7 +94,7 @@ class Level:
         level = np.where(known, self._mean[:, 0] - self._zero, np.nan)
         per_kelvin = np.hypot(self._mean[:, 1], np.sqrt(self._covariance[:, 1, 1]))
         own = self._covariance[:, 0, 0] + RUN_TO_RUN**2
-        sd = np.sqrt(own + ((OWN_HEAT_SD if hall_known else HALL_SD) * per_kelvin) ** 2)
+        sd = np.sqrt(own + (hall_sd(hall_known) * per_kelvin) ** 2)
         if known.sum() < FEWEST_PEERS:
             return level, sd
         common = np.nanmedian(level)

@@ -125,8 +125,10 @@ def _chain(fingerprint: str, old: _Old) -> _Old:
 
 
 def _ekf(old: _Old, baseline: _Old, none: Any) -> _Old:
-    """Seven rows of joint parameters are new, and the temperature bias starts anew in kelvin."""
-    rows = np.r_[:11, -1, -1, 11, -1, -1, -1, -1, 12, -1, -1]  # Of format 1, for each of today's.
+    """Eight rows of joint parameters are new, and the temperature bias starts anew in kelvin."""
+    rows = np.r_[
+        :11, -1, -1, 11, -1, -1, -1, -1, 12, -1, -1, -1
+    ]  # Of format 1, for each of today's.
     if len(baseline["own"]) != 14:
         raise ValueError("a baseline has other parameters")
 
@@ -142,17 +144,19 @@ def _ekf(old: _Old, baseline: _Old, none: Any) -> _Old:
         name: np.vstack([baseline[name], none + empty])[rows]
         for name, empty in (("own", 0.0), ("low", -1.0), ("high", 1.0))
     }
-    sd = np.r_[np.zeros(19), 7.0, 0.03]
+    sd = np.r_[np.zeros(19), 2.5, 0.0, 0.03]
     baseline |= by_row | {
         "covariance": widened(baseline["covariance"], 0 * sd),
         "carried_sd": none,
         "load": none,
         "inertial_sd": 0 * baseline["inertial"],
     }
+    covariance, hall = widened(old["covariance"], sd), slice(-2 * len(none), -len(none))
+    covariance[hall, hall] = 7.0**2
     return old | {
         "baseline": baseline,
         "mean": widened(old["mean"], sd),
-        "covariance": widened(old["covariance"], sd),
+        "covariance": covariance,
         "explored": np.array([none, none]),
         "settled": none,
         "steps": none,

@@ -1,0 +1,33 @@
+"""How much warmer the air is than the thermal observer assumes. All chains learn it together.
+
+Each filter has it in its state. Before one learns, it takes over the latest estimate, and then
+hands on its own. That equals one filter over the whole robot, since chains share nothing else.
+"""
+
+import math
+from dataclasses import dataclass
+
+HALL_SD, OWN_HEAT_SD = 7.0, 2.5
+"""K by which an unmeasured hall is off, and the observer for one joint, or a measured hall."""
+
+HALL_TIME = 7200.0
+"""Seconds for which both errors last."""
+
+
+@dataclass(frozen=True)
+class Hall:
+    """A normal distribution in K, at one time."""
+
+    mean: float
+    variance: float
+    time: float
+
+    def at(self, time: float, measured: bool) -> "Hall":
+        """What is still known then (Gauss-Markov)."""
+        kept = math.exp(-abs(time - self.time) / HALL_TIME)
+        fresh = (1 - kept**2) * hall_sd(measured) ** 2
+        return Hall(kept * self.mean, kept**2 * self.variance + fresh, time)
+
+
+def hall_sd(measured: bool) -> float:
+    return OWN_HEAT_SD if measured else HALL_SD
