@@ -74,6 +74,7 @@ class EkfState(Stored):
     steps: Array
     moved: Array
     moving: float
+    cooled: bool
 
 
 class SelfTestState(Stored):

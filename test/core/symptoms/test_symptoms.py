@@ -144,4 +144,4 @@ def test_a_ball_screw_run_dry_is_wear(measured):
 
 def test_the_doctor_states_each_sensitivity(tmp_path):
     done = Robot(tmp_path).configure()("doctor", write_csv(tmp_path / "a.csv", shift_work(0, 40)))
-    assert done.out.count("Sensitivity 1") == len(JOINTS)
+    assert "all joints: Sensitivity 15%, by a self-test" in done.out

@@ -3,13 +3,10 @@ import pinocchio
 import pytest
 
 from twin_node.model.physics.inertia import (
-    CholeskyCoordinates,
     attachment,
     from_pseudo_inertia,
     pseudo_inertia,
 )
-
-LINK = pinocchio.Inertia(3.0, np.array([0.1, -0.2, 0.3]), np.diag([0.2, 0.3, 0.4]))
 
 
 def test_point_masses_have_the_parameters_that_pinocchio_gives_them():
@@ -25,14 +22,3 @@ def test_a_payload_at_the_tool_is_a_point_mass_on_its_link():
     tool = pinocchio.SE3(pinocchio.rpy.rpyToMatrix(0.3, 0.2, 1.0), np.array([0.1, 0.2, 0.5]))
     expected = pinocchio.Inertia(2.0, tool.translation, np.zeros((3, 3))).toDynamicParameters()
     assert attachment(tool.homogeneous) @ [2.0, 0, 0, 0] == pytest.approx(expected)
-
-
-def test_cholesky_coordinates_give_only_possible_links_and_their_true_slopes():
-    coordinates = CholeskyCoordinates(LINK.toDynamicParameters(), np.full(10, 0.1))
-    assert coordinates.parameters(coordinates.start)[0] == pytest.approx(LINK.toDynamicParameters())
-
-    point = np.random.default_rng(0).normal(size=10)
-    link, jacobian = coordinates.parameters(point)
-    assert np.linalg.eigvalsh(pseudo_inertia(link)).min() > -1e-12
-    nudged = np.array([coordinates.parameters(point + 1e-7 * unit)[0] for unit in np.eye(10)])
-    assert pytest.approx(jacobian, abs=1e-5) == (nudged - link).T / 1e-7

@@ -152,7 +152,8 @@ class ChainEstimator:
         residual = zeroed(recalled) + out.fill(columns, ekf, sample, regressor)
         if learned:
             self.self_test.update(ekf, sample)
-            then = zeroed(visit.recall("misfit_sd")[:, columns])
+            then = visit.recall("misfit_sd")[:, columns]
+            then = np.where(np.isnan(then), abs(ekf.parameters.misfit) / 2, then)
             pull = BIN / MISFIT_TIME * (used * (then - self.misfit_sd)).sum(axis=0)
             self.misfit_sd = self.misfit_sd + pull
             healthy = used & (ekf.settled >= SETTLED) & (not ekf.moved.any())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from twin_node.common.signals import Array
+from twin_node.common.signals import Array, Indices
 from twin_node.model.physics.inertia import PER_LINK, from_pseudo_inertia, pseudo_inertia
 
 MOST_CUTS = 60
@@ -35,6 +35,22 @@ def most_probable(mean: Array, covariance: Array, low: Array, high: Array, links
         values, vectors = np.linalg.eigh(pseudo_inertia(link))
         floor = 1e-6 * max(values[-1], 1e-6)
         link[:] = from_pseudo_inertia((vectors * np.maximum(values, floor)) @ vectors.T)
+    return point
+
+
+def within_bounds(mean: Array, covariance: Array, slots: Indices, low: Array, high: Array) -> Array:
+    """A quick `most_probable`, for a point that has only just strayed past some slots' bounds.
+
+    Merely clipping a coefficient would raise the baseline's level, and the shift would sink.
+    """
+    held, point = np.zeros(len(slots), bool), mean.copy()
+    edge = np.clip(point[slots], low, high)
+    while (beyond := ~held & ((point[slots] < low) | (point[slots] > high))).any():
+        edge[beyond], held = np.clip(point[slots], low, high)[beyond], held | beyond
+        shared = covariance[:, slots[held]]
+        excess = mean[slots[held]] - edge[held]
+        point = mean - shared @ np.linalg.lstsq(shared[slots[held]], excess, rcond=None)[0]
+    point[slots] = np.clip(point[slots], low, high)
     return point
 
 

@@ -5,7 +5,6 @@ covariance that their identification left and no process noise. So a speed, pose
 that was not seen then extends the baseline, once, and what has been seen stays as it was.
 """
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,21 +14,30 @@ from scipy.linalg.lapack import dtrtri
 from twin_node.common.signals import Array, Indices, Mask, zeroed
 from twin_node.core.dynamics.baseline import CORRELATION, Baseline, operation, warming
 from twin_node.core.dynamics.bins import BIN, Bins
+from twin_node.core.dynamics.constraints import within_bounds
 from twin_node.core.dynamics.hall import HALL_TIME, OWN_HEAT_SD, Hall, hall_sd
-from twin_node.core.dynamics.innovation import FRICTION_STEP, innovation_test
+from twin_node.core.dynamics.innovation import (
+    FRICTION_STEP,
+    SIGNIFICANT,
+    allow_for_step,
+    innovation_test,
+)
 from twin_node.core.dynamics.joint_model import (
+    BY_HEAT,
     COUNT,
     DAMPING,
     HALL,
     MISFIT,
     OVERNIGHT,
     PULL,
+    ROTOR_INERTIA,
     SHIFT,
     Parameters,
     design_matrix,
     linearise,
     torque,
 )
+from twin_node.core.dynamics.priors import joint_prior
 from twin_node.model.load import LoadModel
 from twin_node.state.schema import BaselineState, EkfState
 
@@ -55,14 +63,15 @@ CARRIED_PARTS = 0.04
 PAYLOAD_DRIFT = 0.0005
 """Per √s of motion, as a share of an unknown payload: hoses fill, cables shift."""
 
-LOAD_STEP, LOAD_STEP_TIME = 0.05, 300.0
-"""Of its prior: how far a learned load moves when the payload changes; seconds to learn that."""
+LOAD_SCALE, LOAD_STEP, LOAD_STEP_TIME = 0.3, 0.05, 300.0
+"""How far a payload moves a learned load: as a whole, and each term, as a share of its prior. And
+the seconds that it takes to learn that."""
 
 PAUSE = 30.0
 """Seconds without learning after which anything may have been done to the robot."""
 
-SIGNIFICANT = 6.0
-"""Log odds above which a sudden change is taken seriously (400 to 1)."""
+COOLING_TIME = 600.0
+"""Seconds of a pause after which a robot is markedly cooler."""
 
 FOREIGN = 4.0
 """A joint's RMS error, in units of its noise, above which something else is acting on it."""
@@ -109,6 +118,7 @@ class Ekf:
         self._steps: Array = np.zeros(joints)  # In friction, of late.
         self.moved: Array = np.zeros(len(baseline.inertial))  # π's change since `expect_load`.
         self._moving = 0.0  # Seconds for which that may go on.
+        self._cooled = False  # Since the baseline.
         self._time: float | None = None
 
     @property
@@ -161,9 +171,17 @@ class Ekf:
         """Take it in, unless something unknown is acting on the robot. Says whether it did."""
         bins, used = sample.bins, sample.used
         seconds = BIN * used.sum(axis=0)
+        elapsed = np.inf if self._time is None else abs(bins.t[-1] - self._time)
+        if COOLING_TIME < elapsed < np.inf and not self._cooled:
+            self._allow_for_a_warm_start()
+        self._advance(elapsed, seconds, self._explore(bins, seconds), sample.hall_known)
+        self._time = float(bins.t[-1])
+        # In motion that is new to it, a learned load must get its chance wherever friction does.
+        unsure = not self.links and sample.new[used].all()
+        if unsure and PAUSE < elapsed < np.inf:
+            self._covariance += self._load_step()
         doing = operation(bins, self.baseline.temperature, self.baseline.observed)
         doing = replace(doing, new=sample.new)
-        self._advance(float(bins.t[-1]), seconds, self._explore(bins, seconds), sample.hall_known)
         if sample.hall:
             self._take_hall(sample.hall.at(float(bins.t[-1]), sample.hall_known))
         load = regressor @ self.inertial
@@ -185,6 +203,8 @@ class Ekf:
                 return False
             stepped = (test.friction > SIGNIFICANT / 2) & (not clearly_payload)
             covariance = covariance + np.diag(self._jump(FRICTION_STEP * stepped))
+            if unsure:
+                covariance += self._load_step()
             self.settled, self._steps = self.settled * ~stepped, self._steps + stepped
             pulls = self._slots[PULL, self._steps > STEPS]
             covariance[pulls, pulls] += self.baseline.friction[self._steps > STEPS] ** 2
@@ -199,12 +219,16 @@ class Ekf:
             return False
         self._mean = self._mean + change
         self._covariance = covariance - gain.T @ gain
-        self._allow_for_overnight_steps()
-        self._keep_in_bounds()
-        self.settled, self._steps = (
-            self.settled + seconds,
-            self._steps * np.exp(-seconds / STEPS_TIME),
+        nights = self._slots[OVERNIGHT].tolist()
+        jumped = [
+            allow_for_step(self._mean, self._covariance, i, SHIFT_AFTER_PAUSE) for i in nights
+        ]
+        bounds = self._slots, self.baseline.low, self.baseline.high
+        self._mean = within_bounds(
+            self._mean, self._covariance, *(x[:SHIFT].ravel() for x in bounds)
         )
+        self.settled = np.where(jumped, 0.0, self.settled) + seconds
+        self._steps = self._steps * np.exp(-seconds / STEPS_TIME)
         if self._moving > 0:
             self.moved = self.moved + change[self._inertial]
             self._moving -= float(seconds.max())
@@ -236,8 +260,7 @@ class Ekf:
 
     def expect_load(self) -> None:
         """Let a learned load change at once, as with another tool."""
-        places = np.arange(self._inertial.start, self._inertial.stop)
-        self._covariance[places, places] += (LOAD_STEP * self.baseline.inertial_sd) ** 2
+        self._covariance += self._load_step()
         self.doubt, self._moving = 0.0, LOAD_STEP_TIME
 
     def accept_load(self) -> None:
@@ -253,7 +276,7 @@ class Ekf:
 
     def state(self) -> EkfState:
         estimate = self._mean.copy(), self._covariance.copy(), self._noise, self._time, self.doubt
-        progress = self.explored, self.settled, self._steps, self.moved, self._moving
+        progress = self.explored, self.settled, self._steps, self.moved, self._moving, self._cooled
         return EkfState(BaselineState(**vars(self.baseline)), *estimate, *progress)
 
     @classmethod
@@ -268,7 +291,7 @@ class Ekf:
         ekf._noise, ekf.doubt = state.noise, state.doubt
         ekf.explored, ekf.settled = state.explored, state.settled
         ekf._steps, ekf.moved, ekf._moving = state.steps, state.moved, state.moving
-        ekf._time = state.time if same_tools else None
+        ekf._time, ekf._cooled = state.time if same_tools else None, state.cooled
         return ekf
 
     def _take_hall(self, hall: Hall) -> None:
@@ -278,49 +301,32 @@ class Ekf:
         self._mean += slope * (hall.mean - own.mean)
         self._covariance += np.outer(slope, slope * (hall.variance - own.variance))
 
-    def _allow_for_overnight_steps(self) -> None:
-        """Where the data since a pause call for a step, make it as if one had been expected.
+    def _allow_for_a_warm_start(self) -> None:
+        """At the first cooling, since the observer had to assume that the robot began cold.
 
-        Otherwise the hall, the grease and the load would each have taken a share of it for good.
-        Widening a prior afterwards is a measurement of zero with a negative weight.
+        If friction fell less than its warming would have it, the robot may have been warm all
+        along. The baseline is then that much warmer, and the effect of heat is yet to be seen.
         """
-        weight = FRICTION_STEP**-2 - SHIFT_AFTER_PAUSE**-2
-        for j, slot in enumerate(self._slots[OVERNIGHT].tolist()):
-            mean, variance = (
-                self._mean[slot],
-                min(self._covariance[slot, slot], SHIFT_AFTER_PAUSE**2),
-            )
-            factor = 1 + weight * variance
-            odds = (
-                -(
-                    weight * mean**2 / factor
-                    + math.log(factor * (FRICTION_STEP / SHIFT_AFTER_PAUSE) ** 2)
-                )
-                / 2
-            )
-            if variance > 1e-12 and odds > SIGNIFICANT / 2:
-                shared = self._covariance[slot].copy()
-                self._mean -= shared * weight * mean / factor
-                self._covariance -= np.outer(shared, shared) * weight / factor
-                self._mean[slot] = self._covariance[slot] = self._covariance[:, slot] = 0
-                self.settled = self.settled * (np.arange(len(self.settled)) != j)
+        baseline, self._cooled = self.baseline, True
+        prior = joint_prior(*np.ones((3, len(baseline.known))))
+        unseen = 1 - self.parameters.thinning / Parameters(*prior.mean).thinning
+        warmer = np.maximum(unseen, 0) * self.explored[1] * np.isnan(baseline.temperature)
+        joints = warmer > 1
+        self.baseline = replace(baseline, observed=baseline.observed + warmer * joints)
+        slots = self._slots[BY_HEAT][:, joints].ravel()
+        self._mean[slots] = prior.mean[BY_HEAT][:, joints].ravel()
+        self._covariance[slots] = self._covariance[:, slots] = 0
+        self._covariance[slots, slots] = prior.sd[BY_HEAT][:, joints].ravel() ** 2
+        self.explored = self.explored * ~joints
 
-    def _keep_in_bounds(self) -> None:
-        """Move to the most probable state in which no coefficient is beyond its bounds.
-
-        Merely clipping one would raise the baseline's level, and the shift would sink to match.
-        """
-        slots, baseline = self._slots[:SHIFT].ravel(), self.baseline
-        low, high = baseline.low[:SHIFT].ravel(), baseline.high[:SHIFT].ravel()
-        held, mean = np.zeros(len(slots), bool), self._mean
-        edge = np.clip(mean[slots], low, high)
-        while (beyond := ~held & ((mean[slots] < low) | (mean[slots] > high))).any():
-            edge[beyond], held = np.clip(mean[slots], low, high)[beyond], held | beyond
-            shared = self._covariance[:, slots[held]]
-            excess = self._mean[slots[held]] - edge[held]
-            mean = self._mean - shared @ np.linalg.lstsq(shared[slots[held]], excess, rcond=None)[0]
-        mean[slots] = np.clip(mean[slots], low, high)
-        self._mean = mean
+    def _load_step(self) -> Array:
+        """The covariance of a learned load's change with the payload: mostly, it is scaled."""
+        sd, whole = np.zeros((2, len(self._mean)))
+        inertia = self._slots[ROTOR_INERTIA]
+        whole[self._inertial] = LOAD_SCALE * self.baseline.inertial
+        sd[self._inertial] = LOAD_STEP * self.baseline.inertial_sd
+        sd[inertia] = LOAD_SCALE * self.baseline.parameters.rotor_inertia
+        return np.diag(sd**2) + np.outer(whole, whole)
 
     def _first_mean(self) -> Array:
         empty = np.zeros(self._payload.stop)
@@ -363,10 +369,9 @@ class Ekf:
         self.explored = self.explored + beyond * seconds / EXPLORING_TIME
         return bool((abs(beyond) > WARMING_UP)[:, self.baseline.known].any())
 
-    def _advance(self, time: float, sliding: Array, exploring: bool, hall_known: bool) -> None:
+    def _advance(self, elapsed: float, sliding: Array, exploring: bool, hall_known: bool) -> None:
         """Shift and payload wander freely; the passing states revert to zero (Gauss-Markov)."""
-        elapsed = np.inf if self._time is None else abs(time - self._time)
-        self._time, passing = time, self._slots[DAMPING:].ravel()
+        passing = self._slots[DAMPING:].ravel()
         times = np.repeat([DAMPING_TIME, HALL_TIME, HALL_TIME, MISFIT_TIME], len(sliding))
         kept = np.exp(-elapsed / times)
         self._mean[passing] *= kept

@@ -1,5 +1,6 @@
 """The innovation test: which sudden change, if any, explains the EKF's prediction error."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,10 @@ from twin_node.common.signals import Array
 
 FRICTION_STEP = 0.3
 """The size of a sudden change in friction, as after a regreasing or a crash."""
+
+
+SIGNIFICANT = 6.0
+"""Log odds above which a sudden change is taken seriously (400 to 1)."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,26 @@ def innovation_test(
     return InnovationTest(
         _odds(innovation, payload_effect), each / 2, _odds(innovation, shift_effect)
     )
+
+
+def allow_for_step(mean: Array, covariance: Array, slot: int, sd: float) -> bool:
+    """If the data call for it, make it as if a state of N(0, sd²) had been expected to be a step.
+
+    Otherwise the other states would each have taken a share of it for good. Widening a prior
+    afterwards is a measurement of zero with a negative weight. It works in place, and leaves the
+    state itself zero.
+    """
+    weight = FRICTION_STEP**-2 - sd**-2
+    value, variance = mean[slot], min(covariance[slot, slot], sd**2)
+    factor = 1 + weight * variance
+    odds = -(weight * value**2 / factor + math.log(factor * (FRICTION_STEP / sd) ** 2)) / 2
+    if variance < 1e-12 or odds < SIGNIFICANT / 2:
+        return False
+    shared = covariance[slot].copy()
+    mean -= shared * weight * value / factor
+    covariance -= np.outer(shared, shared) * weight / factor
+    mean[slot] = covariance[slot] = covariance[:, slot] = 0
+    return True
 
 
 def _odds(innovation: Array, effect: Array) -> float:

@@ -25,24 +25,26 @@ class Unexplained:
     torque: Array
     sd: Array  # Of the errors in it that come back on every pass, on a healthy joint.
     load: Array  # The rigid body's torque.
+    moved: Array  # A learned load's recent change, until that is known to be a payload's.
     worth_keeping: Array  # The whole residual, where the filter is sure of the joint's condition.
     misfit_sd: Array  # Of the friction shift, were that kept.
 
     @classmethod
     def empty(cls, shape: tuple[int, ...]) -> "Unexplained":
-        return cls(*np.full((5, *shape), np.nan))
+        return cls(*np.full((6, *shape), np.nan))
 
     def fill(self, columns: list[int], ekf: Ekf, sample: Sample, regressor: Array) -> Array:
-        """An outside force that the filter allows for is counted in, and so is a learned load's
-        recent change, until it is known to be a payload's. Returns `torque` without the latter."""
+        """An outside force that the filter allows for is counted in. Returns the whole residual."""
         load = regressor @ ekf.inertial
         force = outside_force(ekf.parameters, zeroed(sample.bins.position))
         residual = ekf.residual(sample.bins, load) + force
         unmet = UNMET * ekf.baseline.noise if ekf.links else np.inf
-        sd = GAIN_DRIFT * abs(load) + PAYLOAD_ERROR * abs(regressor @ ekf.carried)
+        moved = regressor @ ekf.moved
+        sd = GAIN_DRIFT * abs(load) + PAYLOAD_ERROR * abs(regressor @ ekf.carried + moved)
         sd = np.hypot(sd, np.where(sample.new, unmet, 0.0))
         told = sample.used & np.isfinite(sd)
-        self.torque[:, columns] = np.where(told, residual + regressor @ ekf.moved, np.nan)
+        self.torque[:, columns] = np.where(told, residual, np.nan)
+        self.moved[:, columns] = np.where(told, moved, np.nan)
         self.sd[:, columns] = np.where(told, sd, np.nan)
         self.load[:, columns] = np.where(told, load, np.nan)
         return residual

@@ -29,7 +29,7 @@ SMOOTH = 7
 LIMIT = 0.25
 """Of the joint's friction. A healthy UR10e's cells stay under half of it."""
 
-_MEAN, _VARIANCE, _SD, _COUNT, _POSITION, _TIME = range(6)
+_MEAN, _VARIANCE, _SD, _COUNT, _POSITION, _TIME, _MOVED = range(7)
 
 
 class AngleMap:
@@ -37,30 +37,25 @@ class AngleMap:
 
     def __init__(self, rest_speed: float) -> None:
         self._width = WIDTH * rest_speed
-        self.cells: Array = np.zeros((6, 2, CELLS))
+        self.cells: Array = np.zeros((7, 2, CELLS))
 
     def update(self, bins: Bins, seen: Unexplained, j: int) -> Array:
         """Returns the unexplained torque less what the map had for each bin."""
         left = seen.torque[:, j].copy()
         columns = bins.t, bins.position[:, j], bins.direction[:, j], left, seen.sd[:, j]
-        for i, (t, position, direction, torque, sd) in enumerate(np.array(columns).T.tolist()):
+        for i, row in enumerate(np.array([*columns, seen.moved[:, j]]).T.tolist()):
+            t, position, direction, torque, sd, moved = row
             if math.isnan(torque + position):
                 continue
             cell = self.cells[:, int(direction > 0), int(position // self._width) % CELLS]
-            mean, variance, usual_sd, count, _, last = cell.tolist()
+            mean, variance, usual_sd, count, _, last, _ = cell.tolist()
             left[i] = step = torque - mean
             if abs(t - last) >= SAME_PASS:
-                gain = 1 / min(count + 1, PASSES)
+                count = min(count + 1, PASSES)
+                gain = 1 / count
                 variance = (1 - gain) * (variance + gain * step**2)
                 usual_sd += gain * (sd - usual_sd)
-                cell[:] = (
-                    mean + gain * step,
-                    variance,
-                    usual_sd,
-                    min(count + 1, PASSES),
-                    position,
-                    t,
-                )
+                cell[:] = mean + gain * step, variance, usual_sd, count, position, t, moved
         return left
 
     def symptoms(self, friction: float) -> dict[str, Symptom]:
@@ -84,7 +79,7 @@ class AngleMap:
         return {
             "tight_spot": worst(tight, sd),
             "joint_ripple": worst(abs(ripple) - abs(resisting), sd),
-            "outside_force": worst(abs(smooth), around),
+            "outside_force": worst(abs(smooth + cells[_MOVED].mean(axis=0)), around),
         }
 
 

@@ -55,7 +55,8 @@ KINDS = {
     ),
     "effort_rise": Kind(
         "wear",
-        "The same motion takes {share} more current than at baseline. Regrease and inspect it.",
+        "The same motion takes {share} more current than at baseline. Unless its load has grown, "
+        "regrease and inspect it.",
     ),
     "following_error": Kind(
         "wear",

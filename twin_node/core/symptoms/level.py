@@ -65,7 +65,8 @@ class Level:
         self._temperature = np.where(first, passes.temperature[-1], self._temperature)
         paused = (abs(t - self._time) > PAUSE) & (seconds > 0)
         self._time = np.where(seconds > 0, t, self._time)
-        noise = np.outer(paused, PRIOR**2 * (DRIFT > 0)) + np.outer(seconds, DRIFT**2)
+        jump = (PRIOR**2 + self._mean**2) * (DRIFT > 0)  # What has come may also go.
+        noise = paused[:, None] * jump + np.outer(seconds, DRIFT**2)
         covariance = self._covariance + noise[:, None] * np.eye(4)
 
         design = np.where(used[..., None], self._design(passes), 0.0).transpose(1, 0, 2)
@@ -101,6 +102,11 @@ class Level:
         apart = np.sqrt(own + (OWN_HEAT_SD * per_kelvin) ** 2 / 2 + (common / 3) ** 2)
         clearer = abs(common) < 2 * np.median(sd[known])
         return (level - common, apart) if clearer else (level, sd)
+
+    def load_change(self) -> Array:
+        """For each joint: the most by which another's load has changed, beyond the usual."""
+        own = np.maximum(abs(self._mean[:, 2]) - PRIOR[2], 0)
+        return np.asarray((own * (1 - np.eye(len(own)))).max(axis=1))
 
     def state(self, j: int) -> LevelState:
         rest = self._zero, self._seconds, self._variance, self._temperature, self._time

@@ -59,6 +59,12 @@ class UnsignedEffort(_Signal):
     """Friction always adds to the effort in the harder direction. In the easier one it adds if it
     outweighs the load, and takes away if the load does, which makes that easier than holding."""
 
+    def shifts(self, hall_known: bool) -> tuple[Array, Array]:
+        """A payload that tips the balance between load and friction reads as friction. It shows in
+        the other joints' load, which widens the sd."""
+        level, sd = self.level.shifts(hall_known)
+        return level, np.hypot(sd, self.level.load_change())
+
     def update(self, bins: Bins, visit: Visit, at_rest: Array, declared: bool) -> None:
         then, backwards = visit.recall("effort"), visit.recall("effort_backwards")
         if (np.isfinite(then) & np.isnan(backwards)).any():

@@ -164,7 +164,7 @@ class SymptomWatch:
             found["following_error"] = Symptom(level, sd, limit)
         level, sd = estimator.shift[:, j] if tracked else (math.nan, math.nan)
         if unsigned:
-            level, sd = np.array(self._effort.level.shifts(estimator.hall_known))[:, j]
+            level, sd = np.array(self._effort.shifts(estimator.hall_known))[:, j]
             found["effort_rise"] = Symptom(level, sd, limits.friction_warning)
         if math.isfinite(level) and "effort_drop" not in self.raised(j):
             share = 1.0 if self._greased[j] > 0 else seconds / GRADUAL

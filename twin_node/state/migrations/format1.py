@@ -162,6 +162,7 @@ def _ekf(old: _Old, baseline: _Old, none: Any) -> _Old:
         "steps": none,
         "moved": 0 * baseline["inertial"],
         "moving": 0.0,
+        "cooled": True,
     }
 
 
