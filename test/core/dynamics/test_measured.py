@@ -2,14 +2,18 @@
 
 import json
 
+import numpy as np
 import pytest
 import yaml
-from plant import DAY, EPOCH, Robot
+from plant import DAY, EPOCH, Robot, feed
 from scipy.io import loadmat
 from ur10e import JOINTS, commission
 
-from twin_node.model.config import parse_config
+from twin_node.common.signals import JointBlock
+from twin_node.core.twin import TwinCore
+from twin_node.model.config import Config, parse_config
 from twin_node.model.robot import describe_robot
+from twin_node.state.status import status
 
 
 def test_the_emps_axis_has_its_published_parameters(measured, tmp_path):
@@ -23,13 +27,30 @@ def test_the_emps_axis_has_its_published_parameters(measured, tmp_path):
         assert found[name] == pytest.approx(published, rel=0.05)
 
 
+@pytest.mark.parametrize(("year", "published"), [(2022, [0.093, 0.078]), (2023, [0.16, 0.12])])
+def test_a_fast_pendulum_has_about_its_published_friction(measured, tmp_path, year, published):
+    """Least squares leaves twice as much noise as there is friction, so wear would not show."""
+    urdf, text = tmp_path / "robot.urdf", (measured / "pendulum" / "pendulum.urdf").read_text()
+    urdf.write_text(text.replace("</robot>", '<link name="world"/></robot>'))
+    twin = TwinCore(Config(robot="pendulum", urdf=urdf, joints={"Joint1": {}, "Joint2": {}}))
+    twin.begin_baseline()
+    for i in range(5):
+        run = np.load(measured / "pendulum" / f"{year}_{i}.npz")
+        signals = {name: run[name].astype(float) for name in ("position", "velocity", "effort")}
+        feed(twin, JointBlock.of(EPOCH + 60 * i + run["time"].astype(float), 2, **signals))
+    twin.close_baseline()
+    joints = status(twin.condition())["joints"].values()
+    assert [joint["baseline"]["coulomb"] for joint in joints] == pytest.approx(published, abs=0.04)
+    assert all("self-test" in joint["friction_shift"]["reason"] for joint in joints)
+
+
 def test_a_healthy_ur10e_raises_no_wear_alert_whatever_it_does(measured, tmp_path):
     robot, runs = commission(measured, tmp_path)
     for day, path in enumerate(runs["other"], 10):
         assert robot("replay", path, "--start", EPOCH + day * DAY).code == 0
-    status = robot.status()
-    assert not [alert for alert in status["alerts"] if alert["category"] == "wear"]
-    assert all(abs(status["joints"][name]["friction_shift"]["value"]) < 0.15 for name in JOINTS)
+    last = robot.status()
+    assert not [alert for alert in last["alerts"] if alert["category"] == "wear"]
+    assert all(abs(last["joints"][name]["friction_shift"]["value"]) < 0.15 for name in JOINTS)
 
 
 @pytest.mark.parametrize(

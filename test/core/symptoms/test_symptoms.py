@@ -95,7 +95,9 @@ def test_a_growing_tight_spot_is_trended_and_ends_the_life(tmp_path):
         row.split(",") for row in robot("history", "--symptoms", "--joint", "yaw").out.split()
     )
     trend = [float(row[header.index("tight_spot")] or 0) for row in rows]
-    assert trend[-1] > 4 > 2 > trend[len(trend) // 4]
+    truth = np.linspace(0, 6, len(trend))
+    assert np.corrcoef(trend, truth)[0, 1] > 0.98
+    assert truth[-1] / 2 < trend[-1] < truth[-1]  # Bins and cells blur so narrow a spot.
     assert robot("report", "--out", tmp_path / "page.html").code == 0
     assert "Tight spot, Nm" in (tmp_path / "page.html").read_text()
 

@@ -223,9 +223,9 @@ class Ekf:
         jumped = [
             allow_for_step(self._mean, self._covariance, i, SHIFT_AFTER_PAUSE) for i in nights
         ]
-        bounds = self._slots, self.baseline.low, self.baseline.high
+        low, high = self.baseline.low[:SHIFT].ravel(), self.baseline.high[:SHIFT].ravel()
         self._mean = within_bounds(
-            self._mean, self._covariance, *(x[:SHIFT].ravel() for x in bounds)
+            self._mean, self._covariance, self._slots[:SHIFT].ravel(), low, high
         )
         self.settled = np.where(jumped, 0.0, self.settled) + seconds
         self._steps = self._steps * np.exp(-seconds / STEPS_TIME)
@@ -275,9 +275,20 @@ class Ekf:
         self._covariance[self._inertial, self._inertial] += doubt
 
     def state(self) -> EkfState:
-        estimate = self._mean.copy(), self._covariance.copy(), self._noise, self._time, self.doubt
-        progress = self.explored, self.settled, self._steps, self.moved, self._moving, self._cooled
-        return EkfState(BaselineState(**vars(self.baseline)), *estimate, *progress)
+        return EkfState(
+            baseline=BaselineState(**vars(self.baseline)),
+            mean=self._mean.copy(),
+            covariance=self._covariance.copy(),
+            noise=self._noise,
+            time=self._time,
+            doubt=self.doubt,
+            explored=self.explored,
+            settled=self.settled,
+            steps=self._steps,
+            moved=self.moved,
+            moving=self._moving,
+            cooled=self._cooled,
+        )
 
     @classmethod
     def of(cls, state: EkfState, body: LoadModel, same_tools: bool) -> "Ekf":

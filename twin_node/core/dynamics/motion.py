@@ -39,8 +39,7 @@ class Differentiator:
 
         t, new = known.t - known.t[0], slice(-len(block), None)
         smooth = self._smooth_velocity(t, known)
-        acceleration = (smooth - interpolate(t, smooth, t - SPAN))[new] / SPAN
-        acceleration = zeroed(acceleration)
+        acceleration = zeroed((smooth - interpolate(t, smooth, t - SPAN))[new] / SPAN)
         derived = smooth[new] + acceleration * SMOOTHING / 2  # Makes up for the average's lag.
         from_effort = block.effort * self._per_effort
         return Motion(

@@ -32,8 +32,8 @@ def blindness(fit: Fit, j: int, limits: Limits) -> Unknown | None:
     else:
         return None
     return Unknown(
-        f"{found}: this motion does not part its friction from its load and noise. It needs a "
-        "URDF, or to pass the same poses both ways, as in `twin excite`"
+        f"{found}: this motion does not part its friction from its load and noise. It helps to "
+        "pass the same poses both ways, as in `twin excite`, and to have a URDF"
     )
 
 
