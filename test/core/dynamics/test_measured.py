@@ -7,6 +7,9 @@ import pytest
 import yaml
 from plant import DAY, EPOCH, Robot, feed
 from scipy.io import loadmat
+from scipy.linalg import lstsq
+from scipy.ndimage import minimum_filter1d
+from scipy.signal import butter, filtfilt
 from ur10e import JOINTS, commission
 
 from twin_node.common.signals import JointBlock
@@ -23,8 +26,19 @@ def test_the_emps_axis_has_its_published_parameters(measured, tmp_path):
     robot = Robot(tmp_path).configure(urdf=None, tool_links=[], joints={"axis": axis}, table=table)
     done = robot("replay", path, "--baseline", "--start", EPOCH, "--json")
     found = json.loads(done.out)["joints"]["axis"]["baseline"]
-    for name, published in {"inertia": 95.11, "viscous": 203.5, "coulomb": 20.39}.items():
-        assert found[name] == pytest.approx(published, rel=0.05)
+    speed = np.array([0.05, 0.125])  # The range in which it works.
+    assert found["inertia"] == pytest.approx(95.11, rel=0.01)
+    friction = found["coulomb"] + found["viscous"] * speed
+    assert friction == pytest.approx(20.39 + 203.5 * speed, rel=0.03)
+
+    # The published split between the two rests on the reversals, which the twin leaves out.
+    run = loadmat(path)
+    v = 1000 * np.gradient(filtfilt(*butter(4, 0.2), run["qm"].ravel()))
+    terms = np.column_stack([np.sign(v), v, 1000 * np.gradient(v), np.ones_like(v)])[50:-50]
+    force, sliding = (run["gtau"] * run["vir"])[50:-50, 0], minimum_filter1d(abs(v), 70) > 0.004
+    assert lstsq(terms, force)[0][:2] == pytest.approx([20.39, 203.5], rel=0.01)
+    rival = lstsq(terms[sliding[50:-50]], force[sliding[50:-50]])[0][:2]
+    assert [found["coulomb"], found["viscous"]] == pytest.approx(rival, rel=0.02)
 
 
 @pytest.mark.parametrize(("year", "published"), [(2022, [0.093, 0.078]), (2023, [0.16, 0.12])])

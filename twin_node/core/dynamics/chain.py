@@ -14,7 +14,7 @@ from twin_node.core.dynamics.collector import BaselineCollector
 from twin_node.core.dynamics.cycles import CycleMemory, Visit
 from twin_node.core.dynamics.edits import Edit, body_of, scales_of
 from twin_node.core.dynamics.ekf import Ekf, Sample
-from twin_node.core.dynamics.hall import OWN_HEAT_SD, Hall
+from twin_node.core.dynamics.hall import MEASURED_HALL_SD, Hall
 from twin_node.core.dynamics.identify import identify
 from twin_node.core.dynamics.innovation import FRICTION_STEP
 from twin_node.core.dynamics.self_test import LENGTH, SelfTest
@@ -201,7 +201,7 @@ class ChainEstimator:
         steps = np.array_split(rows, -(-len(rows) // STEP))
         new, samples = np.zeros_like(used), []
         for i in steps:
-            hall = None if self._alone else Hall(0.0, OWN_HEAT_SD**2, inputs.t[i[-1]])
+            hall = None if self._alone else Hall(0.0, MEASURED_HALL_SD**2, inputs.t[i[-1]])
             own = inputs[i].of(self._own)
             samples.append(Sample(inputs[i], own, used[i], new[i], self._hall_known, hall))
         return samples

@@ -68,10 +68,10 @@ def _link_cuts(point: Array, links: int) -> tuple[Array, Array]:
 
 def _multipliers(gram: Array, shortfall: Array) -> Array:
     """The dual problem: λ ≥ 0 that minimises ½·λᵀ·G·λ − λᵀ·shortfall."""
-    from scipy.linalg import solve_triangular
     from scipy.optimize import nnls  # Slow to load, and needed once in a life.
 
     size = np.sqrt(np.diag(gram))
-    root = np.linalg.cholesky(gram / np.outer(size, size) + 1e-10 * np.eye(len(size)))
-    target = solve_triangular(root, shortfall / size, lower=True)
-    return np.asarray(nnls(root.T, target, maxiter=30 * len(size))[0] / size)
+    values, vectors = np.linalg.eigh(gram / np.outer(size, size))
+    roots = np.sqrt(np.maximum(values, 1e-10))  # Cuts repeat each other, so G is singular.
+    target = shortfall / size @ vectors / roots
+    return np.asarray(nnls((vectors * roots).T, target, maxiter=30 * len(size))[0] / size)

@@ -70,8 +70,9 @@ the seconds that it takes to learn that."""
 PAUSE = 30.0
 """Seconds without learning after which anything may have been done to the robot."""
 
-COOLING_TIME = 600.0
-"""Seconds of a pause after which a robot is markedly cooler."""
+COOLING_TIME, WARM_START = 600.0, 0.25
+"""Seconds of a pause after which a robot is markedly cooler; and the share of the usual fall in
+friction that must be missing from its first run, for that to have begun warm."""
 
 FOREIGN = 4.0
 """A joint's RMS error, in units of its noise, above which something else is acting on it."""
@@ -321,9 +322,9 @@ class Ekf:
         baseline, self._cooled = self.baseline, True
         prior = joint_prior(*np.ones((3, len(baseline.known))))
         unseen = 1 - self.parameters.thinning / Parameters(*prior.mean).thinning
-        warmer = np.maximum(unseen, 0) * self.explored[1] * np.isnan(baseline.temperature)
-        joints = warmer > 1
-        self.baseline = replace(baseline, observed=baseline.observed + warmer * joints)
+        joints = (unseen > WARM_START) & np.isnan(baseline.temperature)
+        warmer = joints * unseen * self.explored[1]
+        self.baseline = replace(baseline, observed=baseline.observed + warmer)
         slots = self._slots[BY_HEAT][:, joints].ravel()
         self._mean[slots] = prior.mean[BY_HEAT][:, joints].ravel()
         self._covariance[slots] = self._covariance[:, slots] = 0

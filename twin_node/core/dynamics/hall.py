@@ -7,11 +7,14 @@ hands on its own. That equals one filter over the whole robot, since chains shar
 import math
 from dataclasses import dataclass
 
-HALL_SD, OWN_HEAT_SD = 7.0, 2.5
-"""K by which an unmeasured hall is off, and the observer for one joint, or a measured hall."""
+HALL_SD, MEASURED_HALL_SD = 7.0, 2.5
+"""K by which the observer is off in all joints alike, without a thermometer and with one."""
+
+OWN_HEAT_SD = 1.5
+"""And in one joint alone, once its answer to warming has been learned."""
 
 HALL_TIME = 7200.0
-"""Seconds for which both errors last."""
+"""Seconds for which these errors last."""
 
 
 @dataclass(frozen=True)
@@ -30,4 +33,4 @@ class Hall:
 
 
 def hall_sd(measured: bool) -> float:
-    return OWN_HEAT_SD if measured else HALL_SD
+    return MEASURED_HALL_SD if measured else HALL_SD

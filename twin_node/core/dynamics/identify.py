@@ -113,6 +113,7 @@ def _posterior(design: Array, target: Array, mean: Array, sd: Array) -> tuple[Ar
     """Of whitened linear least squares, under independent normal priors."""
     scaled = design * sd
     covariance = np.linalg.inv(scaled.T @ scaled + np.eye(len(sd)))
+    covariance = (covariance + covariance.T) / 2
     best = mean + sd * (covariance @ (scaled.T @ (target - design @ mean)))
     return best, covariance * np.outer(sd, sd)
 

@@ -58,6 +58,11 @@ FRICTION_SIZES = [
 """The parameters to which friction is proportional."""
 
 
+MOST_THINNING = 0.035
+"""1/K, for the drag of any grease. What is learned beyond it makes up for an observer that warms
+too little, and does not apply to the real kelvins that it misses."""
+
+
 @dataclass(frozen=True)
 class Operation:
     """What the joints are doing."""
@@ -74,7 +79,8 @@ class Operation:
 
 def friction_law(p: Parameters, warming: Array, unsensed: Mask) -> Friction:
     """The friction coefficients in this condition and at this temperature."""
-    warming = warming + (p.temperature_bias + p.hall) * unsensed
+    real = MOST_THINNING / np.maximum(p.thinning + np.maximum(p.shear_thinning, 0), MOST_THINNING)
+    warming = warming + real * (p.temperature_bias + p.hall) * unsensed
     dry = (1 + p.shift) * (1 + p.hot_drag * warming)
     wet = (1 + p.shift) * (1 + p.damping) * viscosity(warming, p.thinning)
     return Friction(

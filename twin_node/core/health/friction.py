@@ -64,7 +64,7 @@ class FrictionWatch:
         own = shift - max(self.common_step, 0.0)
         for debouncer, limit in ((self.warning, warning), (self.spent, end)):
             # Doubt, as at the start of each day, counts neither for an alert nor against it.
-            doubtful = (own >= limit) & (own < SURE * sd)
+            doubtful = (own >= limit) & ((own < SURE * sd) | (self.common_step > RESCALED[1]))
             debouncer.update(own >= limit, own < HYSTERESIS * limit, sliding * ~doubtful)
 
     def findings(self) -> list[Finding]:

@@ -99,7 +99,7 @@ class Level:
         if known.sum() < FEWEST_PEERS:
             return level, sd
         common = np.nanmedian(level)
-        apart = np.sqrt(own + (OWN_HEAT_SD * per_kelvin) ** 2 / 2 + (common / 3) ** 2)
+        apart = np.sqrt(own + (OWN_HEAT_SD * per_kelvin) ** 2 + (common / 3) ** 2)
         clearer = abs(common) < 2 * np.median(sd[known])
         return (level - common, apart) if clearer else (level, sd)
 
