@@ -46,6 +46,8 @@ class Rig:
     link: float = 2.0  # kg·m²
     weight: float = 0.0  # Nm of gravity, with the link level.
     drag: float = 0.0  # Nm of friction on the link's side.
+    hysteresis: float = 0.0  # Nm of friction within the gear's spring.
+    soft: float = 0.0  # rad of twist, each way, over which the gear has a third of its stiffness.
     centre: float = 0.0
     pace: float = 1.0
     shake: float = 0.0  # Nm of random torque added to the command.
@@ -80,11 +82,15 @@ def simulate(rig):
     ahead += VISCOUS * speed + rig.shake * np.random.default_rng(0).standard_normal(len(t))
     data.qpos[0] = rig.centre
     q, v, force, rows = data.qpos, data.qvel, data.qfrc_applied, []
+    slipped, give = 0.0, rig.hysteresis / rig.stiffness  # A second spring, behind a slider.
     for now, angle, rate, feed in zip(t, target, speed, ahead, strict=True):
         torque = feed + 3000 * (angle - q[0]) + 100 * (rate - v[0])
         rows.append((now, q[0], v[0], torque, q[0] + q[1] + q[2]))
         force[:] = -rig.drag * np.tanh((v[0] + v[1] + v[2]) / 0.02) if rig.drag else 0.0
         force[0] += torque
+        force[2] += 2 / 3 * rig.stiffness * min(max(q[2], -rig.soft), rig.soft)
+        slipped = min(max(slipped, q[2] - give), q[2] + give)
+        force[2] -= rig.stiffness * (q[2] - slipped) if give else 0.0
         mujoco.mj_step(model, data, SUBSTEPS)
     return np.array(rows).T
 

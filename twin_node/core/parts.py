@@ -65,7 +65,6 @@ class Parts:
                 damping = estimates.damping(reading, j, damping)
                 breakaway = estimates.breakaway(reading, j, breakaway)
                 stiffness = estimates.stiffness(reading, j, stiffness)
-                backlash = estimates.backlash(reading, j, float(fit.speed[j]), backlash)
             shifts = friction, damping, breakaway, stiffness
             found.append(
                 JointEstimates(*shifts, backlash, known(index), estimates.wear_odds(reading, j))

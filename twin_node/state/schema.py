@@ -156,7 +156,6 @@ class GearState(Stored):
     methods: dict[str, MeasurementsState]
     output_encoder: bool
     obstacle: str | None
-    knocked: list[bool]
 
 
 class BacklashState(Stored):

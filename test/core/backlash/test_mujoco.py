@@ -26,11 +26,32 @@ def holds(estimate, truth, within):
     return abs(estimate.value - truth) <= min(within, 2 * estimate.sd) and estimate.sd < 2 * within
 
 
-@pytest.mark.parametrize("backlash", [0, 3e-4, 3e-3, 1e-2])
+@pytest.mark.parametrize("backlash", [0, 1e-3, 3e-3, 1e-2])
 def test_an_output_encoder_gives_backlash_and_stiffness(backlash):
     gear = observe(Rig(backlash=backlash), output=exact, error=0)
     assert holds(gear.backlash(0), backlash, 5e-5)
     assert holds(gear.stiffness(0), 2e4, 2e3)
+
+
+def test_a_step_under_the_wind_up_is_withheld_since_a_soft_zone_makes_it_too():
+    for rig in Rig(backlash=3e-4), Rig(backlash=0, soft=2.2e-4):
+        assert "may be wind-up" in observe(rig, output=exact, error=0).backlash(0).reason
+
+
+@pytest.mark.parametrize("modelled", [True, False])
+@pytest.mark.parametrize(
+    "spring",
+    [
+        {"stiffness": 2e3},
+        {"stiffness": 2e3, "soft": 1e-3},
+        {"stiffness": 2e3, "hysteresis": 1.0},
+        {"stiffness": 1e3, "drag": 2.0, "link": 0.3},
+    ],
+    ids=str,
+)
+def test_compliance_is_not_taken_for_backlash(spring, modelled):
+    found = observe(Rig(backlash=0, **spring), output=exact, modelled=modelled).backlash(0)
+    assert isinstance(found, Unknown) or found.value == 0
 
 
 @pytest.mark.parametrize(
@@ -63,37 +84,10 @@ def test_gravity_hides_the_backlash_but_not_the_stiffness():
     assert "one flank" in gear.backlash(0).reason
     assert holds(gear.stiffness(0), 2e4, 1e3)
     assert "no two flanks" in observe(PRELOADED, output=exact, modelled=False).backlash(0).reason
-    assert "not reversed" in observe(PRELOADED).backlash(0).reason
 
 
-@pytest.mark.parametrize("every", [1, 2])
-@pytest.mark.parametrize("rig", [Rig(backlash=3e-4), Rig(), Rig(backlash=1e-2), Rig(weight=30)])
-def test_the_knock_after_a_reversal_gives_the_backlash(rig, every):
-    assert holds(observe(rig, every=every).backlash(0), rig.backlash, 0.33 * rig.backlash)
-
-
-@pytest.mark.parametrize("error", [0.05, -0.2, 0.3])
-@pytest.mark.parametrize(
-    "rig", [Rig(backlash=0), Rig(backlash=0, stiffness=5e3), Rig(backlash=0, shake=6)]
-)
-def test_a_spring_or_a_poor_model_is_not_taken_for_backlash(rig, error):
-    assert "no knock" in observe(rig, error=error).backlash(0).reason
-
-
-DRAGGED = Rig(link=0.05, drag=1.0)
-
-
-@pytest.mark.parametrize("backlash", [3e-3, 8e-3])
-def test_the_travel_until_a_dragging_link_follows_gives_the_backlash(backlash):
-    assert holds(
-        observe(replace(DRAGGED, backlash=backlash)).backlash(0), backlash, 0.25 * backlash
-    )
-
-
-@pytest.mark.parametrize("stiffness", [1e3, 2e4])
-def test_a_spring_that_takes_up_the_drag_is_not_taken_for_backlash(stiffness):
-    gear = observe(replace(DRAGGED, backlash=0, stiffness=stiffness))
-    assert isinstance(gear.backlash(0), Unknown)
+def test_the_motor_alone_gives_no_backlash():
+    assert "no output encoder" in observe(Rig(backlash=1e-2)).backlash(0).reason
 
 
 @pytest.mark.parametrize("stiffness", [2e4, 6e4])
@@ -140,5 +134,5 @@ def test_answers_and_reasons_survive_a_restart(output):
 
 
 def test_what_is_missing_is_named():
-    assert "100 Hz" in observe(Rig(), every=5).backlash(0).reason
-    assert "model" in observe(Rig(), modelled=False).backlash(0).reason
+    assert "100 Hz" in observe(Rig(), every=5).stiffness(0).reason
+    assert "model" in observe(Rig(), modelled=False).stiffness(0).reason

@@ -1,25 +1,18 @@
-"""Looks for backlash and stiffness in a joint's motor signals, and less often once none shows."""
-
-from collections import deque
+"""Looks for stiffness in a joint's motor signals, and less often once none shows."""
 
 import numpy as np
 
-from twin_node.common.signals import Estimate, Unknown
-from twin_node.core.backlash import crossings
+from twin_node.common.signals import Unknown
 from twin_node.core.backlash.measurements import Measurements
 from twin_node.core.backlash.resonance import NO_RINGING, SEGMENT, Resonance
-from twin_node.core.backlash.take_up import TakeUp
 from twin_node.core.backlash.trace import Samples, Trace, trace
 from twin_node.model.robot import Joint
 
 SLOWEST = 0.0055
-"""Seconds between samples, beyond which a knock or a period of ringing falls between them."""
+"""Seconds between samples, beyond which a period of ringing falls between them."""
 
 MOST_FRUITLESS, GLANCE = 30, 5
 """After this many stretches of motion that showed nothing, only one in so many is looked at."""
-
-KNOCKS, REVERSALS = 4, 24
-"""So many of the last so many reversals must knock. Gentle ones do not; one alone may be a bump."""
 
 
 class MotorSide:
@@ -27,19 +20,9 @@ class MotorSide:
 
     def __init__(self, joint: Joint) -> None:
         self._joint = joint
-        self.knock = Measurements("the load has not reversed often enough mid-move", least=KNOCKS)
-        self.taken_up = Measurements(self.knock.reason)
         self.stiffness = Measurements(NO_RINGING.reason)
         self.obstacle: str | None = "no motion has been seen yet"
-        self._resonance, self._take_up = Resonance(), TakeUp(joint.rest_speed)
-        self.knocked: deque[bool] = deque(maxlen=REVERSALS)
-        self._fruitless = 0
-
-    def backlash(self, now: float) -> Estimate | Unknown:
-        silent = sum(self.knocked) < KNOCKS <= len(self.knocked)
-        knocks = crossings.NO_KNOCK if silent else self.knock.estimate(now)
-        travel = self.taken_up.estimate(now)
-        return travel if isinstance(knocks, Unknown) and isinstance(travel, Estimate) else knocks
+        self._resonance, self._fruitless = Resonance(), 0
 
     def add(self, samples: Samples, j: int, since: float, period: float) -> None:
         """Look at column `j`. The samples up to `since` were also in the call before."""
@@ -50,15 +33,6 @@ class MotorSide:
         if self._fruitless > MOST_FRUITLESS and self._fruitless % GLANCE:
             return
         whole = trace(samples, j, period)
-        for stretch in crossings.find(whole, self._joint.rest_speed, since - crossings.AFTER):
-            reading = crossings.measure(stretch)
-            self.knocked.append(not isinstance(reading, Unknown))
-            if not isinstance(reading, Unknown):
-                self.knock.add(reading)
-                self._fruitless = 0
-        if taken_up := self._take_up.add(whole, since - crossings.AFTER):
-            self.taken_up.add(taken_up)
-            self._fruitless = 0
         rows = round(SEGMENT / whole.step)
         for end in range(len(whole), rows, -rows):
             if whole.t[end - rows // 2] > since:
@@ -77,7 +51,7 @@ class MotorSide:
         if self._joint.config.torque_sensor == "link":
             return "the torque sensor is on the link's side of the gear"
         if period > SLOWEST:
-            return f"samples at {1 / period:.0f} Hz are too slow to show knocks or ringing"
+            return f"samples at {1 / period:.0f} Hz are too slow to show ringing"
         given = samples.velocity, samples.load, samples.excess, samples.rotor, samples.link
         if not (np.isfinite([each[:, j] for each in given]).all() and samples.link[:, j].min() > 0):
             return "the torque, or a model of the link's inertia, is missing"

@@ -6,16 +6,20 @@ import numpy as np
 
 from twin_node.common.lifecycle import Reset, stored
 from twin_node.common.signals import Array, Estimate, Motion, Unknown
-from twin_node.core.backlash import crossings
 from twin_node.core.backlash.measurements import Measurements
 from twin_node.core.backlash.motor import MotorSide
-from twin_node.core.backlash.output import OutputEncoder, shorten
+from twin_node.core.backlash.output import OutputEncoder
 from twin_node.core.backlash.trace import Samples
 from twin_node.model.robot import Joint
 from twin_node.state.schema import BacklashState, GearState
 
 STRETCH = 2.0
 """Seconds of motor signals that are looked at together: long beside the overlap that they need."""
+
+OVERLAP = 0.45
+"""Seconds that are kept for the next stretch, so that little falls between two spectra."""
+
+_NO_OUTPUT = Unknown("no output encoder; the motor's signals cannot tell backlash from friction")
 
 
 class GearObserver:
@@ -45,11 +49,8 @@ class GearObserver:
             for output in self._outputs:
                 output.interrupt()
 
-        columns = np.flatnonzero(np.isfinite(motion.output_position).any(axis=0))
-        if len(columns):
-            means = shorten(motion, load, columns)
-            for i, j in enumerate(columns):
-                self._outputs[j].add(means[:, :, i])
+        for j in np.flatnonzero(np.isfinite(motion.output_position).any(axis=0)).tolist():
+            self._outputs[j].add(motion, load, j)
 
         rotor, link = inertia
         before = self._waiting[-1].link[-1] if self._waiting else link
@@ -62,8 +63,9 @@ class GearObserver:
     def backlash(self, j: int) -> Estimate | Unknown:
         """From flank to flank, in rad."""
         output = self._outputs[j]
-        direct = output.twist.estimate(self._now), output.pushed.estimate(self._now)
-        return self._first(j, *direct, self._motors[j].backlash(self._now))
+        if not output.seen:
+            return _NO_OUTPUT
+        return self._first(j, output.twist.estimate(self._now), output.pushed.estimate(self._now))
 
     def stiffness(self, j: int) -> Estimate | Unknown:
         """In Nm/rad, at the loads that the joint has lately carried."""
@@ -88,8 +90,7 @@ class GearObserver:
         joints = {}
         for j, motor in enumerate(self._motors):
             methods = {name: kept.state() for name, kept in self._methods(j).items()}
-            own = self._outputs[j].seen, motor.obstacle, list(motor.knocked)
-            joints[self._joints[j].name] = GearState(methods, *own)
+            joints[self._joints[j].name] = GearState(methods, self._outputs[j].seen, motor.obstacle)
         return BacklashState(self._now, joints)
 
     def load(self, state: BacklashState) -> None:
@@ -98,7 +99,6 @@ class GearObserver:
             for name, kept in own.methods.items():
                 self._methods(j)[name].load(kept)
             self._outputs[j].seen, self._motors[j].obstacle = own.output_encoder, own.obstacle
-            self._motors[j].knocked.extend(own.knocked)
 
     def _look_at_motors(self) -> None:
         samples = Samples.join(self._waiting)
@@ -106,7 +106,7 @@ class GearObserver:
         for j, motor in enumerate(self._motors):
             if not self._outputs[j].seen:
                 motor.add(samples, j, self._since, period)
-        overlap = np.searchsorted(samples.t, self._now - crossings.BEFORE - crossings.AFTER)
+        overlap = np.searchsorted(samples.t, self._now - OVERLAP)
         self._waiting, self._since = [samples[max(int(overlap) - 1, 0) :]], self._now
 
     def _first(self, j: int, *answers: Estimate | Unknown) -> Estimate | Unknown:
@@ -126,8 +126,6 @@ class GearObserver:
         return {
             "twist_backlash": output.twist,
             "pushed_backlash": output.pushed,
-            "knock_backlash": motor.knock,
-            "take_up_backlash": motor.taken_up,
             "twist_stiffness": output.stiffness,
             "ringing_stiffness": motor.stiffness,
         }

@@ -1,128 +1,156 @@
 """Backlash and stiffness from the twist between the motor's encoder and the output encoder.
 
-    twist = flank·backlash/2 + load/stiffness + offset + skew·velocity + the encoders' own error
+    twist = flank·backlash/2 + wind-up(load) + offset + lag·velocity + the encoders' own error
 
-The flank is ±1. It is never read off the twist itself, which would turn noise into backlash.
+The flank is ±1. Backlash is the step that remains when both flanks are followed to zero load.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from twin_node.common.signals import Array, Rows, Unknown
+from twin_node.common.signals import Array, Mask, Unknown
+from twin_node.core.backlash import flanks
+from twin_node.core.backlash.alignment import Twists, lag
+from twin_node.core.backlash.flanks import LEAST_TICKS, LIGHT_LOAD
 from twin_node.core.backlash.measurements import MAD_TO_SD, Measurement
-
-ENCODER_ERROR = 2e-3
-"""rad by which an output encoder may be off over a turn: a magnet mounted a little off centre."""
-
-LIGHT_LOAD = 0.15
-"""Share of the largest load under which the link may be on either flank, or between them."""
-
-LANDING = 0.22
-"""Seconds after the load reverses in which the link may still be between flanks, or bouncing."""
-
-LEAST_SAMPLES = 15
-"""On each flank."""
-
-INDEPENDENT = 0.2
-"""Share of the samples that count as independent: a gear's errors change slowly."""
+from twin_node.core.backlash.regression import MOST_TWIST, TICK, Fit, fit, scaled, ticks
 
 CLEAR = 4.0
 """Times by which an effect must exceed its own uncertainty, or the scatter, to count as seen."""
 
-MOST_TWIST = 0.2
-"""rad or m. No gear yields this much; an encoder with the wrong sign or scale does."""
+SIGNIFICANT = 3.0
+"""Standard deviations under which a step is not backlash."""
+
+STEEP = 3.0
+"""Times the wind-up from which a step is no soft zone of the spring, whatever lies between the
+flanks. A third of the stiffness up to half of the load gives 2."""
+
+RATED_WIND_UP, WORSE = 1e-3, 2.0
+"""rad by which a gear yields at about its rated torque. A step that such a spring could make counts
+only if the best fit without it leaves so many times the scatter."""
+
+TIGHT = 1e-3
+"""rad or m. "No backlash" with a wider standard deviation would cover a worn precision gear."""
 
 ONE_FLANK = Unknown("the load holds the gear on one flank, so it too seldom crosses its backlash")
+NO_FLANKS = Unknown("the twist shows no two flanks; push the held link both ways and let go")
+_SPRING = Unknown("the step in the twist may be wind-up; push the held link both ways and let go")
 _NO_WIND_UP = Unknown("the load varies too little to wind the gear up by a measurable angle")
 _NO_MODEL = Unknown("the torque through the gear is unknown without a model of the links")
-_NO_FLANKS = Unknown("the twist shows no two flanks; push the held link both ways and let go")
+_WRONG_MODEL = Unknown("the motor's torque does not follow the model's load")
+_NO_TORQUE = Unknown("without the motor's torque, backlash cannot be told from wind-up")
 _ASTRAY = Unknown("the output encoder does not follow the motor; check its sign and scale")
 
-
-@dataclass(frozen=True)
-class Twists(Rows):
-    """Short means of one joint's signals, each of shape (samples,)."""
-
-    twist: Array
-    position: Array
-    velocity: Array
-    acceleration: Array
-    load: Array
+Reading = Measurement | Unknown
 
 
-@dataclass(frozen=True)
-class _Fit:
-    values: Array  # Of the terms that were asked for.
-    errors: Array
-    scatter: float
-
-
-def measure(data: Twists, rotary: bool) -> tuple[Measurement | Unknown, Measurement | Unknown]:
+def measure(data: Twists, rotary: bool) -> tuple[Reading, Reading]:
     """The backlash and the stiffness that these samples of a moving joint show."""
-    if np.ptp(data.twist) > MOST_TWIST:
+    data = replace(data, twist=data.twist - data.twist.mean())
+    if np.ptp(fit(data, False).residual) > MOST_TWIST:
         return _ASTRAY, _ASTRAY
-    # A light link drags on its own bearings and seals, and so trails whichever way it is driven.
-    trailing = _two_flanks(data, np.sign(data.velocity), rotary)
-    if trailing and trailing.values[0] > CLEAR * max(2 * trailing.scatter, trailing.errors[0]):
-        backlash = float(trailing.values[0])
-        sd = math.hypot(trailing.errors[0], 2 * trailing.scatter)
-        return Measurement(float(data.t[-1]), backlash, sd), _NO_WIND_UP
-    known = data[np.isfinite(data.load)]
-    if len(known) < 2 * LEAST_SAMPLES:
-        return _NO_FLANKS, _NO_MODEL
-    return _under_load(known, rotary)
+    modelled = np.isfinite(data.load).mean() > 0.5
+    data = data[np.isfinite(data.load if modelled else data.torque)]
+    if ticks(data.t) < 2 * LEAST_TICKS:
+        return _NO_TORQUE, _NO_MODEL
+    friction, driving = _friction(data)
+    # A model misses contact, and the motor's torque holds the rotor's inertia, so wind-up may
+    # follow any blend of these. So does what a filter in an encoder adds.
+    loads = [scaled(each) for each in (driving, data.acceleration, np.nan_to_num(data.load))]
+    if not modelled:
+        data = replace(data, load=driving)
+
+    seen = flanks.by_twist(data, rotary, loads)
+    flank = flanks.by_load(data) if modelled else np.zeros(len(data))
+    one_sided = modelled and abs(np.sign(data.load).mean()) > 1 - 2 * LIGHT_LOAD
+    backlash: Reading = ONE_FLANK if one_sided else NO_FLANKS
+    if seen is not None:
+        flank *= flank == seen
+    # Where twist and load agree, the load is known best. A fast or a dragging link has few such.
+    surest = flank if seen is None or flanks.both(data, flank) else seen
+    if flanks.both(data, surest) and flanks.pushed(data, surest):
+        backlash = _backlash(data, surest, rotary, loads, friction)
+    return backlash, _stiffness(data, flank, rotary) if modelled else _NO_MODEL
 
 
-def _under_load(data: Twists, rotary: bool) -> tuple[Measurement | Unknown, Measurement | Unknown]:
-    t, peak = float(data.t[-1]), float(abs(data.load).max())
-    reversals = np.where(np.diff(data.load > 0, prepend=data.load[0] > 0), data.t, -np.inf)
-    landed = data.t - np.maximum.accumulate(reversals) > LANDING
-    data = data[landed & (abs(data.load) > LIGHT_LOAD * peak)]
-    if len(data) < 2 * LEAST_SAMPLES:
-        return _NO_FLANKS, _NO_WIND_UP
-    flank, load = np.sign(data.load), data.load / peak
-
-    backlash: Measurement | Unknown
-    if straight := _two_flanks(data, flank, rotary, load):
-        # A gear is softest near zero load, which a straight line mistakes for backlash.
-        curved = _fit(data, rotary, flank / 2, load, load * abs(load))
-        value, bend = curved.values[0], curved.values[0] - straight.values[0]
-        sd = math.hypot(curved.errors[0], bend, straight.scatter)
-        backlash = Measurement(t, max(float(value), 0.0), sd) if value > -CLEAR * sd else _NO_FLANKS
-    else:
-        usual = flank == np.sign(flank.sum())
-        backlash, straight = ONE_FLANK, _fit(data[usual], rotary, load[usual])
-
-    wind_up, error = float(straight.values[-1]), float(straight.errors[-1])
-    if wind_up <= CLEAR * max(error, straight.scatter):
-        return backlash, _NO_WIND_UP
-    stiffness, rms = peak / wind_up, float(np.sqrt(np.mean(data.load**2)))
-    return backlash, Measurement(t, stiffness, stiffness * error / wind_up, rms)
+def _friction(data: Twists) -> tuple[float, Array]:
+    """The joint's dry friction, roughly, and the motor's torque without friction."""
+    way, angle, known = np.sign(data.velocity), data.position, np.isfinite(data.torque)
+    others = np.ones(len(data)), np.sin(angle), np.cos(angle), data.acceleration
+    terms = np.column_stack([way, data.velocity, *others])
+    dry, viscous = np.linalg.lstsq(terms[known], data.torque[known], rcond=1e-6)[0][:2]
+    driving = data.torque - dry * way - viscous * data.velocity
+    return abs(float(dry)), np.where(known, driving, data.load)
 
 
-def _two_flanks(data: Twists, flank: Array, rotary: bool, *more: Array) -> _Fit | None:
-    seen = min((flank > 0).sum(), (flank < 0).sum()) >= LEAST_SAMPLES
-    return _fit(data, rotary, flank / 2, *more) if seen else None
+def _backlash(
+    data: Twists, flank: Array, rotary: bool, loads: list[Array], friction: float
+) -> Reading:
+    """The step between the flanks, unless a spring could have made it."""
+    counted = flank != 0
+    straight = fit(data, rotary, flank / 2, *loads, counted=counted)
+    wound = straight.values[1:] @ loads
+    wind_up = float(np.percentile(abs(wound), 98))  # Without the blows on landing.
+    # A gear is softest near zero load, which a straight line mistakes for backlash. Friction beyond
+    # the gear, and hysteresis within it, add a twist that turns with the direction of motion.
+    load, share = scaled(data.load), friction / (abs(data.load).max() + 1e-12)
+    nuisances = (load * abs(load), wind_up), (np.sign(data.velocity), wind_up * share)
+    curved = fit(data, rotary, flank / 2, *loads, counted=counted, nuisances=nuisances)
+    step, bend = float(curved.values[0]), curved.values[0] - straight.values[0]
+    # A link that is still in flight blurs its level, and the rarer one may be the blurred one.
+    left = replace(data, twist=curved.residual)
+    blur = max(np.median(abs(left[flank == side].means(TICK).twist)) for side in (-1, 1))
+    error = math.hypot(curved.errors[0], bend, MAD_TO_SD * blur)
+    # Under a light load the spring is not seen, and a coasting link may stop short of its flank.
+    light = max(float(np.mean(abs(wound[counted]) < LIGHT_LOAD * wind_up)), LIGHT_LOAD)
+    sd = math.hypot(error, light * wind_up)
+    if step < -CLEAR * sd:
+        return NO_FLANKS
+    if step > max(SIGNIFICANT * error, 2 * sd) and _needed(data, rotary, loads, counted, curved):
+        turn = straight.residual + straight.values[0] * flank / 2 + wound
+        if step > STEEP * wind_up or _jumps(2 * turn / step, wound):
+            return Measurement(float(data.t[-1]), step, sd)
+    return Measurement(float(data.t[-1]), 0.0, sd) if step <= sd < TIGHT else _SPRING
 
 
-def _fit(data: Twists, rotary: bool, *terms: Array) -> _Fit:
-    """Least squares that shrugs off samples between the flanks, with a prior on encoder error."""
-    angle = data.position
-    errors = [angle - angle.mean(), *((np.sin(angle), np.cos(angle)) if rotary else ())]
-    design = np.column_stack([*terms, np.ones(len(data)), data.velocity, *errors])
-    prior = np.full(design.shape[1], MOST_TWIST**-2)
-    prior[-len(errors) :] = ENCODER_ERROR**-2
+def _needed(data: Twists, rotary: bool, loads: list[Array], counted: Mask, stepped: Fit) -> bool:
+    """Whether a mere spring will not do. Under a load that has two levels itself, it may."""
+    if stepped.values[0] > 2 * RATED_WIND_UP:
+        return True
+    torque = np.where(np.isfinite(data.torque), data.torque, data.load)
+    spring = fit(data, rotary, scaled(torque), *loads[1:], counted=counted)
+    return spring.scatter > WORSE * stepped.scatter
 
-    centred = data.twist - data.twist.mean()
-    scatter, weights, skew = max(float(centred.std()), 1e-8), np.ones(len(data)), 0.0
-    for _ in range(4):
-        twist = centred + skew**2 / 2 * data.acceleration  # Or this would pass for wind-up.
-        weighted = design.T * (weights * INDEPENDENT / scatter**2)
-        covariance = np.linalg.inv(weighted @ design + np.diag(prior))
-        values = covariance @ (weighted @ twist)
-        residual, skew = twist - design @ values, values[len(terms) + 1]
-        scatter = max(MAD_TO_SD * float(np.sort(abs(residual))[len(data) // 2]), 1e-8)
-        weights = 1 / (1 + (residual / (2.5 * scatter)) ** 2)
-    return _Fit(values[: len(terms)], np.sqrt(np.diag(covariance))[: len(terms)], scatter)
+
+def _jumps(place: Array, wound: Array) -> bool:
+    """Whether the twist crosses the gap faster than the load does. A foot's load jumps itself."""
+    spring = np.polyval(np.polyfit(scaled(wound), place, 1), scaled(wound))
+    return flanks.contrast(place) > flanks.VALLEY * max(flanks.contrast(spring), 1.0)
+
+
+def _stiffness(data: Twists, flank: Array, rotary: bool) -> Reading:
+    both = flanks.both(data, flank)
+    used = flank != 0 if both else flank * flank.sum() > 0
+    if ticks(data.t[used]) < 2 * LEAST_TICKS:
+        return _NO_WIND_UP
+    data, step = data[used], [flank[used] / 2] if both else []
+    if _unexplained(data) > data.load.std() / 2:
+        return _WRONG_MODEL
+    found = fit(data, rotary, scaled(data.load), *step)
+    # If the lag is a filter's and no delay, it leaves this much twist in step with acceleration.
+    filtered = lag(data) ** 2 / 2 * abs(data.acceleration).max()
+    wind_up, error = float(found.values[0]), math.hypot(found.errors[0], filtered)
+    if wind_up <= CLEAR * max(error, found.scatter):
+        return _NO_WIND_UP
+    stiffness, rms = float(abs(data.load).max()) / wind_up, float(np.sqrt(np.mean(data.load**2)))
+    return Measurement(float(data.t[-1]), stiffness, stiffness * error / wind_up, rms)
+
+
+def _unexplained(data: Twists) -> float:
+    """The RMS torque that is neither the model's load, nor friction, nor the rotor's inertia."""
+    data = data[np.isfinite(data.torque)]
+    way, left = np.sign(data.velocity), data.torque - data.load
+    terms = np.column_stack([way, data.velocity, data.acceleration, np.ones(len(data))])
+    return float(np.std(left - terms @ np.linalg.lstsq(terms, left)[0])) if len(data) else 0.0

@@ -3,15 +3,12 @@
 import math
 
 from twin_node.common.signals import Estimate, Unknown
-from twin_node.core.encoder.latent import CROSSING_TIME, NINETY_PERCENT, SCALES, SHIFTS
+from twin_node.core.encoder.latent import SCALES, SHIFTS
 from twin_node.core.encoder.runtime import Inference
 
 INFORMATIVE = 0.5
 """The largest sd, as a share of that of all the joints it was trained on, at which the network has
 seen something. A wider one is its prior, which is no measurement of this joint."""
-
-BACKLASH_SCALE = 1.2
-"""About the standard deviation of the total backlash over those joints, on the network's scale."""
 
 TRUSTED = 0.5
 """The least weight at which the network alone may answer."""
@@ -44,19 +41,6 @@ def stiffness(reading: Inference, joint: int, measured: Estimate | Unknown) -> E
     if isinstance(measured, Unknown) and informative and reading.weight[joint] > TRUSTED:
         return shift(reading, joint, "stiffness")
     return measured
-
-
-def backlash(
-    reading: Inference, joint: int, speed: float, measured: Estimate | Unknown
-) -> Estimate | Unknown:
-    """The total backlash in rad, given the usual speed. A direct measurement comes first."""
-    mean, sd = reading.mean[joint, -1], reading.sd[joint, -1]
-    informative = sd < INFORMATIVE * BACKLASH_SCALE and reading.weight[joint] > TRUSTED
-    if isinstance(measured, Estimate) or not informative:
-        return measured
-    low, middle, high = (math.sinh(mean + side * NINETY_PERCENT * sd) for side in (-1, 0, 1))
-    unit = speed * CROSSING_TIME
-    return Estimate(unit * max(middle, 0.0), unit * (high - low) / (2 * NINETY_PERCENT))
 
 
 def wear_odds(reading: Inference, joint: int) -> float:

@@ -178,8 +178,11 @@ def _dynamics(old: _Old, shift: _Old) -> _Old:
 
 
 def _gear(old: _Old) -> _Old:
-    methods = {k.replace("play", "backlash"): v for k, v in old.items() if isinstance(v, dict)}
-    return _keys(old, "obstacle knocked output_encoder=output") | {"methods": methods}
+    """Readings of backlash from the motor alone are left behind, as they may be invented."""
+    names = (
+        "twist_backlash=twist_play pushed_backlash=pushed_play twist_stiffness ringing_stiffness"
+    )
+    return _keys(old, "obstacle output_encoder=output") | {"methods": _keys(old, names)}
 
 
 def _sensor(old: _Old) -> _Old:

@@ -113,9 +113,6 @@ def _joint(
         "reference (corrections use measured velocity)": np.isnan(
             motion.reference_velocity[:, j]
         ).all(),
-        "output encoder (backlash shows only if the gear knocks)": isinstance(
-            estimates.backlash, Unknown
-        )
-        and np.isnan(motion.output_position[:, j]).all(),
+        "output encoder (backlash stays unknown)": np.isnan(motion.output_position[:, j]).all(),
     }
     yield from (("note", f"No {what}.") for what, absent in lacking.items() if absent)
