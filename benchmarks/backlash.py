@@ -1,11 +1,11 @@
-"""Backlash found on a six-joint MuJoCo arm, beside the range of the twist, and what looking costs.
+"""Backlash found on a six-joint MuJoCo arm and on random joints, and what looking costs.
 
 python benchmarks/backlash.py
 """
 
 import sys
 import time
-from dataclasses import replace
+from collections import Counter
 from pathlib import Path
 
 import mujoco_arm
@@ -17,9 +17,11 @@ from twin_node.core.dynamics.motion import Differentiator
 from twin_node.model.config import parse_config
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
+import gear_population
 from gear_rig import observe_arm
 
 SECONDS, COUNT = 120, 2 * np.pi / 2**14
+JOINTS, SEEDS = 300, (100, 101, 102)
 CONFIG = parse_config(
     {"robot": "arm", "urdf": str(mujoco_arm.URDF), "joints": dict.fromkeys(mujoco_arm.JOINTS)}
 )
@@ -60,17 +62,39 @@ def row(name, answers):
     return f"{name:22}" + "".join(f"{cell:>12}" for cell in cells)
 
 
+def outcome(truth, answer):
+    if not isinstance(answer, Estimate):
+        return "unknown"
+    if not truth:
+        return "invented" if answer.value else "read as none"
+    return "within 3 sd" if abs(answer.value - truth) <= 3 * answer.sd else "beyond 3 sd"
+
+
+def population(seed):
+    """Backlash is plain where it exceeds the wind-up, and eight times the encoder's errors."""
+    gears, counts = gear_population.drawn(JOINTS, seed), Counter()
+    for i, (gear, run) in enumerate(zip(gears, gear_population.simulate(gears, 31), strict=True)):
+        errors = gear.noise, 2 * np.pi / 2**gear.bits / np.sqrt(12), gear.transmission_error
+        wind_up = (np.ptp(run[0] - run[3]) - gear.backlash) / 2
+        plain = gear.backlash > max(wind_up, 8 * np.linalg.norm(errors))
+        plain = plain and gear_population.rarer_flank(gear, run) >= 0.15
+        kind = "plain backlash" if plain else "other backlash" if gear.backlash else "no backlash"
+        answer = gear_population.observe(gear, run, i).backlash(0)
+        counts[kind, outcome(gear.backlash, answer)] += 1
+    return counts
+
+
 def main():
+    for (kind, answer), count in sorted(sum(map(population, SEEDS), Counter()).items()):
+        print(f"{kind:16}{answer:14}{count:4}")
     print(f"{'Backlash, arcminutes':22}" + "".join(f"{name:>12}" for name in mujoco_arm.JOINTS))
     for arcminutes in (1, 5, 20):
         block = record(arcminutes)
         print(f"Truth {arcminutes}")
         spans = np.ptp(block.position - block.output_position, axis=0) / mujoco_arm.ARCMINUTE
         print(f"{'  range of the twist':22}" + "".join(f"{span:12.1f}" for span in spans))
-        blind = replace(block, output_position=block.output_position * np.nan)
-        for name, run in (("  output encoder", block), ("  motor alone", blind)):
-            gear, cost = timed(run)
-            print(row(name, map(gear.backlash, range(6))), f"  {cost:.2f} ms an update")
+        gear, cost = timed(block)
+        print(row("  output encoder", map(gear.backlash, range(6))), f"  {cost:.2f} ms an update")
 
     derive, start = Differentiator(CONFIG).derive, time.process_time()
     for first in range(0, len(block), 250):

@@ -31,6 +31,10 @@ VALLEY = 4.5
 """Times by which samples must lie denser on the flanks than between them. A gear that has a third
 of its stiffness near zero load, and no backlash, gives 3."""
 
+DRIVEN = 0.25
+"""The least share of the flank's variance that loads explain. A sine explains 80% of its own sign,
+and 40% if that is negative for a tenth of the time."""
+
 
 def both(data: Twists, flank: Array) -> bool:
     """Whether there is enough of each to measure on."""
@@ -50,8 +54,7 @@ def by_twist(data: Twists, rotary: bool, loads: Sequence[Array]) -> Array | None
 
     This is a mixture of two parallel regressions, started from each likely cause of a change of
     flank. Any cloud can be cut in two, so the levels must be far apart beside their scatter, with
-    few samples between them. The joint must have gone there and back, and the motor
-    must push towards each in turn.
+    few samples between them. The joint must have gone there and back, as its loads changed.
     """
     level = data.twist - lag(data) * data.velocity
     starts = level - np.percentile(level, [2, 98]).mean(), level - level.mean()
@@ -68,7 +71,7 @@ def by_twist(data: Twists, rotary: bool, loads: Sequence[Array]) -> Array | None
         else:
             often = both(data, flank) and min(np.mean(flank > 0), np.mean(flank < 0)) > RAREST
             plain = often and contrast(place) > VALLEY and _returned(data, flank)
-            if plain and pushed(data, flank) and gap > sharpest * found.scatter:
+            if plain and _driven(data, flank, loads) and gap > sharpest * found.scatter:
                 best, sharpest = flank, gap / found.scatter
     return best
 
@@ -88,5 +91,13 @@ def contrast(place: Array) -> float:
 
 def _returned(data: Twists, flank: Array) -> bool:
     """Whether neither flank simply follows the other, as two levels do when an encoder slips."""
-    one, other = (np.percentile(data.t[flank == side], [10, 90]) for side in (-1, 1))
+    one, other = (np.percentile(data.t[flank == side], [3, 97]) for side in (-1, 1))
     return bool(one[0] < other[1] and other[0] < one[1])
+
+
+def _driven(data: Twists, flank: Array, loads: Sequence[Array]) -> bool:
+    """Whether the level follows the loads and the direction, as a faulty encoder's does not."""
+    causes = np.column_stack([*loads, np.sign(data.velocity), data.velocity, np.ones(len(data))])
+    causes, flank = causes[flank != 0], flank[flank != 0]
+    left = flank - causes @ np.linalg.lstsq(causes, flank)[0]
+    return bool(left.var() < (1 - DRIVEN) * flank.var())

@@ -49,10 +49,11 @@ class GearObserver:
             for output in self._outputs:
                 output.interrupt()
 
-        for j in np.flatnonzero(np.isfinite(motion.output_position).any(axis=0)).tolist():
-            self._outputs[j].add(motion, load, j)
-
         rotor, link = inertia
+        for j in np.flatnonzero(np.isfinite(motion.output_position).any(axis=0)).tolist():
+            # Without a URDF the link has no inertia, and its load is only a fitted unbalance.
+            self._outputs[j].add(motion, load[:, j] * (np.nan if link[j] == 0 else 1.0), j)
+
         before = self._waiting[-1].link[-1] if self._waiting else link
         links = np.linspace(before, link, len(motion))
         signals = motion.velocity, motion.acceleration, load, excess

@@ -41,7 +41,7 @@ class OutputEncoder:
         self._held: Twists | None = None
 
     def add(self, motion: Motion, load: Array, j: int) -> None:
-        """Take column `j` of the next block.
+        """Take column `j` of the next block, and the load on that joint.
 
         A servo whose only encoder is on its output gives one position twice. Its reference then
         stands in for the motor's angle, which is true enough only while it holds.
@@ -50,7 +50,7 @@ class OutputEncoder:
         velocity = motion.velocity[:, j]
         if not (abs(motor - output) > 0).any():
             motor, velocity = motion.reference_position[:, j], np.full(len(motion), np.nan)
-        loads = motion.acceleration[:, j], motion.torque[:, j], load[:, j]
+        loads = motion.acceleration[:, j], motion.torque[:, j], load
         new = Twists(motion.t, motor - output, motor, velocity, *loads)
         self._waiting.append(new)
         self.seen = self.seen or bool(np.isfinite(new.twist).any())

@@ -12,6 +12,9 @@ from twin_node.core.backlash.measurements import MAD_TO_SD
 ENCODER_ERROR = 2e-3
 """rad by which an output encoder may be off over a turn: a magnet mounted a little off centre."""
 
+SCALE_ERROR = 0.02
+"""Share by which the two encoders' scales may differ: a ratio of 50 set where it is 51."""
+
 MOST_TWIST = 0.2
 """rad or m. No gear yields this much; an encoder with the wrong sign or scale does."""
 
@@ -66,7 +69,7 @@ def fit(
     waves = [(wave(n * angle), ENCODER_ERROR / n**2) for n in (1, 2) for wave in (np.sin, np.cos)]
     columns, sds = zip(
         *((term, MOST_TWIST) for term in (*terms, np.ones(len(data)))),
-        (angle - angle.mean(), ENCODER_ERROR),
+        (angle - angle.mean(), SCALE_ERROR),
         *(waves if rotary else ()),
         (data.velocity, LONGEST_LAG),
         *nuisances,

@@ -70,7 +70,7 @@ def measure(data: Twists, rotary: bool) -> tuple[Reading, Reading]:
         flank *= flank == seen
     # Where twist and load agree, the load is known best. A fast or a dragging link has few such.
     surest = flank if seen is None or flanks.both(data, flank) else seen
-    if flanks.both(data, surest) and flanks.pushed(data, surest):
+    if flanks.both(data, surest) and (seen is not None or flanks.pushed(data, flank)):
         backlash = _backlash(data, surest, rotary, loads, friction)
     return backlash, _stiffness(data, flank, rotary) if modelled else _NO_MODEL
 
