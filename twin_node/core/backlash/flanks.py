@@ -35,6 +35,10 @@ DRIVEN = 0.25
 """The least share of the flank's variance that loads explain. A sine explains 80% of its own sign,
 and 40% if that is negative for a tenth of the time."""
 
+RIPPLE, BINS = 4e-3, 24
+"""rad, from trough to crest, that transmission error may seem to have, and the bins of angle in
+which it is looked for. With more periods than they resolve, it is a mere sine."""
+
 
 def both(data: Twists, flank: Array) -> bool:
     """Whether there is enough of each to measure on."""
@@ -60,19 +64,11 @@ def by_twist(data: Twists, rotary: bool, loads: Sequence[Array]) -> Array | None
     starts = level - np.percentile(level, [2, 98]).mean(), level - level.mean()
     best, sharpest = None, APART
     for start in *starts, data.load, data.velocity:
-        flank = np.sign(start)
-        for _ in range(3):
-            if not both(data, flank):
-                break
-            found = fit(data, rotary, flank / 2, *loads, counted=flank != 0)
-            gap = max(float(found.values[0]), FINEST)
-            place = flank + 2 * found.residual / gap
-            flank = np.sign(place) * (abs(place) > MIDDLE)
-        else:
-            often = both(data, flank) and min(np.mean(flank > 0), np.mean(flank < 0)) > RAREST
-            plain = often and contrast(place) > VALLEY and _returned(data, flank)
-            if plain and _driven(data, flank, loads) and gap > sharpest * found.scatter:
-                best, sharpest = flank, gap / found.scatter
+        flank, sharpness = _split(data, rotary, loads, np.sign(start))
+        if sharpness > sharpest and _returned(data, flank) and _driven(data, flank, loads):
+            best, sharpest = flank, sharpness
+        if sharpest > 3 * APART:
+            break
     return best
 
 
@@ -87,6 +83,27 @@ def contrast(place: Array) -> float:
     between = max(np.count_nonzero(abs(place) < MIDDLE), 1) / MIDDLE
     beside = np.sum((abs(place) > BESIDE[0]) & (abs(place) < BESIDE[1])) / np.ptp(BESIDE)
     return float(beside / between)
+
+
+def _split(data: Twists, rotary: bool, loads: Sequence[Array], flank: Array) -> tuple[Array, float]:
+    """The flanks that this guess leads to, and their gap over their scatter; 0 if it is no gap."""
+    for _ in range(3):
+        if not both(data, flank):
+            return flank, 0.0
+        found = fit(data, rotary, flank / 2, *loads, counted=flank != 0)
+        gap = max(float(found.values[0]), FINEST)
+        place = flank + 2 * found.residual / gap
+        flank = np.sign(place) * (abs(place) > MIDDLE)
+    often = both(data, flank) and min(np.mean(flank > 0), np.mean(flank < 0)) > RAREST
+    plain = often and contrast(place) > VALLEY and (gap > RIPPLE or not _periodic(data, flank))
+    return flank, gap / found.scatter if plain else 0.0
+
+
+def _periodic(data: Twists, flank: Array) -> bool:
+    """Whether the level comes and goes with the angle alone. Gravity changes it at one angle."""
+    sums, counts = (np.histogram(data.position, BINS, weights=w)[0] for w in (flank, abs(flank)))
+    levels = np.sign(sums[abs(sums) > MIDDLE * counts])
+    return bool(np.count_nonzero(np.diff(levels)) > 1)
 
 
 def _returned(data: Twists, flank: Array) -> bool:

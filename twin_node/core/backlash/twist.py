@@ -27,9 +27,12 @@ STEEP = 3.0
 """Times the wind-up from which a step is no soft zone of the spring, whatever lies between the
 flanks. A third of the stiffness up to half of the load gives 2."""
 
-RATED_WIND_UP, WORSE = 1e-3, 2.0
-"""rad by which a gear yields at about its rated torque. A step that such a spring could make counts
-only if the best fit without it leaves so many times the scatter."""
+WORSE = 2.0
+"""Times the scatter that the best fit without the step must leave."""
+
+RATED_WIND_UP = 1e-3
+"""rad by which a gear yields at about its rated torque. Up to there, all of a joint's friction may
+act beyond the gear, and wind it up."""
 
 TIGHT = 1e-3
 """rad or m. "No backlash" with a wider standard deviation would cover a worn precision gear."""
@@ -116,12 +119,10 @@ def _backlash(
 
 
 def _needed(data: Twists, rotary: bool, loads: list[Array], counted: Mask, stepped: Fit) -> bool:
-    """Whether a mere spring will not do. Under a load that has two levels itself, it may."""
-    if stepped.values[0] > 2 * RATED_WIND_UP:
-        return True
-    torque = np.where(np.isfinite(data.torque), data.torque, data.load)
-    spring = fit(data, rotary, scaled(torque), *loads[1:], counted=counted)
-    return spring.scatter > WORSE * stepped.scatter
+    """Whether a spring and a lag will not do alone. If load or speed has two levels, they may."""
+    if stepped.values[0] < 2 * RATED_WIND_UP:
+        loads = [scaled(np.where(np.isfinite(data.torque), data.torque, data.load)), *loads[1:]]
+    return fit(data, rotary, *loads, counted=counted).scatter > WORSE * stepped.scatter
 
 
 def _jumps(place: Array, wound: Array) -> bool:
