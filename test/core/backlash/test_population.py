@@ -59,6 +59,12 @@ def test_backlash_is_found_and_not_invented_on(runs, motion, modelled):
     assert absent(read(runs, MOTIONS[motion], 0, modelled=modelled))
 
 
+@pytest.mark.parametrize("modelled", [True, False])
+def test_a_tight_leg_at_2_5_hz_is_given_none_from_its_motor_alone(runs, modelled):
+    answer = read(runs, LEG, 0, {"output_position": lambda q: q * np.nan}, modelled=modelled)
+    assert "no output encoder" in answer.reason
+
+
 def test_the_rare_flank_is_that_rare(runs):
     gear = replace(MOTIONS["a rare flank"], backlash=BACKLASH)
     assert 0.1 < rarer_flank(gear, runs[gear]) <= 0.15
