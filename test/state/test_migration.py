@@ -83,6 +83,23 @@ def test_an_edit_made_with_the_upgrade_keeps_the_wear(released, tmp_path):
     assert lift["baseline"]
 
 
+@pytest.mark.parametrize("output_encoder", [True, False])
+def test_stored_backlash_is_kept_only_where_an_output_encoder_gave_it(released, output_encoder):
+    with closing(sqlite3.connect(released.state / FILE)) as db, db:
+        old = json.loads(dict(db.execute("SELECT * FROM documents"))["snapshot"])
+        old["joints"]["lift"]["gear"]["output"] = output_encoder
+        health = old["health"]["joints"]["lift"]
+        health["first_backlash"] = 0.011
+        for record in health["prognosis"]["records"]:
+            record["backlash"] = record["friction"]
+        db.execute("UPDATE documents SET body = ? WHERE name = 'snapshot'", [json.dumps(old)])
+    twin = released.twin()
+    assert (twin.condition().joints["lift"].first_backlash == 0.011) == output_encoder
+    friction, backlash = twin.forecast("lift", twin.now)
+    assert friction
+    assert (backlash is not None) == output_encoder
+
+
 def test_a_migration_that_fails_leaves_the_original(released, tmp_path):
     with closing(sqlite3.connect(released.state / FILE)) as db, db:
         db.execute("UPDATE documents SET body = replace(body, 'tracker', 'trucker')")
@@ -102,4 +119,4 @@ def test_the_schema_changes_only_with_the_format():
         return fields or [type(kind).__name__, *(outline(each) for each in inner if each)]
 
     text = json.dumps([outline(msgspec.inspect.type_info(TwinState)), tables.SCHEMA.split()])
-    assert (FORMAT, hashlib.sha256(text.encode()).hexdigest()[:12]) == (2, "82e0dbab0733")
+    assert (FORMAT, hashlib.sha256(text.encode()).hexdigest()[:12]) == (2, "bcebb4d55cbc")

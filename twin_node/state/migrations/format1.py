@@ -71,6 +71,7 @@ def _parts(old: _Old, status: _Old) -> _Old:
     stream, health, joints = old["stream"], old["health"], old["joints"]
     around, doubts = health["surroundings"], ("common_step", "unexplained_torque")
     shifts = {name: own["friction_shift"] for name, own in status["joints"].items()}
+    encoded = {name for name, own in joints.items() if own["gear"]["output"]}
     return {
         "robot": {"time": old["now"], "joints": list(status["joints"])},
         "stream": _keys(stream, "newest chunk_times=heard")
@@ -98,7 +99,7 @@ def _parts(old: _Old, status: _Old) -> _Old:
         },
         "health": _keys(health, "clock_offset forecast_time=forecast_at")
         | {
-            "joints": {name: _health(own) for name, own in health["joints"].items()},
+            "joints": {n: _health(own, n in encoded) for n, own in health["joints"].items()},
             "surroundings": _keys(around, "payloads usual_voltage=usual lowest_voltage=lowest")
             | {"debounced": {name: _pair(own) for name, own in around["latches"].items()}},
         },
@@ -217,13 +218,15 @@ def _learned(old: _Old) -> _Old:
     }
 
 
-def _health(old: _Old) -> _Old:
+def _health(old: _Old, output_encoder: bool) -> _Old:
+    """A trend of backlash from the motor alone would go on deciding the phase and the RUL."""
     prognosis, stress, friction = old["prognosis"], old["stress"], old["friction"]
+    records = (_readings(each, output_encoder) for each in prognosis["records"])
     return {
         "prognosis": _keys(prognosis, "greasing")
         | _keys(prognosis["phase"], "phase=name run_in")
-        | _named("before latest", map(_readings, prognosis["records"])),
-        "first_backlash": old["first_backlash"],
+        | _named("before latest", records),
+        "first_backlash": old["first_backlash"] if output_encoder else np.nan,
         "stress": _named("mean_square temperature rise", stress["filters"])
         | {"hot": _pair(stress["hot"]), "overloaded": _pair(stress["over"])},
         "friction": _keys(friction, "settled common_step=common")
@@ -233,9 +236,10 @@ def _health(old: _Old) -> _Old:
     }
 
 
-def _readings(old: _Old) -> _Old:
+def _readings(old: _Old, output_encoder: bool) -> _Old:
     empty = {"cells": np.empty((0, 9)), "waiting": None, "run_start": 0.0}
     series = _keys(old, "usage friction backlash vibration") | {"symptom": empty}
+    series |= {} if output_encoder else {"backlash": empty}
     new = {"series": series, "symptomatic": False}
     return _keys(old, "time=t alerted") | _keys(old["climb"], "rungs climbed=seen") | new
 
