@@ -31,6 +31,8 @@ ENCODERS = {
     "at 100 Hz": {"every": 5, "lag": 0.003},
 }
 DRAWN = drawn(60, seed=7)
+WAVY = [drawn(300, seed=101)[i] for i in (132, 195)]  # Gears of 10:1 and 7:1, with no backlash.
+LEANING = drawn(300, seed=102)[148]  # A load that the model lacks holds it on one flank.
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +95,15 @@ def test_and_through_an_output_encoder_that_is(runs, flaw, motion, modelled):
 )
 def test_none_is_invented_when_the_output_encoder(runs, spoil, motion, modelled):
     assert absent(read(runs, MOTIONS[motion], 0, {"output_position": spoil}, modelled=modelled))
+
+
+def test_a_ripple_is_no_step_and_a_gear_on_one_flank_is_not_called_tight():
+    gears = [*WAVY, LEANING]
+    *wavy, leaning = (
+        observe(gear, run).backlash(0) for gear, run in zip(gears, simulate(gears, 31), strict=True)
+    )
+    assert all("transmission error" in answer.reason for answer in wavy)
+    assert isinstance(leaning, Unknown)
 
 
 def test_without_torque_or_a_model_the_reason_says_so(runs):

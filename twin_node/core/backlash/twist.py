@@ -34,12 +34,17 @@ RATED_WIND_UP = 1e-3
 """rad by which a gear yields at about its rated torque. Up to there, all of a joint's friction may
 act beyond the gear, and wind it up."""
 
+PERIODS = np.arange(1, 3.01, 0.25)
+"""Of transmission error over the joint's travel: so few that it may change level at one angle only,
+as a flank does under gravity. With more, the flanks are refused as periodic."""
+
 TIGHT = 1e-3
 """rad or m. "No backlash" with a wider standard deviation would cover a worn precision gear."""
 
 ONE_FLANK = Unknown("the load holds the gear on one flank, so it too seldom crosses its backlash")
 NO_FLANKS = Unknown("the twist shows no two flanks; push the held link both ways and let go")
 _SPRING = Unknown("the step in the twist may be wind-up; push the held link both ways and let go")
+_RIPPLE = Unknown("the step in the twist may be transmission error; move over a wider range")
 _NO_WIND_UP = Unknown("the load varies too little to wind the gear up by a measurable angle")
 _NO_MODEL = Unknown("the torque through the gear is unknown without a model of the links")
 _WRONG_MODEL = Unknown("the motor's torque does not follow the model's load")
@@ -114,8 +119,11 @@ def _backlash(
     if step > max(SIGNIFICANT * error, 2 * sd) and _needed(data, rotary, loads, counted, curved):
         turn = straight.residual + straight.values[0] * flank / 2 + wound
         if step > STEEP * wind_up or _jumps(2 * turn / step, wound):
-            return Measurement(float(data.t[-1]), step, sd)
-    return Measurement(float(data.t[-1]), 0.0, sd) if step <= sd < TIGHT else _SPRING
+            wavy = step < flanks.RIPPLE and _ripple(data, rotary, loads, counted) < curved.scatter
+            return _RIPPLE if wavy else Measurement(float(data.t[-1]), step, sd)
+    # A gear that was never pushed both ways may hide any backlash.
+    tight = step <= sd < TIGHT and flanks.pushed(data, flank)
+    return Measurement(float(data.t[-1]), 0.0, sd) if tight else _SPRING
 
 
 def _needed(data: Twists, rotary: bool, loads: list[Array], counted: Mask, stepped: Fit) -> bool:
@@ -123,6 +131,13 @@ def _needed(data: Twists, rotary: bool, loads: list[Array], counted: Mask, stepp
     if stepped.values[0] < 2 * RATED_WIND_UP:
         loads = [scaled(np.where(np.isfinite(data.torque), data.torque, data.load)), *loads[1:]]
     return fit(data, rotary, *loads, counted=counted).scatter > WORSE * stepped.scatter
+
+
+def _ripple(data: Twists, rotary: bool, loads: list[Array], counted: Mask) -> float:
+    """The least scatter that transmission error, as a sine of the angle, leaves without a step."""
+    phase = 2 * np.pi * data.position / np.ptp(data.position)
+    waves = ((np.sin(n * phase), np.cos(n * phase)) for n in PERIODS)
+    return min(fit(data, rotary, *loads, *wave, counted=counted).scatter for wave in waves)
 
 
 def _jumps(place: Array, wound: Array) -> bool:
