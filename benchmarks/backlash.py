@@ -21,7 +21,7 @@ import gear_population
 from gear_rig import observe_arm
 
 SECONDS, COUNT = 120, 2 * np.pi / 2**14
-JOINTS, SEEDS = 300, (200, 201, 202)
+JOINTS, SEEDS = 300, (300, 301, 302)
 CONFIG = parse_config(
     {"robot": "arm", "urdf": str(mujoco_arm.URDF), "joints": dict.fromkeys(mujoco_arm.JOINTS)}
 )

@@ -32,6 +32,7 @@ ENCODERS = {
 }
 DRAWN = drawn(60, seed=7)
 WAVY = [drawn(300, seed=101)[i] for i in (132, 195)]  # Gears of 10:1 and 7:1, with no backlash.
+SOFT = [drawn(300, seed=202)[i] for i in (48, 212)]  # Likewise none, but much wind-up.
 LEANING = drawn(300, seed=102)[148]  # A load that the model lacks holds it on one flank.
 
 
@@ -97,13 +98,13 @@ def test_none_is_invented_when_the_output_encoder(runs, spoil, motion, modelled)
     assert absent(read(runs, MOTIONS[motion], 0, {"output_position": spoil}, modelled=modelled))
 
 
-def test_a_ripple_is_no_step_and_a_gear_on_one_flank_is_not_called_tight():
-    gears = [*WAVY, LEANING]
-    *wavy, leaning = (
+def test_joints_that_look_loose_or_tight_and_are_not_stay_unknown():
+    gears = [*WAVY, *SOFT, LEANING]
+    answers = [
         observe(gear, run).backlash(0) for gear, run in zip(gears, simulate(gears, 31), strict=True)
-    )
-    assert all("transmission error" in answer.reason for answer in wavy)
-    assert isinstance(leaning, Unknown)
+    ]
+    assert all(isinstance(answer, Unknown) for answer in answers)
+    assert all("transmission error" in answer.reason for answer in answers[: len(WAVY)])
 
 
 def test_without_torque_or_a_model_the_reason_says_so(runs):

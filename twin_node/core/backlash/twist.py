@@ -20,8 +20,9 @@ from twin_node.core.backlash.regression import MOST_TWIST, TICK, Fit, fit, scale
 CLEAR = 4.0
 """Times by which an effect must exceed its own uncertainty, or the scatter, to count as seen."""
 
-SIGNIFICANT = 3.0
-"""Standard deviations under which a step is not backlash."""
+SIGNIFICANT = 5.0
+"""Standard errors under which a step is not backlash. Three are too few for a test that is tried
+every ten seconds, and of which one pass stands for a week."""
 
 STEEP = 3.0
 """Times the wind-up from which a step is no soft zone of the spring, whatever lies between the
