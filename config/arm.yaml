@@ -8,7 +8,7 @@ joints:
   shoulder_joint: &large
     gear_ratio: 101           # Motor turns per joint turn.
     torque_per_effort: 10.7   # This driver sends amperes; 1 when it sends Nm.
-    max_backlash: 0.002       # rad of backlash at which the gear's life is over.
+    max_backlash: 0.002       # rad of backlash at which the gear's life is over. Needs an output encoder.
     ratings:                  # From the gear's and the motor's data sheets, at the joint.
       continuous_torque: 110
       peak_torque: 330
