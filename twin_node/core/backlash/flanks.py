@@ -80,7 +80,7 @@ def pushed(data: Twists, flank: Array) -> bool:
 
 def contrast(place: Array) -> float:
     """Times by which samples lie denser on the flanks, which are at ±1, than between them."""
-    between = max(np.count_nonzero(abs(place) < MIDDLE), 1) / MIDDLE
+    between = max(int(np.count_nonzero(abs(place) < MIDDLE)), 1) / MIDDLE
     beside = np.sum((abs(place) > BESIDE[0]) & (abs(place) < BESIDE[1])) / np.ptp(BESIDE)
     return float(beside / between)
 
