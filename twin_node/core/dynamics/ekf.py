@@ -12,10 +12,10 @@ from msgspec import structs
 from scipy.linalg.lapack import dtrtri
 
 from twin_node.common.signals import Array, Indices, Mask, zeroed
-from twin_node.core.dynamics.baseline import CORRELATION, Baseline, operation, warming
+from twin_node.core.dynamics.baseline import CORRELATION, Baseline, operation
 from twin_node.core.dynamics.bins import BIN, Bins
 from twin_node.core.dynamics.constraints import within_bounds
-from twin_node.core.dynamics.hall import HALL_TIME, OWN_HEAT_SD, Hall, hall_sd
+from twin_node.core.dynamics.hall import HALL_TIME, OWN_HEAT_SD, OWN_WARMING_SD, Hall, hall_sd
 from twin_node.core.dynamics.innovation import (
     FRICTION_STEP,
     SIGNIFICANT,
@@ -175,14 +175,14 @@ class Ekf:
         elapsed = np.inf if self._time is None else abs(bins.t[-1] - self._time)
         if COOLING_TIME < elapsed < np.inf and not self._cooled:
             self._allow_for_a_warm_start()
-        self._advance(elapsed, seconds, self._explore(bins, seconds), sample.hall_known)
+        doing = operation(bins, self.baseline.temperature, self.baseline.observed)
+        doing = replace(doing, new=sample.new)
+        self._advance(elapsed, seconds, zeroed(doing.warming[-1]), sample.hall_known)
         self._time = float(bins.t[-1])
         # In motion that is new to it, a learned load must get its chance wherever friction does.
         unsure = not self.links and sample.new[used].all()
         if unsure and PAUSE < elapsed < np.inf:
             self._covariance += self._load_step()
-        doing = operation(bins, self.baseline.temperature, self.baseline.observed)
-        doing = replace(doing, new=sample.new)
         if sample.hall:
             self._take_hall(sample.hall.at(float(bins.t[-1]), sample.hall_known))
         load = regressor @ self.inertial
@@ -347,15 +347,15 @@ class Ekf:
     def _first_covariance(self) -> Array:
         covariance = np.pad(self.baseline.covariance, (self._payload.stop, 0))
         passing = self._slots[DAMPING:].ravel()
-        covariance[np.ix_(passing, passing)] = self._passing_covariance(hall_known=False)
+        covariance[np.ix_(passing, passing)] = self._passing_covariance(0.0, hall_known=False)
         return covariance
 
-    def _passing_covariance(self, hall_known: bool) -> Array:
+    def _passing_covariance(self, warmer: Array | float, hall_known: bool) -> Array:
         """What damping, temperature bias and misfit are known to, without data."""
         baseline, count = self.baseline, len(self.baseline.known)
         parts = CARRIED_PARTS * baseline.load / baseline.friction * (not self._body.links)
-        sd = np.repeat([DAMPING_SD, OWN_HEAT_SD, 0.0], count)
-        covariance = np.diag(np.append(sd, np.hypot(MISFIT_SD, parts)) ** 2)
+        heat, misfit = np.hypot(OWN_HEAT_SD, OWN_WARMING_SD * warmer), np.hypot(MISFIT_SD, parts)
+        covariance = np.diag(np.ravel(np.broadcast_arrays(DAMPING_SD, heat, 0.0, misfit)) ** 2)
         covariance[2 * count : -count, 2 * count : -count] = hall_sd(hall_known) ** 2
         return covariance
 
@@ -371,25 +371,22 @@ class Ekf:
         sd[self._payload], sd[self._slots[SHIFT]] = payload * self.payload_sd, shift
         return sd**2
 
-    def _explore(self, bins: Bins, seconds: Array) -> bool:
+    def _explore(self, warmer: Array, seconds: Array) -> bool:
         """Whether some joint is at a temperature that is new to it, which then becomes less so."""
-        then = self.baseline.temperature, self.baseline.observed
-        warmer = warming(bins.temperature[-1], bins.observed[-1], *then)
-        beyond = zeroed(
-            [np.minimum(warmer - self.explored[0], 0), np.maximum(warmer - self.explored[1], 0)]
-        )
+        colder, hotter = warmer - self.explored
+        beyond = np.array([np.minimum(colder, 0), np.maximum(hotter, 0)])
         self.explored = self.explored + beyond * seconds / EXPLORING_TIME
         return bool((abs(beyond) > WARMING_UP)[:, self.baseline.known].any())
 
-    def _advance(self, elapsed: float, sliding: Array, exploring: bool, hall_known: bool) -> None:
+    def _advance(self, elapsed: float, sliding: Array, warmer: Array, hall_known: bool) -> None:
         """Shift and payload wander freely; the passing states revert to zero (Gauss-Markov)."""
-        passing = self._slots[DAMPING:].ravel()
+        passing, exploring = self._slots[DAMPING:].ravel(), self._explore(warmer, sliding)
         times = np.repeat([DAMPING_TIME, HALL_TIME, HALL_TIME, MISFIT_TIME], len(sliding))
         kept = np.exp(-elapsed / times)
         self._mean[passing] *= kept
         self._covariance[passing] *= kept[:, None]
         self._covariance[:, passing] *= kept
-        fresh = (1 - np.outer(kept, kept)) * self._passing_covariance(hall_known)
+        fresh = (1 - np.outer(kept, kept)) * self._passing_covariance(warmer, hall_known)
         self._covariance[np.ix_(passing, passing)] += fresh
         if elapsed > PAUSE:
             variances, self.settled = self._jump(SHIFT_AFTER_PAUSE), 0 * sliding

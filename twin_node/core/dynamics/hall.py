@@ -10,8 +10,8 @@ from dataclasses import dataclass
 HALL_SD, MEASURED_HALL_SD = 7.0, 2.5
 """K by which the observer is off in all joints alike, without a thermometer and with one."""
 
-OWN_HEAT_SD = 1.5
-"""And in one joint alone, once its answer to warming has been learned."""
+OWN_HEAT_SD, OWN_WARMING_SD = 0.7, 0.15
+"""And in one joint alone: in K at the baseline's temperature, and as a share of its warming."""
 
 HALL_TIME = 7200.0
 """Seconds for which these errors last."""

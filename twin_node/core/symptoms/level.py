@@ -16,7 +16,7 @@ from twin_node.common.signals import Array, Mask, zeroed
 from twin_node.core.dynamics.baseline import CORRELATION
 from twin_node.core.dynamics.bins import BIN
 from twin_node.core.dynamics.ekf import PAUSE
-from twin_node.core.dynamics.hall import OWN_HEAT_SD, hall_sd
+from twin_node.core.dynamics.hall import hall_sd
 from twin_node.state.schema import LevelState
 
 PRIOR = np.array([0.1, 0.02, 0.1, 0.3])
@@ -34,8 +34,8 @@ MEMORY = 60.0
 RUN_TO_RUN = 0.02
 """By which a healthy level differs between runs."""
 
-FEWEST_PEERS = 3
-"""Joints, for their median to be the hall's doing."""
+FEWEST_PEERS, APART = 3, 1.8
+"""Joints, for their median to be the hall's doing; and K by which one's warming differs."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Level:
         if known.sum() < FEWEST_PEERS:
             return level, sd
         common = np.nanmedian(level)
-        apart = np.sqrt(own + (OWN_HEAT_SD * per_kelvin) ** 2 + (common / 3) ** 2)
+        apart = np.sqrt(own + (APART * per_kelvin) ** 2 + (common / 3) ** 2)
         clearer = abs(common) < 2 * np.median(sd[known])
         return (level - common, apart) if clearer else (level, sd)
 

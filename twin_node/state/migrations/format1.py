@@ -145,7 +145,7 @@ def _ekf(old: _Old, baseline: _Old, none: Any) -> _Old:
         name: np.vstack([baseline[name], none + empty])[rows]
         for name, empty in (("own", 0.0), ("low", -1.0), ("high", 1.0))
     }
-    sd = np.r_[np.zeros(19), 1.5, 0.0, 0.03]
+    sd = np.r_[np.zeros(19), 0.7, 0.0, 0.03]
     baseline |= by_row | {
         "covariance": widened(baseline["covariance"], 0 * sd),
         "carried_sd": none,
