@@ -72,8 +72,7 @@ class EkfState(Stored):
     explored: Array
     settled: Array
     steps: Array
-    moved: Array
-    moving: float
+    novel: float
     cooled: bool
 
 

@@ -11,7 +11,7 @@ from twin_node.common.signals import Array, Mask, zeroed
 from twin_node.core.dynamics.bins import BIN, Bins
 from twin_node.core.dynamics.carry import shift_now
 from twin_node.core.dynamics.collector import BaselineCollector
-from twin_node.core.dynamics.cycles import CycleMemory, Visit
+from twin_node.core.dynamics.cycles import OF_MODEL, CycleMemory, Visit
 from twin_node.core.dynamics.edits import Edit, body_of, scales_of
 from twin_node.core.dynamics.ekf import Ekf, Sample
 from twin_node.core.dynamics.hall import MEASURED_HALL_SD, Hall
@@ -33,6 +33,9 @@ SETTLED = 45.0
 
 MISFIT_TIME = 10.0
 """Seconds of motion over which the doubt that was remembered with them is averaged."""
+
+LOAD_FRICTION = 0.05
+"""Of a learned load's change: the friction that may come with it, unknown to the baseline."""
 
 STEP = 10
 """Bins that the filter takes at a time."""
@@ -149,15 +152,19 @@ class ChainEstimator:
         changed = replace(bins, torque=bins.torque - zeroed(recalled))
         sample = replace(sample, bins=changed, new=np.isnan(recalled))
         learned = ekf.learn(sample, regressor)
-        residual = zeroed(recalled) + out.fill(columns, ekf, sample, regressor)
+        relearned = ekf.relearned(regressor)
+        moved = zeroed(relearned - visit.recall("load")[:, columns])
+        residual = zeroed(recalled) + out.fill(columns, ekf, sample, regressor, moved)
         if learned:
             self.self_test.update(ekf, sample)
             then = visit.recall("misfit_sd")[:, columns]
             then = np.where(np.isnan(then), abs(ekf.parameters.misfit) / 2, then)
+            then = np.hypot(then, LOAD_FRICTION * relearned / ekf.baseline.friction)
             pull = BIN / MISFIT_TIME * (used * (then - self.misfit_sd)).sum(axis=0)
             self.misfit_sd = self.misfit_sd + pull
-            healthy = used & (ekf.settled >= SETTLED) & (not ekf.moved.any())
+            healthy = used & (ekf.settled >= SETTLED)
             out.worth_keeping[:, columns] = np.where(healthy, residual, np.nan)
+            out.relearned[:, columns] = np.where(healthy, relearned, np.nan)
             out.misfit_sd[:, columns] = ekf.misfit_sd()
         return learned
 
@@ -190,10 +197,10 @@ class ChainEstimator:
     def _remember(self, inputs: Bins, residual: Array) -> None:
         """What the baseline missed of its own motion."""
         joints = np.isfinite(residual).any(axis=0)
-        self._memory.forget(self._widened(joints), "residual", "misfit_sd")
+        self._memory.forget(self._widened(joints), *OF_MODEL)
         values = np.full(inputs.torque.shape, np.nan)
         values[:, self._own] = residual
-        self._memory.keep_baseline(inputs, residual=values, misfit_sd=0 * values)
+        self._memory.keep_baseline(inputs, residual=values, misfit_sd=0 * values, load=0 * values)
 
     def _samples(self, inputs: Bins, used: Mask) -> Sequence[Sample]:
         """The end of the baseline's motion, as the filter would have been given it."""

@@ -16,8 +16,11 @@ from twin_node.core.dynamics.bins import Bins
 from twin_node.model.robot import Joint, RobotDescription
 from twin_node.state.schema import CycleState
 
-Channel = Literal["residual", "misfit_sd", "effort", "effort_backwards", "following_error"]
+Channel = Literal["residual", "misfit_sd", "load", "effort", "effort_backwards", "following_error"]
 """What is kept of each joint at each place. Each is written once, by the part that reads it."""
+
+OF_MODEL: tuple[Channel, ...] = "residual", "misfit_sd", "load"
+"""Those that hold for one model only."""
 
 NEAR = 3.5
 """Times a joint's rest speed, in seconds: 0.07 rad. Poses within this, as an RMS, are one."""

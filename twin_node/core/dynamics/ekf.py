@@ -63,9 +63,11 @@ CARRIED_PARTS = 0.04
 PAYLOAD_DRIFT = 0.0005
 """Per √s of motion, as a share of an unknown payload: hoses fill, cables shift."""
 
-LOAD_SCALE, LOAD_STEP, LOAD_STEP_TIME = 0.3, 0.05, 300.0
-"""How far a payload moves a learned load: as a whole, and each term, as a share of its prior. And
-the seconds that it takes to learn that."""
+LOAD_SCALE, LOAD_STEP = 0.3, 0.05
+"""How far a payload moves a learned load: as a whole, and each term, as a share of its prior."""
+
+NEW_PROGRAM = 4.0
+"""Seconds on end of motion that has not been met before, which make one."""
 
 PAUSE = 30.0
 """Seconds without learning after which anything may have been done to the robot."""
@@ -117,8 +119,7 @@ class Ekf:
         self.explored: Array = np.zeros((2, joints))  # The least and the most warming, in K.
         self.settled: Array = np.zeros(joints)  # Seconds learned from since anything jumped.
         self._steps: Array = np.zeros(joints)  # In friction, of late.
-        self.moved: Array = np.zeros(len(baseline.inertial))  # π's change since `expect_load`.
-        self._moving = 0.0  # Seconds for which that may go on.
+        self._novel = 0.0  # Seconds on end of motion that has not been met before.
         self._cooled = False  # Since the baseline.
         self._time: float | None = None
 
@@ -163,6 +164,11 @@ class Ekf:
         rows = self._body.regressor(inputs.position, inputs.velocity, inputs.acceleration)
         return zeroed(rows)
 
+    def relearned(self, regressor: Array) -> Array:
+        """The torque by which a learned load has moved since the baseline; zero with a URDF."""
+        offset = self.parameters.offset - self.baseline.parameters.offset
+        return (regressor @ (self.inertial - self.baseline.inertial) + offset) * (not self.links)
+
     def residual(self, bins: Bins, load: Array) -> Array:
         """The torque that the joints' present condition does not explain."""
         doing = operation(bins, self.baseline.temperature, self.baseline.observed)
@@ -179,10 +185,8 @@ class Ekf:
         doing = replace(doing, new=sample.new)
         self._advance(elapsed, seconds, zeroed(doing.warming[-1]), sample.hall_known)
         self._time = float(bins.t[-1])
-        # In motion that is new to it, a learned load must get its chance wherever friction does.
-        unsure = not self.links and sample.new[used].all()
-        if unsure and PAUSE < elapsed < np.inf:
-            self._covariance += self._load_step()
+        if not self.links and self._awaits_program(sample, paused=elapsed > PAUSE):
+            return True
         if sample.hall:
             self._take_hall(sample.hall.at(float(bins.t[-1]), sample.hall_known))
         load = regressor @ self.inertial
@@ -204,7 +208,7 @@ class Ekf:
                 return False
             stepped = (test.friction > SIGNIFICANT / 2) & (not clearly_payload)
             covariance = covariance + np.diag(self._jump(FRICTION_STEP * stepped))
-            if unsure:
+            if self._novel >= NEW_PROGRAM:
                 covariance += self._load_step()
             self.settled, self._steps = self.settled * ~stepped, self._steps + stepped
             pulls = self._slots[PULL, self._steps > STEPS]
@@ -230,9 +234,6 @@ class Ekf:
         )
         self.settled = np.where(jumped, 0.0, self.settled) + seconds
         self._steps = self._steps * np.exp(-seconds / STEPS_TIME)
-        if self._moving > 0:
-            self.moved = self.moved + change[self._inertial]
-            self._moving -= float(seconds.max())
         return True
 
     def overnight(self) -> "Ekf":
@@ -262,11 +263,7 @@ class Ekf:
     def expect_load(self) -> None:
         """Let a learned load change at once, as with another tool."""
         self._covariance += self._load_step()
-        self.doubt, self._moving = 0.0, LOAD_STEP_TIME
-
-    def accept_load(self) -> None:
-        """Take that change for a payload's, once it has been learned."""
-        self.moved = self.moved * (self._moving > 0)
+        self.doubt, self.settled = 0.0, 0 * self.settled
 
     def expect_links(self, change: Array) -> None:
         """Let π move by `change`, or not: a URDF may gain a gripper long after the robot did."""
@@ -286,8 +283,7 @@ class Ekf:
             explored=self.explored,
             settled=self.settled,
             steps=self._steps,
-            moved=self.moved,
-            moving=self._moving,
+            novel=self._novel,
             cooled=self._cooled,
         )
 
@@ -300,9 +296,8 @@ class Ekf:
             state.mean[kept],
             state.covariance[kept, kept],
         )
-        ekf._noise, ekf.doubt = state.noise, state.doubt
-        ekf.explored, ekf.settled = state.explored, state.settled
-        ekf._steps, ekf.moved, ekf._moving = state.steps, state.moved, state.moving
+        ekf._noise, ekf.doubt, ekf._novel = state.noise, state.doubt, state.novel
+        ekf.explored, ekf.settled, ekf._steps = state.explored, state.settled, state.steps
         ekf._time, ekf._cooled = state.time if same_tools else None, state.cooled
         return ekf
 
@@ -330,6 +325,15 @@ class Ekf:
         self._covariance[slots] = self._covariance[:, slots] = 0
         self._covariance[slots, slots] = prior.sd[BY_HEAT][:, joints].ravel() ** 2
         self.explored = self.explored * ~joints
+
+    def _awaits_program(self, sample: Sample, paused: bool) -> bool:
+        """A learned load may be far off in a new program, and must get its chance before friction
+        does. So after a pause nothing is learned until it is clear whether the program is new."""
+        before = self._novel * (not paused)
+        self._novel = (before + BIN * sample.used.sum()) * sample.new[sample.used].all()
+        if before < NEW_PROGRAM <= self._novel:
+            self._covariance += self._load_step()
+        return bool(0 < self._novel < NEW_PROGRAM and not self.settled.any())
 
     def _load_step(self) -> Array:
         """The covariance of a learned load's change with the payload: mostly, it is scaled."""

@@ -11,7 +11,7 @@ from twin_node.common.signals import Array, Estimate, Mask, Motion, Unknown, zer
 from twin_node.core.dynamics.baseline import warming
 from twin_node.core.dynamics.bins import Binner, Bins
 from twin_node.core.dynamics.chain import USES, ChainEstimator
-from twin_node.core.dynamics.cycles import Visit, memories_of
+from twin_node.core.dynamics.cycles import OF_MODEL, Visit, memories_of
 from twin_node.core.dynamics.edits import edit_of, scales_of
 from twin_node.core.dynamics.ekf import DEBOUNCE_TIME
 from twin_node.core.dynamics.fit import Fit
@@ -117,11 +117,10 @@ class Estimator:
         self._refit()
         return evidence
 
-    def accept_load(self, j: int) -> None:
-        """Take this joint's learned load as it now is for healthy."""
-        for each in self.chains:
-            if each.ekf and each.chain.columns == [j]:
-                each.ekf.accept_load()
+    def accept_payload(self) -> None:
+        """Take the learned loads, once they have settled, for healthy."""
+        for memory in self.memories:
+            memory.forget(np.ones(len(memory.columns), bool), "load")
 
     def laws(self) -> tuple[Friction, Friction]:
         """Friction now at today's temperature, and as it was at baseline."""
@@ -240,8 +239,8 @@ class Estimator:
             self.uses[:, columns] *= each.known | each.gathering | ~carried
         self._outdated = [chain for chain in unused if chain.ekf]
         self._refit()
-        for memory in self.memories:  # These were what another model missed.
-            memory.forget(~self.fit.known[memory.columns], "residual", "misfit_sd")
+        for memory in self.memories:
+            memory.forget(~self.fit.known[memory.columns], *OF_MODEL)
 
     def _learn(self, bins: Bins) -> Evidence:
         self.polarity.update(bins)
@@ -258,6 +257,7 @@ class Estimator:
         healthy = np.where(self.suspect, np.nan, out.worth_keeping)
         visit.keep("misfit_sd", out.misfit_sd + 0 * healthy)
         visit.keep("residual", healthy)
+        visit.keep("load", out.relearned)
         self._allow_for_payload()
         return Evidence(bins, visit, out)
 
@@ -268,9 +268,6 @@ class Estimator:
             doubts = sorted(each.doubt for each in filters)
             if len(doubts) > 1 and doubts[-1] >= DEBOUNCE_TIME and doubts[-2] >= DEBOUNCE_TIME / 2:
                 for each in filters:
-                    each.expect_load()
-            for each in filters:
-                if each.doubt >= DEBOUNCE_TIME and each.moved.any():
                     each.expect_load()
 
     def _carried(self) -> dict[int, CarriedState]:

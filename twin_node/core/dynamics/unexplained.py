@@ -25,21 +25,23 @@ class Unexplained:
     torque: Array
     sd: Array  # Of the errors in it that come back on every pass, on a healthy joint.
     load: Array  # The rigid body's torque.
-    moved: Array  # A learned load's recent change, until that is known to be a payload's.
+    moved: Array  # A learned load's change since an earlier pass.
     worth_keeping: Array  # The whole residual, where the filter is sure of the joint's condition.
     misfit_sd: Array  # Of the friction shift, were that kept.
+    relearned: Array  # A learned load's change since the baseline, where that is worth keeping.
 
     @classmethod
     def empty(cls, shape: tuple[int, ...]) -> "Unexplained":
-        return cls(*np.full((6, *shape), np.nan))
+        return cls(*np.full((7, *shape), np.nan))
 
-    def fill(self, columns: list[int], ekf: Ekf, sample: Sample, regressor: Array) -> Array:
+    def fill(
+        self, columns: list[int], ekf: Ekf, sample: Sample, regressor: Array, moved: Array
+    ) -> Array:
         """An outside force that the filter allows for is counted in. Returns the whole residual."""
         load = regressor @ ekf.inertial
         force = outside_force(ekf.parameters, zeroed(sample.bins.position))
         residual = ekf.residual(sample.bins, load) + force
         unmet = UNMET * ekf.baseline.noise if ekf.links else np.inf
-        moved = regressor @ ekf.moved
         sd = GAIN_DRIFT * abs(load) + PAYLOAD_ERROR * abs(regressor @ ekf.carried + moved)
         sd = np.hypot(sd, np.where(sample.new, unmet, 0.0))
         told = sample.used & np.isfinite(sd)

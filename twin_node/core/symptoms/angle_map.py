@@ -58,6 +58,9 @@ class AngleMap:
                 cell[:] = mean + gain * step, variance, usual_sd, count, position, t, moved
         return left
 
+    def accept_payload(self) -> None:
+        self.cells[_MOVED] = 0
+
     def symptoms(self, friction: float) -> dict[str, Symptom]:
         """None until some stretch has been passed often enough in both directions."""
         cells, limit = self.cells, LIMIT * friction
@@ -67,7 +70,7 @@ class AngleMap:
         sd = np.sqrt(cells[_VARIANCE] / PASSES + cells[_SD] ** 2).max(axis=0)
         force, resisting = (forth + back) / 2, (forth - back) / 2
         smooth = _running_median(force)
-        ripple = force - smooth
+        ripple, pull = force - smooth, _running_median(force + cells[_MOVED].mean(axis=0))
         # Where only one direction resists, that is half force and no tight spot.
         tight = resisting - max(np.nanmedian(resisting), 0) - abs(ripple)
         around = _running_median(np.where(both, sd, np.nan))
@@ -79,7 +82,7 @@ class AngleMap:
         return {
             "tight_spot": worst(tight, sd),
             "joint_ripple": worst(abs(ripple) - abs(resisting), sd),
-            "outside_force": worst(abs(smooth + cells[_MOVED].mean(axis=0)), around),
+            "outside_force": worst(abs(pull), around),
         }
 
 

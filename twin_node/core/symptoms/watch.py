@@ -139,8 +139,10 @@ class SymptomWatch:
         on, off = (value >= limit) & (value >= SURE * sd), value < HYSTERESIS * limit
         force = list(KINDS).index("outside_force")
         payload = self._is_payload(j)
-        if payload or not value[force] >= HYSTERESIS * limit[force]:
-            self._estimator.accept_load(j)
+        if payload and on[force]:
+            self._estimator.accept_payload()
+            for each in self._maps:
+                each.accept_payload()
         on[force], off[force] = on[force] and not payload, off[force] or payload
         self._raised[j].update(on, off, seconds)
         self._estimator.suspect[j] = bool(self._raised[j].set.any() or on.any())

@@ -161,8 +161,7 @@ def _ekf(old: _Old, baseline: _Old, none: Any) -> _Old:
         "explored": np.array([none, none]),
         "settled": none,
         "steps": none,
-        "moved": 0 * baseline["inertial"],
-        "moving": 0.0,
+        "novel": 0.0,
         "cooled": True,
     }
 
