@@ -12,8 +12,8 @@ from twin_node.common.signals import Array
 from twin_node.core.dynamics.baseline import Baseline, operation
 from twin_node.core.dynamics.bins import Bins
 from twin_node.core.dynamics.edits import Scales, scale_ratio
-from twin_node.core.dynamics.ekf import SHIFT_AFTER_PAUSE
 from twin_node.core.dynamics.joint_model import Parameters, friction
+from twin_node.core.dynamics.process import SHIFT_AFTER_PAUSE
 from twin_node.state.schema import CarriedState
 
 TRANSFER = 0.025

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twin_node.common.signals import Array
+from twin_node.common.signals import Array, Mask
 
 FRICTION_STEP = 0.3
 """The size of a sudden change in friction, as after a regreasing or a crash."""
@@ -30,6 +30,15 @@ class InnovationTest:
     @property
     def strongest_friction(self) -> float:
         return max(float(self.friction.max()), self.all_friction)
+
+    @property
+    def clearly_payload(self) -> bool:
+        return self.payload > self.strongest_friction + SIGNIFICANT
+
+    @property
+    def stepped(self) -> Mask:
+        """The joints whose friction may be the cause."""
+        return (self.friction > SIGNIFICANT / 2) & (not self.clearly_payload)
 
 
 def innovation_test(

@@ -71,8 +71,8 @@ KINDS = {
     "outside_force": Kind(
         "load",
         "Something outside the gear pulls on it by up to {torque}, whichever way it turns, most "
-        "near {position}. Check its cables, hoses and balancer. If they or the tool were changed on "
-        "purpose, make a new baseline.",
+        "near {position}. Check its cables, hoses and balancer. If they or the tool were changed "
+        "on purpose, make a new baseline.",
     ),
 }
 

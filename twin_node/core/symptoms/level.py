@@ -15,8 +15,8 @@ import numpy as np
 from twin_node.common.signals import Array, Mask, zeroed
 from twin_node.core.dynamics.baseline import CORRELATION
 from twin_node.core.dynamics.bins import BIN
-from twin_node.core.dynamics.ekf import PAUSE
 from twin_node.core.dynamics.hall import hall_sd
+from twin_node.core.dynamics.process import PAUSE
 from twin_node.state.schema import LevelState
 
 PRIOR = np.array([0.1, 0.02, 0.1, 0.3])
