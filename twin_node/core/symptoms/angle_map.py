@@ -73,7 +73,8 @@ class AngleMap:
         ripple, pull = force - smooth, _running_median(force + cells[_MOVED].mean(axis=0))
         # Where only one direction resists, that is half force and no tight spot.
         tight = resisting - max(np.nanmedian(resisting), 0) - abs(ripple)
-        around = _running_median(np.where(both, sd, np.nan))
+        # A ripple leaks into a median over so few cells, most at the ends of the travel.
+        around = _running_median(np.hypot(sd, ripple / 2))
 
         def worst(values: Array, sd: Array) -> Symptom:
             i = int(np.nanargmax(values - 2 * sd))
