@@ -103,6 +103,7 @@ class Finding:
     message: str  # What was seen, and what to do.
     joint: str | None = None
     sensor: str | None = None
+    fading: bool = False  # It is under its limit again, so an alert keeps what it said before.
 
 
 @dataclass(frozen=True)

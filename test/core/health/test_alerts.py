@@ -1,5 +1,6 @@
 """Alerts persist, clear with hysteresis, never repeat, and cover more than wear."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -23,6 +24,16 @@ def test_wear_that_comes_back_reopens_its_alert_until_it_is_serviced():
     book.reset(Reset(np.array([True]), "regrease", 31 * DAY))
     book.update([WORN], 40 * DAY)
     assert [alert.cleared for alert in book.alerts] == [31 * DAY, None]
+
+
+def test_a_cleared_alert_says_what_was_wrong_and_not_how_it_ended(commissioned):
+    twin = feed(commissioned.twin(), work(5, 40, shift=[0, 0.4, 0], celsius=30, rate=25))
+    (raised,) = twin.condition().alerts
+    feed(twin, work(6, 240, celsius=30, rate=25))
+    (cleared,) = twin.condition().alerts
+    assert cleared.cleared is not None
+    assert cleared.id == raised.id
+    assert int(re.match(r"Friction is (-?\d+)%", cleared.message)[1]) >= 15
 
 
 def test_an_alert_remembers_when_it_first_became_critical():

@@ -83,9 +83,7 @@ class AlertBook:
             else:
                 self._count += 1
                 self._latest[key] = self._count
-                critical = now if finding.level == "critical" else None
-                alert = Alert(self._count, raised=now, cleared=None, **vars(finding))
-                self._put(replace(alert, critical=critical))
+                self._put(_opened(self._count, finding, now))
                 self._prune()
 
     def acknowledge(self, number: int, now: float) -> None:
@@ -124,6 +122,12 @@ class AlertBook:
                 del self._latest[_key(alert)]
 
 
+def _opened(number: int, finding: Finding, now: float) -> Alert:
+    what = finding.category, finding.kind, finding.level, finding.joint, finding.sensor
+    critical = now if finding.level == "critical" else None
+    return Alert(number, *what, now, None, finding.message, critical=critical)
+
+
 def _continues(alert: Alert, now: float) -> bool:
     if alert.cleared is None:
         return True
@@ -135,9 +139,8 @@ def _continues(alert: Alert, now: float) -> bool:
 def _refreshed(alert: Alert, finding: Finding, now: float) -> Alert:
     """An alert keeps its worst level. One that returns or gets worse needs acknowledging again."""
     seen = alert.acknowledged if alert.cleared is None else None
-    alert = replace(
-        alert, kind=finding.kind, message=finding.message, cleared=None, acknowledged=seen
-    )
+    message = alert.message.partition(_UNSEEN)[0] if finding.fading else finding.message
+    alert = replace(alert, kind=finding.kind, message=message, cleared=None, acknowledged=seen)
     if _RANK[finding.level] <= _RANK[alert.level]:
         return alert
     raised = now if alert.level == "info" else alert.raised

@@ -112,17 +112,15 @@ class Health:
         for j in map(int, np.flatnonzero(self._friction.warning.set)):
             if isinstance(shift := conditions[j].friction, Estimate):
                 spent = bool(self._friction.spent.set[j])
-                found.append(
-                    wording.friction_finding(self._names[j], shift, spent, self._advice(j))
-                )
+                finding = wording.friction_finding(self._names[j], shift, spent, self._advice(j))
+                passed = self.limits.friction_end_of_life if spent else self.limits.friction_warning
+                found.append(replace(finding, fading=shift.value < passed))
         for j in map(int, np.flatnonzero(self._loose.set)):
             if isinstance(backlash := conditions[j].backlash, Estimate):
                 limit, rotary = float(self._max_backlash[j]), self._estimator.joints[j].rotary
-                found.append(
-                    wording.backlash_finding(
-                        self._names[j], backlash, limit, rotary, self._advice(j)
-                    )
-                )
+                name, advice = self._names[j], self._advice(j)
+                finding = wording.backlash_finding(name, backlash, limit, rotary, advice)
+                found.append(replace(finding, fading=backlash.value < LOOSE * limit))
         for each in given:
             worn = each.category == "wear" and each.joint
             advice = self._advice(self._names.index(worn)) if worn else ""

@@ -78,7 +78,7 @@ KINDS = {
 
 
 def finding(kind: str, symptom: Symptom, joint: Joint, spent: bool) -> Finding:
-    value, sd, _, at = symptom
+    value, sd, limit, at = symptom
     message = KINDS[kind].message.format(
         value=value,
         at=at,
@@ -87,4 +87,4 @@ def finding(kind: str, symptom: Symptom, joint: Joint, spent: bool) -> Finding:
         position=f"{at:.2f} rad" if joint.rotary else f"{at:.3f} m",
     )
     level: Level = "critical" if spent and KINDS[kind].category == "wear" else "warning"
-    return Finding(KINDS[kind].category, kind, level, message, joint.name)
+    return Finding(KINDS[kind].category, kind, level, message, joint.name, fading=value < limit)
