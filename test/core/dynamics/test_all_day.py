@@ -70,6 +70,13 @@ def test_a_baseline_made_warm_does_not_make_the_next_morning_wear(tmp_path):
     assert not warnings(twin)
 
 
+def test_wear_during_the_first_warm_up_is_not_taken_for_heat(tmp_path):
+    grown = np.interp(np.arange(600 * 25) / 25, [180, 420], [0, 0.4])
+    block = shift_work(0, 600, warming=0, shift=np.outer(grown, [0, 0, 1]), rate=25)
+    twin = feed(TwinCore(Robot(tmp_path).configure().config), block)
+    assert warnings(twin) == [("friction", "bend")]
+
+
 def test_the_observer_starts_from_a_measured_hall(tmp_path):
     def winter_temperature(measured):
         def day(number, seconds, hall):

@@ -26,6 +26,7 @@ from twin_node.core.dynamics.joint_model import (
     PULL,
     SHIFT,
     Operation,
+    Parameters,
     design_matrix,
     linearise,
 )
@@ -118,8 +119,7 @@ class Ekf(Process):
         mean, covariance = self._mean + change, covariance - gain.T @ gain
         nights = self._slots[OVERNIGHT].tolist()
         jumped = [allow_for_step(mean, covariance, i, SHIFT_AFTER_PAUSE) for i in nights]
-        low, high = self.baseline.low[:SHIFT].ravel(), self.baseline.high[:SHIFT].ravel()
-        self._mean = within_bounds(mean, covariance, self._slots[:SHIFT].ravel(), low, high)
+        self._mean = self._physical(mean, covariance)
         self._covariance, self.settled = covariance, np.where(jumped, 0.0, self.settled) + seconds
         self._steps = self._steps * np.exp(-seconds / STEPS_TIME)
         return True
@@ -203,6 +203,15 @@ class Ekf(Process):
         variances[self._slots[PULL, pulled]] = self.baseline.friction[pulled] ** 2
         self._steps = self._steps * ~pulled
         return np.diag(variances) + (self._load_step() if self._novel >= NEW_PROGRAM else 0)
+
+    def _physical(self, mean: Array, covariance: Array) -> Array:
+        """Within the baseline's bounds, and with no part of the grease thickening as it warms."""
+        low = Parameters(*self.baseline.low)
+        least = -np.maximum(Parameters(*mean[self._slots]).thinning, 0)
+        bounds = low._replace(shear_thinning=least), self.baseline.high
+        return within_bounds(
+            mean, covariance, self._slots[:SHIFT].ravel(), *(np.ravel(b[:SHIFT]) for b in bounds)
+        )
 
     def _whitener(self, covariance: Array, design: Array, joint: Indices) -> tuple[Array, Array]:
         """The inverse Cholesky factor of the innovation's covariance, and H·P."""

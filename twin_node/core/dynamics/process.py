@@ -23,6 +23,7 @@ from twin_node.core.dynamics.joint_model import (
     ROTOR_INERTIA,
     SHIFT,
     Parameters,
+    friction_law,
     torque,
 )
 from twin_node.core.dynamics.priors import joint_prior
@@ -33,7 +34,8 @@ SHIFT_DRIFT = 0.0015
 
 WARMING_UP, EXPLORING_TIME = 0.1, 120.0
 """K by which a joint must be beyond the temperatures that it has spent so many seconds at. Its
-shift is then held, since the data could not part it from how friction answers to heat."""
+shift is then held, since the data could not part it from how friction answers to heat: unless
+that answer is a rise, which is likelier to be wear."""
 
 SHIFT_AFTER_PAUSE = 0.05
 """How far friction may have moved by the time that a robot starts again."""
@@ -207,6 +209,13 @@ class Process:
         self.explored = self.explored + beyond * seconds / EXPLORING_TIME
         return bool((abs(beyond) > WARMING_UP)[:, self.baseline.known].any())
 
+    def _falls_with_heat(self) -> Mask:
+        """The joints whose friction does so at their usual speed and load, as far as is known."""
+        usual, warmer = self.baseline, np.array([[0.0], [1.0]])
+        law = friction_law(self.parameters, warmer, np.zeros_like(usual.known))
+        cool, warm = law.torque(usual.speed, usual.load, np.ones_like(usual.speed))
+        return np.asarray(warm < cool)
+
     def _advance(self, elapsed: float, sliding: Array, warmer: Array, hall_known: bool) -> None:
         """Shift and payload wander freely; the passing states revert to zero (Gauss-Markov)."""
         passing, exploring = self._slots[DAMPING:].ravel(), self._explore(warmer, sliding)
@@ -224,6 +233,7 @@ class Process:
             self._covariance[shifts, nights] = self._covariance[nights, shifts] = variances[shifts]
             variances[nights] = variances[shifts]
         else:
-            drift = SHIFT_DRIFT * np.sqrt(sliding) * (not exploring)
+            held = exploring and self._falls_with_heat()
+            drift = SHIFT_DRIFT * np.sqrt(sliding) * np.logical_not(held)
             variances = self._jump(drift, PAYLOAD_DRIFT * np.sqrt(sliding.max()))
         self._covariance[np.diag_indices(len(variances))] += variances
