@@ -46,6 +46,11 @@ def test_a_warm_up_and_a_winter_morning_are_not_wear(cell):
     assert not warnings(twin)
 
 
+def test_a_winter_morning_is_stated_to_be_less_sure_than_a_mild_one(cell):
+    mild, winter = (feed(cell(), shift_work(100, 45, hall=hall)) for hall in (21, 5))
+    assert (read(winter, field="sd") > read(mild, field="sd") + 0.01).all()
+
+
 def test_a_worn_elbow_is_measured_and_named(cell):
     twin = feed(cell(), shift_work(1, 45, shift=[0, 0, 0.4]))
     assert_allclose(read(twin), [0, 0, 0.4], atol=0.07)

@@ -56,7 +56,7 @@ class ChainEstimator:
         self.collector = BaselineCollector(len(chain.inputs))
         self.ekf: Ekf | None = None
         self.self_test = SelfTest(len(joints))
-        self.misfit_sd: Array = np.zeros(len(joints))  # Of the shift, in the present program.
+        self.misfit_sd: Array = np.zeros(len(joints))  # Of the shift, in this program and cold.
         self._hall_known = False  # The ambient temperature was measured for the baseline.
         self.carried: dict[int, CarriedState] = {}  # Of the joints whose model an edit has voided.
 
@@ -160,6 +160,7 @@ class ChainEstimator:
             then = visit.recall("misfit_sd")[:, columns]
             then = np.where(np.isnan(then), abs(ekf.parameters.misfit) / 2, then)
             then = np.hypot(then, LOAD_FRICTION * relearned / ekf.baseline.friction)
+            then = np.hypot(then, ekf.cold_sd(bins))
             pull = BIN / MISFIT_TIME * (used * (then - self.misfit_sd)).sum(axis=0)
             self.misfit_sd = self.misfit_sd + pull
             healthy = used & (ekf.settled >= SETTLED)

@@ -46,6 +46,10 @@ DAMPING_SD, DAMPING_TIME = 0.06, 900.0
 MISFIT_SD, MISFIT_TIME = 0.03, 600.0
 """A real joint's friction departs from the law by this share in another program, of so many s."""
 
+COLD_SD = 0.25
+"""Of the friction that cold adds. That is extrapolated from warm-ups, in which a joint that warms
+more cannot be told from one whose grease thins more."""
+
 CARRIED_PARTS = 0.04
 """Of a learned load: what parts that are carried one way only can add to that."""
 
@@ -112,6 +116,11 @@ class Process:
         """How far the shift may be off because the law does not fit the present motion."""
         slots = self._slots[MISFIT]
         return np.asarray(np.sqrt(self._covariance[slots, slots] + (self._mean[slots] / 2) ** 2))
+
+    def cold_sd(self, bins: Bins) -> Array:
+        """How far it may be off because the joints are colder than at baseline."""
+        doing = operation(bins[-1:], self.baseline.temperature, self.baseline.observed)
+        return COLD_SD * np.maximum(self._by_heat(zeroed(doing.warming), doing.unsensed), 0)
 
     def regressor(self, inputs: Bins) -> Array:
         rows = self._body.regressor(inputs.position, inputs.velocity, inputs.acceleration)
@@ -209,12 +218,13 @@ class Process:
         self.explored = self.explored + beyond * seconds / EXPLORING_TIME
         return bool((abs(beyond) > WARMING_UP)[:, self.baseline.known].any())
 
-    def _falls_with_heat(self) -> Mask:
-        """The joints whose friction does so at their usual speed and load, as far as is known."""
-        usual, warmer = self.baseline, np.array([[0.0], [1.0]])
-        law = friction_law(self.parameters, warmer, np.zeros_like(usual.known))
-        cool, warm = law.torque(usual.speed, usual.load, np.ones_like(usual.speed))
-        return np.asarray(warm < cool)
+    def _by_heat(self, warming: Array | float, unsensed: Mask | bool = False) -> Array:
+        """The share by which that moves friction at the usual speed and load, by what is known."""
+        usual, each = self.baseline, np.ones_like(self.baseline.speed)
+        whether = np.array([[False], [True]])
+        law = friction_law(self.parameters, whether * warming, whether & unsensed)
+        then, now = law.torque(usual.speed, usual.load, each)
+        return np.asarray((now - then) / np.maximum(then, 1e-12))
 
     def _advance(self, elapsed: float, sliding: Array, warmer: Array, hall_known: bool) -> None:
         """Shift and payload wander freely; the passing states revert to zero (Gauss-Markov)."""
@@ -233,7 +243,7 @@ class Process:
             self._covariance[shifts, nights] = self._covariance[nights, shifts] = variances[shifts]
             variances[nights] = variances[shifts]
         else:
-            held = exploring and self._falls_with_heat()
+            held = exploring and self._by_heat(1.0) < 0
             drift = SHIFT_DRIFT * np.sqrt(sliding) * np.logical_not(held)
             variances = self._jump(drift, PAYLOAD_DRIFT * np.sqrt(sliding.max()))
         self._covariance[np.diag_indices(len(variances))] += variances
