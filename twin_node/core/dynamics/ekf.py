@@ -55,6 +55,9 @@ MOST_NOISE = 4.0
 NOISE_TIME = 20.0
 """Seconds of motion over which that is learned."""
 
+MOST_HOT_DRAG = 0.002
+"""1/K by which a hot flexspline may add more drag than the grease loses. More shows as a shift."""
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -205,10 +208,15 @@ class Ekf(Process):
         return np.diag(variances) + (self._load_step() if self._novel >= NEW_PROGRAM else 0)
 
     def _physical(self, mean: Array, covariance: Array) -> Array:
-        """Within the baseline's bounds, and with no part of the grease thickening as it warms."""
-        low = Parameters(*self.baseline.low)
-        least = -np.maximum(Parameters(*mean[self._slots]).thinning, 0)
-        bounds = low._replace(shear_thinning=least), self.baseline.high
+        """Within the baseline's bounds, and with a friction that hardly rises with heat."""
+        usual, p = self.baseline, Parameters(*mean[self._slots])
+        low, high = Parameters(*usual.low), Parameters(*usual.high)
+        thinned = np.maximum(-self._by_heat(p._replace(hot_drag=0 * p.hot_drag), 1.0), 0)
+        most = MOST_HOT_DRAG + thinned / np.maximum(1 - usual.lubricant_share, 1e-3)
+        bounds = (
+            low._replace(shear_thinning=-np.maximum(p.thinning, 0)),
+            high._replace(hot_drag=np.fmin(high.hot_drag, most)),
+        )
         return within_bounds(
             mean, covariance, self._slots[:SHIFT].ravel(), *(np.ravel(b[:SHIFT]) for b in bounds)
         )

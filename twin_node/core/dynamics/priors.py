@@ -39,8 +39,7 @@ def joint_prior(torque: Array, speed: Array, acceleration: Array) -> Prior:
         "offset": (0, 0.2 * torque, -any_size, any_size),
         # Greases lose 2 to 5% of their viscosity a kelvin; drag follows a root of that.
         "thinning": (0.02, 0.015, 0, 0.08),
-        # A hot flexspline drags a little. More than that is left to show as a shift.
-        "hot_drag": (0, 0.003, -0.01, 0.002),
+        "hot_drag": (0, 0.003, -0.01, 0.01),
         "torque_constant_drift": (0.5, 0.5, 0, 2),
         "shear_thinning": (0, 0.015, -0.08, 0.04),
         # A sample or two of a bus, or a driver's filter on either signal.

@@ -120,7 +120,8 @@ class Process:
     def cold_sd(self, bins: Bins) -> Array:
         """How far it may be off because the joints are colder than at baseline."""
         doing = operation(bins[-1:], self.baseline.temperature, self.baseline.observed)
-        return COLD_SD * np.maximum(self._by_heat(zeroed(doing.warming), doing.unsensed), 0)
+        added = self._by_heat(self.parameters, zeroed(doing.warming), doing.unsensed)
+        return COLD_SD * np.maximum(added, 0)
 
     def regressor(self, inputs: Bins) -> Array:
         rows = self._body.regressor(inputs.position, inputs.velocity, inputs.acceleration)
@@ -218,11 +219,13 @@ class Process:
         self.explored = self.explored + beyond * seconds / EXPLORING_TIME
         return bool((abs(beyond) > WARMING_UP)[:, self.baseline.known].any())
 
-    def _by_heat(self, warming: Array | float, unsensed: Mask | bool = False) -> Array:
-        """The share by which that moves friction at the usual speed and load, by what is known."""
+    def _by_heat(
+        self, p: Parameters, warming: Array | float, unsensed: Mask | bool = False
+    ) -> Array:
+        """The share by which so much warming moves friction, at the usual speed and load."""
         usual, each = self.baseline, np.ones_like(self.baseline.speed)
         whether = np.array([[False], [True]])
-        law = friction_law(self.parameters, whether * warming, whether & unsensed)
+        law = friction_law(p, whether * warming, whether & unsensed)
         then, now = law.torque(usual.speed, usual.load, each)
         return np.asarray((now - then) / np.maximum(then, 1e-12))
 
@@ -243,7 +246,7 @@ class Process:
             self._covariance[shifts, nights] = self._covariance[nights, shifts] = variances[shifts]
             variances[nights] = variances[shifts]
         else:
-            held = exploring and self._by_heat(1.0) < 0
+            held = exploring and self._by_heat(self.parameters, 1.0) < 0
             drift = SHIFT_DRIFT * np.sqrt(sliding) * np.logical_not(held)
             variances = self._jump(drift, PAYLOAD_DRIFT * np.sqrt(sliding.max()))
         self._covariance[np.diag_indices(len(variances))] += variances
