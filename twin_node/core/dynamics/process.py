@@ -225,7 +225,8 @@ class Process:
         """The share by which so much warming moves friction, at the usual speed and load."""
         usual, each = self.baseline, np.ones_like(self.baseline.speed)
         whether = np.array([[False], [True]])
-        law = friction_law(p, whether * warming, whether & unsensed)
+        unworn = p._replace(shift=0 * each)  # The shift cancels, except at −1, where all is zero.
+        law = friction_law(unworn, whether * warming, whether & unsensed)
         then, now = law.torque(usual.speed, usual.load, each)
         return np.asarray((now - then) / np.maximum(then, 1e-12))
 
