@@ -147,11 +147,11 @@ class ChainEstimator:
         self, ekf: Ekf, sample: Sample, regressor: Array, visit: Visit, out: Unexplained
     ) -> bool:
         """Run the filter on what has changed since the robot was last here."""
-        columns, bins, used = self.chain.columns, sample.bins, sample.used
+        columns, bins = self.chain.columns, sample.bins
         recalled = visit.recall("residual")[:, columns]
         changed = replace(bins, torque=bins.torque - zeroed(recalled))
-        sample = replace(sample, bins=changed, new=np.isnan(recalled))
-        learned = ekf.learn(sample, regressor)
+        sample = ekf.of_one_part(replace(sample, bins=changed, new=np.isnan(recalled)))
+        learned, used = ekf.learn(sample, regressor), sample.used
         relearned = ekf.relearned(regressor)
         moved = zeroed(relearned - visit.recall("load")[:, columns])
         residual = zeroed(recalled) + out.fill(columns, ekf, sample, regressor, moved)

@@ -30,6 +30,7 @@ from twin_node.core.dynamics.joint_model import (
     design_matrix,
     linearise,
 )
+from twin_node.core.dynamics.parts import moves
 from twin_node.core.dynamics.process import PAUSE, SHIFT_AFTER_PAUSE, Process
 from twin_node.model.load import LoadModel
 from twin_node.state.schema import BaselineState, EkfState
@@ -86,13 +87,18 @@ class Ekf(Process):
     def learn(self, sample: Sample, regressor: Array) -> bool:
         """Take it in, unless something unknown is acting on the robot. Says whether it did."""
         bins, used = sample.bins, sample.used
-        seconds, now = BIN * used.sum(axis=0), float(bins.t[-1])
+        seconds, now = (
+            BIN * used.sum(axis=0),
+            float(bins.t[used.any(axis=1)].max(initial=bins.t[0])),
+        )
         elapsed = np.inf if self._time is None else abs(now - self._time)
         if COOLING_TIME < elapsed < np.inf and not self._cooled:
             self._allow_for_a_warm_start()
             self._cooled = True
         doing = operation(bins, self.baseline.temperature, self.baseline.observed)
         self._advance(elapsed, seconds, zeroed(doing.warming[-1]), sample.hall_known)
+        if self._moves(sample).any():
+            self._begin_move()
         self._time, self.settled = now, self.settled * (elapsed <= PAUSE)
         if not self.links and self._awaits_program(sample, paused=elapsed > PAUSE):
             return True
@@ -126,6 +132,12 @@ class Ekf(Process):
         self._covariance, self.settled = covariance, np.where(jumped, 0.0, self.settled) + seconds
         self._steps = self._steps * np.exp(-seconds / STEPS_TIME)
         return True
+
+    def of_one_part(self, sample: Sample) -> Sample:
+        """Without its new motion before a stop, since the filter knows of one part at a time."""
+        move = self._moves(sample)[:, None]
+        earlier = sample.new & (move < move.max()) & bool(self._body.tools)
+        return replace(sample, used=sample.used & ~earlier)
 
     def overnight(self) -> "Ekf":
         """A copy that has been switched off for a long time."""
@@ -182,6 +194,13 @@ class Ekf(Process):
         ekf._time, ekf._cooled = state.time if same_tools else None, state.cooled
         return ekf
 
+    def _moves(self, sample: Sample) -> Indices:
+        """By bin: how often the robot has stopped since the last sample."""
+        moving, numbers = sample.used.any(axis=1), np.zeros(len(sample.used), int)
+        before = sample.bins.t[0] - PAUSE if self._time is None else self._time
+        numbers[moving] = moves(np.append(before, sample.bins.t[moving]), BIN)[1:]
+        return numbers
+
     def _awaits_program(self, sample: Sample, paused: bool) -> bool:
         """A learned load may be far off in a new program, and must get its chance before friction
         does. So after a pause nothing is learned until it is clear whether the program is new."""
@@ -193,10 +212,12 @@ class Ekf(Process):
 
     def _linearise(self, doing: Operation, regressor: Array, used: Mask) -> tuple[Array, Array]:
         """The predicted torque, and the slopes of its used samples in the state."""
-        load = regressor @ self.inertial
+        load = regressor @ self.inertial + self.part_load(regressor, doing.new)
         predicted, own_slopes, load_slope = linearise(self._mean[self._slots], doing, load)
         body_slopes = regressor * load_slope[..., None]
-        body_slopes = np.concatenate([body_slopes @ self._body.attachments, body_slopes], axis=-1)
+        at_tools = body_slopes @ self._body.attachments
+        of_part = at_tools * doing.new[..., None]
+        body_slopes = np.concatenate([of_part, at_tools, body_slopes], axis=-1)
         return predicted, design_matrix(own_slopes, body_slopes, used)
 
     def _surprise(self, stepped: Mask) -> Array:

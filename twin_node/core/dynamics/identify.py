@@ -22,6 +22,7 @@ from twin_node.core.dynamics.joint_model import (
     friction,
     linearise,
 )
+from twin_node.core.dynamics.parts import Parts
 from twin_node.core.dynamics.priors import joint_prior
 from twin_node.model.load import LoadModel
 
@@ -42,9 +43,10 @@ def identify(
     bins: Bins, used: Mask, body: LoadModel, regressor: Array, known_load: Array | None = None
 ) -> Baseline:
     """Fit the `used` samples. With `known_load`, fit the joints' own parameters alone."""
-    nominal, sd, links = body.nominal, body.nominal_sd, body.links
+    nominal, sd, links, tools = body.nominal, body.nominal_sd, body.links, body.attachments
     if known_load is not None:
         regressor, nominal, sd, links = regressor[..., :0], nominal[:0], sd[:0], 0
+        tools = tools[:0, :0]
     fixed_load = 0.0 if known_load is None else zeroed(known_load)
 
     temperature, observed = _mean(bins.temperature, used), _mean(bins.observed, used, 0.0)
@@ -57,11 +59,12 @@ def identify(
     widening = max(noise.max() / allowed.max(), 1.0) if links else 1.0
     mean, free = np.append(nominal, prior.mean), np.full(len(nominal), np.inf)
     low, high = np.append(-free, prior.low), np.append(free, prior.high)
+    parts = Parts(bins.t, regressor @ tools, widening * body.payload_sd[: tools.shape[1]])
 
     point, of_body, settled = mean, slice(len(nominal)), False
     for round_ in range(MOST_ROUNDS):
         own = point[of_body.stop :].reshape(COUNT, -1)
-        load = regressor @ point[of_body] + fixed_load
+        load = regressor @ point[of_body] + parts.load + fixed_load
         predicted, own_slopes, load_slope = linearise(own, doing, load)
         error = bins.torque - predicted
         if round_:
@@ -70,9 +73,10 @@ def identify(
         weight = (CORRELATION * (noise**2 + (error / OUTLIER) ** 2))[used] ** -0.5
         design = design_matrix(own_slopes, regressor * load_slope[..., None], used)
         design *= weight[:, None]
-        best, covariance = _posterior(
-            design, error[used] * weight + design @ point, mean, np.append(widening * sd, prior.sd)
-        )
+        target = error[used] * weight + design @ (point - mean)
+        scale = np.append(widening * sd, prior.sd)
+        best, covariance = parts.posterior(design * scale, target, used, load_slope[used] * weight)
+        best, covariance = mean + scale * best, covariance * np.outer(scale, scale)
         last = settled or round_ == MOST_ROUNDS - 1
         before, point = point, most_probable(best, covariance, low, high, links * last)
         if last:
@@ -84,7 +88,7 @@ def identify(
             widening = off if off > WRONG_MASSES else 1.0
 
     inertial, own = point[of_body], point[of_body.stop :].reshape(COUNT, -1)
-    load = regressor @ inertial + fixed_load
+    load = regressor @ inertial + parts.load + fixed_load
     still = replace(doing, warming=np.zeros_like(load))
     whole = friction(Parameters(*own), still, load) * doing.direction
     dry = friction(Parameters(*own)._replace(viscous=0 * speed, shear=0 * speed), still, load)
@@ -107,15 +111,6 @@ def identify(
         load=_rms(load + 0 * whole, used),
         inertial_sd=widening * sd,
     )
-
-
-def _posterior(design: Array, target: Array, mean: Array, sd: Array) -> tuple[Array, Array]:
-    """Of whitened linear least squares, under independent normal priors."""
-    scaled = design * sd
-    covariance = np.linalg.inv(scaled.T @ scaled + np.eye(len(sd)))
-    covariance = (covariance + covariance.T) / 2
-    best = mean + sd * (covariance @ (scaled.T @ (target - design @ mean)))
-    return best, covariance * np.outer(sd, sd)
 
 
 def _pinned(covariance: Array, own: Array, doing: Operation, load: Array, used: Mask) -> Array:

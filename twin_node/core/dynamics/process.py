@@ -1,6 +1,6 @@
 """The state of a chain's extended Kalman filter, and its process model: how it moves unobserved.
 
-The state is (payload, π, own parameters). The baseline's parameters are in it with the
+The state is (part, payload, π, own parameters). The baseline's parameters are in it with the
 covariance that their identification left and no process noise. So a speed, pose or temperature
 that was not seen then extends the baseline, once, and what has been seen stays as it was.
 """
@@ -71,7 +71,8 @@ class Process:
 
     def __init__(self, baseline: Baseline, body: LoadModel) -> None:
         self.baseline, self._body, self.links = baseline, body, body.links
-        self._payload = slice(len(body.payload_sd))
+        self._part = slice(len(body.payload_sd))
+        self._payload = slice(self._part.stop, 2 * self._part.stop)
         self._inertial = slice(self._payload.stop, self._payload.stop + len(baseline.inertial))
         self._own = slice(self._inertial.stop, None)
         joints = len(baseline.known)
@@ -101,8 +102,12 @@ class Process:
 
     def payload(self) -> tuple[Array, Array]:
         """Each tool's mass beyond the baseline's, and their covariance."""
-        masses = slice(0, self._payload.stop, 4)
+        masses = slice(self._payload.start, self._payload.stop, 4)
         return self._mean[masses], self._covariance[masses, masses]
+
+    def part_load(self, regressor: Array, new: Mask) -> Array:
+        """The torque of this move's part, in `new` motion. Elsewhere, an earlier pass holds it."""
+        return np.asarray(regressor @ (self._body.attachments @ self._mean[self._part]) * new)
 
     def shift(self, lubricant_share: Array) -> tuple[Array, Array]:
         """The relative change of a friction with this share of lubricant drag, and its sd."""
@@ -146,6 +151,12 @@ class Process:
         covariance[: len(change), : len(change)] += doubt
         self.baseline = replace(self.baseline, covariance=covariance)
         self._covariance[self._inertial, self._inertial] += doubt
+
+    def _begin_move(self) -> None:
+        """After a stop, the robot may hold another part."""
+        part = self._part
+        self._mean[part] = self._covariance[part] = self._covariance[:, part] = 0
+        self._covariance[part, part] = np.diag(self.payload_sd**2)
 
     def _take_hall(self, hall: Hall) -> None:
         """Keep what is known of all else given the hall, and replace what is known of that."""

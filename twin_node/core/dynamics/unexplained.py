@@ -37,16 +37,19 @@ class Unexplained:
     def fill(
         self, columns: list[int], ekf: Ekf, sample: Sample, regressor: Array, moved: Array
     ) -> Array:
-        """An outside force that the filter allows for is counted in. Returns the whole residual."""
-        load = regressor @ ekf.inertial
+        """An outside force that the filter allows for is counted in.
+
+        Returns the whole residual, with what the part adds.
+        """
+        load, part = regressor @ ekf.inertial, ekf.part_load(regressor, sample.new)
         force = outside_force(ekf.parameters, zeroed(sample.bins.position))
-        residual = ekf.residual(sample.bins, load) + force
+        whole, residual = ekf.residual(sample.bins, np.array([load, load + part])) + force
         unmet = UNMET * ekf.baseline.noise if ekf.links else np.inf
-        sd = GAIN_DRIFT * abs(load) + PAYLOAD_ERROR * abs(regressor @ ekf.carried + moved)
+        sd = GAIN_DRIFT * abs(load) + PAYLOAD_ERROR * abs(regressor @ ekf.carried + part + moved)
         sd = np.hypot(sd, np.where(sample.new, unmet, 0.0))
         told = sample.used & np.isfinite(sd)
         self.torque[:, columns] = np.where(told, residual, np.nan)
         self.moved[:, columns] = np.where(told, moved, np.nan)
         self.sd[:, columns] = np.where(told, sd, np.nan)
         self.load[:, columns] = np.where(told, load, np.nan)
-        return residual
+        return np.asarray(whole)
