@@ -59,6 +59,7 @@ class BaselineState(Stored):
     observed: Array
     carried_sd: Array
     load: Array
+    one_way: Array
     inertial_sd: Array
 
 

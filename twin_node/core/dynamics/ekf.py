@@ -136,7 +136,7 @@ class Ekf(Process):
     def of_one_part(self, sample: Sample) -> Sample:
         """Without its new motion before a stop, since the filter knows of one part at a time."""
         move = self._moves(sample)[:, None]
-        earlier = sample.new & (move < move.max()) & bool(self._body.tools)
+        earlier = sample.new & (move < move.max())
         return replace(sample, used=sample.used & ~earlier)
 
     def overnight(self) -> "Ekf":
@@ -208,6 +208,7 @@ class Ekf(Process):
         self._novel = (before + BIN * sample.used.sum()) * sample.new[sample.used].all()
         if before < NEW_PROGRAM <= self._novel:
             self._covariance += self._load_step()
+            self._allow_for_baseline_parts()
         return bool(0 < self._novel < NEW_PROGRAM and not self.settled.any())
 
     def _linearise(self, doing: Operation, regressor: Array, used: Mask) -> tuple[Array, Array]:
@@ -216,7 +217,7 @@ class Ekf(Process):
         predicted, own_slopes, load_slope = linearise(self._mean[self._slots], doing, load)
         body_slopes = regressor * load_slope[..., None]
         at_tools = body_slopes @ self._body.attachments
-        of_part = at_tools * doing.new[..., None]
+        of_part = self._part_effect(regressor) * (load_slope * doing.new)[..., None]
         body_slopes = np.concatenate([of_part, at_tools, body_slopes], axis=-1)
         return predicted, design_matrix(own_slopes, body_slopes, used)
 

@@ -109,6 +109,7 @@ def identify(
         observed=observed,
         carried_sd=np.zeros_like(speed),
         load=_rms(load + 0 * whole, used),
+        one_way=parts.one_way(bins.direction * used),
         inertial_sd=widening * sd,
     )
 

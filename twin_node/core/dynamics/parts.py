@@ -41,6 +41,12 @@ class Parts:
         """Their torque, by bin and joint."""
         return np.asarray(np.einsum("bjn,bn->bj", self._effect, self._held[self._move]))
 
+    def one_way(self, direction: Array) -> Array:
+        """By joint: 1 if it never turns back within a move, and 0 if it goes both ways alike."""
+        net = np.zeros((len(self._held), direction.shape[1]))
+        np.add.at(net, self._move, direction)
+        return np.asarray(abs(net).sum(axis=0) / np.maximum(abs(direction).sum(axis=0), 1))
+
     def posterior(
         self, design: Array, target: Array, used: Mask, load_slope: Array
     ) -> tuple[Array, Array]:

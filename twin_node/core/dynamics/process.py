@@ -53,6 +53,10 @@ more cannot be told from one whose grease thins more."""
 CARRIED_PARTS = 0.04
 """Of a learned load: what parts that are carried one way only can add to that."""
 
+PICK_AND_PLACE = 0.5
+"""Of friction: what they can add where a joint stops before it turns back. A 2.5 kg part, carried
+up and never down, adds as much on a cobot's shoulder and elbow."""
+
 PAYLOAD_DRIFT = 0.0005
 """Per √s of motion, as a share of an unknown payload: hoses fill, cables shift."""
 
@@ -71,8 +75,8 @@ class Process:
 
     def __init__(self, baseline: Baseline, body: LoadModel) -> None:
         self.baseline, self._body, self.links = baseline, body, body.links
-        self._part = slice(len(body.payload_sd))
-        self._payload = slice(self._part.stop, 2 * self._part.stop)
+        self._part = slice(len(body.payload_sd) if body.links else len(baseline.known))
+        self._payload = slice(self._part.stop, self._part.stop + len(body.payload_sd))
         self._inertial = slice(self._payload.stop, self._payload.stop + len(baseline.inertial))
         self._own = slice(self._inertial.stop, None)
         joints = len(baseline.known)
@@ -107,7 +111,7 @@ class Process:
 
     def part_load(self, regressor: Array, new: Mask) -> Array:
         """The torque of this move's part, in `new` motion. Elsewhere, an earlier pass holds it."""
-        return np.asarray(regressor @ (self._body.attachments @ self._mean[self._part]) * new)
+        return np.asarray(self._part_effect(regressor) @ self._mean[self._part] * new)
 
     def shift(self, lubricant_share: Array) -> tuple[Array, Array]:
         """The relative change of a friction with this share of lubricant drag, and its sd."""
@@ -119,8 +123,8 @@ class Process:
 
     def misfit_sd(self) -> Array:
         """How far the shift may be off because the law does not fit the present motion."""
-        slots = self._slots[MISFIT]
-        return np.asarray(np.sqrt(self._covariance[slots, slots] + (self._mean[slots] / 2) ** 2))
+        variance = np.diag(self._covariance)[self._slots[[SHIFT, MISFIT]]].min(axis=0)
+        return np.asarray(np.sqrt(variance + (self.parameters.misfit / 2) ** 2))
 
     def cold_sd(self, bins: Bins) -> Array:
         """How far it may be off because the joints are colder than at baseline."""
@@ -156,7 +160,17 @@ class Process:
         """After a stop, the robot may hold another part."""
         part = self._part
         self._mean[part] = self._covariance[part] = self._covariance[:, part] = 0
-        self._covariance[part, part] = np.diag(self.payload_sd**2)
+        torque = np.hypot(LOAD_SCALE * self.baseline.load, PICK_AND_PLACE * self.baseline.friction)
+        self._covariance[part, part] = np.diag((self.payload_sd if self.links else torque) ** 2)
+
+    def _part_effect(self, regressor: Array) -> Array:
+        """Without links to hang it on, a part is a constant torque."""
+        return regressor @ self._body.attachments if self.links else np.eye(self._part.stop)
+
+    def _allow_for_baseline_parts(self) -> None:
+        """With no links to tell them by, they are in its friction, and not in a new program's."""
+        misfit = self._slots[MISFIT]
+        self._covariance[misfit, misfit] += (PICK_AND_PLACE * self.baseline.one_way) ** 2
 
     def _take_hall(self, hall: Hall) -> None:
         """Keep what is known of all else given the hall, and replace what is known of that."""

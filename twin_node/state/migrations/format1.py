@@ -150,14 +150,16 @@ def _ekf(old: _Old, baseline: _Old, none: Any) -> _Old:
         "covariance": widened(baseline["covariance"], 0 * sd),
         "carried_sd": none,
         "load": none,
+        "one_way": none,
         "inertial_sd": 0 * baseline["inertial"],
     }
     covariance, hall = widened(old["covariance"], sd), slice(-2 * len(none), -len(none))
     covariance[hall, hall] = 7.0**2
+    part = len(covariance) - len(baseline["covariance"]) or len(none)
     return old | {
         "baseline": baseline,
-        "mean": widened(old["mean"], sd),
-        "covariance": covariance,
+        "mean": np.pad(widened(old["mean"], sd), (part, 0)),
+        "covariance": np.pad(covariance, (part, 0)),
         "explored": np.array([none, none]),
         "settled": none,
         "steps": none,
