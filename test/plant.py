@@ -50,7 +50,10 @@ def motion(t, program=0, pace=1.0, size=1.0, cycle=None):
 
 
 def work(day, seconds, shift=0.0, payload=0.0, celsius=None, rate=100, gravity=None, **how):
-    """`shift`, `payload` (kg at the tool) and `celsius` may each change from sample to sample."""
+    """`shift`, `payload` (kg at the tool) and `celsius` may each change from sample to sample.
+
+    `how` is for `motion`, unless it has a `path` of that form.
+    """
     t = np.arange(round(seconds * rate)) / rate
     position, velocity, acceleration = how.get("path") or motion(t, **how)
     model = pinocchio.buildModelFromXML(URDF)

@@ -59,7 +59,7 @@ class BaselineState(Stored):
     observed: Array
     carried_sd: Array
     load: Array
-    one_way: Array
+    parts_sd: Array
     inertial_sd: Array
 
 

@@ -32,7 +32,7 @@ class Baseline:
     observed: Array  # °C, the thermal observer's mean.
     carried_sd: Array  # Of the friction shift that was taken out of it, by `rewound`.
     load: Array  # Nm: the rigid body's RMS torque.
-    one_way: Array  # The share of its sliding that was not matched by a return before a stop.
+    parts_sd: Array  # The share of `friction` that may be the torque of carried parts.
     inertial_sd: Array  # The prior of π, as wide as the torques called for.
 
     @property

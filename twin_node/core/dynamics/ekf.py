@@ -208,7 +208,6 @@ class Ekf(Process):
         self._novel = (before + BIN * sample.used.sum()) * sample.new[sample.used].all()
         if before < NEW_PROGRAM <= self._novel:
             self._covariance += self._load_step()
-            self._allow_for_baseline_parts()
         return bool(0 < self._novel < NEW_PROGRAM and not self.settled.any())
 
     def _linearise(self, doing: Operation, regressor: Array, used: Mask) -> tuple[Array, Array]:

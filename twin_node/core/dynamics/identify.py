@@ -43,7 +43,8 @@ def identify(
     bins: Bins, used: Mask, body: LoadModel, regressor: Array, known_load: Array | None = None
 ) -> Baseline:
     """Fit the `used` samples. With `known_load`, fit the joints' own parameters alone."""
-    nominal, sd, links, tools = body.nominal, body.nominal_sd, body.links, body.attachments
+    nominal, sd, links = body.nominal, body.nominal_sd, body.links
+    tools = body.attachments * body.payload_sd
     if known_load is not None:
         regressor, nominal, sd, links = regressor[..., :0], nominal[:0], sd[:0], 0
         tools = tools[:0, :0]
@@ -59,7 +60,7 @@ def identify(
     widening = max(noise.max() / allowed.max(), 1.0) if links else 1.0
     mean, free = np.append(nominal, prior.mean), np.full(len(nominal), np.inf)
     low, high = np.append(-free, prior.low), np.append(free, prior.high)
-    parts = Parts(bins.t, regressor @ tools, widening * body.payload_sd[: tools.shape[1]])
+    parts = Parts(bins.t, bins.direction * used, widening * regressor @ tools)
 
     point, of_body, settled = mean, slice(len(nominal)), False
     for round_ in range(MOST_ROUNDS):
@@ -93,10 +94,11 @@ def identify(
     whole = friction(Parameters(*own), still, load) * doing.direction
     dry = friction(Parameters(*own)._replace(viscous=0 * speed, shear=0 * speed), still, load)
     typical = np.maximum(_mean(whole, used, 1.0), 1e-3 * noise)
+    covariance, level_sd = _pinned(covariance, own, still, load, used)
     return Baseline(
         inertial=inertial,
         own=own,
-        covariance=_pinned(covariance, own, still, load, used),
+        covariance=covariance,
         low=prior.low,
         high=prior.high,
         known=used.sum(axis=0) > 0,
@@ -109,13 +111,15 @@ def identify(
         observed=observed,
         carried_sd=np.zeros_like(speed),
         load=_rms(load + 0 * whole, used),
-        one_way=parts.one_way(bins.direction * used),
+        parts_sd=parts.friction_sd(level_sd / typical),
         inertial_sd=widening * sd,
     )
 
 
-def _pinned(covariance: Array, own: Array, doing: Operation, load: Array, used: Mask) -> Array:
-    """The covariance, given that each joint's mean friction over the baseline is exact.
+def _pinned(
+    covariance: Array, own: Array, doing: Operation, load: Array, used: Mask
+) -> tuple[Array, Array]:
+    """The covariance given that each joint's mean friction is exact, and the sd that this had.
 
     That mean is what a shift is a shift of. Later data may refine the shape of the friction
     curve, but must not move its level, or wear would seep into the baseline.
@@ -125,11 +129,14 @@ def _pinned(covariance: Array, own: Array, doing: Operation, load: Array, used: 
     slopes[..., not_friction] = slopes[..., SHIFT:] = 0
     joints = used.shape[1]
     body = np.zeros((joints, joints, len(covariance) - own.size))
-    each = np.broadcast_to(slopes.mean(axis=0), (joints, joints, COUNT))
+    each = np.broadcast_to(
+        slopes.sum(axis=0) / np.maximum(used.sum(axis=0), 1)[:, None], (joints, joints, COUNT)
+    )
     level = design_matrix(each, body, np.diag(used.any(axis=0)))
     shared = level @ covariance
-    pinned: Array = covariance - shared.T @ np.linalg.solve(shared @ level.T, shared)
-    return pinned
+    of_levels, sd = shared @ level.T, np.zeros(joints)
+    sd[used.any(axis=0)] = np.sqrt(np.diag(of_levels))
+    return covariance - shared.T @ np.linalg.solve(of_levels, shared), sd
 
 
 def _nearest_line(speed: Array, size: Array, used: Mask) -> Array:

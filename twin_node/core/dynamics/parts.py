@@ -1,7 +1,7 @@
 """The parts that a robot picks up and puts down: a payload that may change at every stop.
 
 A part that is carried up, with the arm coming back empty, adds torque in one direction only, and
-looks just like friction. So each move has a part of its own, (m, m·cx, m·cy, m·cz) at each tool,
+looks much like friction. So each move has a part of its own, (m, m·cx, m·cy, m·cz) at each tool,
 beyond the mean payload.
 """
 
@@ -12,11 +12,14 @@ from twin_node.common.signals import Array, Indices, Mask
 GRIP_TIME = 0.17
 """Seconds for which all joints must stand, for a gripper to have opened or closed."""
 
-FEWEST_MOVES = 5
-"""From which a baseline can tell how its parts differ."""
+ONE_WAY = 0.5
+"""The share of the sliding, unmatched by a return within its move, from which parts matter."""
 
-ROUNDS = 6
-"""Of expectation-maximisation, each time that the baseline's model is linearised."""
+PICK_AND_PLACE = 0.5
+"""Of friction: what a part can add to it. On a cobot's shoulder and elbow, 2.5 kg do."""
+
+CYCLE = 5
+"""Moves in a typical cycle. More of them repeat the model's errors, and do not average them."""
 
 
 def moves(t: Array, step: float) -> Indices:
@@ -25,32 +28,32 @@ def moves(t: Array, step: float) -> Indices:
 
 
 class Parts:
-    """Those of a baseline's moves. Their covariance is learned (empirical Bayes), so that a robot
-    that carries none loses nothing, and one that always carries the same loses little."""
+    """Those of a baseline's moves."""
 
-    def __init__(self, t: Array, effect: Array, sd: Array) -> None:
-        """`effect` is the torque of a unit of each of a part's numbers, by bin and joint."""
+    def __init__(self, t: Array, direction: Array, effect: Array) -> None:
+        """`effect` is the torque, by bin and joint, of one sd of each of a part's numbers."""
         self._move = moves(t, np.diff(t).min(initial=np.inf))
-        count = self._move[-1] + 1
-        numbers = len(sd) * (count >= FEWEST_MOVES)
-        self._effect, self._covariance = effect[..., :numbers], np.diag(sd[:numbers] ** 2)
-        self._held = np.zeros((count, numbers))
+        net = np.zeros((self._move[-1] + 1, direction.shape[1]))
+        np.add.at(net, self._move, direction)
+        self._matter = bool(abs(net).sum() > ONE_WAY * abs(direction).sum())
+        self._effect = effect if self._matter else effect[..., :0]
+        self._held = np.zeros((len(net), self._effect.shape[-1]))
 
     @property
     def load(self) -> Array:
         """Their torque, by bin and joint."""
         return np.asarray(np.einsum("bjn,bn->bj", self._effect, self._held[self._move]))
 
-    def one_way(self, direction: Array) -> Array:
-        """By joint: 1 if it never turns back within a move, and 0 if it goes both ways alike."""
-        net = np.zeros((len(self._held), direction.shape[1]))
-        np.add.at(net, self._move, direction)
-        return np.asarray(abs(net).sum(axis=0) / np.maximum(abs(direction).sum(axis=0), 1))
+    def friction_sd(self, fitted: Array) -> Array:
+        """The share of friction that may be theirs, given the sd that the fit left it with."""
+        if self._held.size:
+            return np.minimum(fitted * np.sqrt(len(self._held) / CYCLE), PICK_AND_PLACE)
+        return np.full_like(fitted, PICK_AND_PLACE * self._matter)
 
     def posterior(
         self, design: Array, target: Array, used: Mask, load_slope: Array
     ) -> tuple[Array, Array]:
-        """Linear least squares, whatever the parts are. It learns them on the way.
+        """Linear least squares with the parts eliminated (a Schur complement). Updates `load`.
 
         The rows are the `used` samples, whitened, and the parameters have standard normal priors.
         `target` is net of `load`, which enters each row with `load_slope`.
@@ -61,18 +64,11 @@ class Parts:
         starts = np.searchsorted(self._move[np.nonzero(used)[0]], np.arange(1, count))
         each = list(zip(*(np.split(x, starts) for x in (effect, design, target)), strict=True))
         own, shared, scores = (np.array([x[0].T @ x[i] for x in each]) for i in range(3))
-        information, score = design.T @ design + np.eye(design.shape[1]), design.T @ target
-
-        for _ in range(ROUNDS if numbers else 1):
-            given = np.linalg.solve(
-                np.eye(numbers) + self._covariance @ own, self._covariance[None]
-            )
-            slope = given @ shared
-            taken = np.tensordot(shared, slope, ([0, 1], [0, 1]))
-            covariance = np.linalg.inv(information - taken)
-            covariance = (covariance + covariance.T) / 2
-            best = covariance @ (score - np.einsum("mnp,mn->p", slope, scores))
-            self._held = np.einsum("mnk,mk->mn", given, scores) - slope @ best
-            unsure = given + slope @ covariance @ slope.transpose(0, 2, 1)
-            self._covariance = unsure.mean(axis=0) + self._held.T @ self._held / count
+        alone = np.linalg.inv(own + np.eye(numbers))
+        slope = alone @ shared
+        information = design.T @ design - np.tensordot(shared, slope, ([0, 1], [0, 1]))
+        covariance = np.linalg.inv(information + np.eye(len(information)))
+        covariance = (covariance + covariance.T) / 2
+        best = covariance @ (design.T @ target - np.einsum("mnp,mn->p", slope, scores))
+        self._held = np.einsum("mnk,mk->mn", alone, scores) - slope @ best
         return best, covariance

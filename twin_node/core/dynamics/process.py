@@ -26,6 +26,7 @@ from twin_node.core.dynamics.joint_model import (
     friction_law,
     torque,
 )
+from twin_node.core.dynamics.parts import PICK_AND_PLACE
 from twin_node.core.dynamics.priors import joint_prior
 from twin_node.model.load import LoadModel
 
@@ -52,10 +53,6 @@ more cannot be told from one whose grease thins more."""
 
 CARRIED_PARTS = 0.04
 """Of a learned load: what parts that are carried one way only can add to that."""
-
-PICK_AND_PLACE = 0.5
-"""Of friction: what they can add where a joint stops before it turns back. A 2.5 kg part, carried
-up and never down, adds as much on a cobot's shoulder and elbow."""
 
 PAYLOAD_DRIFT = 0.0005
 """Per √s of motion, as a share of an unknown payload: hoses fill, cables shift."""
@@ -167,11 +164,6 @@ class Process:
         """Without links to hang it on, a part is a constant torque."""
         return regressor @ self._body.attachments if self.links else np.eye(self._part.stop)
 
-    def _allow_for_baseline_parts(self) -> None:
-        """With no links to tell them by, they are in its friction, and not in a new program's."""
-        misfit = self._slots[MISFIT]
-        self._covariance[misfit, misfit] += (PICK_AND_PLACE * self.baseline.one_way) ** 2
-
     def _take_hall(self, hall: Hall) -> None:
         """Keep what is known of all else given the hall, and replace what is known of that."""
         own = self.hall
@@ -220,6 +212,7 @@ class Process:
         """What damping, temperature bias and misfit are known to, without data."""
         baseline, count = self.baseline, len(self.baseline.known)
         parts = CARRIED_PARTS * baseline.load / baseline.friction * (not self._body.links)
+        parts = np.hypot(parts, baseline.parts_sd)
         heat, misfit = np.hypot(OWN_HEAT_SD, OWN_WARMING_SD * warmer), np.hypot(MISFIT_SD, parts)
         covariance = np.diag(np.ravel(np.broadcast_arrays(DAMPING_SD, heat, 0.0, misfit)) ** 2)
         covariance[2 * count : -count, 2 * count : -count] = hall_sd(hall_known) ** 2

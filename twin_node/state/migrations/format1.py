@@ -150,7 +150,7 @@ def _ekf(old: _Old, baseline: _Old, none: Any) -> _Old:
         "covariance": widened(baseline["covariance"], 0 * sd),
         "carried_sd": none,
         "load": none,
-        "one_way": none,
+        "parts_sd": none,
         "inertial_sd": 0 * baseline["inertial"],
     }
     covariance, hall = widened(old["covariance"], sd), slice(-2 * len(none), -len(none))
