@@ -47,7 +47,7 @@ class Parts:
     def friction_sd(self, fitted: Array) -> Array:
         """The share of friction that may be theirs, given the sd that the fit left it with."""
         if self._held.size:
-            return np.minimum(fitted * np.sqrt(len(self._held) / CYCLE), PICK_AND_PLACE)
+            return np.asarray(fitted * np.sqrt(len(self._held) / CYCLE)).clip(max=PICK_AND_PLACE)
         return np.full_like(fitted, PICK_AND_PLACE * self._matter)
 
     def posterior(

@@ -72,7 +72,7 @@ class Process:
 
     def __init__(self, baseline: Baseline, body: LoadModel) -> None:
         self.baseline, self._body, self.links = baseline, body, body.links
-        self._part = slice(len(body.payload_sd) if body.links else len(baseline.known))
+        self._part = slice(len(body.payload_sd) or len(baseline.known))
         self._payload = slice(self._part.stop, self._part.stop + len(body.payload_sd))
         self._inertial = slice(self._payload.stop, self._payload.stop + len(baseline.inertial))
         self._own = slice(self._inertial.stop, None)
@@ -106,7 +106,7 @@ class Process:
         masses = slice(self._payload.start, self._payload.stop, 4)
         return self._mean[masses], self._covariance[masses, masses]
 
-    def part_load(self, regressor: Array, new: Mask) -> Array:
+    def part_load(self, regressor: Array, new: Mask | bool) -> Array:
         """The torque of this move's part, in `new` motion. Elsewhere, an earlier pass holds it."""
         return np.asarray(self._part_effect(regressor) @ self._mean[self._part] * new)
 
@@ -158,11 +158,12 @@ class Process:
         part = self._part
         self._mean[part] = self._covariance[part] = self._covariance[:, part] = 0
         torque = np.hypot(LOAD_SCALE * self.baseline.load, PICK_AND_PLACE * self.baseline.friction)
-        self._covariance[part, part] = np.diag((self.payload_sd if self.links else torque) ** 2)
+        sd = self.payload_sd if self._body.tools else torque
+        self._covariance[part, part] = np.diag(sd**2)
 
     def _part_effect(self, regressor: Array) -> Array:
-        """Without links to hang it on, a part is a constant torque."""
-        return regressor @ self._body.attachments if self.links else np.eye(self._part.stop)
+        """Without a tool to hang it on, a part is a constant torque on each joint."""
+        return regressor @ self._body.attachments if self._body.tools else np.eye(self._part.stop)
 
     def _take_hall(self, hall: Hall) -> None:
         """Keep what is known of all else given the hall, and replace what is known of that."""
