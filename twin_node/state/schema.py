@@ -74,6 +74,7 @@ class EkfState(Stored):
     settled: Array
     steps: Array
     novel: float
+    slid: Array
     cooled: bool
 
 

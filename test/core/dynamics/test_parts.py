@@ -77,3 +77,8 @@ def test_wear_is_found_beside_a_part(tmp_path, urdf):
     assert warnings(twin) == [("friction", "bend")]
     if urdf:
         assert_allclose(read(twin)[0], [0, 0, 0.4], atol=0.05)
+
+
+def test_a_part_that_is_carried_both_ways_is_payload(tmp_path):
+    twin = feed(arm(tmp_path, urdf=True), sweeping(0, 100), sweeping(1, 15, payload=1.5, program=1))
+    assert twin.condition().payload.value == pytest.approx(1.5, abs=0.05)

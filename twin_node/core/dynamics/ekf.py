@@ -30,7 +30,7 @@ from twin_node.core.dynamics.joint_model import (
     design_matrix,
     linearise,
 )
-from twin_node.core.dynamics.parts import moves
+from twin_node.core.dynamics.parts import moves, one_way
 from twin_node.core.dynamics.process import PAUSE, SHIFT_AFTER_PAUSE, Process
 from twin_node.model.load import LoadModel
 from twin_node.state.schema import BaselineState, EkfState
@@ -82,6 +82,7 @@ class Ekf(Process):
         self.settled: Array = np.zeros(joints)  # Seconds learned from since anything jumped.
         self._steps: Array = np.zeros(joints)  # In friction, of late.
         self._novel = 0.0  # Seconds on end of motion that has not been met before.
+        self._slid: Array = np.zeros((2, joints))  # Seconds each way, of this move's new motion.
         self._cooled = False  # Since the baseline.
 
     def learn(self, sample: Sample, regressor: Array) -> bool:
@@ -97,8 +98,7 @@ class Ekf(Process):
             self._cooled = True
         doing = operation(bins, self.baseline.temperature, self.baseline.observed)
         self._advance(elapsed, seconds, zeroed(doing.warming[-1]), sample.hall_known)
-        if self._moves(sample).any():
-            self._begin_move()
+        self._follow_move(sample)
         self._time, self.settled = now, self.settled * (elapsed <= PAUSE)
         if not self.links and self._awaits_program(sample, paused=elapsed > PAUSE):
             return True
@@ -177,6 +177,7 @@ class Ekf(Process):
             settled=self.settled,
             steps=self._steps,
             novel=self._novel,
+            slid=self._slid,
             cooled=self._cooled,
         )
 
@@ -192,7 +193,18 @@ class Ekf(Process):
         ekf._noise, ekf.doubt, ekf._novel = state.noise, state.doubt, state.novel
         ekf.explored, ekf.settled, ekf._steps = state.explored, state.settled, state.steps
         ekf._time, ekf._cooled = state.time if same_tools else None, state.cooled
+        ekf._slid = state.slid
         return ekf
+
+    def _follow_move(self, sample: Sample) -> None:
+        """A part that the joints have carried both ways cannot be taken for friction."""
+        if self._moves(sample).any():
+            self._begin_move()
+            self._slid = 0 * self._slid
+        ways = sample.bins.direction * (sample.used & sample.new)
+        self._slid = self._slid + BIN * np.sum([ways > 0, ways < 0], axis=1)
+        if not one_way(self._slid[0] - self._slid[1], self._slid):
+            self._keep_part()
 
     def _moves(self, sample: Sample) -> Indices:
         """By bin: how often the robot has stopped since the last sample."""

@@ -50,7 +50,7 @@ class Parameters(NamedTuple):
 COUNT = len(Parameters._fields)
 SHIFT, DAMPING, HALL, MISFIT = map(Parameters._fields.index, ("shift", "damping", "hall", "misfit"))
 PULL, OVERNIGHT = slice(SHIFT + 1, SHIFT + 4), SHIFT + 4
-ROTOR_INERTIA = Parameters._fields.index("rotor_inertia")
+ROTOR_INERTIA, OFFSET = map(Parameters._fields.index, ("rotor_inertia", "offset"))
 BY_HEAT = [Parameters._fields.index(f) for f in ("thinning", "hot_drag", "shear_thinning")]
 FRICTION_SIZES = [
     Parameters._fields.index(f) for f in ("coulomb", "stribeck", "load_factor", "viscous", "shear")

@@ -27,6 +27,11 @@ def moves(t: Array, step: float) -> Indices:
     return np.cumsum(abs(np.diff(t, prepend=t[0])) > step + GRIP_TIME)
 
 
+def one_way(net: Array, sliding: Array) -> bool:
+    """Whether joints that slid so much mostly stopped before they turned back."""
+    return bool(abs(net).sum() >= ONE_WAY * abs(sliding).sum())
+
+
 class Parts:
     """Those of a baseline's moves."""
 
@@ -35,7 +40,7 @@ class Parts:
         self._move = moves(t, np.diff(t).min(initial=np.inf))
         net = np.zeros((self._move[-1] + 1, direction.shape[1]))
         np.add.at(net, self._move, direction)
-        self._matter = bool(abs(net).sum() > ONE_WAY * abs(direction).sum())
+        self._matter = one_way(net, direction)
         self._effect = effect if self._matter else effect[..., :0]
         self._held = np.zeros((len(net), self._effect.shape[-1]))
 

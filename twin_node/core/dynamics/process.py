@@ -19,6 +19,7 @@ from twin_node.core.dynamics.joint_model import (
     DAMPING,
     HALL,
     MISFIT,
+    OFFSET,
     OVERNIGHT,
     ROTOR_INERTIA,
     SHIFT,
@@ -160,6 +161,14 @@ class Process:
         torque = np.hypot(LOAD_SCALE * self.baseline.load, PICK_AND_PLACE * self.baseline.friction)
         sd = self.payload_sd if self._body.tools else torque
         self._covariance[part, part] = np.diag(sd**2)
+
+    def _keep_part(self) -> None:
+        """Count it as payload from here on, or without a tool as each joint's offset."""
+        part = self._part
+        into = self._payload if self._body.tools else self._slots[OFFSET]
+        for values in (self._mean, self._covariance, self._covariance.T):
+            values[into] += values[part]
+            values[part] = 0
 
     def _part_effect(self, regressor: Array) -> Array:
         """Without a tool to hang it on, a part is a constant torque on each joint."""

@@ -164,6 +164,7 @@ def _ekf(old: _Old, baseline: _Old, none: Any) -> _Old:
         "settled": none,
         "steps": none,
         "novel": 0.0,
+        "slid": np.array([none, none]),
         "cooled": True,
     }
 
