@@ -38,7 +38,7 @@ def rigid_load(chains: Sequence[ChainEstimator], motion: Motion, exact: bool) ->
     for each in chains:
         body, inputs = each.chain.body, each.chain.inputs
         if each.ekf or body.links:
-            inertial = each.ekf.inertial if each.ekf else body.nominal
+            inertial = each.ekf.loaded if each.ekf else body.nominal
             regressor = body.regressor(*(part[:, inputs] for part in state))
             load[:, each.chain.columns] = regressor @ inertial
     return load if stride == 1 else interpolate(motion.t[rows], load, motion.t)

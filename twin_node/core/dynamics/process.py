@@ -93,6 +93,12 @@ class Process:
         return self._mean[self._inertial] + self.carried
 
     @property
+    def loaded(self) -> Array:
+        """π, with the part of this move too."""
+        part = self._mean[self._part][: len(self._body.payload_sd)]
+        return np.asarray(self.inertial + self._body.attachments @ part)
+
+    @property
     def carried(self) -> Array:
         """The payload's part of π."""
         return self._body.attachments @ self._mean[self._payload]
