@@ -10,6 +10,9 @@ import numpy as np
 from twin_node.common.signals import Array
 from twin_node.core.dynamics.joint_model import Parameters
 
+THINNING = 0.02
+"""1/K. Greases lose 2 to 5% of their viscosity a kelvin; drag follows a root of that."""
+
 
 @dataclass(frozen=True)
 class Prior:
@@ -37,8 +40,7 @@ def joint_prior(torque: Array, speed: Array, acceleration: Array) -> Prior:
         "rotor_inertia": (0, 10 * torque / acceleration, 0, any_size),
         # Tight, so that a joint that turns only one way has friction and not an offset.
         "offset": (0, 0.2 * torque, -any_size, any_size),
-        # Greases lose 2 to 5% of their viscosity a kelvin; drag follows a root of that.
-        "thinning": (0.02, 0.015, 0, 0.08),
+        "thinning": (THINNING, 0.015, 0, 0.08),
         "hot_drag": (0, 0.003, -0.01, 0.01),
         "torque_constant_drift": (0.5, 0.5, 0, 2),
         "shear_thinning": (0, 0.015, -0.08, 0.04),

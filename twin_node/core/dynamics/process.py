@@ -28,7 +28,7 @@ from twin_node.core.dynamics.joint_model import (
     torque,
 )
 from twin_node.core.dynamics.parts import PICK_AND_PLACE
-from twin_node.core.dynamics.priors import joint_prior
+from twin_node.core.dynamics.priors import THINNING, joint_prior
 from twin_node.model.load import LoadModel
 
 SHIFT_DRIFT = 0.0015
@@ -133,7 +133,9 @@ class Process:
     def cold_sd(self, bins: Bins) -> Array:
         """How far it may be off because the joints are colder than at baseline."""
         doing = operation(bins[-1:], self.baseline.temperature, self.baseline.observed)
-        added = self._by_heat(self.parameters, zeroed(doing.warming), doing.unsensed)
+        own = self.parameters  # A joint that seems to mind the cold little may have warmed little.
+        p = own._replace(thinning=np.maximum(own.thinning, THINNING), hot_drag=0 * own.hot_drag)
+        added = self._by_heat(p, zeroed(doing.warming), doing.unsensed)
         return COLD_SD * np.maximum(added, 0)
 
     def regressor(self, inputs: Bins) -> Array:
