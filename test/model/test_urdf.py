@@ -78,3 +78,18 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, text, cause):
     (path := tmp_path / "r.urdf").write_text(text, "utf-8")
     with pytest.raises(ConfigError, match=f"r.urdf: {cause}"):
         described(path)
+
+
+@pytest.mark.parametrize(
+    ("limits", "declared"),
+    [
+        ((-0.1, 0.2), (-0.1, 0.2)),
+        ((0.0, 1.0), (0.0, 1.0)),
+        ((0.0, 0.0), (None, None)),
+        ((-1e16, 2.0), (None, 2.0)),
+        ((-math.inf, math.inf), (None, None)),
+    ],
+)
+def test_a_position_limit_is_none_unless_declared(limits, declared):
+    joint = UrdfJoint(position_limits=limits)
+    assert (joint.lower, joint.upper) == declared

@@ -19,7 +19,7 @@ from twin_node.common.signals import Array
 MOVABLE = ("revolute", "continuous", "prismatic")
 
 UNLIMITED = 1e9
-"""An effort or velocity limit from which its author means none."""
+"""A limit from which its author means none."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,20 @@ class UrdfJoint:
     velocity_limit: float | None = None
     friction: float = 0.0  # Nm, Coulomb.
     damping: float = 0.0  # Nm·s/rad
+
+    @property
+    def lower(self) -> float | None:
+        """The lower position limit in rad or m; None if continuous or undeclared."""
+        return self._declared(self.position_limits[0])
+
+    @property
+    def upper(self) -> float | None:
+        """The upper position limit in rad or m; None if continuous or undeclared."""
+        return self._declared(self.position_limits[1])
+
+    def _declared(self, limit: float) -> float | None:
+        lower, upper = self.position_limits  # urdfdom takes 0 for each that is left out.
+        return limit if lower < upper and abs(limit) < UNLIMITED else None
 
 
 class Urdf:
