@@ -90,10 +90,12 @@ class Topics(Section):
     battery_state: Topic = "battery_state"
     output_states: Topic = "output_joint_states"
     ambient_temperature: Topic = "ambient_temperature"
+    dynamic_joint_states: Topic = "dynamic_joint_states"
 
     def guessed(self, key: str) -> bool:
         """Whether this is a default that configurations older than it may have another use for."""
-        return key == "ambient_temperature" and key not in self.model_fields_set
+        later = "ambient_temperature", "dynamic_joint_states"
+        return key in later and key not in self.model_fields_set
 
 
 class Config(Section):
@@ -101,6 +103,7 @@ class Config(Section):
 
     robot: Name
     urdf: Path | None = None
+    xacro_args: dict[str, str | bool | int | float] = {}
     gravity: tuple[Number, Number, Number] = (0.0, 0.0, -9.81)
     floating_base: bool = False
     tool_links: tuple[Name, ...] = ()
