@@ -20,6 +20,11 @@ class DriverName(Enum):
     franka = "franka"
     kuka_fri = "kuka-fri"
     dynamixel = "dynamixel"
+    kinova = "kinova"
+    xarm = "xarm"
+    yaskawa = "yaskawa"
+    abb = "abb"
+    fanuc = "fanuc"
 
 
 def init(

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import yaml
 
 from twin_node.common.errors import ConfigError
+from twin_node.model.config.robot import Topics
 from twin_node.model.urdf import Urdf
 from twin_node.tools.commissioning.drivers import Driver
 from twin_node.tools.commissioning.inventory import Inventory
@@ -27,7 +28,7 @@ class Draft:
     driver: Driver
     urdf: str | None  # The path to write.
     joints: list[str]
-    topic: str
+    topics: dict[str, str]  # By their keys in the configuration.
     sensors: dict[str, float]
     gains: dict[str, tuple[float, str]] = field(default_factory=dict)  # With where each is from.
     remarks: list[str] = field(default_factory=list)
@@ -54,10 +55,24 @@ class Draft:
                 "found no joints. Give --urdf, or a recording that names them; a table that does "
                 "not needs `joints` and `table` written by hand, as in config/mapped_table.yaml"
             )
-        made = cls(robot, driver, path, joints, topic, found.sensors)
+        made = cls(robot, driver, path, joints, {"joint_states": topic}, found.sensors)
         if len(found.joints) > 1:
             made.remarks.append(f"Took {topic} for the states, of {', '.join(found.joints)}.")
+        made._choose_controller(found)
         return made
+
+    def _choose_controller(self, found: Inventory) -> None:
+        possible = found.controller_topics(self.topics["joint_states"], self.joints)
+        if not possible:
+            return
+        topic = self.topics["controller_state"] = possible[0]
+        among = f", of {', '.join(possible)}" if len(possible) > 1 else ""
+        self.remarks.append(f"Took {topic} for the controller's reference{among}.")
+        if found.controllers[topic] is None:
+            self.remarks.append(
+                "Nothing was heard on it: that takes an active controller, and `control_msgs` "
+                "installed. Check `topics.controller_state`."
+            )
 
     def scale(self, scales: dict[str, float]) -> None:
         """Set each `torque_per_effort` from what gravity showed."""
@@ -66,7 +81,8 @@ class Draft:
             self.gains[name] = remedy(scale), "from gravity and the URDF; a data sheet is better"
             self.remarks.append(f"The effort of {name} {misreading(scale)}.")
         if not scales:
-            self.remarks.append("The unit of effort is unchecked: that takes a URDF and motion.")
+            unchecked = "The unit of effort is unchecked: that takes a URDF and motion."
+            self.remarks += [unchecked] * self.driver.sends_effort
         elif not wrong:
             self.remarks.append(f"Effort fits gravity as Nm on {', '.join(scales)}.")
         elif all(misreading(abs(scale)) for scale in scales.values()):
@@ -86,22 +102,28 @@ class Draft:
             else "# urdf: robot.urdf  # Tells payload from wear."
         )
         yield "# gravity: [0, 0, -9.81]  # In the base's frame; change it for a wall mount."
-        if self.topic.lstrip("/") != "joint_states":
-            yield f"topics: {{joint_states: {_scalar(self.topic)}}}"
+        usual = dict(Topics())
+        if topics := {
+            k: topic for k, topic in self.topics.items() if topic.lstrip("/") != usual[k]
+        }:
+            yield "topics:"
+            yield from (f"  {key}: {_scalar(topic)}" for key, topic in topics.items())
         if self.driver.compensates_friction:
             yield "correction: {driver_compensates_friction: true}"
         yield ""
         yield from (f"# {line}" for line in textwrap.wrap(self.driver.remark, 96))
+        yield from (f"# {line}" for line in textwrap.wrap(self.driver.gets, 96))
         yield "joints:"
         for number, name in enumerate(self.joints):
             yield f"  {_scalar(name)}:"
             yield from (f"    {key}: {value}" for key, value in self.driver.joint.items())
             if name in self.gains:
                 yield "    torque_per_effort: {:.3g}  # Nm; {}.".format(*self.gains[name])
-            elif not number:
+            elif not number and self.driver.sends_effort:
                 yield "    # torque_per_effort: 1  # Nm per unit of `effort`."
             if not number:
                 yield "    # gear_ratio: 100  # Motor turns per joint turn; vibration needs it."
+            if not number and self.driver.sends_effort:
                 yield "    # max_correction: 5  # Nm; without it, corrections are only previewed."
         yield ""
         yield "# Say which joint each accelerometer is on, and remove the `#`."

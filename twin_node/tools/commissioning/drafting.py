@@ -68,7 +68,7 @@ class Drafting:
             file.write(self._draft.text())
         done = f"Wrote {self._out}, with {len(self._draft.joints)} joints. Next: `twin doctor`."
         named = f"It is called {self._draft.robot}. Each robot needs a name of its own (--name)."
-        return [*self._draft.remarks, named, done]
+        return [*self._draft.remarks, self._draft.driver.gets, named, done]
 
     def _refuse(self, path: Path) -> None:
         if path.exists() and (not self._force or path == self._given):

@@ -4,13 +4,14 @@ import re
 from collections import defaultdict
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from os.path import commonpath
 from pathlib import Path
 
 import numpy as np
 
 from twin_node.inputs.messages import vibration
 from twin_node.inputs.messages.cdr import MalformedError, deserialize, text
-from twin_node.inputs.messages.inputs import JOINT_STATE, POINT_CLOUD
+from twin_node.inputs.messages.inputs import CONTROLLER_STATE, JOINT_STATE, POINT_CLOUD
 from twin_node.inputs.messages.joint_state import Layouts
 from twin_node.inputs.recordings.bags import is_bag
 from twin_node.inputs.recordings.tables import is_table
@@ -27,6 +28,9 @@ SAMPLED = 200
 Samples = dict[tuple[str, str], list[bytes]]
 """Raw messages, by topic and type."""
 
+_ORIGINALS = "franka/", "xarm/", "ufactory/"
+"""Where the drivers publish whose plain `joint_states` is a slow copy."""
+
 _CELL = r"[^,;\t|\"]"
 _PLAIN = re.compile(rf"({_CELL}+?)\.(?:{'|'.join(JOINT_SIGNALS)})\b{_CELL}*", re.IGNORECASE)
 _SERIES = re.compile(rf"(/{_CELL}*joint_states)/({_CELL}+)/position")
@@ -37,6 +41,8 @@ class Inventory:
     joints: dict[str, dict[str, None]] = field(default_factory=dict)  # Names, by topic.
     sensors: dict[str, float] = field(default_factory=dict)  # Samples a second, by topic.
     urdf: str | None = None
+    # The joints that each trajectory controller has a reference for; None if it was not heard.
+    controllers: dict[str, set[str] | None] = field(default_factory=dict)
 
     @classmethod
     def of(cls, samples: Samples) -> "Inventory":
@@ -46,6 +52,8 @@ class Inventory:
                 if kind == JOINT_STATE and raws:
                     layouts = Layouts([])
                     found.joints[topic] = {n: None for raw in raws for n in layouts.of(raw).names}
+                elif kind == CONTROLLER_STATE:
+                    found.controllers[topic] = _steered(raws[-1]) if raws else None
                 elif kind == POINT_CLOUD and (rate := _rate(raws)):
                     found.sensors[topic] = rate
                 elif wanted(topic, kind) and kind == STRING and raws:
@@ -58,15 +66,30 @@ class Inventory:
         def merit(topic: str) -> tuple[int, bool, bool, int]:
             commanded = any(word in topic for word in ("command", "desired", "reference", "twin"))
             shared = len(self.joints[topic].keys() & known)
-            # Franka's `joint_states` is a slow copy of this one.
-            return shared * (not commanded), not commanded, "franka/" in topic, -len(topic)
+            original = any(place in topic for place in _ORIGINALS)
+            return shared * (not commanded), not commanded, original, -len(topic)
 
         return max(self.joints, key=merit, default=None)
+
+    def controller_topics(self, states: str, joints: list[str]) -> list[str]:
+        """Those that may hold the reference for these joints, the likeliest first.
+
+        A controller that is loaded but not active has a topic too, and sends nothing on it. Another
+        arm may have the same joint names, so the namespace of `states` comes before all else.
+        """
+
+        def merit(topic: str) -> tuple[int, int, int, bool]:
+            near = len(commonpath([f"/{states}", f"/{topic}"]))
+            shared = len((self.controllers[topic] or set()).intersection(joints))
+            return near, shared, -topic.count("/"), topic.endswith("/controller_state")
+
+        possible = (t for t, own in self.controllers.items() if own is None or own & {*joints})
+        return sorted(sorted(possible), key=merit, reverse=True)
 
 
 def wanted(topic: str, kind: str) -> bool:
     described = kind == STRING and topic.endswith("robot_description")
-    return described or kind in (JOINT_STATE, POINT_CLOUD)
+    return described or kind in (JOINT_STATE, CONTROLLER_STATE, POINT_CLOUD)
 
 
 def inventory_of(path: Path) -> Inventory:
@@ -98,6 +121,12 @@ def _sampled(path: Path) -> Samples:
                 if len(kept) >= (SAMPLED if topic.type == JOINT_STATE else 10):
                     break
     return samples
+
+
+def _steered(raw: bytes) -> set[str]:
+    """No joints on Humble's deprecated `~/state`, which leaves its reference empty."""
+    names = Layouts([]).of(raw).names
+    return set(names) if Layouts(names).of(raw).useful else set()
 
 
 def _rate(raws: list[bytes]) -> float | None:

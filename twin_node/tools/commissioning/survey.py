@@ -37,11 +37,12 @@ def inventory(transport: Transport) -> Inventory:
     inboxes, namespace = {}, node.get_namespace().rstrip("/") + "/"
     for _ in range(ATTEMPTS):
         for topic, (kind, *_) in node.get_topic_names_and_types():
-            if wanted(topic, kind) and topic.startswith(namespace) and (topic, kind) not in samples:
+            new = topic.startswith(namespace) and (topic, kind) not in samples
+            if new and wanted(topic, kind) and node.count_publishers(topic):
                 kept, message_type = samples.setdefault((topic, kind), []), message_class(kind)
                 if kind == STRING:
                     node.create_subscription(message_type, topic, kept.append, latched, raw=True)
-                else:
+                elif message_type:
                     inboxes[topic, kind] = transport.listen(message_type, topic, SAMPLED)
         time.sleep(DISCOVERY)
         for key, inbox in inboxes.items():
