@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
 
   <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>control_msgs</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
@@ -18,16 +19,17 @@
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>xacro</exec_depend>
 
-  <!-- Pydantic and Typer come from pip: Ubuntu 24.04's are too old. See docs/running.md. -->
-  <!-- So do mcap, msgspec, Polars and webencodings. -->
+  <!-- Ubuntu 22.04 and 24.04 have some of these too old, so pip is needed. See docs/running.md. -->
   <exec_depend>python3-influxdb-client-pip</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>
   <exec_depend>python3-platformdirs</exec_depend>
+  <exec_depend version_gte="2.5">python3-pydantic</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
+  <exec_depend version_gte="0.16">python3-typer</exec_depend>
   <exec_depend>python3-urllib3</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
@@ -36,5 +38,18 @@
 
   <export>
     <build_type>ament_python</build_type>
+
+    <!-- By their names on PyPI. rosdep has no keys for these, and would refuse made-up ones. -->
+    <pip_depend>backports.zstd</pip_depend>
+    <pip_depend>lz4</pip_depend>
+    <pip_depend>mcap</pip_depend>
+    <pip_depend>msgspec</pip_depend>
+    <pip_depend>polars</pip_depend>
+    <pip_depend>webencodings</pip_depend>
+
+    <!-- Only single commands need these, so a robot's computer is spared them. -->
+    <pip_depend extra="grafana">grafana-client</pip_depend>
+    <pip_depend extra="mujoco">mujoco</pip_depend>
+    <pip_depend extra="train">torch</pip_depend>
   </export>
 </package>
