@@ -74,3 +74,40 @@ def test_every_key_is_documented():
         key for part in (schema, *schema["$defs"].values()) for key in part.get("properties", ())
     }
     assert not [key for key in keys if not any(f"{key}{end}" in docs for end in "`:")]
+
+
+def doubling(first, then):
+    return f"x0: &x0 {first}\n" + "".join(
+        f"x{i + 1}: &x{i + 1} {then.replace('@', f'*x{i}')}\n" for i in range(40)
+    )
+
+
+UNREASONABLE = {
+    "deep lists": ("joints: " + "[" * 100_000, "line 2: it is nested over 32 deep"),
+    "deep blocks": ("joints:\n" + "- " * 5000, "line 3: it is nested over 32 deep"),
+    "alias bomb": (doubling("[a]", "[@, @]"), "over 100,000 values"),
+    "merge bomb": (doubling("{a: 1}", "{<<: [@, @]}"), "over 100,000 values"),
+    "own alias": ("joints: &j {<<: *j}", "the alias `*j` is a part of itself"),
+    "huge": ("#" * 2**22, "over 4 MiB"),
+    "many faults": ("joints: {a: }\ntool_links: [" + "[]," * 500 + "]", "and 480 more"),
+    "long value": ("joints: {a: {gear_ratio: " + "x" * 50_000 + "}}", "gear_ratio"),
+    "long path": ("joints: {a: }\nurdf: " + "x" * 50_000, "there is no file"),
+    "no such user": ("joints: {a: }\nurdf: ~no-such-user/a.urdf", "there is no file"),
+    "false tag": ("floating_base: !!bool maybe", "line 2: this is not a valid bool"),
+    "false mapping": ("joints: !!map [a]", "line 2: expected a mapping"),
+    "no character": ('urdf: "\\UFFFFFFFF"', "not valid YAML"),
+}
+
+
+@pytest.mark.parametrize(("text", "named"), UNREASONABLE.values(), ids=UNREASONABLE)
+def test_an_unreasonable_file_gets_a_short_refusal(tmp_path, text, named):
+    with pytest.raises(ConfigError) as refusal:
+        load(tmp_path, f"robot: r\n{text}\n")
+    assert named in str(refusal.value)
+    assert len(str(refusal.value)) < 10_000
+
+
+def test_joints_may_share_their_keys_by_alias(tmp_path):
+    others = "".join(f"  j{i}: {{<<: *all, max_correction: {i}}}\n" for i in range(255))
+    config = load(tmp_path, "robot: r\njoints:\n  a: &all {gear_ratio: 50}\n" + others)
+    assert (config.joints["j254"].gear_ratio, config.joints["j254"].max_correction) == (50, 254)
