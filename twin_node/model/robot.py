@@ -41,6 +41,9 @@ class Joint:
     declared: UrdfJoint = field(default_factory=UrdfJoint)
     unmodelled: str | None = None  # Why its torque cannot be predicted, if so.
     note: str | None = None  # What its model cannot separate.
+    massless: tuple[str, ...] = ()  # The links that it carries, to which the URDF gives no mass.
+    weightless: bool = False  # Whether that is all of them, so that the URDF knows no torque.
+    armature: float = 0.0  # kg·m², as MJCF declares it.
 
     @property
     def rest_speed(self) -> float:
@@ -98,7 +101,7 @@ def describe_robot(config: Config) -> RobotDescription:
         )
         chains = _learned_chains(joints)
     else:
-        urdf = Urdf.read(config.urdf)
+        urdf = Urdf.of(config)
         joints = tuple(_joint(urdf, name, config) for name in config.joints)
         chains = _chains(urdf, joints, config)
     transmission = Transmission(np.diag([joint.config.gear_ratio for joint in joints]))
@@ -132,7 +135,7 @@ def _joint(urdf: Urdf, name: str, config: Config) -> Joint:
     index = model.getJointId(name)
     above = [model.names[i] for i in model.supports[index]][1:]
     followers = (other for other, joint in urdf.joints.items() if joint.mimics == name)
-    obstacle = _obstacle(config, own)
+    obstacle = _obstacle(config, own) or urdf.extras.obstacles.get(name)
     if partner := declared.mimics or next(followers, None):
         obstacle = f"moves with {partner} (mimic), so its torque is shared"
     elif floating := [other for other in above if other not in urdf.joints]:
@@ -140,7 +143,9 @@ def _joint(urdf: Urdf, name: str, config: Config) -> Joint:
     related = above + [model.names[i] for i in model.subtrees[index]]
     fixed = ", ".join(other for other in related if other not in config.joints)
     note = f"taken as fixed at zero, being unconfigured: {fixed}" if fixed else None
-    return Joint(name, own, declared.type != "prismatic", declared, obstacle, note)
+    (massless, weightless), armature = urdf.massless(name), urdf.extras.armature.get(name, 0.0)
+    rotary = declared.type != "prismatic"
+    return Joint(name, own, rotary, declared, obstacle, note, tuple(massless), weightless, armature)
 
 
 def _learned_chains(joints: tuple[Joint, ...]) -> list[Chain]:
@@ -170,7 +175,7 @@ def _chains(urdf: Urdf, joints: tuple[Joint, ...], config: Config) -> list[Chain
     for members in branches.values():
         locked = [i for i in range(1, model.njoints) if i not in members]
         reduced = pinocchio.buildReducedModel(model, locked, pinocchio.neutral(model))
-        reduced.gravity.linear = np.array(config.gravity)
+        reduced.gravity.linear = np.array(urdf.gravity(config))
         order = [columns[name] for name in list(reduced.names)[1:]]
         body = FixedBase(reduced, _tools(urdf, reduced, config))
         chains.append(Chain(order, tuple(joints[i] for i in order), body, order))

@@ -1,11 +1,13 @@
-"""A MuJoCo model, made by MuJoCo from the updated URDF and loaded again before it is written."""
+"""A MuJoCo model, made by MuJoCo from the description and loaded again before it is written."""
 
+import math
 from typing import Any
 from xml.etree import ElementTree
 
 from twin_node.common.errors import TwinError
-from twin_node.outputs.export.robot import ExportedRobot
-from twin_node.outputs.export.urdf import updated
+from twin_node.model.urdf import Urdf
+from twin_node.outputs.export.robot import ExportedJoint, ExportedRobot
+from twin_node.outputs.export.urdf import description, updated
 
 LEAST_ARMATURE = 1e-6
 """kg·m². Two hinges on one axis need some inertia between them."""
@@ -20,22 +22,17 @@ def export(robot: ExportedRobot) -> tuple[str, list[str]]:
         import mujoco
     except ImportError:
         raise TwinError("this format needs MuJoCo: pip install mujoco") from None
-    root, meshes = updated(robot), 0
-    for link in root.findall("link"):
-        for shape in [each for each in link if each.find("geometry/mesh") is not None]:
-            link.remove(shape)
-            meshes += 1
+    urdf = description(robot)
     try:
-        spec = mujoco.MjSpec.from_string(ElementTree.tostring(root, "unicode"))
-        spec.option.gravity, spec.compiler.fusestatic = robot.config.gravity, False
-        # Links that the twin did not identify may have no inertia, or an impossible one.
-        spec.compiler.balanceinertia = True
-        spec.compiler.boundmass, spec.compiler.boundinertia = 1e-6, 1e-12
-        for name in robot.config.joints:
-            _drive(mujoco, spec, name, robot)
-        for joint in root.findall("joint"):
-            if (mimic := joint.find("mimic")) is not None and joint.get("type") != "fixed":
-                _couple(mujoco, spec, joint.attrib["name"], mimic.attrib)
+        if urdf.from_mjcf:
+            from twin_node.outputs.export.own_mjcf import edited
+
+            spec, remarks = edited(urdf, robot)
+        else:
+            spec, remarks = _imported(mujoco, urdf, robot)
+        spec.option.gravity = urdf.gravity(robot.config)
+        for name, own in robot.joints.items():
+            _age(mujoco, spec, spec.joint(name), own)
         spec.compile()
         mujoco.MjModel.from_xml_string(text := spec.to_xml())
     except ValueError as error:
@@ -43,22 +40,45 @@ def export(robot: ExportedRobot) -> tuple[str, list[str]]:
     return text, [
         f"Loaded here in MuJoCo {mujoco.__version__}.",
         "Its joints cannot carry breakaway, load-dependent friction, stiffness or temperature.",
-        *([f"{meshes} meshes are left out, so that it loads anywhere."] if meshes else []),
+        *remarks,
     ]
 
 
-def _drive(mujoco: Any, spec: Any, name: str, robot: ExportedRobot) -> None:
-    joint = spec.joint(name)
-    spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
-    if own := robot.joints.get(name):
-        joint.armature = max(own.armature, LEAST_ARMATURE)
-        joint.solref_friction, joint.solimp_friction = HARD
-        if own.backlash > 0:
-            # Users' scripts address this joint by its name.
-            gap = joint.parent.add_joint(name=f"{name}_play", type=joint.type, axis=joint.axis)
-            gap.pos, gap.limited = joint.pos, mujoco.mjtLimited.mjLIMITED_TRUE
-            gap.range, gap.armature = [-own.backlash / 2, own.backlash / 2], LEAST_ARMATURE
-            gap.solref_limit, gap.solimp_limit = HARD
+def _imported(mujoco: Any, urdf: Urdf, robot: ExportedRobot) -> tuple[Any, list[str]]:
+    """The `MjSpec` of the updated URDF with a motor on each joint, and remarks on it."""
+    root, meshes = updated(urdf, robot), 0
+    for link in root.findall("link"):
+        for shape in [each for each in link if each.find("geometry/mesh") is not None]:
+            link.remove(shape)
+            meshes += 1
+    spec = mujoco.MjSpec.from_string(ElementTree.tostring(root, "unicode"))
+    # Links that the twin did not identify may have no inertia, or an impossible one.
+    spec.compiler.fusestatic, spec.compiler.balanceinertia = False, True
+    spec.compiler.boundmass, spec.compiler.boundinertia = 1e-6, 1e-12
+    for name in robot.config.joints:
+        spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
+    for joint in root.findall("joint"):
+        if (mimic := joint.find("mimic")) is not None and joint.get("type") != "fixed":
+            _couple(mujoco, spec, joint.attrib["name"], mimic.attrib)
+    return spec, [f"{meshes} meshes are left out, so that it loads anywhere."] if meshes else []
+
+
+def _age(mujoco: Any, spec: Any, joint: Any, own: ExportedJoint) -> None:
+    joint.armature = max(own.armature, LEAST_ARMATURE)
+    joint.solref_friction, joint.solimp_friction = HARD
+    if own.backlash > 0:
+        # Users' scripts address this joint by its name.
+        gap = joint.parent.add_joint(name=f"{joint.name}_play", type=joint.type, axis=joint.axis)
+        gap.pos, gap.limited = joint.pos, mujoco.mjtLimited.mjLIMITED_TRUE
+        hinge = gap.type == mujoco.mjtJoint.mjJNT_HINGE
+        degrees = hinge and getattr(gap, "compiler", spec.compiler).degree
+        half = (math.degrees(own.backlash) if degrees else own.backlash) / 2
+        gap.range, gap.armature = [-half, half], LEAST_ARMATURE
+        gap.solref_limit, gap.solimp_limit = HARD
+        gap.ref = gap.frictionloss = 0.0  # An MJCF's defaults would apply to it too.
+        gap.damping, gap.stiffness = 0 * gap.damping, 0 * gap.stiffness
+        if frame := getattr(joint, "frame", None):
+            gap.set_frame(frame)
 
 
 def _couple(mujoco: Any, spec: Any, follower: str, mimic: dict[str, str]) -> None:

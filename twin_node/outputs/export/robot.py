@@ -1,6 +1,7 @@
 """The robot at one time, in the terms that simulators have."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -15,6 +16,7 @@ from twin_node.core.dynamics.fit import RUN_TO_RUN
 from twin_node.core.dynamics.identified import JointModel
 from twin_node.core.twin import TwinCore
 from twin_node.model.config import Config
+from twin_node.model.robot import Joint
 from twin_node.state.reader import Reader
 
 When: TypeAlias = Literal["now", "baseline"] | float
@@ -86,7 +88,22 @@ def condition(config: Config, folder: Path, when: When) -> ExportedRobot:
             made.joints[name] = _joint(own, own.model, shift.value, *then, when == "baseline")
         else:
             made.notes.append(f"{name} keeps its declared friction: its model is being remade.")
+    made.notes.extend(_missing_masses(made, [own.joint for own in joints.values()]))
     return made
+
+
+def _missing_masses(made: ExportedRobot, joints: list[Joint]) -> Iterator[str]:
+    if not (links := dict.fromkeys(link for joint in joints for link in joint.massless)):
+        return
+    yield f"The URDF has no masses for {', '.join(links)}."
+    loaded = [joint for joint in joints if joint.massless]
+    if fitted := [joint.name for joint in loaded if joint.name in made.links]:
+        yield (
+            f"What {', '.join(fitted)} carry is fitted to the efforts alone: it gives their "
+            "torques in motion like the baseline's, but not the links' true masses."
+        )
+    if bare := [joint.name for joint in loaded if joint.name not in made.links]:
+        yield f"Nothing was fitted for {', '.join(bare)}: a simulator's torques there are too low."
 
 
 def _wear(

@@ -1,6 +1,6 @@
 """The user's URDF, with the identified inertias and friction in place of the declared ones."""
 
-from collections.abc import Iterator
+from collections import defaultdict
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -9,38 +9,35 @@ import pinocchio
 
 from twin_node.common.errors import ConfigError
 from twin_node.common.signals import Array
+from twin_node.model.link_tree import linked
 from twin_node.model.physics.inertia import pseudo_inertia
-from twin_node.model.urdf import Urdf
+from twin_node.model.urdf import MOMENTS, Urdf
 from twin_node.outputs.export.robot import ExportedRobot
 
 THINNEST = 1e-3
 """m: the least radius of gyration about any plane, so that no link is flat."""
 
-_MOMENTS = {
-    "ixx": (0, 0),
-    "ixy": (0, 1),
-    "ixz": (0, 2),
-    "iyy": (1, 1),
-    "iyz": (1, 2),
-    "izz": (2, 2),
-}
-
 
 def export(robot: ExportedRobot) -> tuple[str, list[str]]:
     """The file's text, and what its reader should know."""
-    text = ElementTree.tostring(updated(robot), "unicode")
+    urdf = description(robot)
+    text = ElementTree.tostring(updated(urdf, robot), "unicode")
     _ = Urdf(text, "the exported file").model
     return f'<?xml version="1.0"?>\n{text}\n', [
         "Loaded here in Pinocchio.",
         "A URDF cannot carry rotor inertia, backlash, stiffness, breakaway, load-dependent "
         "friction or temperature.",
+        *(["Of the MJCF model it has only the bodies, joints and sites."] * urdf.from_mjcf),
     ]
 
 
-def updated(robot: ExportedRobot) -> Element:
+def description(robot: ExportedRobot) -> Urdf:
     if robot.config.urdf is None:
         raise ConfigError("this format needs the robot's geometry: set `urdf` in the configuration")
-    urdf = Urdf.read(robot.config.urdf)
+    return Urdf.of(robot.config)
+
+
+def updated(urdf: Urdf, robot: ExportedRobot) -> Element:
     root = urdf.editable()
     links = {link.get("name"): link for link in root.findall("link")}
     for joint in root.findall("joint"):
@@ -56,12 +53,16 @@ def updated(robot: ExportedRobot) -> Element:
     return root
 
 
-def _carried(root: Element, joint: Element, robot: ExportedRobot) -> Iterator[str]:
+def _carried(root: Element, joint: Element, robot: ExportedRobot) -> list[str]:
     """A joint's child, then the links that were identified as one body with it."""
-    yield (child := _part(joint, "child").attrib["link"])
-    for below in root.findall("joint"):
-        if _part(below, "parent").get("link") == child and below.get("name") not in robot.links:
-            yield from _carried(root, below, robot)
+    rigid = defaultdict[str, set[str]](set)
+    for each in root.findall("joint"):
+        if each.get("name") not in robot.links:
+            rigid[linked(each, "parent")].add(linked(each, "child"))
+    links = [linked(joint, "child")]
+    for link in links:  # It grows as it is walked.
+        links += sorted(rigid.pop(link, set()) - set(links))
+    return links
 
 
 def _share(whole: Array, rest: Array, first: Element, others: list[Element]) -> None:
@@ -78,7 +79,7 @@ def _share(whole: Array, rest: Array, first: Element, others: list[Element]) -> 
     centre = " ".join(f"{x:.9g}" for x in own.lever)
     _part(inertial, "origin").attrib = {"xyz": centre, "rpy": "0 0 0"}
     _part(inertial, "mass").attrib = {"value": f"{own.mass:.9g}"}
-    moments = {key: f"{own.inertia[place]:.12g}" for key, place in _MOMENTS.items()}
+    moments = {key: f"{own.inertia[place]:.12g}" for key, place in MOMENTS.items()}
     _part(inertial, "inertia").attrib = moments
 
 

@@ -1,0 +1,62 @@
+"""A xacro file as the description, with `xacro_args`."""
+
+import pytest
+from plant import URDF
+
+from twin_node.common.errors import ConfigError
+from twin_node.model import conversion, macros
+from twin_node.model.config import load_config
+from twin_node.model.robot import describe_robot
+
+
+def xacro(folder, macros=""):
+    head = '<robot name="three" xmlns:xacro="http://www.ros.org/wiki/xacro">'
+    head += '<xacro:arg name="geared" default="false"/>' + macros
+    text = URDF.replace('<robot name="three">', head).replace('value="5"', 'value="$(arg kg)"')
+    text = text.replace('effort="120"', "effort=\"${200 if '$(arg geared)' == 'true' else 120}\"")
+    (path := folder / "arm.xacro").write_text(text)
+    return path
+
+
+def described(path, arguments):
+    (config := path.with_name("robot.yaml")).write_text(
+        f"{{robot: r, urdf: {path.name}, joints: {{lift: }}, xacro_args: {arguments}}}"
+    )
+    return describe_robot(load_config(config))
+
+
+def test_arguments_reach_the_model(tmp_path):
+    robot = described(xacro(tmp_path), "{kg: 7.5, geared: true}")
+    assert (robot.chains[0].body.nominal[0], robot.joints[0].peak_torque) == (9.5, 200)
+
+
+def test_a_missing_argument_is_named_with_its_key(tmp_path):
+    with pytest.raises(ConfigError, match=r"arm.xacro: .*argument `kg` has no value.*`xacro_args`"):
+        described(xacro(tmp_path), "{}")
+
+
+@pytest.mark.parametrize(
+    ("more", "arguments", "cause"),
+    [
+        ("", {"gaered": True}, "no argument `gaered`; it has geared, kg"),
+        ('<xacro:macro name="m"><xacro:m/></xacro:macro><xacro:m/>', {}, "calls itself"),
+        ('<xacro:include filename="arm.xacro"/>', {}, "calls itself"),
+        ('<xacro:include filename="$(find gone)/a.xacro"/>', {}, "source their workspace"),
+    ],
+    ids=["misspelt", "macro", "include", "package"],
+)
+def test_a_failure_is_explained(tmp_path, more, arguments, cause):
+    (path := xacro(tmp_path, more)).write_text(path.read_text().split("<link")[0] + "</robot>")
+    path.write_text(path.read_text().replace("</robot>", '<link name="$(arg kg)"/></robot>'))
+    with pytest.raises(ConfigError, match=cause):
+        macros.expand(path, {"kg": 1} | arguments)
+
+
+def test_an_expansion_without_end_is_stopped(tmp_path, monkeypatch):
+    monkeypatch.setattr(conversion, "TIME_LIMIT", 0.5)
+    twice = '<xacro:if value="${n > 0}">' + '<xacro:m n="${n - 1}"/>' * 2 + "</xacro:if>"
+    path = xacro(
+        tmp_path, f'<xacro:macro name="m" params="n">{twice}</xacro:macro><xacro:m n="50"/>'
+    )
+    with pytest.raises(ConfigError, match=r"still being expanded after 0\.5 s"):
+        described(path, "{kg: 1}")
