@@ -74,3 +74,36 @@ def test_a_plan_that_lacks_a_joint_is_refused_and_not_passed(worn, tmp_path):
     (tmp_path / "plan.csv").write_text(planned(tmp_path)[0].read_text().replace("yaw.", "other."))
     done = worn("check", tmp_path / "plan.csv")
     assert (done.code, "position of yaw" in done.err) == (2, True)
+
+
+def without_masses(robot, *masses):
+    urdf = robot.folder / "three.urdf"
+    text = urdf.read_text()
+    for mass in masses:
+        text = text.replace(f'<mass value="{mass}"/>', '<mass value="0"/>')
+    urdf.write_text(text)
+    return robot
+
+
+def test_a_urdf_without_masses_gives_no_torque_and_says_why(tmp_path):
+    robot, (plan, _) = without_masses(Robot(tmp_path).configure(), 4, 5, 2), planned(tmp_path)
+    said, lift = robot("check", plan).out, json.loads(robot("check", plan, "--json").out)
+    assert "unknown: the URDF has no masses for lift_link, bend_link" in said
+    assert "Not checked for torque: yaw, lift, bend." in said
+    lift = lift["joints"]["lift"]
+    assert (lift["peak_torque"], lift["massless_links"]) == (None, ["lift_link", "bend_link"])
+
+
+def test_a_link_without_mass_is_named_on_each_joint_that_carries_it(tmp_path):
+    robot = without_masses(Robot(tmp_path).configure(), 2)
+    said = robot("check", planned(tmp_path)[0]).out
+    assert said.count("no masses for bend_link, which these figures leave out") == 2
+    assert "Not checked for torque: bend." in said
+
+
+def test_recorded_effort_needs_no_masses(tmp_path):
+    robot, true = without_masses(Robot(tmp_path).configure(), 4, 5, 2), work(0, 8)
+    done = robot("check", write_csv(tmp_path / "run.csv", true), "--json")
+    lift = json.loads(done.out)["joints"]["lift"]
+    assert lift["peak_torque"] == pytest.approx(abs(true.effort[:, 1]).max(), rel=0.05)
+    assert lift["ideal_peak_torque"] is None

@@ -12,6 +12,7 @@ from twin_node.cli.options import DEFAULT_CONFIG, ConfigFile, StateFolder, robot
 from twin_node.common.words import duration, printable
 
 if TYPE_CHECKING:
+    from twin_node.model.robot import Joint
     from twin_node.tools.check import Verdict
 
 
@@ -39,18 +40,22 @@ def check(
     else:
         for joint in twin.robot.joints:
             print(printable(joint.name))
-            for label, text in _lines(verdicts[joint.name], joint.rotary):
-                print(f"  {label:<12} {text}")
+            for label, text in _lines(verdicts[joint.name], joint):
+                print(printable(f"  {label:<12} {text}"))
         print(printable(f"Exceeded: {', '.join(passed)}." if passed else "No rating is exceeded."))
         if unknown := [name for name, each in verdicts.items() if each.peak_torque is None]:
             print(printable(f"Not checked for torque: {', '.join(unknown)}."))
     raise typer.Exit(1 if passed else 0)
 
 
-def _lines(said: "Verdict", rotary: bool) -> Iterator[tuple[str, str]]:
-    unit, place = ("Nm", "rad") if rotary else ("N", "m")
+def _lines(said: "Verdict", joint: "Joint") -> Iterator[tuple[str, str]]:
+    unit, place = ("Nm", "rad") if joint.rotary else ("N", "m")
+    massless = f"the URDF has no masses for {', '.join(joint.massless)}"
     if said.peak_torque is None:
-        yield "torque", "unknown: it needs its motion, and its effort, a baseline or a URDF"
+        cause = "it needs its motion, and its effort, a baseline or a URDF"
+        if joint.weightless:
+            cause = f"{massless}; it needs their <inertial>, its effort or a baseline"
+        yield "torque", f"unknown: {joint.unmodelled or cause}"
         return
     torque = f"{said.peak_torque:.1f} {unit} peak, {said.rms_torque:.1f} RMS"
     if not said.with_friction:
@@ -58,6 +63,11 @@ def _lines(said: "Verdict", rotary: bool) -> Iterator[tuple[str, str]]:
     elif said.ideal_peak_torque is not None:
         torque += f" (the ideal model: {said.ideal_peak_torque:.1f}, {said.ideal_rms_torque:.1f})"
     yield "torque", torque
+    if joint.weightless:
+        yield "masses", f"{massless}, so there is no ideal model"
+    elif joint.massless:
+        lacking = "the ideal model leaves" if said.with_friction else "these figures leave"
+        yield "masses", f"{massless}, which {lacking} out"
     margins = {
         "continuous torque": said.continuous_margin,
         "envelope": said.envelope_margin,

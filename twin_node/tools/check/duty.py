@@ -25,7 +25,7 @@ class Duty(Rows):
     position: Array
     velocity: Array
     torque: Array  # Measured, or else as the twin expects it; NaN if neither.
-    ideal: Array  # As the bare URDF has it.
+    ideal: Array  # As the bare URDF has it; NaN if that has no masses.
 
 
 def duty_of(twin: TwinCore, path: Path) -> Duty:
@@ -34,6 +34,9 @@ def duty_of(twin: TwinCore, path: Path) -> Duty:
     stream = Stream(config, [joint.rotary for joint in twin.robot.joints], live=True)
     differentiator, declared = Differentiator(config), declared_friction(twin.robot.joints)
 
+    armature = np.array([joint.armature for joint in twin.robot.joints])
+    weightless = [joint.weightless for joint in twin.robot.joints]
+
     def with_torques(step: Step) -> Duty:
         motion = differentiator.derive(step.joints)
         ideal = np.full_like(motion.torque, np.nan)
@@ -41,7 +44,8 @@ def duty_of(twin: TwinCore, path: Path) -> Duty:
             state = motion.position, motion.velocity, motion.acceleration
             regressor = chain.body.regressor(*(part[:, chain.columns] for part in state))
             ideal[:, chain.columns] = regressor @ chain.body.nominal
-        ideal += sliding(declared, motion.velocity, ideal)
+        ideal[:, weightless] = np.nan
+        ideal += sliding(declared, motion.velocity, ideal) + armature * motion.acceleration
         torque = np.where(np.isnan(motion.torque), twin.expected(motion), motion.torque)
         return Duty(motion.t, motion.dt, motion.position, motion.velocity, torque, ideal)
 

@@ -51,6 +51,7 @@ class Verdict:
     catalogue_life_hours: float | None = None
     costliest_moves: list[Move] = field(default_factory=list)
     passed: list[str] = field(default_factory=list)  # The ratings, in words.
+    massless_links: list[str] = field(default_factory=list)  # Carried, but not in the ideal torque.
 
 
 def judge(twin: TwinCore, duty: Duty) -> dict[str, Verdict]:
@@ -61,6 +62,7 @@ def judge(twin: TwinCore, duty: Duty) -> dict[str, Verdict]:
 def _judge(own: JointCondition, j: int, duty: Duty, air: float) -> Verdict:
     joint, said = own.joint, Verdict(bool(np.isfinite(duty.torque[:, j]).any()))
     torque = abs(duty.torque if said.with_friction else duty.ideal)[:, j]
+    said.massless_links = list(joint.massless)
     speed, ideal = abs(duty.velocity[:, j]), abs(duty.ideal[:, j])
     if joint.speed_limit and np.isfinite(speed).any():
         said.speed_margin = float(1 - np.nanmax(speed) / joint.speed_limit)
@@ -73,7 +75,8 @@ def _judge(own: JointCondition, j: int, duty: Duty, air: float) -> Verdict:
         _margins(said, joint, dt, torque, speed)
         _heat(said, joint, dt, torque, speed, air)
         # The motor's own friction does not pass through the gear's spring.
-        _gear(said, joint, said.ideal_peak_torque or said.peak_torque, own.stiffness)
+        links = None if joint.massless else said.ideal_peak_torque
+        _gear(said, joint, links or said.peak_torque, own.stiffness)
         _life(said, joint, duty[known], j, torque, float(duty.t[0]))
     margins = {
         "continuous torque": said.continuous_margin,
