@@ -1,5 +1,7 @@
 """How times, durations and users' text are put to people."""
 
+import re
+import unicodedata
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 
@@ -7,6 +9,7 @@ from twin_node.common.errors import TwinError
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _LAST = 253_402_300_799.0  # The end of the year 9999, where calendars stop.
+_CELL_START = re.compile(r"(?<=[\n;\t])")  # For a spreadsheet that expects another delimiter.
 
 
 def when(t: float) -> str:
@@ -28,8 +31,16 @@ def duration(hours: float) -> str:
 
 
 def as_text(cell: str) -> str:
-    """A CSV cell that a spreadsheet will not run as a formula."""
-    return f"'{cell}" if cell.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+    """A CSV cell of which a spreadsheet will run no part as a formula, wherever it cuts it."""
+    cell = re.sub(r"\r\n?", "\n", cell)  # Python 3.10's writer leaves a lone \r unquoted.
+    guarded = "".join("'" * _is_formula(part) + part for part in _CELL_START.split(cell))
+    return "'" * guarded.lstrip(" ").startswith(("\t", "\n")) + guarded
+
+
+def _is_formula(text: str) -> bool:
+    """Spreadsheets pass over quotes and what is invisible, and take full-width signs too."""
+    shown = (c for c in unicodedata.normalize("NFKC", text) if c.isprintable() and c not in ' "')
+    return next(shown, "") in ("=", "+", "-", "@")
 
 
 def printable(text: str) -> str:
