@@ -12,7 +12,7 @@ from twin_node.common.words import parse_time
 
 def replay(
     recordings: Annotated[
-        list[Path], typer.Argument(metavar="RECORDING...", help="Bags or tables.")
+        list[Path], typer.Argument(metavar="RECORDING...", help="Bags, tables or LeRobot datasets.")
     ],
     baseline: Annotated[
         bool, typer.Option("--baseline", help="These show the healthy robot: make the reference.")
@@ -23,7 +23,7 @@ def replay(
     ] = None,
     start: Annotated[
         str | None,
-        typer.Option(metavar="TIME", help="When a recording with relative times began."),
+        typer.Option(metavar="TIME", help="When a recording that holds no date began."),
     ] = None,
     as_json: AsJson = False,
     config: ConfigFile = DEFAULT_CONFIG,

@@ -11,11 +11,11 @@ from twin_node.model.config import Config
 __all__ = ["is_bag", "open_bag"]
 
 
-def open_bag(path: Path, config: Config) -> Recording:
+def open_bag(path: Path, config: Config, start: float | None = None) -> Recording:
     """Open a bag's folder, or one of its files.
 
-    Raises RecordingError if it cannot be read, or holds nothing that is configured.
+    Raises RecordingError if it cannot be read or dated, or holds nothing that is configured.
     """
     from twin_node.inputs.recordings.bags.bag import Bag  # Tables should not pay for its imports.
 
-    return Bag(path, config)
+    return Bag(path, config, start)

@@ -14,15 +14,14 @@ from twin_node.inputs.messages.collector import Collector
 from twin_node.inputs.messages.inputs import inputs_of
 from twin_node.inputs.recordings.bags.contents import Contents
 from twin_node.inputs.recordings.bags.pages import Topic
+from twin_node.inputs.recordings.bags.stamps import with_dates
 from twin_node.inputs.recordings.bags.storage import as_recording_error
 from twin_node.inputs.recordings.bags.topics import match_topics
+from twin_node.inputs.recordings.dating import Dating, first_time, shift_to
 from twin_node.model.config import Config
 
 BATCH = {True: 1.0, False: 30.0}
 """Seconds of log time in a batch, with and without vibration, which must stay near its motion."""
-
-STRAY = 60.0
-"""Seconds from its batch's median at which a first stamp is not taken for the bag's start."""
 
 MOST_LISTED = 20
 """Names in an error message."""
@@ -31,7 +30,7 @@ MOST_LISTED = 20
 class Bag:
     """The configured topics of a bag. Raises RecordingError, on opening and on reading."""
 
-    def __init__(self, path: Path, config: Config) -> None:
+    def __init__(self, path: Path, config: Config, start: float | None = None) -> None:
         self.path, self.progress, self._config = path, 0.0, config
         self._contents = Contents(path)
         held = self._contents.counts
@@ -39,22 +38,29 @@ class Bag:
             inputs = match_topics(inputs_of(config), {topic.name for topic in held})
         self._routes = {topic: inputs[topic.name] for topic in held if topic.name in inputs}
         self._total = sum(held[topic] for topic in self._routes)
-        self.start = self._first_stamp(held)
-        self.progress = 0.0
+        first = self._first_stamp(held)
+        with as_recording_error(path):
+            self._shift = shift_to(start, first)
+        self.start, self.progress = first + self._shift, 0.0
 
     def batches(self) -> Iterator[Batch]:
-        """The messages by log time, and then an empty batch if some were lost to damage."""
-        yield from self._read(Collector(self._config))
+        """The messages by log time, and then an empty batch with the findings if there are any."""
+        dating = Dating(self._shift)
+        yield from self._read(Collector(self._config), dating)
+        findings = dating.findings(self.path)
         for file, damage in self._contents.damage.items():
             message = f"{file.name}: {damage}. What could be read of it was used."
-            nothing = JointBlock.of(np.empty(0), len(self._config.joints))
-            yield Batch(nothing, findings=(Finding("data", "damaged_bag", "info", message),))
+            findings += (Finding("data", "damaged_bag", "info", message),)
+        if findings:
+            yield Batch(JointBlock.of(np.empty(0), len(self._config.joints)), findings=findings)
 
-    def _read(self, collector: Collector) -> Generator[Batch, None, None]:
+    def _read(self, collector: Collector, dating: Dating) -> Generator[Batch, None, None]:
         seconds, done = BATCH[any(source.sensor for source in self._routes.values())], 0
         with closing(self._contents.stretches(self._routes, seconds)) as stretches:
             for stretch in stretches:
-                for topic, raws, logged in stretch:
+                with as_recording_error(self.path):
+                    dated = with_dates(stretch, self._routes, self._config, dating)
+                for topic, raws, logged in dated:
                     collector.extend(self._routes[topic], topic.type, raws, logged)
                     done += len(raws)
                 self.progress = min(done / self._total, 1.0)
@@ -63,12 +69,11 @@ class Bag:
 
     def _first_stamp(self, held: Collection[Topic]) -> float:
         collector, causes = Collector(self._config), dict[str, None]()
-        with closing(self._read(collector)) as batches:
+        with closing(self._read(collector, Dating())) as batches:
             for batch in batches:
                 stamps = np.append(batch.joints.t, [chunk.t for chunk in batch.chunks])
                 if len(stamps):
-                    middle = np.sort(stamps)[len(stamps) // 2]
-                    return float(stamps[abs(stamps - middle) < STRAY].min())
+                    return first_time(stamps)
                 causes.update(dict.fromkeys(finding.message for finding in batch.findings))
         raise RecordingError(" ".join([self._nothing_configured(held, collector), *causes]))
 
