@@ -154,6 +154,8 @@ class TableConfig(Section):
     decimal: Literal[".", ","] | None = None
     encoding: Name | None = None
 
+    angle_unit: Literal["rad", "deg"] | None = None  # Of a LeRobot dataset, which stores none.
+
     @property
     def joint_signals(self) -> dict[str, JointColumns]:
         """The joint signals that are mapped."""

@@ -13,10 +13,11 @@ from pydantic import TypeAdapter
 
 from twin_node.common.signals import Array
 from twin_node.inputs.cleaning.clock import LONG_PAUSE
+from twin_node.inputs.recordings.dating import EARLIEST
 from twin_node.inputs.recordings.tables.problems import TableError
 
-EARLIEST, LATEST = 946_684_800.0, 4_102_444_800.0
-"""Unix seconds of the years 2000 and 2100. Under a factor of 1000 apart, so size tells the unit."""
+LATEST = 4_102_444_800.0
+"""Unix seconds of the year 2100. Under 1000 times `EARLIEST`, so size tells the unit."""
 
 DATE = re.compile(r"\s*\d{4}[-/]\d\d[-/]\d\d[Tt ]\d\d:\d\d")
 ZONE = re.compile(r"(Z|UTC|[+-]\d\d:?\d\d)\s*$", re.IGNORECASE)

@@ -1,6 +1,6 @@
 """Decides how a table is read: as one of the known forms, or through the `table` section."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from twin_node.common.errors import ConfigError
 from twin_node.inputs.recordings.tables import forms
@@ -9,11 +9,12 @@ from twin_node.inputs.recordings.tables.problems import TableError, listed, quot
 from twin_node.model.config import Config
 from twin_node.model.config.table import Column
 
+Form = Callable[[Header, Config], Layout | None]
 _Wanted = list[tuple[str, int | None, Column]]  # Signal, joint and column.
 
 
 def choose_layout(
-    headers: Sequence[Header], width: int, config: Config
+    headers: Sequence[Header], width: int, config: Config, *own_forms: Form
 ) -> tuple[Layout, int | None]:
     """A table's layout, and which of the candidate `headers` it comes from, if any.
 
@@ -27,7 +28,7 @@ def choose_layout(
         fits = names and all(header.find(name) is not None for name in names)
         return _mapped(wanted, header, len(header.names), config) if fits else None
 
-    for form in (forms.plain, by_name, forms.rtde, forms.plotjuggler):
+    for form in (forms.plain, by_name, *own_forms, forms.rtde, forms.plotjuggler):
         for index, header in enumerate(headers):
             if layout := form(header, config):
                 return layout, index
@@ -44,6 +45,11 @@ def choose_layout(
         f"nothing configured is in it: found {found}; expected `time` and some of {expected}. "
         "Check `joints` in robot.yaml, or map the columns there under `table`"
     )
+
+
+def maps_by_name(config: Config) -> bool:
+    """Whether `table` names any column."""
+    return any(isinstance(column.column, str) for _, _, column in _wanted(config))
 
 
 def maps_one_column(config: Config) -> bool:
