@@ -39,7 +39,7 @@ class Heartbeat:
 
     enabled: bool = True
     answered: int = 0
-    dropped: int = 0
+    dropped: int | None = 0  # None where the middleware cannot tell.
     median_us: int | None = None
     p99_us: int | None = None
 

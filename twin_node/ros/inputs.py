@@ -42,9 +42,10 @@ class Inputs:
     def figures(self) -> dict[str, str]:
         """For the diagnostics."""
         lost = {source.topic: inbox.dropped for source, inbox in self.inboxes.items()}
+        counts = [count for count in lost.values() if count is not None]
         return {
             "lag_s": f"{self.lag:.2f}",
-            "messages_dropped": str(sum(lost.values())),
+            "messages_dropped": str(sum(counts)) if len(counts) == len(lost) else "unknown",
             **{f"dropped on {topic}": str(count) for topic, count in lost.items() if count},
         }
 
@@ -53,8 +54,7 @@ class Inputs:
         while len(messages) < STATES_HELD and (message := inbox.take()):
             messages.append(message)
         if messages:
-            # Not every middleware tells when a message arrived.
-            arrivals = [info["received_timestamp"] / 1e9 or now for _, info in messages]
+            arrivals = [info["received_timestamp"] / 1e9 for _, info in messages]
             raws = [raw for raw, _ in messages]
             self.collector.extend(source, source.types[0], raws, [t + ahead for t in arrivals])
             inbox.count(len(messages), messages[-1])

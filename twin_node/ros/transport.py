@@ -6,13 +6,15 @@ TWIN_PUBLIC_RCLPY is set, the same calls are served through the public API.
 """
 
 import importlib
+import inspect
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import rclpy
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
@@ -21,9 +23,8 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
 from twin_node.common.errors import TwinError
-
-Taken: TypeAlias = tuple[bytes, dict[str, Any]]
-"""A message, with the middleware's `received_timestamp` and `publication_sequence_number`."""
+from twin_node.ros.arrivals import Arrivals
+from twin_node.ros.arrivals import Taken as Taken
 
 
 def message_class(name: str) -> Any:
@@ -40,7 +41,7 @@ class Inbox:
 
     def __init__(self, node: Any, subscription: Any, take: Callable[[], Taken | None]) -> None:
         self.take, self.subscription, self._node = take, subscription, node
-        self.dropped = 0
+        self.dropped: int | None = 0  # None once it shows that the messages are not numbered.
         self._sequence: int | None = None
 
     def count(self, taken: int, last: Taken) -> None:
@@ -49,7 +50,10 @@ class Inbox:
         Publishers number their messages separately, so this can tell only while there is one.
         """
         before, self._sequence = self._sequence, last[1].get("publication_sequence_number")
-        lost = self._sequence - before - taken if before and self._sequence else 0
+        if self._sequence is None or self.dropped is None:
+            self.dropped = None
+            return
+        lost = self._sequence - before - taken if before else 0
         if lost > 0 and self._node.count_publishers(self.subscription.topic_name) == 1:
             self.dropped += lost
 
@@ -74,14 +78,20 @@ class Transport:
         qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
         waiting: deque[Taken] = deque(maxlen=depth)
 
-        def keep(raw: bytes, info: dict[str, Any]) -> None:
+        def keep(raw: bytes, info: dict[str, Any] | None = None) -> None:
+            info = info or {}
+            info["received_timestamp"] = info.get("received_timestamp") or time.time_ns()
             waiting.append((raw, info))
             self._arrived.set()
+
+        # rclpy passes the info only to a callback that requires it, and on Humble to none.
+        cast(Any, keep).__signature__ = inspect.signature(lambda raw, info: None)
 
         group = self._unspun if self.direct else None
         made = self.node.create_subscription(kind, topic, keep, qos, callback_group=group, raw=True)
         if self.direct:
-            return Inbox(self.node, made, partial(made.handle.take_message, kind, True))
+            arrivals = Arrivals(partial(made.handle.take_message, kind, True), depth)
+            return Inbox(self.node, made, arrivals.take)
         return Inbox(self.node, made, lambda: waiting.popleft() if waiting else None)
 
     def sender(self, kind: Any, topic: str, depth: int) -> Callable[[bytes], None]:

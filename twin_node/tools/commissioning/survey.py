@@ -76,18 +76,23 @@ def listen(transport: Transport, config: Config, seconds: float) -> tuple[Trial,
 def _topics(transport: Transport, inputs: Inputs) -> Iterator[Remark]:
     graph = transport.node.get_topic_names_and_types()
     graph = [(name, kinds) for name, kinds in graph if transport.node.count_publishers(name)]
-    for source, inbox in inputs.inboxes.items():
-        topic, kind = inbox.subscription.topic_name, source.types[0]
+    for source in inputs.collector.inputs:
+        topic, kind = transport.node.resolve_topic_name(source.topic), source.types[0]
         publishers = transport.node.get_publishers_info_by_topic(topic)
         if wrong := {each.topic_type for each in publishers} - {kind}:
             text = f"It is a {', '.join(wrong)}, not a {kind}."
             yield Remark("note" if source.guessed else "problem", topic, text)
+        elif publishers and source not in inputs.inboxes:
+            yield Remark("note", topic, f"It is not read: install `{kind.partition('/')[0]}`.")
         elif publishers:
+            inbox = inputs.inboxes[source]
             qos = {each.qos_profile.reliability.short_key.replace("_", " ") for each in publishers}
             count, names = inputs.received[source], ", ".join(p.node_name for p in publishers)
-            text = f"{count} messages from {names} ({', '.join(qos)}), {inbox.dropped} lost."
+            lost = "losses unknown" if inbox.dropped is None else f"{inbox.dropped} lost"
+            text = f"{count} messages from {names} ({', '.join(qos)}), {lost}."
             heard = count or source.key == "ambient_temperature"  # Minutes may pass between two.
-            yield Remark("ok" if heard and inbox.dropped <= count / 100 else "problem", topic, text)
+            whole = (inbox.dropped or 0) <= count / 100
+            yield Remark("ok" if heard and whole else "problem", topic, text)
         elif source.key == "joint_states" or source.sensor:
             alike = ", ".join(name for name, kinds in graph if kind in kinds and name != topic)
             hint = f"Of this type there are {alike}." if alike else "Check ROS_DOMAIN_ID."
