@@ -13,6 +13,7 @@ from twin_node.inputs.cleaning.alignment import FAST
 from twin_node.inputs.messages import vibration
 from twin_node.inputs.messages.cdr import MalformedError, deserialize, text
 from twin_node.inputs.messages.companions import Companion, Timeline
+from twin_node.inputs.messages.dynamic_joint_state import DynamicLayouts, Interfaces
 from twin_node.inputs.messages.inputs import (
     BATTERY_STATE,
     IMU,
@@ -76,6 +77,8 @@ class Collector:
         joints = config.joint_names
         self._column = {name: column for column, name in enumerate(joints)}
         self._decoders = {key: StateDecoder(joints) for key in ["joint_states", *_COMPANIONS]}
+        self._decoders["dynamic_joint_states"] = StateDecoder(joints, DynamicLayouts)
+        self._interfaces = Interfaces(len(joints), SLOW_REACH)
         self._companions = {
             key: Companion(len(joints), life=min(FAST[signal] for signal in signals))
             for key, signals in _COMPANIONS.items()
@@ -150,6 +153,9 @@ class Collector:
             signals["bus_voltage"] = self._voltage.at(states.arrival)[0][:, 0]
         if self._ambient:
             signals["ambient_temperature"] = self._ambient.at(states.arrival)[0][:, 0]
+        if "dynamic_joint_states" in self._by_key and self._has_waiting("dynamic_joint_states"):
+            self._interfaces.extend(self._states("dynamic_joint_states"))
+        self._interfaces.complete(signals, states)
         return JointBlock.of(t, len(self._column), **signals)
 
     def _states(self, key: str) -> States:

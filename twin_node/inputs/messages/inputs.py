@@ -14,9 +14,11 @@ MULTI_ARRAY = "std_msgs/msg/Float32MultiArray"
 IMU = "sensor_msgs/msg/Imu"
 CONTROLLER_STATE = "control_msgs/msg/JointTrajectoryControllerState"
 """It begins as a JointState does: a header, names, and the reference's positions and velocities."""
+DYNAMIC_JOINT_STATE = "control_msgs/msg/DynamicJointState"
 
 _NOT_JOINT_STATES = {
     "controller_state": CONTROLLER_STATE,
+    "dynamic_joint_states": DYNAMIC_JOINT_STATE,
     "joint_temperatures": TEMPERATURE,
     "battery_state": BATTERY_STATE,
     "ambient_temperature": TEMPERATURE,

@@ -8,7 +8,7 @@ measurement for which this is not left to rosbags.
 from __future__ import annotations
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,6 +41,42 @@ class MessageLayout:
     useful: bool  # Whether any configured joint has any value.
 
 
+class Cursor:
+    """Walks through a message from after its stamp, and masks what is structure.
+
+    Raises MalformedError.
+    """
+
+    def __init__(self, raw: bytes) -> None:
+        self._raw, self._at = raw, PREFIX + 8
+        self.order, self.mask = byte_order(raw), bytearray(len(raw))
+        self.mask[:2] = b"\xff\xff"
+
+    def skip(self, count: int, size: int = 1, structure: bool = True) -> int:
+        """Pass `count` aligned items of `size` bytes, and return where they start."""
+        start = self._at + (PREFIX - self._at) % size if count else self._at
+        self._at = end = start + count * size
+        if end > len(self._raw):
+            raise MalformedError("ends before its contents do")
+        if structure:
+            self.mask[start:end] = b"\xff" * (end - start)
+        return start
+
+    def count(self) -> int:
+        return int(struct.unpack_from(self.order + "I", self._raw, self.skip(1, 4))[0])
+
+    def names(self) -> list[str]:
+        if (length := self.count()) > MOST_NAMES:
+            raise MalformedError(f"has more than {MOST_NAMES} names")
+        return [text(self._raw[self.skip(self.count()) : self._at]) for _ in range(length)]
+
+    def doubles(self) -> range:
+        """Pass an array of them, and return their places among the doubles after the prefix."""
+        length = self.count()
+        first = (self.skip(length, 8, structure=False) - PREFIX) // 8
+        return range(first, first + length)
+
+
 class Layouts:
     """Finds the layout of a message, for a given order of joints."""
 
@@ -60,32 +96,12 @@ class Layouts:
     def _parse(self, raw: bytes) -> MessageLayout:
         if len(raw) > LARGEST_STATE:
             raise MalformedError(f"is larger than {LARGEST_STATE >> 10} KiB")
-        order, mask, at = byte_order(raw), bytearray(len(raw)), PREFIX + 8  # After the stamp.
-        mask[:2] = b"\xff\xff"
+        cursor = Cursor(raw)
+        cursor.skip(cursor.count(), structure=False)  # The frame's name.
+        names = cursor.names()
+        places = list(self._places(cursor, names))
 
-        def skip(count: int, size: int = 1, structure: bool = True) -> int:
-            """Pass `count` aligned items of `size` bytes, and return where they start."""
-            nonlocal at
-            start = at + (PREFIX - at) % size if count else at
-            if (at := start + count * size) > len(raw):
-                raise MalformedError("ends before its contents do")
-            if structure:
-                mask[start:at] = b"\xff" * (at - start)
-            return start
-
-        def count() -> int:
-            return int(struct.unpack_from(order + "I", raw, skip(1, 4))[0])
-
-        skip(count(), structure=False)  # The frame's name.
-        if (length := count()) > MOST_NAMES:
-            raise MalformedError(f"has more than {MOST_NAMES} names")
-        names = [text(raw[skip(count()) : at]) for _ in range(length)]
-        arrays = []
-        for _ in range(3):
-            length = count()
-            arrays.append(((skip(length, 8, structure=False) - PREFIX) // 8, length))
-
-        bits = int.from_bytes(mask, "little")
+        bits = int.from_bytes(cursor.mask, "little")
         key = size, pattern = len(raw), int.from_bytes(raw, "little") & bits
         if key not in self._known:
             if self._cached + size > MOST_CACHED:
@@ -93,20 +109,19 @@ class Layouts:
                 self._last.clear()
                 self._cached = 0
             doubles = (size - PREFIX) // 8
-            index = self._index(names, arrays, absent=doubles)
+            index = np.full((3, len(self._column)), doubles, dtype=np.intp)
+            for row, name, place in places:
+                if name in self._column:
+                    index[row, self._column[name]] = place
             useful = bool((index != doubles).any())
             self._known[key] = MessageLayout(
-                tuple(names), order, size, bits, pattern, doubles, index, useful
+                tuple(names), cursor.order, size, bits, pattern, doubles, index, useful
             )
             self._cached += size + index.nbytes
         return self._known[key]
 
-    def _index(
-        self, names: list[str], arrays: list[tuple[int, int]], absent: int
-    ) -> NDArray[np.intp]:
-        index = np.full((3, len(self._column)), absent, dtype=np.intp)
-        for row, (first, length) in zip(index, arrays, strict=True):
-            for place, name in enumerate(names[:length]):
-                if name in self._column:
-                    row[self._column[name]] = first + place
-        return index
+    def _places(self, cursor: Cursor, names: list[str]) -> Iterator[tuple[int, str, int]]:
+        """Of each value: its row in the index, its joint, and which double it is."""
+        for row in range(3):
+            for name, place in zip(names, cursor.doubles(), strict=False):
+                yield row, name, place

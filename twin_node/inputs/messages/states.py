@@ -28,8 +28,8 @@ class States(Rows):
 class StateDecoder:
     """Decodes the messages of one topic, all those of one layout in one step."""
 
-    def __init__(self, joints: Sequence[str]) -> None:
-        self._joints, self._layouts = len(joints), Layouts(joints)
+    def __init__(self, joints: Sequence[str], layouts: type[Layouts] = Layouts) -> None:
+        self._joints, self._layouts = len(joints), layouts(joints)
         self.other_names: dict[str, None] = {}  # The names in messages that made no row.
 
     def decode(

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import yaml
 
 from twin_node.common.errors import ConfigError
+from twin_node.inputs.messages.inputs import CONTROLLER_STATE, DYNAMIC_JOINT_STATE
 from twin_node.model.config.robot import Topics
 from twin_node.model.urdf import Urdf
 from twin_node.tools.commissioning.drivers import Driver
@@ -58,20 +59,21 @@ class Draft:
         made = cls(robot, driver, path, joints, {"joint_states": topic}, found.sensors)
         if len(found.joints) > 1:
             made.remarks.append(f"Took {topic} for the states, of {', '.join(found.joints)}.")
-        made._choose_controller(found)
+        made._choose(found, "controller_state", CONTROLLER_STATE, "the controller's reference")
+        made._choose(found, "dynamic_joint_states", DYNAMIC_JOINT_STATE, "temperature or current")
         return made
 
-    def _choose_controller(self, found: Inventory) -> None:
-        possible = found.controller_topics(self.topics["joint_states"], self.joints)
+    def _choose(self, found: Inventory, key: str, kind: str, purpose: str) -> None:
+        possible = found.companion_topics(kind, self.topics["joint_states"], self.joints)
         if not possible:
             return
-        topic = self.topics["controller_state"] = possible[0]
+        topic = self.topics[key] = possible[0]
         among = f", of {', '.join(possible)}" if len(possible) > 1 else ""
-        self.remarks.append(f"Took {topic} for the controller's reference{among}.")
-        if found.controllers[topic] is None:
+        self.remarks.append(f"Took {topic} for {purpose}{among}.")
+        if found.companions[topic, kind] is None:
             self.remarks.append(
                 "Nothing was heard on it: that takes an active controller, and `control_msgs` "
-                "installed. Check `topics.controller_state`."
+                f"installed. Check `topics.{key}`."
             )
 
     def scale(self, scales: dict[str, float]) -> None:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from itertools import compress
 from os.path import commonpath
 from pathlib import Path
 
@@ -11,7 +12,13 @@ import numpy as np
 
 from twin_node.inputs.messages import vibration
 from twin_node.inputs.messages.cdr import MalformedError, deserialize, text
-from twin_node.inputs.messages.inputs import CONTROLLER_STATE, JOINT_STATE, POINT_CLOUD
+from twin_node.inputs.messages.dynamic_joint_state import DynamicLayouts
+from twin_node.inputs.messages.inputs import (
+    CONTROLLER_STATE,
+    DYNAMIC_JOINT_STATE,
+    JOINT_STATE,
+    POINT_CLOUD,
+)
 from twin_node.inputs.messages.joint_state import Layouts
 from twin_node.inputs.recordings.bags import is_bag
 from twin_node.inputs.recordings.tables import is_table
@@ -31,6 +38,7 @@ Samples = dict[tuple[str, str], list[bytes]]
 _ORIGINALS = "franka/", "xarm/", "ufactory/"
 """Where the drivers publish whose plain `joint_states` is a slow copy."""
 
+_COMPANIONS = {CONTROLLER_STATE: Layouts, DYNAMIC_JOINT_STATE: DynamicLayouts}
 _CELL = r"[^,;\t|\"]"
 _PLAIN = re.compile(rf"({_CELL}+?)\.(?:{'|'.join(JOINT_SIGNALS)})\b{_CELL}*", re.IGNORECASE)
 _SERIES = re.compile(rf"(/{_CELL}*joint_states)/({_CELL}+)/position")
@@ -41,8 +49,8 @@ class Inventory:
     joints: dict[str, dict[str, None]] = field(default_factory=dict)  # Names, by topic.
     sensors: dict[str, float] = field(default_factory=dict)  # Samples a second, by topic.
     urdf: str | None = None
-    # The joints that each trajectory controller has a reference for; None if it was not heard.
-    controllers: dict[str, set[str] | None] = field(default_factory=dict)
+    # By topic and type, the joints on which it has something of use; None if it was not heard.
+    companions: dict[tuple[str, str], set[str] | None] = field(default_factory=dict)
 
     @classmethod
     def of(cls, samples: Samples) -> "Inventory":
@@ -52,8 +60,8 @@ class Inventory:
                 if kind == JOINT_STATE and raws:
                     layouts = Layouts([])
                     found.joints[topic] = {n: None for raw in raws for n in layouts.of(raw).names}
-                elif kind == CONTROLLER_STATE:
-                    found.controllers[topic] = _steered(raws[-1]) if raws else None
+                elif kind in _COMPANIONS:
+                    found.companions[topic, kind] = _served(raws[-1], kind) if raws else None
                 elif kind == POINT_CLOUD and (rate := _rate(raws)):
                     found.sensors[topic] = rate
                 elif wanted(topic, kind) and kind == STRING and raws:
@@ -71,8 +79,8 @@ class Inventory:
 
         return max(self.joints, key=merit, default=None)
 
-    def controller_topics(self, states: str, joints: list[str]) -> list[str]:
-        """Those that may hold the reference for these joints, the likeliest first.
+    def companion_topics(self, kind: str, states: str, joints: list[str]) -> list[str]:
+        """Those of a type that may have something on these joints, the likeliest first.
 
         A controller that is loaded but not active has a topic too, and sends nothing on it. Another
         arm may have the same joint names, so the namespace of `states` comes before all else.
@@ -80,16 +88,20 @@ class Inventory:
 
         def merit(topic: str) -> tuple[int, int, int, bool]:
             near = len(commonpath([f"/{states}", f"/{topic}"]))
-            shared = len((self.controllers[topic] or set()).intersection(joints))
+            shared = len((self.companions[topic, kind] or set()).intersection(joints))
             return near, shared, -topic.count("/"), topic.endswith("/controller_state")
 
-        possible = (t for t, own in self.controllers.items() if own is None or own & {*joints})
+        possible = (
+            topic
+            for (topic, its_kind), own in self.companions.items()
+            if its_kind == kind and (own is None or own & {*joints})
+        )
         return sorted(sorted(possible), key=merit, reverse=True)
 
 
 def wanted(topic: str, kind: str) -> bool:
     described = kind == STRING and topic.endswith("robot_description")
-    return described or kind in (JOINT_STATE, CONTROLLER_STATE, POINT_CLOUD)
+    return described or kind in (JOINT_STATE, POINT_CLOUD, *_COMPANIONS)
 
 
 def inventory_of(path: Path) -> Inventory:
@@ -123,10 +135,11 @@ def _sampled(path: Path) -> Samples:
     return samples
 
 
-def _steered(raw: bytes) -> set[str]:
+def _served(raw: bytes, kind: str) -> set[str]:
     """No joints on Humble's deprecated `~/state`, which leaves its reference empty."""
-    names = Layouts([]).of(raw).names
-    return set(names) if Layouts(names).of(raw).useful else set()
+    names = _COMPANIONS[kind]([]).of(raw).names
+    layout = _COMPANIONS[kind](names).of(raw)
+    return set(compress(names, (layout.index != layout.doubles).any(axis=0)))
 
 
 def _rate(raws: list[bytes]) -> float | None:
