@@ -33,7 +33,11 @@ class Outputs:
         self._clock = node.get_clock()
         self._latent = node.create_publisher(Float32MultiArray, "twin/latent", 1)
         self._derating = node.create_publisher(Float32MultiArray, "twin/sparing", 1)
-        self._diagnostics = node.create_publisher(DiagnosticArray, "diagnostics", 10)
+        # The aggregator listens in the root alone, and tells entries apart by their names alone.
+        self._diagnostics = {"twin": node.create_publisher(DiagnosticArray, "diagnostics", 10)}
+        if node.resolve_topic_name("diagnostics") != node.resolve_topic_name("/diagnostics"):
+            aggregator = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+            self._diagnostics[f"twin: {node.get_namespace().lstrip('/')}"] = aggregator
         self._alerts = node.create_publisher(DiagnosticArray, "twin/alerts", latched)
         self._published_alerts: list[Document] | None = None
 
@@ -55,18 +59,24 @@ class Outputs:
             self._publish(self._alerts, robot, [_alert(alert) for alert in alerts])
 
         own = {**figures, "shedding": overloaded, "fast_loop": heartbeat and asdict(heartbeat)}
+        if heartbeat and heartbeat.dropped is None:
+            own["fast_loop.dropped"] = "unknown"
         general = [a for a in alerts if not (a["joint"] or a["sensor"])]
-        entries = [_entry("twin: daemon", general, own)]
+        entries = [_entry("daemon", general, own)]
         for name, joint in status["joints"].items():
             values = {key: joint[key] for key in _JOINT_KEYS}
-            entry = _entry(f"twin: joint {name}", [a for a in alerts if _on(a, name)], values)
+            entry = _entry(f"joint {name}", [a for a in alerts if _on(a, name)], values)
             if name in stale:
                 entry.level, entry.message = DiagnosticStatus.STALE, "no samples are arriving"
             entries.append(entry)
         for name, sensor in status["sensors"].items():
             found = [alert for alert in alerts if alert["sensor"] == name]
-            entries.append(_entry(f"twin: sensor {name}", found, sensor))
-        self._publish(self._diagnostics, robot, entries)
+            entries.append(_entry(f"sensor {name}", found, sensor))
+        names = [entry.name for entry in entries]
+        for prefix, publisher in self._diagnostics.items():
+            for entry, name in zip(entries, names, strict=True):
+                entry.name = f"{prefix}: {name}"
+            self._publish(publisher, robot, entries)
 
         advice = [joint["sparing"] for joint in status["joints"].values()]
         scales = [[each[key] for key in _SCALES] if each else [1, 1, 1, 0] for each in advice]
