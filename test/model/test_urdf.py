@@ -93,3 +93,11 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, text, cause):
 def test_a_position_limit_is_none_unless_declared(limits, declared):
     joint = UrdfJoint(position_limits=limits)
     assert (joint.lower, joint.upper) == declared
+
+
+def test_a_link_may_have_the_name_of_a_joint(tmp_path):
+    (path := tmp_path / "r.urdf").write_text(
+        TEXT.replace('"b"', '"slide"').replace('"a"', '"turn"'), "utf-8"
+    )
+    (chain,) = described(path).chains
+    assert (chain.body.tools, chain.body.nominal[0]) == (("turn",), 2)

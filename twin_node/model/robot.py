@@ -173,13 +173,25 @@ def _chains(urdf: Urdf, joints: tuple[Joint, ...], config: Config) -> list[Chain
 
     chains = []
     for members in branches.values():
-        locked = [i for i in range(1, model.njoints) if i not in members]
-        reduced = pinocchio.buildReducedModel(model, locked, pinocchio.neutral(model))
+        reduced = _reduced(model, members)
         reduced.gravity.linear = np.array(urdf.gravity(config))
         order = [columns[name] for name in list(reduced.names)[1:]]
         body = FixedBase(reduced, _tools(urdf, reduced, config))
         chains.append(Chain(order, tuple(joints[i] for i in order), body, order))
     return chains
+
+
+def _reduced(model: Any, members: set[int]) -> Any:
+    """A copy of a model, with all other joints locked at zero."""
+    # Pinocchio looks frames up by name here, and fails if a link has that of a joint.
+    model, links = model.copy(), pinocchio.FrameType.BODY
+    for frame in (each for each in model.frames if each.type == links):
+        frame.name = f"link:{frame.name}"
+    locked = [i for i in range(1, model.njoints) if i not in members]
+    reduced = pinocchio.buildReducedModel(model, locked, pinocchio.neutral(model))
+    for frame in (each for each in reduced.frames if each.type == links):
+        frame.name = frame.name.removeprefix("link:")
+    return reduced
 
 
 def _tools(urdf: Urdf, model: Any, config: Config) -> dict[str, tuple[int, Array]]:

@@ -21,7 +21,7 @@ MJCF = (
     + _BODY.format("yaw", "0 0 0", "0 0 1", "0 0 .1", 4, "0 0 0")
     + _BODY.format("lift", "0 0 .2", "0 1 0", ".25 0 0", 5, "0 0 0")
     + _BODY.format("bend", ".6 0 0", "0 1 0", ".1 0 0", 2, "-.1 0 0")
-    + '<site name="tool" pos=".3 0 0"/></body></body></body></worldbody>'
+    + '<site name="tool" pos=".3 0 0"/><body/></body></body></body></worldbody>'
     '<actuator><position name="servo" joint="lift" kp="900"/></actuator>'
     '<keyframe><key name="home" qpos="0 1 2"/></keyframe></mujoco>'
 )

@@ -8,6 +8,7 @@ import mujoco
 import numpy as np
 import pinocchio
 
+from twin_node.common.signals import Array
 from twin_node.model import mjcf_spec
 from twin_node.model.urdf import Urdf
 from twin_node.outputs.export.robot import ExportedRobot
@@ -29,7 +30,7 @@ def edited(urdf: Urdf, robot: ExportedRobot) -> tuple[Any, list[str]]:
     for body in spec.bodies[1:]:
         last = mjcf_spec.joints_of(model, model.body(body.name).id)[-1:]
         anchor = model.jnt_pos[last[0]] if last else np.zeros(3)  # The origin of its link.
-        _weigh(body, pinocchio.Inertia.FromDynamicParameters(urdf.inertial(body.name)), anchor)
+        _weigh(body, urdf.inertial(body.name), anchor)
     spec.compiler.inertiafromgeom = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_AUTO
     spec.compiler.settotalmass, spec.compiler.balanceinertia = -1, True
 
@@ -49,8 +50,11 @@ def edited(urdf: Urdf, robot: ExportedRobot) -> tuple[Any, list[str]]:
     return spec, remarks
 
 
-def _weigh(body: Any, inertia: Any, anchor: Any) -> None:
+def _weigh(body: Any, parameters: Array, anchor: Array) -> None:
     """Give a body an explicit inertia, so that it no longer depends on its geoms."""
+    inertia = pinocchio.Inertia.Zero()
+    if parameters[0] > 0:
+        inertia = pinocchio.Inertia.FromDynamicParameters(parameters)
     moments, axes = np.linalg.eigh(inertia.inertia)
     turn = pinocchio.Quaternion(axes * np.linalg.det(axes))
     body.mass, body.ipos, body.explicitinertial = inertia.mass, inertia.lever + anchor, True
