@@ -49,7 +49,7 @@ def test_a_failure_is_explained(tmp_path, more, arguments, cause):
     (path := xacro(tmp_path, more)).write_text(path.read_text().split("<link")[0] + "</robot>")
     path.write_text(path.read_text().replace("</robot>", '<link name="$(arg kg)"/></robot>'))
     with pytest.raises(ConfigError, match=cause):
-        macros.expand(path, {"kg": 1} | arguments)
+        macros.expand(path, path.read_text(), {"kg": 1} | arguments)
 
 
 def test_an_expansion_without_end_is_stopped(tmp_path, monkeypatch):
@@ -60,3 +60,11 @@ def test_an_expansion_without_end_is_stopped(tmp_path, monkeypatch):
     )
     with pytest.raises(ConfigError, match=r"still being expanded after 0\.5 s"):
         described(path, "{kg: 1}")
+
+
+def test_a_lax_file_is_expanded_with_what_it_includes(tmp_path):
+    own = '<robot xmlns:xacro="http://www.ros.org/wiki/xacro"><xacro:arg name="kg" default="3"/>'
+    (tmp_path / "masses.xacro").write_text(own + "</robot>")
+    path = xacro(tmp_path, '<xacro:include filename="masses.xacro"/>')
+    path.write_text(path.read_text().replace("xmlns:xacro", "undeclared"))
+    assert described(path, "{}").chains[0].body.nominal[0] == 5

@@ -24,13 +24,15 @@ class _Arguments(dict[str, str]):
         return super().__getitem__(name)
 
 
-def expand(path: Path, given: Mapping[str, object]) -> str:
-    """The URDF's text. Raises `ConfigError`."""
+def expand(path: Path, source: str, given: Mapping[str, object]) -> str:
+    """The URDF's text. `source` is the file's, as standard XML. Raises `ConfigError`."""
     import xacro
 
     arguments = _Arguments({name: _spelt(value) for name, value in given.items()})
     try:
-        text: str = xacro.process_file(str(path), mappings=arguments).toprettyxml(indent="  ")
+        xacro.init_stacks(str(path))  # Includes are relative to it.
+        xacro.process_doc(document := xacro.parse(source), mappings=arguments)
+        text: str = document.toprettyxml(indent="  ")
     except Exception as error:  # A xacro file is a program, and fails in a program's many ways.
         raise ConfigError(f"{path}: {_cause(error, arguments.missing)}") from None
     if unknown := [name for name in given if name not in arguments.asked]:

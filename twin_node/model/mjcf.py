@@ -27,7 +27,8 @@ DENSEST_AIR, THICKEST_AIR = 10.0, 1e-2
 def as_urdf(path: Path) -> tuple[str, Extras]:
     """Raises `ConfigError`."""
     spec, model = compiled(path)
-    robot = Element("robot", name=spec.modelname)
+    unnamed = spec.modelname == mujoco.MjSpec().modelname
+    robot = Element("robot", name=path.stem if unnamed else spec.modelname)
     links = [model.body(b).name for b in range(model.nbody)]
     SubElement(robot, "link", name=links[0])
     frames = [pinocchio.SE3.Identity()]  # Each body's frame in that of its link.

@@ -116,7 +116,8 @@ class Urdf:
             raise ConfigError(f"{self.origin}: xacro_args: this is an MJCF file, which takes none")
         if self.from_mjcf or not (arguments or self._macro or self._has_expressions):
             return self
-        return Urdf(converted(macros.expand, Path(self.origin), arguments or {}), self.origin)
+        text = converted(macros.expand, Path(self.origin), self.text, arguments or {})
+        return Urdf(text, self.origin)
 
     @cached_property
     def model(self) -> Any:
