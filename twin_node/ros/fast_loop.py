@@ -9,11 +9,10 @@ from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool
 
-from twin_node.core.compensation.corrector import Corrector
 from twin_node.core.compensation.model import CorrectionModel
-from twin_node.inputs.messages.fast import References, ReplyWriter, StateReader
 from twin_node.inputs.messages.inputs import CONTROLLER_STATE
 from twin_node.ros.context import Heartbeat, NodeContext
+from twin_node.ros.responder import Responder
 from twin_node.ros.transport import Taken, Transport, connected, message_class
 
 POLL_EVERY = 0.05
@@ -47,8 +46,8 @@ class FastLoop:
     def __init__(self, context: NodeContext, transport: Transport) -> None:
         self._context, self._transport = context, transport
         joints, topics = context.config.joint_names, context.config.topics
-        self._reader, self._writer = StateReader(joints), ReplyWriter(joints)
-        self._references, self._corrector = References(joints), Corrector(len(joints))
+        self._responder = Responder(joints)
+        self._references, self._corrector = self._responder.references, self._responder.corrector
         # A restart must not switch on what was switched off.
         self._corrector.enabled = (Heartbeat.read(context.heartbeats) or Heartbeat()).enabled
         self._answered, self._model_posted, self._switched = 0, 0.0, False
@@ -82,24 +81,18 @@ class FastLoop:
                 if last:
                     self._states.count(taken, last)
                 self._heartbeat()
+                self._responder.log_doubts(now)
                 taken, last, heartbeat_at = 0, None, now + HEARTBEAT_EVERY
             if self._transport.direct or not message:
                 self._transport.wait(self._states, POLL_EVERY)
 
     def _answer(self, message: Taken, now: float) -> None:
-        state = self._reader.read(message[0])
-        if state is None:
-            return
-        stamp, position, velocity = state
         if now < self._references_until:  # Even an empty look costs a tenth of the latency.
             self._take_references(now)
         arrival = message[1]["received_timestamp"]
-        setpoint, speed = self._references.at(stamp, arrival)
-        torque = self._corrector.step(
-            now, (stamp or arrival) / 1e9, position, velocity, setpoint, speed
-        )
-        self._send(self._writer.write(stamp, torque))
-        self._latencies.append(time.time_ns() - arrival)
+        if reply := self._responder.answer(message[0], arrival, now):
+            self._send(reply)
+            self._latencies.append(time.time_ns() - arrival)
 
     def _take_references(self, now: float) -> None:
         for topic in self._reference_topics:

@@ -25,8 +25,8 @@ def driven(model, velocity, seconds=1.5, reference=None, corrector=None):
     """The last correction of the worn joint, moving steadily."""
     corrector = corrector or Corrector(3)
     corrector.load(model, 0.0)
-    guide = (None, None) if reference is None else (np.zeros(3), np.full(3, reference))
     for t in np.arange(0, seconds, 0.01):
+        guide = () if reference is None else (np.full(3, reference * t), np.full(3, reference))
         torque = corrector.step(t, t, np.full(3, velocity * t), np.full(3, velocity), *guide)
     return torque[1]
 
@@ -70,7 +70,8 @@ def test_a_spoilt_model_is_refused_or_still_safe(model, junk, place):
 def test_the_correction_is_the_friction_that_was_added(model):
     added = 0.3 * (COULOMB[1] + 0.05 * 20 + VISCOUS[1] * 0.5)
     assert driven(model, 0.5) == pytest.approx(added, rel=0.12)
-    assert driven(model, 0.5, reference=-0.5) == pytest.approx(-added, rel=0.12)
+    assert driven(model, -0.25, reference=-0.5) == pytest.approx(-added, rel=0.12)
+    assert driven(model, 0.5, reference=-0.5) == 0
     assert driven(model, 0.5, seconds=0.25) < added / 3
     assert driven(model, 0.002) == 0
 

@@ -76,18 +76,21 @@ def test_a_bad_message_is_refused_with_its_cause(data, cause):
 
 
 def test_it_is_evaluated_as_documented():
-    corrector = Corrector(2)
+    corrector, t, position, setpoint = Corrector(2), 0.0, np.zeros(2), np.zeros(2)
     corrector.load(CorrectionModel.from_bytes(message()), 0.0)
 
-    def held(start, velocity, *reference):
-        for t in start + np.arange(0, 0.2, 0.01):
-            torque = corrector.step(t, t, np.full(2, t), np.full(2, velocity), *reference)
+    def held(seconds, velocity, reference=np.nan):
+        nonlocal t, position, setpoint
+        for _ in range(round(seconds / 0.01)):
+            t, position = t + 0.01, position + 0.01 * velocity
+            setpoint = setpoint + 0.01 * np.nan_to_num(reference)
+            state = position, np.full(2, velocity), setpoint, np.full(2, reference)
+            torque = corrector.step(t, t, *state)
         return torque
 
-    faded_in = [held(start, 0.5) for start in np.arange(6) * 0.2][-1]
-    assert faded_in == pytest.approx([1, 2])
-    assert held(1.2, 3.0) == pytest.approx([2, 5])  # Beyond the last knot; at the limit.
-    assert held(1.4, 3.0, np.zeros(2), np.full(2, -0.5)) == pytest.approx([-2, -1.5])
-    corrector.step(1.595, 1.595, np.zeros(2), np.ones(2), np.zeros(2), np.full(2, 0.5))
-    halfway = held(1.6, 3.0, np.full(2, 0.05), np.full(2, 0.5))
+    assert held(1.2, 0.5) == pytest.approx([1, 2])
+    assert held(0.2, 3.0) == pytest.approx([2, 5])  # Beyond the last knot; at the limit.
+    assert held(0.2, -3.0, -0.5) == pytest.approx([-2, -1.5])
+    held(0.01, 3.0, 0.5)
+    halfway = held(0.1, 3.0, 0.5)
     assert halfway == pytest.approx([2, 1.5 - 7 * 0.5**2])

@@ -1,6 +1,7 @@
 """The controller's reference, from either of its topics, live and in bags."""
 
 import numpy as np
+import pytest
 from bagging import joint_state, serialized
 from numpy.testing import assert_array_equal
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
@@ -50,3 +51,26 @@ def test_each_controllers_reference_lasts_fifty_milliseconds():
     assert_array_equal(references.at(100_049 * MS, 549 * MS)[1], [2, 4])
     assert_array_equal(references.at(100_050 * MS, 550 * MS)[1], [np.nan, 4])
     assert references.at(100_070 * MS, 570 * MS) == (None, None)
+
+
+def test_without_stamp_or_arrival_a_reference_is_dated_by_the_first_state_that_uses_it():
+    references, raw = References(["a"]), serialized(joint_state(0, ["a"], [1], [2]))
+    references.add(raw, 0)
+    assert references.at(100_000 * MS, 0) == ([1], [2])
+    assert references.at(100_049 * MS, 0) == ([1], [2])
+    assert references.at(100_050 * MS, 0) == (None, None)
+
+
+@pytest.mark.parametrize("stamp", [0, 100.0])
+def test_a_reference_whose_age_cannot_be_told_is_not_used(stamp):
+    references = References(["a"])
+    references.add(serialized(joint_state(stamp, ["a"], [1], [2])), 0)
+    assert references.at(0, 0) == (None, None)
+
+
+def test_nor_does_the_estimator_use_one_without_stamp_or_arrival():
+    collector = Collector(parse_config({"robot": "r", "joints": {"a": None}}))
+    inputs = {each.key: each for each in collector.inputs}
+    collector.add(inputs["reference"], JOINT_STATE, serialized(joint_state(0, ["a"], [1], [2])), 0)
+    collector.add(inputs["joint_states"], JOINT_STATE, serialized(joint_state(100, ["a"], [0])), 0)
+    assert np.isnan(collector.take().joints.reference_velocity).all()

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from twin_node.common.lifecycle import Reset
-from twin_node.common.signals import Array, Finding, Motion
+from twin_node.common.signals import Array, Finding, Motion, zeroed
 from twin_node.core.compensation import curves
 from twin_node.core.compensation.derating import Advice, Derating
 from twin_node.core.compensation.guard import OscillationGuard
 from twin_node.core.compensation.headroom import Headroom
 from twin_node.core.compensation.inputs import CompensatorInputs
 from twin_node.core.compensation.model import LARGEST, CorrectionModel, EffortChannel
+from twin_node.core.compensation.persistence import Persistence
 from twin_node.model.config import Config
 from twin_node.model.robot import Joint, declared_friction
 from twin_node.state.schema import CompensatorState
@@ -29,6 +30,15 @@ smooth sweeps and 4 for point-to-point moves."""
 TAKE_UP = 2.5
 """Travel over which the motor is braked after a reversal, in units of the backlash. The brake is
 hardest just as the teeth meet, given that the motor starts a little late."""
+
+HELP_AFTER = 15.0
+"""Seconds of motion for which a rise in friction must last before it is corrected. The estimator
+takes a surprise for friction after 5 s, and each joint needs a few moves to show that it shares it.
+"""
+
+DRAG_AFTER = 60.0
+"""The same for drag and the brake, which push against the motion. A joint that has become freer
+loses little by waiting, and torques that fit no model raise their alert only after 30 s."""
 
 
 class FrictionCompensator:
@@ -48,12 +58,19 @@ class FrictionCompensator:
         self._guard, self._headroom = OscillationGuard(joints), Headroom(joints, config)
         self._derating = Derating(config.ambient_temperature)
         self._corrected = np.zeros(len(joints), dtype=bool)
+        self._help = Persistence(HELP_AFTER)
+        self._drag, self._brake = Persistence(DRAG_AFTER), Persistence(DRAG_AFTER)
+        self._moved = np.zeros(len(joints))  # Seconds in motion since the last plan.
+        self._fastest = np.zeros(len(joints))
 
     def update(self, motion: Motion) -> None:
         if len(motion):
             self._guard.update(motion, self._corrected)
             self._headroom.update(motion)
             self._derating.update(motion)
+            speed = abs(zeroed(motion.velocity))
+            self._moved += motion.dt @ (speed > self._rest)
+            self._fastest = np.maximum(self._fastest, speed.max(axis=0))
 
     def reset(self, reset: Reset) -> None:
         self._guard.reset(reset)
@@ -66,15 +83,17 @@ class FrictionCompensator:
 
     @np.errstate(all="ignore")
     def plan(self, inputs: CompensatorInputs) -> CorrectionModel:
+        """The next model. Beyond what the first one gave, it gives only what has lasted."""
         speeds, rest = self._speeds, self._rest
-        torque, allowed = self._torque(inputs, speeds)
+        take_up, brake = self._take_up(inputs)
+        excess, brake = self._lasting(inputs, self._excess(inputs), brake)
+        torque, allowed = self._torque(inputs, excess)
         guided = curves.at_reference(torque, speeds, rest)
         sensed = curves.at_measured(torque, speeds, rest, inputs)
         usable = np.isfinite(guided + sensed).all(axis=0) & (allowed > 0).any(axis=0)
         limit = np.where(usable, self._limit, 0.0)
         guided, sensed = (np.where(usable, np.clip(t, -limit, limit), 0) for t in (guided, sensed))
         self._corrected, gain = np.asarray(guided.any(axis=0)), self._guard.gains
-        take_up, brake = self._take_up(inputs)
         brake_limit = gain * np.minimum(allowed[curves.KNOTS], limit)
         effort = EffortChannel(
             speeds,
@@ -94,17 +113,40 @@ class FrictionCompensator:
 
     @np.errstate(all="ignore")
     def preview(self, inputs: CompensatorInputs) -> Array:
-        """The Nm that each joint would get at its usual speed, had it no limit of its own."""
-        torque, _ = self._torque(inputs, inputs.speed[None])
-        return np.asarray(np.nan_to_num(abs(torque[0])))
+        """The most Nm that each joint would get, brake included, had it no limit of its own.
+
+        That is at any speed up to its top working speed, or the fastest that it has been seen at.
+        """
+        torque, allowed = self._torque(inputs, self._excess(inputs))
+        top, speed = np.fmax(WORKING_SPEED * inputs.speed, self._fastest), abs(self._speeds)
+        # The fast loop interpolates, so the first knot beyond that speed counts too.
+        top = np.where(speed >= top, speed, speed[-1]).min(axis=0)
+        guided = curves.at_reference(torque, self._speeds, self._rest)
+        braking = np.minimum(self._take_up(inputs)[1] * top**2, allowed[curves.KNOTS])
+        return zeroed(np.where(speed <= top, abs(guided), 0).max(axis=0) + braking)
 
     @np.errstate(all="ignore")
     def advice(self, inputs: CompensatorInputs) -> list[Advice | None]:
         heat, supply = self._headroom.heat(inputs), self._headroom.supply(inputs)
         return self._derating.advice(inputs, heat, supply)
 
-    def _torque(self, inputs: CompensatorInputs, velocity: Array) -> tuple[Array, Array]:
-        """The correction while sliding at each velocity, and the most that it could be."""
+    def _excess(self, inputs: CompensatorInputs) -> Array:
+        return curves.excess(inputs, self._ideal or inputs.baseline, self._speeds)
+
+    def _lasting(
+        self, inputs: CompensatorInputs, excess: Array, brake: Array
+    ) -> tuple[Array, Array]:
+        """As much of the excess friction, and of the brake, as has lasted."""
+        evidence = self._moved, inputs.known
+        self._moved = np.zeros_like(self._moved)
+        helping = self._help.update(np.maximum(excess, 0), *evidence)
+        dragging = self._drag.update(np.maximum(-excess, 0), *evidence)
+        lasting = np.where(np.isfinite(excess), helping - dragging, np.nan)
+        return lasting, self._brake.update(brake, *evidence)
+
+    def _torque(self, inputs: CompensatorInputs, excess: Array) -> tuple[Array, Array]:
+        """The correction while sliding at each knot's velocity, and the most that it could be."""
+        velocity = self._speeds
         allowed = self._headroom.room(inputs, velocity)
         if self._ideal is None:
             # The rise that ends the joint's life. A gear that takes more is left to stall.
@@ -112,7 +154,7 @@ class FrictionCompensator:
             worn_out = self._end_of_life * curves.sliding(inputs.baseline, speed, inputs.load)
             allowed = np.minimum(allowed, worn_out)
         allowed = np.where(inputs.known & self._eligible & (allowed > 0), allowed, 0.0)
-        wanted = curves.excess(inputs, self._ideal or inputs.baseline, velocity)
+        wanted = np.sign(velocity) * curves.significant(inputs, excess)
         cool = 1 - self._headroom.heat(inputs)
         return cool * np.clip(wanted, -allowed, allowed), np.where(cool > 0, cool * allowed, 0.0)
 

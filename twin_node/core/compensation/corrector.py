@@ -1,5 +1,8 @@
 """Evaluates a correction model for each joint state, inside the safety envelope.
 
+The rule is that a correction needs fresh, consistent evidence, and any doubt takes it to zero.
+`Corrector._step` applies it: one gain for each joint, which any doubt zeroes and only time raises.
+
 Whatever it is fed, each output is finite and within its joint's limit, and differs from the one
 before by at most the slew rate times the time between them. It never sees effort, so neither
 contact forces nor its own output can feed back into it.
@@ -10,12 +13,13 @@ The arithmetic is on plain floats: for an arm's few joints, that is faster than 
 from __future__ import annotations
 
 from bisect import bisect
-from math import inf, isfinite, nan, pi, sin
+from math import inf, isfinite, nan, pi, remainder, sin, tau
 
 import numpy as np
 
 from twin_node.common.signals import GAP, Array, Motion
 from twin_node.core.compensation.model import LARGEST, CorrectionModel
+from twin_node.core.compensation.plausibility import SLACK, TravelCheck
 
 FRESH = 2.0
 """Seconds for which a model holds in full. The estimator sends several in that time."""
@@ -26,8 +30,11 @@ FADE = 1.0
 STALE = 0.05
 """Seconds without a sample of a joint after which it gets no correction."""
 
-FROZEN = 5.0
-"""Rest speeds above which even a coarse encoder counts within `STALE`, unless it is frozen."""
+DEAD_BAND = 0.25
+"""Rest speeds under which a measured velocity is taken for noise."""
+
+REFERENCE_DEAD_BAND = 0.01
+"""Rest speeds under which a reference has stopped. One that is filtered never reaches zero."""
 
 SMOOTHING = 0.004
 """Seconds over which measured velocity is averaged: less noise, for little more delay."""
@@ -47,30 +54,55 @@ class _Joint:
         self.position = self.turning_point = nan
         self.velocity = self.wanted = self.output = self.gain = self.heading = 0.0
         self.silence = inf
+        self.doubt: str | None = None
+        self.measured, self.reference = TravelCheck(paired=True), TravelCheck(paired=True)
+        self.following = TravelCheck(paired=False)
 
-    def want(
-        self, dt: float, position: float, velocity: float, setpoint: float, reference: float
-    ) -> float:
-        """The correction before the envelope. `reference` is the velocity at `setpoint`."""
+    def scale(self, rest_speed: float) -> None:
+        self.rest_speed, self.measured.still = rest_speed, DEAD_BAND * rest_speed
+        self.reference.still = self.following.still = REFERENCE_DEAD_BAND * rest_speed
+        self.measured.slack = self.reference.slack = SLACK * rest_speed
+
+    def observe(
+        self,
+        time: float,
+        dt: float,
+        position: float,
+        velocity: float,
+        setpoint: float,
+        reference: float,
+    ) -> None:
+        """Set `wanted`, the correction before the envelope, and any `doubt` about its evidence.
+
+        `reference` is the velocity at `setpoint`.
+        """
         self.silence = silence = self.silence + dt
+        if not -LARGEST < position < LARGEST:
+            if silence >= STALE:
+                self.doubt = "its position is missing"
+            return
         if not -LARGEST < velocity < LARGEST and silence > 0:
-            velocity = (position - self.position) / silence
-        frozen = position == self.position and abs(velocity) > FROZEN * self.rest_speed
-        if frozen or not -LARGEST < position < LARGEST:
-            return self.wanted if silence < STALE else 0.0
+            velocity = remainder(position - self.position, tau) / silence
         if -LARGEST < velocity < LARGEST:
             self.velocity = velocity + (self.velocity - velocity) / (1 + silence / SMOOTHING)
-        self.position, self.silence = position, 0.0
+        self.position, self.silence, self.doubt = position, 0.0, None
 
         if -LARGEST < reference < LARGEST:
-            offset, slope = self.at_reference[bisect(self.knots, reference)]
-            self.wanted = offset + slope * reference
-            if self.take_up:
-                self.wanted -= self._braking(setpoint, reference)
+            if not self.following.update(time, position, reference):
+                self.doubt = "its position does not follow its reference"
+            placed = -LARGEST < setpoint < LARGEST
+            if placed and not self.reference.update(time, setpoint, reference):
+                self.doubt = "its reference's position does not bear out the reference's velocity"
+            velocity, table, still = reference, self.at_reference, self.reference.still
+            braking = self._braking(setpoint, reference) if self.take_up else 0.0
         else:
-            offset, slope = self.at_measured[bisect(self.knots, self.velocity)]
-            self.wanted, self.heading = offset + slope * self.velocity, 0.0
-        return self.wanted
+            velocity, table, still = self.velocity, self.at_measured, self.measured.still
+            braking = self.heading = 0.0
+        if not self.measured.update(time, position, self.velocity):
+            self.doubt = "its position does not bear out its velocity"
+        # A velocity that is too slow to be checked is no evidence.
+        offset, slope = table[bisect(self.knots, velocity)]
+        self.wanted = offset + slope * velocity - braking if abs(velocity) > still else 0.0
 
     def _braking(self, setpoint: float, reference: float) -> float:
         """After a reversal, the torque that holds the motor back across the backlash."""
@@ -101,7 +133,8 @@ class Corrector:
         self._joints = [_Joint() for _ in range(joints)]
         self._missing = [nan] * joints
         self._loaded = self._stamp = self._advanced = -inf
-        self._now = nan
+        self._now, self._live = nan, True
+        self._time = 0.0  # The sum of the steps: a clock that neither jumps nor goes back.
 
     def load(self, model: CorrectionModel, now: float) -> None:
         """Raises `ValueError`, and keeps the last model, if this one is for another robot."""
@@ -114,9 +147,14 @@ class Corrector:
             joint.knots = effort.velocity[:, i].tolist()
             joint.at_reference, joint.at_measured = at_reference[i], at_measured[i]
             joint.limit, joint.slew = float(effort.limit[i]), float(effort.slew[i]) or joint.slew
-            joint.rest_speed, joint.take_up = float(effort.rest_speed[i]), float(effort.take_up[i])
+            joint.take_up = float(effort.take_up[i])
             joint.brake, joint.brake_limit = float(effort.brake[i]), float(effort.brake_limit[i])
+            joint.scale(float(effort.rest_speed[i]))
         self._loaded = now
+
+    def doubts(self) -> list[str | None]:
+        """For each joint that has a limit, what in its own signals withholds its correction."""
+        return [joint.doubt if joint.limit else None for joint in self._joints]
 
     def step(
         self,
@@ -154,11 +192,13 @@ class Corrector:
         dt, live = self._tick(now, stamp)
         ceiling = 1 + (FRESH - (now - self._loaded)) / FADE
         ceiling = min(ceiling, 1.0) if ceiling > 0 and live and self.enabled else 0.0
+        self._time = time = self._time + dt
         rise, outputs = dt / FADE, []
         rows = zip(self._joints, positions, velocities, setpoints, references, strict=True)
         for joint, position, velocity, setpoint, reference in rows:
-            wanted, limit = joint.want(dt, position, velocity, setpoint, reference), joint.limit
-            gain = joint.gain + rise if limit else 0.0
+            joint.observe(time, dt, position, velocity, setpoint, reference)
+            wanted, limit = joint.wanted, joint.limit
+            gain = joint.gain + rise if limit and not joint.doubt else 0.0
             joint.gain = gain = gain if gain < ceiling else ceiling
             wanted = gain * (limit if wanted > limit else -limit if wanted < -limit else wanted)
             change, most = wanted - joint.output, joint.slew * dt
@@ -180,7 +220,9 @@ class Corrector:
         waited = min(waited, GAP) if waited > 0 else 0.0
         self._now = now
         if isfinite(stamp) and not -GAP <= step <= 0:
-            self._stamp, self._advanced = stamp, now
-            return (step if 0 < step <= GAP else waited), True
-        live = now - self._advanced < STALE
+            # The time for which they stood still has been counted already.
+            dt = step if 0 < step <= GAP and self._live else waited
+            self._stamp, self._advanced, self._live = stamp, now, True
+            return dt, True
+        self._live = live = now - self._advanced < STALE
         return (0.0 if live else waited), live

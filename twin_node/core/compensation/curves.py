@@ -3,6 +3,7 @@
 import numpy as np
 
 from twin_node.common.signals import Array
+from twin_node.core.compensation.corrector import DEAD_BAND
 from twin_node.core.compensation.inputs import CompensatorInputs
 from twin_node.model.physics.friction import Friction, smooth_sign
 
@@ -15,9 +16,6 @@ FINEST, FASTEST = 0.05, 1000.0
 REFERENCE_WIDTH = 0.25
 """Rest speeds over which the sign of a reference velocity is rounded. It has no noise."""
 
-DEAD_BAND = 0.25
-"""Rest speeds under which a measured velocity is taken for noise."""
-
 MEASURED_WIDTH = 0.25
 """Rest speeds beyond the dead band over which the sign of a measured velocity is rounded."""
 
@@ -29,6 +27,13 @@ MOST_CANCELLED = 0.8
 
 FADING_SD = (0.1, 0.3)
 """Standard deviations of the friction shift over which a correction fades from all to none."""
+
+DRAG_SIGMAS = 3.0
+"""Standard deviations that a fall in friction must exceed, where a rise must exceed one. Chance
+alone then gives drag to one healthy joint in 700."""
+
+TYPICAL = (0.25, 1.0, 2.0)
+"""Usual speeds at which a change in friction is compared with its standard deviation."""
 
 
 def speeds(rest_speed: Array) -> Array:
@@ -43,21 +48,34 @@ def sliding(law: Friction, velocity: Array, load: Array) -> Array:
 
 
 def excess(inputs: CompensatorInputs, goal: Friction, velocity: Array) -> Array:
-    """The torque that friction takes beyond the `goal`'s, as far as the twin is sure of it.
+    """The Nm that friction takes beyond the `goal`'s: positive to help, negative for drag.
+
+    There is a row for each velocity, followed by one for each `TYPICAL` speed.
+    """
+    v = np.vstack([velocity, np.outer(TYPICAL, inputs.speed)])
+    now, then = (sliding(law, v, inputs.load) for law in (inputs.now, goal))
+    learned = np.nan_to_num(inputs.learned(v)) if inputs.learned else 0.0
+    return np.asarray(np.sign(v) * (now - then + learned))
+
+
+def significant(inputs: CompensatorInputs, excess: Array) -> Array:
+    """An `excess` at its velocities, as far as the twin is sure of it.
 
     A difference δ, known to within σ, is scaled by 1 − σ²/δ²: a healthy joint is left alone,
-    and a clear change is corrected nearly in full.
+    and a clear change is corrected nearly in full. For drag, σ counts `DRAG_SIGMAS` times, and
+    only a fall in friction counts towards δ.
     """
+    table, typical = np.split(excess, [-len(TYPICAL)])
+    relative = typical / sliding(inputs.baseline, np.outer(TYPICAL, inputs.speed), inputs.load)
 
-    def difference(v: Array) -> Array:
-        now, then = (sliding(law, v, inputs.load) for law in (inputs.now, goal))
-        return now - then + (np.nan_to_num(inputs.learned(v)) if inputs.learned else 0.0)
+    def share(change: Array, sd: Array) -> Array:
+        return np.asarray(np.clip(1 - sd**2 / np.maximum(np.mean(change**2, axis=0), 1e-12), 0, 1))
 
-    working = np.outer([0.25, 1.0, 2.0], inputs.speed)
-    relative = difference(working) / sliding(inputs.baseline, working, inputs.load)
-    square = np.maximum(np.mean(relative**2, axis=0), 1e-12)
-    clear = np.clip(1 - inputs.shift_sd**2 / square, 0, 1)
-    return np.asarray(difference(velocity) * clear * np.interp(inputs.shift_sd, FADING_SD, (1, 0)))
+    sd = inputs.shift_sd
+    clear = np.where(
+        table > 0, share(relative, sd), share(np.minimum(relative, 0), DRAG_SIGMAS * sd)
+    )
+    return np.asarray(table * clear * np.interp(sd, FADING_SD, (1, 0)))
 
 
 def at_reference(torque: Array, velocity: Array, rest_speed: Array) -> Array:

@@ -55,7 +55,10 @@ class Timeline:
 
 
 class Companion:
-    """A JointState topic that goes with the states: by stamp, or by arrival if it has none."""
+    """A JointState topic that goes with the states: by stamp, or by arrival if it has none.
+
+    A message with neither is left out, since it would never grow old.
+    """
 
     def __init__(self, joints: int, life: float) -> None:
         self._stamped, self._unstamped = Timeline(3 * joints, life), Timeline(3 * joints, life)
@@ -65,9 +68,10 @@ class Companion:
 
     def extend(self, messages: States) -> None:
         stamped = messages.t != 0
+        arrived = ~stamped & (messages.arrival != 0)
         values = messages.values.reshape(len(messages), 3 * messages.values.shape[2])
         self._stamped.extend(messages.t[stamped], values[stamped])
-        self._unstamped.extend(messages.arrival[~stamped], values[~stamped])
+        self._unstamped.extend(messages.arrival[arrived], values[arrived])
 
     def at(self, states: States) -> tuple[Array, Array]:
         """Values and their ages, shaped like the states' own values."""

@@ -62,10 +62,18 @@ class References:
             self._newest[joints] = stamp, arrival, position, velocity
 
     def at(self, stamp: int, arrival: int) -> tuple[_Values, _Values]:
-        """Position and velocity for a joint state. Age goes by the stamps, if both have one."""
+        """Position and velocity for a joint state. Age goes by the stamps, if both have one.
+
+        Otherwise it goes by arrival, where 0 is unknown. A reference that has neither is dated by
+        the first state that uses it, and is dropped if that has neither too.
+        """
         goal = speed = None
         for joints, (sent, came, position, velocity) in list(self._newest.items()):
-            if abs(stamp - sent if stamp and sent else arrival - came) >= REFERENCE_LIFE:
+            if not (sent or came):
+                sent, came = stamp, arrival
+                self._newest[joints] = sent, came, position, velocity
+            now, then = (stamp, sent) if stamp and sent else (arrival, came)
+            if not (now and then) or abs(now - then) >= REFERENCE_LIFE:
                 del self._newest[joints]
             elif goal is None or speed is None:
                 goal, speed = position, velocity
