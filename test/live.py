@@ -15,6 +15,8 @@ import pytest
 from bagging import joint_state, serialized
 
 rclpy = pytest.importorskip("rclpy", reason="no ROS 2, and its wheels are for Linux x86-64 only")
+if os.environ.get("ROS_DISTRO") == "humble":  # It has no ROS_AUTOMATIC_DISCOVERY_RANGE.
+    os.environ["ROS_LOCALHOST_ONLY"] = "1"
 _numbers = itertools.count()
 
 
