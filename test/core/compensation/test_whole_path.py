@@ -142,6 +142,8 @@ class Cell:
                     ratio = self.sent[1] / self.speed
                     unused = guided & (abs(self.sent[1]) <= DEAD_BAND)
                     struck = struck & ((ratio < 0.25) | (ratio > 4)) & ~unused
+                if self.faults["link"] == "lost":  # Then the client must fade out by itself.
+                    deadline = max(deadline, FAULTS["link"]["lost"])
                 zero |= struck & (seconds >= deadline)
         assert not self.torque[zero].any(), f"{self.torque} Nm {seconds} s into {self.faults}"
         if seconds >= BACK_AFTER:
