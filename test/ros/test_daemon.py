@@ -1,6 +1,7 @@
 """The daemon, from outside."""
 
 import json
+import math
 import os
 import shutil
 import signal
@@ -92,7 +93,11 @@ def test_states_and_vibration_in_and_everything_out(worn):
 def test_the_reference_guides_the_correction_and_a_push_does_not(worn, public):
     from sensor_msgs.msg import JointState
 
-    block = work(6, 3, **WORN)
+    # The joints follow a steady reference in fits and starts, stopping once a second.
+    t = np.arange(300)[:, None] / 100 * np.ones(3)
+    turn = math.tau * t
+    lurch = np.sin(turn) / math.tau - t, np.cos(turn) - 1, -math.tau * np.sin(turn)
+    block = work(6, 3, path=[0.4 * each for each in lurch], **WORN)
     env = os.environ | {"TWIN_PUBLIC_RCLPY": public}
     with stack() as side, daemon(worn, side.namespace, env=env):
         states(side)
@@ -102,7 +107,7 @@ def test_the_reference_guides_the_correction_and_a_push_does_not(worn, public):
         block.effort[200:] += 30
 
         def reference(i):
-            side.send("twin/reference", joint_state(block.t[i], JOINTS, [0] * 3, [-0.4] * 3))
+            side.send("twin/reference", joint_state(block.t[i], JOINTS, -0.4 * t[i], [-0.4] * 3))
 
         side.play(JOINTS, block, each=reference)
         until(lambda: len(side.heard["twin/residual"]) == len(block))
