@@ -44,5 +44,7 @@ def provisional(fit: Fit, j: int) -> str | None:
 
 
 def _least_seen(fit: Fit, j: int, warning: float) -> float:
+    """The sd grows with friction, so a reading s is sure from s = margin·(1 + s) on."""
     recovered = 1.0 if math.isnan(fit.recovered[j]) else min(fit.recovered[j], 1.0)
-    return float(max(warning, SURE * fit.shift_sd[j] / (1 + max(fit.shift[j], 0))) / recovered)
+    margin = SURE * fit.shift_sd[j] / (1 + max(fit.shift[j], 0))
+    return float(max(warning, margin / (1 - margin)) / recovered) if margin < 1 else math.inf
