@@ -14,6 +14,7 @@ from twin_node.inputs.cleaning.clock import JointClock
 from twin_node.inputs.cleaning.frozen import FrozenEffort
 from twin_node.inputs.cleaning.merging import Merger
 from twin_node.inputs.cleaning.problems import Problems
+from twin_node.inputs.cleaning.ticks import TickSpreader
 from twin_node.inputs.cleaning.values import Scrubber
 from twin_node.inputs.cleaning.zeros import ZeroFilter
 from twin_node.model.config import Config
@@ -24,7 +25,7 @@ class Cleaner:
 
     Times come out finite and strictly increasing, except where the clock has jumped back. Clean
     rows pass unchanged and at once. A row that only later ones can explain waits for them: the
-    first, one after a gap, one that lacks some joints, and one of nothing but zeros.
+    first, one after a gap, one that repeats a stamp or lacks some joints, and one of only zeros.
 
     `wraps` says which joints are rotary, and so may wrap at ±π.
     """
@@ -34,6 +35,7 @@ class Cleaner:
         self._problems = Problems(config.joint_names)
         self._scrubber = Scrubber(joints, self._problems)
         self._aligner = Aligner(joints)
+        self._ticks = TickSpreader(joints, self._problems)
         self._clock = JointClock(joints, self._problems)
         self._zeros = ZeroFilter(joints, self._problems)
         self._merger = Merger(joints)
@@ -55,7 +57,7 @@ class Cleaner:
         if not len(block):
             return block
         block = self._aligner.align(block)
-        block = self._zeros.filter(self._clock.check(block))
+        block = self._zeros.filter(self._clock.check(self._ticks.spread(block)))
         return self._finish(self._merger.merge(block))
 
     def flush(self, newest: float = math.nan) -> JointBlock:
@@ -63,7 +65,8 @@ class Cleaner:
 
         `newest` is the time that the twin has reached, from this data or earlier.
         """
-        last = self._zeros.filter(self._clock.flush(newest))
+        last = JointBlock.join([self._clock.check(self._ticks.flush()), self._clock.flush(newest)])
+        last = self._zeros.filter(last)
         timed = JointBlock.join([last, self._zeros.flush()])
         return self._finish(JointBlock.join([self._merger.merge(timed), self._merger.flush()]))
 

@@ -32,6 +32,11 @@ _KINDS: dict[str, tuple[Level, str]] = {
         "Joint states stamped far from the others were left out. If this lasts, put all their"
         " publishers on one clock.",
     ),
+    "coarse_stamps": (
+        "info",
+        "Several joint states share each stamp, as when times are rounded to seconds. They are"
+        " taken as evenly spaced. Log the times in full; a spreadsheet may have cut them.",
+    ),
     "stamp_frozen": (
         "warning",
         "The joint states all have the same stamp, so they are left out. Have the driver stamp each"
