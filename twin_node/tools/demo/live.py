@@ -27,6 +27,8 @@ TIMEOUT = 60.0
 def run_live(life: Life, config: Config, folder: Path, seconds: float | None) -> Array:
     """The tracking errors of the first minute, having run for `seconds` or until Ctrl-C."""
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    if os.environ.get("ROS_DISTRO") == "humble":  # It knows only this, which later ones warn of.
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
     os.environ["ROS_DOMAIN_ID"] = str(DOMAINS[os.getpid() % len(DOMAINS)])
     os.environ.pop("ROS_STATIC_PEERS", None)
     from twin_node.ros.transport import connected
