@@ -52,7 +52,7 @@ def test_the_doctor_names_each_fault_with_its_remedy(robot, tmp_path):
     done = robot.configure(vibration=sensor)("doctor", write_csv(tmp_path / "run.csv", block))
     said = " ".join(done.out.split())
     assert done.code == 1
-    for part in ("joint states: 100 Hz", "yaw: Velocity is 57", "No samples on shake"):
+    for part in ("joint states: 100 Hz", "velocity of yaw (it is 57 times", "No samples on shake"):
         assert part in said
 
 

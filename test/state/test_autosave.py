@@ -61,8 +61,9 @@ def test_restarts_do_not_rotate_the_checkpoints(robot):
 
 def test_a_correction_that_is_backed_off_stays_so_after_a_restart(worn):
     block = work(6, 13, shift=[0, 0.3, 0], celsius=30)
-    ringing = np.sin(40 * (block.t[200:] - block.t[0]))
-    block.velocity[200:, 1], block.position[200:, 1] = 0.3 * ringing, block.position[200, 1]
+    phase = 40 * (block.t[200:] - block.t[200])
+    block.velocity[200:, 1] = 0.3 * np.cos(phase)
+    block.position[200:, 1] = block.position[200, 1] + 0.3 / 40 * np.sin(phase)
     with Session(worn.config, worn.state, live=True) as session:
         full = session.twin.correction().effort.at_reference[:, 1].max()
         live(session, block)

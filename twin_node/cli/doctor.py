@@ -27,7 +27,7 @@ def doctor(
     settings, _ = robot(config, state)
     if recording:
         batches = open_recording(recording, settings, time.time()).batches()
-        trial, remarks = Trial.of(settings, batches), list[Remark]()
+        trial, remarks = Trial.of(settings, batches, live=False), list[Remark]()
     else:
         require_ros()
         from twin_node.tools.commissioning import survey
@@ -38,7 +38,7 @@ def doctor(
     alike: dict[tuple[Verdict, str], list[str]] = {}
     for verdict, subject, text in (*remarks, *examine(trial)):
         alike.setdefault((verdict, text), []).append(subject)
-    order = "ok", "note", "problem"
+    order = "ok", "note", "skipped", "problem"
     for verdict, text in sorted(alike, key=lambda key: order.index(key[0])):
         subjects = alike[verdict, text]
         who = (

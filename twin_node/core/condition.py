@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from twin_node.common.records import Record
 from twin_node.common.signals import Array, Estimate, Unknown
+from twin_node.core.agreement import InputCondition
 from twin_node.core.compensation.derating import Advice
 from twin_node.core.dynamics.identified import JointModel, LinkModel
 from twin_node.core.health.alerts import Alert
@@ -34,6 +35,7 @@ class JointCondition:
 
     joint: Joint
     arriving: bool  # Whether its samples are.
+    inputs: InputCondition
     estimates: JointEstimates
     sensitivity: float | Unknown  # The smallest friction shift that would be alerted.
     provisional: str | None  # What its baseline still lacks.
@@ -50,7 +52,8 @@ class JointCondition:
     moved: float  # When it was last in motion.
     rms_torque: float  # Over about a minute.
     seconds: Mapping[str, float]  # What became of its samples since its baseline began.
-    correction: float  # Nm at its typical speed, whether or not it is applied.
+    correction: float  # Nm that it would get at most, whether or not it is applied.
+    doubt: str | None  # Why it gets none, if that is for want of evidence.
     derating: Advice | None
     model: JointModel | None
     link: LinkModel | None

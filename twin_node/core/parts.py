@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from twin_node.common.signals import Array, Estimate
+from twin_node.common.signals import Array, Estimate, Unknown
+from twin_node.core.agreement import Agreement
 from twin_node.core.backlash import GearObserver
 from twin_node.core.compensation.compensator import FrictionCompensator
 from twin_node.core.compensation.curves import sliding
@@ -35,6 +36,7 @@ class Parts:
     def __init__(self, config: Config, robot: RobotDescription, live: bool) -> None:
         self.stream = Stream(config, [joint.rotary for joint in robot.joints], live)
         self.dynamics = Estimator(robot, config.ambient_temperature)
+        self.agreement = Agreement(config, self.dynamics)
         self.symptoms = SymptomWatch(config, robot, self.dynamics)
         self.backlash = GearObserver(robot.joints)
         self.vibration = VibrationMonitors(config, robot.transmission)
@@ -50,14 +52,16 @@ class Parts:
         parted = fit.damping, fit.damping_sd, fit.breakaway, fit.breakaway_sd
         rows = np.array([*self.dynamics.shift, *parted]).T.tolist()
         for j, (own, index) in enumerate(zip(rows, self.vibration.index(), strict=True)):
-            obstacle = self.dynamics.obstacle(j)
+            misled = self.agreement.obstacle(j)
+            obstacle = misled or self.dynamics.obstacle(j)
             # A joint that could miss wear is unknown, unless it shows some all the same.
             blind = (
                 None
                 if obstacle or own[0] > SURE * own[1]
                 else blindness(fit, j, self.health.limits)
             )
-            friction = blind or self.dynamics.obstacle(j, carried=True) or Estimate(*own[:2])
+            unknown = misled or blind or self.dynamics.obstacle(j, carried=True)
+            friction = unknown or Estimate(*own[:2])
             obstacle = obstacle or blind
             damping, breakaway = obstacle or Estimate(*own[2:4]), obstacle or Estimate(*own[4:])
             stiffness, backlash = self.backlash.stiffness_shift(j), self.backlash.backlash(j)
@@ -83,9 +87,7 @@ class Parts:
             return fit.friction * self.learned.residual.change(*scaled, latent)
 
         return CompensatorInputs(
-            known=np.array(
-                [isinstance(own.damping, Estimate) and health.trusted for own in joints]
-            ),
+            known=np.array([not self._doubt(j, own) for j, own in enumerate(joints)]),
             now=now,
             baseline=baseline,
             load=load,
@@ -111,8 +113,10 @@ class Parts:
             JointCondition(
                 joint=dynamics.joints[j],
                 arriving=arriving[j],
+                inputs=self.agreement.condition(j),
                 estimates=own,
-                sensitivity=dynamics.obstacle(j)
+                sensitivity=self.agreement.obstacle(j)
+                or dynamics.obstacle(j)
                 or sensitivity(dynamics.fit, j, self.health.limits),
                 provisional=provisional(dynamics.fit, j),
                 symptoms=self.symptoms.readings(j),
@@ -134,12 +138,21 @@ class Parts:
                 rms_torque=float(inputs.rms_torque[j]),
                 seconds=dict(zip(USES, dynamics.uses[:, j].tolist(), strict=True)),
                 correction=float(corrections[j]),
+                doubt=self._doubt(j, own),
                 derating=advice[j],
                 model=models.get(j),
                 link=links.get(j),
             )
             for j, own in enumerate(joints)
         ]
+
+    def _doubt(self, j: int, own: JointEstimates) -> str | None:
+        """Why a joint may have no correction. Every doubt that the estimator can have is here."""
+        if doubt := self.agreement.doubt(j):
+            return doubt
+        if isinstance(own.damping, Unknown):
+            return own.damping.reason
+        return None if self.health.trusted else "the torques no longer fit the baseline"
 
     def _forecast(self, j: int, own: JointEstimates) -> Forecast:
         """The trend's, on the data's clock, with the temporal encoder's evidence on the phase."""

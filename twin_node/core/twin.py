@@ -13,12 +13,12 @@ from twin_node.common.records import Action, Record
 from twin_node.common.signals import Array, Batch, Estimate, Finding, Mask, Motion, Unknown
 from twin_node.core.compensation.model import CorrectionModel
 from twin_node.core.condition import Condition, SensorCondition
-from twin_node.core.dynamics.motion import Differentiator
 from twin_node.core.edits import losses, with_absent
 from twin_node.core.encoder.perceptron import Perceptron
 from twin_node.core.health.alerts import Alert
 from twin_node.core.parts import Parts
 from twin_node.core.vibration import Capture
+from twin_node.inputs.cleaning.alignment import carried
 from twin_node.inputs.stream import Step
 from twin_node.model.config import Config
 from twin_node.model.robot import describe_robot
@@ -40,7 +40,6 @@ class TwinCore:
 
         self._parts, self._live, self._loaded = Parts(config, self.robot, live), live, state
         self._named: dict[str, Part[Any]] = vars(self._parts)
-        self._differentiator = Differentiator(config)
         self._last_seen = np.full(len(config.joints), np.nan)  # Within the open minute.
         self._present: Mask = np.zeros(len(config.joints), bool)  # In the last step.
         self._had_baseline = self._present
@@ -98,7 +97,7 @@ class TwinCore:
         if end // 60 != self.now // 60:
             self._close_minute()
 
-        motion = self._differentiator.derive(step.joints)
+        motion = parts.agreement.update(step.joints)
         if self.on_motion:
             self.on_motion(motion)
         prediction = dynamics.predict(motion)
@@ -113,11 +112,11 @@ class TwinCore:
 
         if step.fresh:
             parts.usage.update(coarse := motion.coarse, dynamics.temperature)
-            parts.health.update(coarse, self._estimates)
+            parts.health.update(coarse, self._estimates, parts.agreement.withheld)
             parts.compensator.update(coarse)
-            dynamics.trusted = parts.health.trusted
+            dynamics.trusted = parts.health.trusted and not parts.agreement.rescaled
         if step.fresh and (self._live or end > self.now):
-            self.now, self._present = end, coarse.present
+            self.now, self._present = end, np.asarray(carried(step.joints).any(axis=0))
             self._last_seen[self._present] = end
             self._judge(end)
 
@@ -125,7 +124,12 @@ class TwinCore:
         parts = self._parts
         given = parts.symptoms.findings() + parts.vibration.findings()
         wear = parts.health.findings(self._estimates, given)
-        found = wear, parts.stream.findings(), parts.compensator.findings()
+        found = (
+            wear,
+            parts.stream.findings(),
+            parts.agreement.findings(),
+            parts.compensator.findings(),
+        )
         parts.alerts.update(chain(*found, *self.troubles.values()), now, self._obstacle)
 
     def _obstacle(self, alert: Alert) -> Unknown | None:

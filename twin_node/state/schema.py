@@ -27,6 +27,32 @@ class StreamState(Stored):
     chunk_times: dict[str, list[float]]  # By sensor: of the last two.
 
 
+class EpisodeState(Stored):
+    failed: float  # Seconds, as is the next.
+    calm: float
+    detail: str
+
+
+class BalanceState(Stored):
+    moments: Array
+    fingerprint: int  # Of the description and the settings that they are of.
+    known: bool
+    signed: bool
+    weightless: bool
+
+
+class JointAgreementState(Stored):
+    episodes: dict[str, EpisodeState]  # By the kind of fault.
+    velocity: Array
+    wraps_near: float
+    balance: BalanceState | None
+    unfollowed: float
+
+
+class AgreementState(Stored):
+    joints: dict[str, JointAgreementState]
+
+
 class BodyState(Stored):
     """What a chain's baseline was identified with. See `LoadModel`."""
 
@@ -417,6 +443,7 @@ class TwinState(Stored):
 
     robot: RobotState
     stream: StreamState
+    agreement: AgreementState
     dynamics: DynamicsState
     symptoms: SymptomsState
     backlash: BacklashState

@@ -65,6 +65,7 @@ def _joint(own: JointCondition, now: float) -> Document:
     dates = {key: date(now + 3600 * left) for key, left in hours.items()}
     turns = usage.travel * joint.config.gear_ratio / math.tau
     rated = joint.config.ratings.rated_life_hours
+    paused = own.inputs.fault and f"nothing is being learned, since {own.inputs.fault}"
     return {
         "rotary": joint.rotary,
         "operating_hours": usage.seconds / 3600,
@@ -104,10 +105,14 @@ def _joint(own: JointCondition, now: float) -> Document:
         "baseline": own.model and {key: getattr(own.model, key) for key in _BASELINE},
         "seconds": {use: round(seconds, 2) for use, seconds in own.seconds.items()},
         "note": "; ".join(
-            filter(None, [_CARRIED * own.carried, _ROUGH * own.roughly_carried, joint.note])
+            filter(None, [paused, _CARRIED * own.carried, _ROUGH * own.roughly_carried, joint.note])
         )
         or None,
-        "correction": {"preview": known(own.correction), "limit": joint.config.max_correction},
+        "correction": {
+            "preview": known(own.correction),
+            "limit": joint.config.max_correction,
+            "withheld": own.doubt,
+        },
         "sparing": advice and asdict(advice) | {"life_gain": known(advice.life_gain)},
     }
 

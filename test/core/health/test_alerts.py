@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from plant import DAY, EPOCH, Robot, feed, open_alerts, work
+from plant import DAY, EPOCH, URDF, Robot, feed, open_alerts, work
 from storing import stored
 
 from twin_node.common.lifecycle import Reset
@@ -148,7 +148,9 @@ def test_a_new_unit_on_a_lone_joint_is_not_wear(tmp_path):
 
 def steady(folder, speed, torque):
     ratings = {"rated_torque": 40, "rated_speed": 2, "rated_life_hours": 7000}
-    twin, t = TwinCore(Robot(folder).configure({"ratings": ratings}).config), np.arange(501) / 50
+    robot, t = Robot(folder).configure({"ratings": ratings}), np.arange(501) / 50
+    (folder / "three.urdf").write_text(URDF.replace("revolute", "continuous"))
+    twin = TwinCore(robot.config)
     ones = np.ones((len(t), 3))
     signals = {"position": speed * t[:, None] * ones, "velocity": speed * ones}
     feed(twin, JointBlock.of(EPOCH + t, 3, effort=torque * ones + 1e-3 * t[:, None], **signals))

@@ -122,6 +122,10 @@ class ChainEstimator:
         else:
             self.ekf = None
 
+    def discard(self, joints: Mask) -> None:
+        """Drop what has been gathered towards these joints' baseline."""
+        self.collector.forget(self._widened(joints))
+
     def expect_step(self, joints: Mask) -> None:
         """Let these joints' friction change at once, as after a regreasing."""
         if self.ekf:

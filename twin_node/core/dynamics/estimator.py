@@ -82,6 +82,11 @@ class Estimator:
         return np.where(np.isnan(self.measured), self._thermal.housing, self.measured)
 
     @property
+    def usual_torque(self) -> Array:
+        """Nm of friction and load while a joint with a baseline moves; NaN for any other."""
+        return self.fit.friction + self.typical_load
+
+    @property
     def hall_known(self) -> bool:
         return self._thermal.hall_known
 
@@ -116,6 +121,13 @@ class Estimator:
         self._follow_load(coarse, load[np.searchsorted(motion.t, coarse.t)])
         self._refit()
         return evidence
+
+    def discard(self, joints: Mask) -> None:
+        """Drop what has been gathered towards a baseline of these joints."""
+        for each in self.chains:
+            if (own := joints[each.chain.columns] & ~each.known).any():
+                each.discard(own)
+                self.uses[USES.index("baseline"), np.compress(own, each.chain.columns)] = 0
 
     def accept_payload(self) -> None:
         """Take the learned loads, once they have settled, for healthy."""

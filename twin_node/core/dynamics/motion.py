@@ -25,6 +25,7 @@ class Differentiator:
         joints = config.joints.values()
         self._per_effort = np.array([joint.torque_per_effort for joint in joints])
         self._per_ampere = np.array([joint.torque_per_ampere or np.nan for joint in joints])
+        self._wrap = np.array([joint.effort_wraps_at or 0.0 for joint in joints])
         self._tail = JointBlock.of(np.empty(0), len(joints))
         self._apart = np.inf  # Seconds between the last block and the one before.
 
@@ -41,7 +42,9 @@ class Differentiator:
         smooth = self._smooth_velocity(t, known)
         acceleration = zeroed((smooth - interpolate(t, smooth, t - SPAN))[new] / SPAN)
         derived = smooth[new] + acceleration * SMOOTHING / 2  # Makes up for the average's lag.
-        from_effort = block.effort * self._per_effort
+        from_effort = (
+            block.effort - self._wrap * (block.effort > self._wrap / 2)
+        ) * self._per_effort
         return Motion(
             t=block.t,
             dt=np.diff(t, prepend=0.0)[new],

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twin_node.common.signals import Array, Motion, Residuals, zeroed
+from twin_node.common.signals import Array, Indices, Motion, Residuals, zeroed
 from twin_node.core.dynamics.baseline import warming
 from twin_node.core.dynamics.chain import ChainEstimator
 from twin_node.core.dynamics.fit import Fit
@@ -29,10 +29,15 @@ class Prediction:
     residuals: Residuals
 
 
+def load_rows(motion: Motion) -> Indices:
+    """The samples at which the rigid body is worth evaluating."""
+    stride = max(int(LOAD_STEP / max(motion.dt[-1], 1e-5)), 1)
+    return np.append(np.arange(0, len(motion) - 1, stride), len(motion) - 1)
+
+
 def rigid_load(chains: Sequence[ChainEstimator], motion: Motion, exact: bool) -> Array:
     """Unless `exact`, samples between those evaluated are interpolated, and so not causal."""
-    stride = 1 if exact else max(int(LOAD_STEP / max(motion.dt[-1], 1e-5)), 1)
-    rows = np.append(np.arange(0, len(motion) - 1, stride), len(motion) - 1)
+    rows = np.arange(len(motion)) if exact else load_rows(motion)
     state = motion.position[rows], motion.velocity[rows], motion.acceleration[rows]
     load = np.full(state[0].shape, np.nan)
     for each in chains:
@@ -41,7 +46,7 @@ def rigid_load(chains: Sequence[ChainEstimator], motion: Motion, exact: bool) ->
             inertial = each.ekf.loaded if each.ekf else body.nominal
             regressor = body.regressor(*(part[:, inputs] for part in state))
             load[:, each.chain.columns] = regressor @ inertial
-    return load if stride == 1 else interpolate(motion.t[rows], load, motion.t)
+    return load if len(rows) == len(motion) else interpolate(motion.t[rows], load, motion.t)
 
 
 def predict(

@@ -42,7 +42,11 @@ class FrictionWatch:
 
     @property
     def suspect(self) -> bool:
-        """Whether that step is too large for a cold morning."""
+        """Whether that step is too large for a cold morning, or its alert is still open."""
+        return self._large or bool(self._common.set.any())
+
+    @property
+    def _large(self) -> bool:
         return abs(self.common_step) >= self._limits.friction_warning
 
     def update(self, shift: Array, sd: Array, sliding: Array) -> None:
@@ -56,9 +60,9 @@ class FrictionWatch:
         alike = len(steps) >= FEWEST_ALIKE and max(steps.min(), -steps.max()) > ALIKE * warning
         alike |= 0 < len(steps) == ((steps < RESCALED[0]) | (steps > RESCALED[1])).sum()
         self.common_step = float(np.median(steps)) if alike else 0.0
-        if not self.suspect:
+        if not self._large:
             self._settled += zeroed(step) * sliding / SETTLING
-        large: Mask = np.full(len(shift), self.suspect)
+        large: Mask = np.full(len(shift), self._large)
         self._common.update(large, np.full(len(shift), not alike), sliding)
 
         own = shift - max(self.common_step, 0.0)
@@ -81,6 +85,11 @@ class FrictionWatch:
         self._settled[j], self._greased[j] = 0, SETTLING * regreased
         for debouncer in (self.warning, self.spent, self._common):
             debouncer.reset(j)
+
+    def rescaled(self) -> None:
+        """A new scale of effort answers the alert. If the step remains, it is raised again."""
+        for j in range(len(self._settled)):
+            self._common.reset(j)
 
     def state(self, j: int) -> FrictionWatchState:
         debounced = self.warning.state(j), self.spent.state(j), self._common.state(j)

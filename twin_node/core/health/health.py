@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from twin_node.common.lifecycle import Reset, stored
-from twin_node.common.signals import Estimate, Finding, Motion, Unknown
+from twin_node.common.signals import Estimate, Finding, Mask, Motion, Unknown
 from twin_node.core.dynamics.chain import USES
 from twin_node.core.dynamics.estimator import Estimator
 from twin_node.core.health import wording
@@ -68,12 +68,13 @@ class Health:
     def bus_voltage(self) -> float:
         return self._surroundings.voltage
 
-    def update(self, motion: Motion, conditions: Sequence[JointEstimates]) -> None:
+    def update(self, motion: Motion, conditions: Sequence[JointEstimates], withheld: Mask) -> None:
+        """`withheld` are the joints whose samples came, but are missing from `motion`."""
         estimator, seconds = self._estimator, float(motion.dt.sum())
         sliding = estimator.latest[USES.index("learned")]
         self._sliding += sliding
         self.stress.update(motion, estimator.temperature)
-        self._surroundings.update(motion, estimator.latest, estimator.payloads())
+        self._surroundings.update(motion, estimator.latest, estimator.payloads(), withheld)
         shift, sd = _columns([each.friction for each in conditions])
         self._friction.update(shift, sd, sliding)
         backlash, sd = _columns([each.backlash for each in conditions]) / self._max_backlash
@@ -128,6 +129,8 @@ class Health:
         return found
 
     def reset(self, reset: Reset) -> None:
+        if reset.indices("effort_scale"):
+            self._friction.rescaled()
         for j in reset.indices("regrease"):
             self._friction.reset(j, regreased=True)
             self.prognoses[j].regreased()

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from twin_node.common.signals import Array, Estimate, Finding, Motion
+from twin_node.common.signals import Array, Estimate, Finding, Mask, Motion
 from twin_node.core.dynamics.chain import USES
 from twin_node.core.health.debouncer import Debouncer
 from twin_node.model.config import Config
@@ -45,12 +45,15 @@ class Surroundings:
         """Whether the torques have stopped following the model altogether."""
         return bool(self._debouncers["misfit"].set[0])
 
-    def update(self, motion: Motion, uses: Array, payloads: Mapping[str, Estimate]) -> None:
+    def update(
+        self, motion: Motion, uses: Array, payloads: Mapping[str, Estimate], withheld: Mask
+    ) -> None:
         """`uses` is the seconds of this motion that went to each of `USES`, by joint."""
         seconds = float(motion.dt.sum())
-        present = motion.present
+        present = motion.present | withheld
         effort = np.asarray(np.isfinite(motion.torque).any(axis=0))
         self._had_effort |= effort
+        effort = effort | withheld
         self._absent.update(~present, present, seconds)
         self._effortless.update(self._had_effort & present & ~effort, effort | ~present, seconds)
 
@@ -90,7 +93,8 @@ class Surroundings:
             message = (
                 "The torques do not fit the baseline with any friction or payload, so nothing is "
                 "learned or corrected. Look for lasting contact, or a driver whose unit of effort "
-                "changed; then correct `torque_per_effort`, or make a new baseline."
+                "or gravity compensation changed; then correct `torque_per_effort` or "
+                "`gravity_compensated`, or make a new baseline."
             )
             found.append(Finding("data", "unexplained_torque", "warning", message))
         for kind, debouncer, message in (

@@ -55,6 +55,8 @@ class JointConfig(Section):
     gear_ratio: Positive = 1.0
     torque_per_effort: Gain = 1.0
     torque_per_ampere: Gain | None = None
+    effort_wraps_at: Positive | None = None
+    gravity_compensated: bool | None = None
     max_correction: Annotated[Number, Field(ge=0, le=1e6)] = 0.0
     max_correction_rate: Annotated[Positive, Field(le=1e9)] | None = None
     type: Literal["revolute", "continuous", "prismatic"] | None = None

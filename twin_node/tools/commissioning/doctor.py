@@ -6,12 +6,13 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from twin_node.common.signals import Motion, Unknown
+from twin_node.core.condition import JointCondition
 from twin_node.core.dynamics.bins import COARSEST
 from twin_node.core.dynamics.collector import EACH_WAY, ENOUGH
 from twin_node.core.dynamics.polarity import UNSIGNED
 from twin_node.tools.commissioning.trial import CLOSE, Trial, misreading, remedy
 
-Verdict: TypeAlias = Literal["ok", "note", "problem"]
+Verdict: TypeAlias = Literal["ok", "note", "skipped", "problem"]
 
 SLOW = 50.0
 """Hz under which the encoder and the corrections have too little to go on."""
@@ -33,9 +34,12 @@ def examine(trial: Trial) -> Iterator[Remark]:
         yield Remark("problem", "joint states", "None came with any of the configured joints.")
     else:
         yield _rate(trial.rate_hz)
-        scales = trial.effort_scales()
+        if not trial.whole:
+            yield Remark(
+                "skipped", "data", f"All that comes after the first {trial.seconds:.0f} s."
+            )
         for j, name in enumerate(config.joints):
-            yield from (Remark(v, name, text) for v, text in _joint(trial, trial.motion, j, scales))
+            yield from (Remark(v, name, text) for v, text in _joint(trial, trial.motion, j))
     for name, own in condition.sensors.items():
         reading, sensor = own.reading, config.vibration[name]
         if not reading.samples:
@@ -58,22 +62,21 @@ def _rate(hz: float) -> Remark:
     return Remark("ok", "joint states", f"{hz:.0f} Hz.")
 
 
-def _joint(
-    trial: Trial, motion: Motion, j: int, scales: dict[str, float]
-) -> Iterator[tuple[Verdict, str]]:
+def _joint(trial: Trial, motion: Motion, j: int) -> Iterator[tuple[Verdict, str]]:
     joint, velocity = trial.robot.joints[j], motion.velocity[:, j]
     own = trial.condition.joints[joint.name]
     estimates, limits = own.estimates, trial.condition.config.limits
+    if own.inputs.fault:  # Its alert has said why, and all else would rest on the same data.
+        yield "skipped", f"All further checks, since {own.inputs.fault}."
+        return
     if not motion.present[j]:
         yield "problem", "It is not in the data. Check its name, or remove it from `joints`."
         return
-    travel = np.nansum(abs(np.diff(motion.position[:, j])[np.diff(motion.t) < COARSEST]))
-    implied = np.nansum((abs(velocity[1:]) * np.diff(motion.t))[np.diff(motion.t) < COARSEST])
-    if travel > 1 and not 0.5 < implied / travel < 2:
-        yield (
-            "problem",
-            f"Velocity is {implied / travel:.3g} × what position implies; use rad, rad/s.",
-        )
+    unusable = np.isnan(motion.torque[abs(velocity) > joint.rest_speed, j])
+    if 2 * unusable.sum() > len(unusable) and np.isfinite(motion.torque[:, j]).any():
+        yield "problem", "Most of its motion lacks a usable effort, so friction is not followed."
+        return
+    yield from _agreement(own, motion, j)
 
     obstacle = estimates.friction if isinstance(estimates.friction, Unknown) else None
     each_way = [np.mean(side * velocity > joint.rest_speed) for side in (1, -1)]
@@ -91,7 +94,7 @@ def _joint(
             "note",
             f"Not enough motion for friction here. A baseline takes {needed}: `twin excite`.",
         )
-    elif obstacle and own.model:
+    elif obstacle and (own.model or trial.rate_hz >= 1 / COARSEST):
         yield "note", f"Friction cannot be followed: {obstacle.reason}."
     elif trial.rate_hz >= 1 / COARSEST:
         yield "ok", "Friction can be followed" + (f" ({joint.note})." if joint.note else ".")
@@ -101,13 +104,6 @@ def _joint(
             asked = f"`friction_warning` is {limits.friction_warning:.0%}"
             yield "ok", f"Sensitivity {own.sensitivity:.0%}, by a self-test on this data; {asked}."
 
-    if (scale := scales.get(joint.name)) and (wrong := misreading(scale)):
-        gain = remedy(scale) * joint.config.torque_per_effort
-        yield "problem", f"Its effort {wrong}. Set `torque_per_effort` near {gain:.3g}."
-    elif scale and scale < CLOSE:
-        yield "note", "Its effort is well over the URDF's load, as with a tool that the URDF lacks."
-    elif scale:
-        yield "ok", "Its effort matches gravity in sign and scale."
     lacking = {
         "temperature (it is modelled instead)": np.isnan(motion.temperature[:, j]).all(),
         "reference (corrections use measured velocity)": np.isnan(
@@ -116,3 +112,32 @@ def _joint(
         "output encoder (backlash stays unknown)": np.isnan(motion.output_position[:, j]).all(),
     }
     yield from (("note", f"No {what}.") for what, absent in lacking.items() if absent)
+
+
+def _agreement(own: JointCondition, motion: Motion, j: int) -> Iterator[tuple[Verdict, str]]:
+    """Which of the running checks have passed, and which could not be made."""
+    inputs, joint = own.inputs, own.joint
+    if joint.declared.lower is None and not joint.speed_limit:
+        yield (
+            "skipped",
+            "The unit of position: that takes limits in a URDF, or `ratings.max_speed`.",
+        )
+    if inputs.velocity_agrees:
+        yield "ok", "Its velocity agrees with its position."
+    elif inputs.velocity_agrees is None:
+        unsent = motion.derived[:, j].all()
+        why = "none is sent, so it is derived" if unsent else "that takes motion, at 7 Hz or more"
+        yield "skipped", f"Velocity against position: {why}."
+
+    if np.isnan(motion.torque[:, j]).all():
+        return
+    if isinstance(inputs.gain, Unknown):
+        yield "skipped", f"The sign and scale of effort: {inputs.gain.reason}."
+    elif wrong := misreading(scale := 1 / inputs.gain):
+        gain = remedy(scale) * joint.config.torque_per_effort
+        cure = f"Unless the URDF's masses are wrong, set `torque_per_effort` near {gain:.3g}."
+        yield "note", f"Its effort {wrong}. {cure}"
+    elif scale < CLOSE:
+        yield "note", "Its effort is well over the URDF's load, as with a tool that the URDF lacks."
+    else:
+        yield "ok", "Its effort matches gravity in sign and scale."

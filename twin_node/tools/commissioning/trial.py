@@ -2,27 +2,21 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from twin_node.common.signals import Array, Batch, Motion
+from twin_node.common.signals import Batch, Motion, Unknown
 from twin_node.core.condition import Condition
 from twin_node.core.twin import TwinCore
 from twin_node.model.config import Config
 from twin_node.model.robot import RobotDescription
 
-LONGEST = 120.0
-"""Seconds of data that are looked at."""
+ENOUGH, LONGEST = 120.0, 1200.0
+"""Seconds that are looked at: so many in motion, or of a robot that mostly stands, so many."""
 
 SPACING = 0.02
 """Seconds between the samples that are kept."""
-
-UNCERTAINTY = 0.08
-"""The largest relative standard error at which the scale of effort is stated."""
-
-INDEPENDENT = 0.5
-"""Seconds between samples whose errors have nothing to do with each other."""
 
 TOLERATED = (0.1, 1.4)
 """Scales that wrong masses can explain. A tool that the URDF lacks can outweigh a wrist."""
@@ -37,59 +31,38 @@ class Trial:
     condition: Condition
     motion: Motion | None  # Thinned.
     rate_hz: float
+    seconds: float  # That were looked at.
+    whole: bool  # Whether that is all there was.
 
     @classmethod
-    def of(cls, config: Config, batches: Iterable[Batch]) -> "Trial":
-        twin, kept, steps = TwinCore(config, live=True), list[Motion](), list[Array]()
+    def of(cls, config: Config, batches: Iterable[Batch], live: bool = True) -> "Trial":
+        """Only `live` data may not pause for longer than it was waited for."""
+        twin, kept = TwinCore(config, live=live), list[Motion]()
+        rest_speed, totals = np.array([j.rest_speed for j in twin.robot.joints]), np.zeros(3)
 
         def keep(motion: Motion) -> None:
-            steps.append(motion.dt)
+            moving = (abs(motion.velocity) > rest_speed).any(axis=1)
+            totals[:] += np.count_nonzero(motion.dt), motion.dt.sum(), motion.dt @ moving
             kept.append(motion[np.diff(motion.t // SPACING, prepend=-1) != 0])
 
-        twin.on_motion = keep
+        twin.on_motion, whole = keep, True
         twin.begin_baseline()
         for batch in batches:
-            twin.feed(batch)
-            if sum(map(np.sum, steps)) > LONGEST:
+            if totals[1] > LONGEST or totals[2] > ENOUGH:
+                whole = False
                 break
+            twin.feed(batch)
         twin.close_baseline()  # Of all that was seen, so that each joint's self-test runs.
-        dt = np.concatenate([[], *steps])
-        rate = np.count_nonzero(dt) / dt.sum() if dt.any() else 0.0
-        return cls(twin.robot, twin.condition(), Motion.join(kept) if kept else None, float(rate))
+        samples, seconds, _ = totals.tolist()
+        motion = Motion.join(kept) if kept else None
+        return cls(
+            twin.robot, twin.condition(), motion, seconds and samples / seconds, seconds, whole
+        )
 
     def effort_scales(self) -> dict[str, float]:
-        """What each joint's torque must be multiplied by to match the URDF, where that shows.
-
-        It shows where gravity and inertia vary in a way that friction and the rotor cannot copy.
-        """
-        scales = {}
-        for chain in self.robot.chains:
-            if self.motion is None or not chain.body.links:
-                continue
-            own = {k: v[:, chain.columns] for k, v in vars(self.motion).items() if v.ndim == 2}
-            m = replace(self.motion, **own)
-            load = chain.body.regressor(m.position, m.velocity, m.acceleration) @ chain.body.nominal
-            for i, joint in enumerate(chain.joints):
-                v, a = m.velocity[:, i], m.acceleration[:, i]
-                table = np.column_stack([m.torque[:, i], load[:, i], np.sign(v), v, a])
-                rows = np.isfinite(table).all(axis=1) & (abs(v) > joint.rest_speed)
-                if slope := _first_slope(table[rows, 1:], table[rows, 0]):
-                    scales[joint.name] = 1 / slope
-        return scales
-
-
-def _first_slope(design: Array, target: Array) -> float | None:
-    """None unless the data pin it down."""
-    count = len(target) * SPACING / INDEPENDENT
-    if count < 2 * design.shape[1]:
-        return None
-    pair, others = np.column_stack([design[:, 0], target]), design[:, 1:]
-    x, y = (pair - others @ np.linalg.lstsq(others, pair, rcond=None)[0]).T
-    if not (x @ y) ** 2 > 1e-12:
-        return None
-    slope = (x @ y) / (x @ x)
-    error = np.sqrt(np.sum((y - slope * x) ** 2) / (x @ x) / count)
-    return float(slope) if error < UNCERTAINTY * abs(slope) else None
+        """What each joint's torque must be multiplied by to match the URDF, where that shows."""
+        gains = {name: own.inputs.gain for name, own in self.condition.joints.items()}
+        return {name: 1 / gain for name, gain in gains.items() if not isinstance(gain, Unknown)}
 
 
 def remedy(scale: float) -> float:

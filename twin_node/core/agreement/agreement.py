@@ -1,0 +1,218 @@
+"""Turns a step's samples into motion that can be believed: repaired where it can be, else missing.
+
+What is missing teaches nothing and counts as no usage, so no later part needs to know of faults.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from twin_node.common.lifecycle import Reset, stored
+from twin_node.common.signals import Finding, JointBlock, Level, Mask, Motion, Unknown
+from twin_node.core.agreement.description import DescriptionCheck
+from twin_node.core.agreement.effort import EffortCheck, bridged, dropouts
+from twin_node.core.agreement.faults import (
+    FAULTS,
+    RESCALED,
+    VELOCITY,
+    Episodes,
+    Fault,
+    Outcome,
+    Signal,
+)
+from twin_node.core.agreement.position import PositionCheck
+from twin_node.core.agreement.velocity import VelocityCheck
+from twin_node.core.dynamics.estimator import Estimator
+from twin_node.core.dynamics.motion import Differentiator
+from twin_node.inputs.stream.steps import STEP
+from twin_node.model.config import Config
+from twin_node.state.schema import AgreementState, JointAgreementState
+
+OUTDATED = 60.0
+"""Seconds without usable torque in motion after which a joint's last estimate no longer stands."""
+
+_COST: dict[Signal, str] = {
+    "position": "Nothing is learned, counted or corrected there.",
+    "velocity": "It is derived from position instead, and corrections are off there.",
+    "effort": "It is left out, so friction is not followed or corrected there.",
+}
+
+_NO_GRAVITY = (
+    "The effort of {} lacks gravity, as when the driver compensates it. The URDF's is added back. "
+    "Set `gravity_compensated` to confirm or to deny that."
+)
+
+
+@dataclass(frozen=True)
+class InputCondition:
+    """What is known of one joint's inputs."""
+
+    fault: str | None  # For which nothing is learned of it.
+    velocity_agrees: bool | None  # With position; None while that could not be told.
+    gain: float | Unknown  # Its effort over what its load calls for.
+
+
+class Agreement:
+    def __init__(self, config: Config, estimator: Estimator) -> None:
+        self._estimator, self._names, joints = estimator, config.joint_names, estimator.joints
+        self._differentiator = Differentiator(config)
+        self._position, self._velocity = PositionCheck(joints), VelocityCheck(joints)
+        self._effort, self._description = EffortCheck(joints), DescriptionCheck(estimator)
+        self._episodes = {fault: Episodes(len(joints)) for fault in FAULTS}
+        self._rest_speed = np.array([joint.rest_speed for joint in joints])
+        self._loads = np.eye(len(joints), dtype=bool)  # Whose motion loads whom.
+        for each in estimator.chains:
+            self._loads[np.ix_(each.chain.inputs, each.chain.columns)] = True
+        self._unfollowed = np.zeros(len(joints))  # Seconds since there was a torque in motion.
+        self._sum_up()
+
+    def update(self, block: JointBlock) -> Motion:
+        seconds = float(np.ptp(block.t)) or STEP
+
+        def record(outcomes: list[Outcome]) -> None:
+            for outcome in outcomes:
+                self._episodes[outcome.fault].update(outcome, seconds)
+
+        record(self._position.judge(block))
+        record([self._velocity.judge(block, ~self._misplaced)])
+        lost = self._lost
+        position = np.where(lost, np.nan, block.position)
+        velocity = np.where(lost | self._derived, np.nan, block.velocity)
+        motion = self._differentiator.derive(replace(block, position=position, velocity=velocity))
+
+        sliding = abs(motion.velocity) > self._rest_speed
+        dropped = dropouts(motion.torque, sliding)
+        record(self._effort.judge(motion.torque, dropped, self._estimator.usual_torque))
+        motion = replace(motion, torque=bridged(motion.t, np.where(dropped, np.nan, motion.torque)))
+        torque = self._description.with_gravity(motion)
+        misled = self._misled
+        record(self._description.judge(replace(motion, torque=torque), misled))
+
+        torque = np.where(self._doubted("effort") | lost @ self._loads, np.nan, torque)
+        followed = (sliding & np.isfinite(torque)).any(axis=0)
+        missed = (lost | sliding.any(axis=0)) & np.isnan(torque).all(axis=0)
+        self._unfollowed = np.where(followed, 0.0, self._unfollowed + seconds * missed)
+        self._sum_up()
+        self._estimator.discard(self._misled & ~misled)
+        return replace(motion, torque=torque)
+
+    def doubt(self, j: int) -> str | None:
+        """Why a joint's inputs are not as fresh and consistent as a correction needs them."""
+        if not self._in_doubt[j]:
+            return None
+        lasting = self._fault_of(j, "position", "effort", "velocity")
+        return lasting or "its latest samples disagree, or lack effort"
+
+    @property
+    def rescaled(self) -> bool:
+        """Whether the efforts have left the scale of the baseline."""
+        return bool(self._episodes[RESCALED].raised.any())
+
+    def obstacle(self, j: int) -> Unknown | None:
+        """Why a joint's friction is unknown, as far as its inputs go."""
+        joint, known = self._estimator.joints[j], self._estimator.fit.known[j]
+        if joint.unmodelled or joint.config.torque_sensor == "link":
+            return None
+        if known and self._unfollowed[j] < OUTDATED and not self._misled[j]:
+            return None
+        if why := self._fault_of(j, "position", "effort"):
+            return Unknown(why)
+        outdated = known and self._unfollowed[j] >= OUTDATED
+        return Unknown("its samples have long lacked a usable effort") if outdated else None
+
+    def condition(self, j: int) -> InputCondition:
+        agrees = not self._derived[j] if self._episodes[VELOCITY].judged[j] else None
+        fault = self._fault_of(j, "position", "effort")
+        return InputCondition(fault, agrees, self._description.gain(j))
+
+    def findings(self) -> list[Finding]:
+        """One for each fault, however many joints have it."""
+        found, named = [], {signal: np.zeros_like(self.withheld) for signal in _COST}
+        for fault, episodes in self._episodes.items():
+            if (joints := episodes.raised & ~named["position"] & ~named[fault.signal]).any():
+                named[fault.signal] |= joints
+                found.append(self._finding(fault, np.flatnonzero(joints).tolist()))
+        if weightless := [self._names[j] for j in np.flatnonzero(self._description.weightless)]:
+            message = _NO_GRAVITY.format(", ".join(weightless))
+            found.append(Finding("data", "gravity_compensated", "info", message))
+        return found
+
+    def reset(self, reset: Reset) -> None:
+        """What was measured against the old baseline, or in the old scale, no longer counts."""
+        if joints := reset.indices("replace", "baseline", "effort_scale"):
+            self._description.forget(reset.joints)
+            self._end_late_faults(joints)
+            self._unfollowed[joints] = 0
+        if len(reset.indices("baseline")) == len(self._names):
+            self._description.weightless[:] = False
+        self._sum_up()
+
+    def state(self) -> AgreementState:
+        joints = {}
+        for j, name in enumerate(self._names):
+            episodes = {f.kind: own for f, e in self._episodes.items() if (own := e.state(j))}
+            rest = self._effort.wraps_near[j], self._description.state(j), self._unfollowed[j]
+            joints[name] = JointAgreementState(episodes, self._velocity.moments[j].copy(), *rest)
+        return AgreementState(joints)
+
+    def load(self, state: AgreementState) -> None:
+        for j, own in stored(self._names, state.joints):
+            for fault, episodes in self._episodes.items():
+                if fault.kind in own.episodes:
+                    episodes.load(j, own.episodes[fault.kind])
+            self._velocity.moments[j], self._effort.wraps_near[j] = own.velocity, own.wraps_near
+            self._unfollowed[j] = own.unfollowed
+            if not (own.balance and self._description.load(j, own.balance)):
+                self._end_late_faults([j])
+        self._sum_up()
+
+    @property
+    def _derived(self) -> Mask:
+        return self._episodes[VELOCITY].raised
+
+    @property
+    def _lost(self) -> Mask:
+        """Where motion is unknown. Until a velocity's fault lasts, position may be to blame."""
+        return self._misplaced | (self._doubted("velocity") & ~self._derived)
+
+    @property
+    def _misplaced(self) -> Mask:
+        """Where position is in doubt. What two joints of an arm have, its driver has."""
+        doubted = self._doubted("position")
+        return np.asarray(doubted | (self._loads[doubted].sum(axis=0) > 1))
+
+    def _sum_up(self) -> None:
+        self.withheld: Mask = self._doubted("effort") | self._lost @ self._loads
+        self._in_doubt = self.withheld | self._derived | (self._unfollowed > 0)
+        late = [episodes.raised for fault, episodes in self._episodes.items() if fault.late]
+        self._misled: Mask = np.asarray(np.any(late, axis=0))
+
+    def _doubted(self, signal: Signal) -> Mask:
+        own = [episodes.doubted for f, episodes in self._episodes.items() if f.signal == signal]
+        return np.asarray(np.any(own, axis=0))
+
+    def _end_late_faults(self, joints: list[int]) -> None:
+        for fault in (fault for fault in FAULTS if fault.late):
+            self._episodes[fault].end(joints)
+
+    def _fault_of(self, j: int, *signals: Signal) -> str | None:
+        """The first that the joint has, or that leaves its load unknown."""
+        for fault, episodes in self._episodes.items():
+            if fault.signal in signals and (raised := episodes.raised).any():
+                if raised[j]:
+                    return f"its {fault.signal} {fault.seen}"
+                if fault.signal == "position" and (others := raised & self._loads[:, j]).any():
+                    return f"the position of {self._names[others.argmax()]} {fault.seen}"
+        return None
+
+    def _finding(self, fault: Fault, joints: list[int]) -> Finding:
+        details, by_detail = self._episodes[fault].details, dict[str, list[str]]()
+        for j in joints:
+            by_detail.setdefault(details[j], []).append(self._names[j])
+        who = ", ".join(
+            ", ".join(names) + f" ({detail})" * bool(detail) for detail, names in by_detail.items()
+        )
+        corrected = any(self._estimator.joints[j].config.max_correction for j in joints)
+        level: Level = "info" if fault is VELOCITY and not corrected else "warning"
+        message = f"The {fault.signal} of {who} {fault.seen}. {_COST[fault.signal]} {fault.cure}"
+        return Finding("data", fault.kind, level, message)

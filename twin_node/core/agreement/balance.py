@@ -1,0 +1,192 @@
+"""Whether a chain's efforts balance its load: the URDF's at first, and later the baseline's.
+
+Each joint's torque is fitted by least squares to
+
+    τ = k·(gravity + inertia) + c·sgn v + β·v + Ia·a − δ·τ̇
+
+The gain k is 1 for efforts in Nm, whatever wear or cold have done to friction.
+"""
+
+from dataclasses import dataclass
+from zlib import crc32
+
+import numpy as np
+
+from twin_node.common.signals import Array, Mask, zeroed
+from twin_node.core.agreement.moments import regress
+from twin_node.core.dynamics.baseline import CORRELATION, Baseline
+from twin_node.core.dynamics.bins import BIN, Bins
+from twin_node.core.dynamics.edits import scales_of
+from twin_node.model.robot import Chain
+
+MEMORY = {False: 120.0, True: 8.0}
+"""Seconds of sliding that the fit remembers: against the URDF, and against a baseline."""
+
+LEAST = 4.0
+"""Seconds of sliding under which a joint is not judged."""
+
+SURE = 4.0
+"""Standard deviations by which a gain must be beyond its limit."""
+
+LIKE_URDF = 0.5, 10.0
+"""The gains that wrong masses can explain. A tool that the URDF lacks can outweigh its links."""
+
+HEAVY = 0.15
+"""Of the chain's largest load. Where gravity is less, an unlisted tool can reverse it."""
+
+SHAPED = 0.5
+"""Of the load that a fit finds in an effort: the most that it may leave unexplained."""
+
+WEIGHTLESS = 0.25
+"""Of the URDF's gravity: what may be left of it by a driver that compensates with its own model."""
+
+LOAD_ERROR = 0.02
+"""Of a joint's load: the least error that is assumed of a baseline's."""
+
+GRAVITY, INERTIA, SIGN, SPEED, ACCELERATION, RATE, LOAD_SD, PAYLOAD = range(8)  # And torque last.
+_OWN = [SIGN, SPEED, ACCELERATION, RATE]
+
+
+@dataclass(frozen=True)
+class Slope:
+    """Of each joint; NaN where it has slid too little."""
+
+    value: Array
+    sd: Array
+
+    def below(self, limit: float) -> Mask:
+        return self.value + SURE * self.sd < limit
+
+    def above(self, limit: float) -> Mask:
+        return self.value - SURE * self.sd > limit
+
+
+@dataclass(frozen=True)
+class Balance:
+    """What the fit says of each joint."""
+
+    gain: Slope
+    friction: Slope  # Nm, its mean.
+    delay: Slope  # δ, s.
+    noise: Array  # Nm, RMS, that the fit leaves.
+    speed: Array  # The mean, of its size.
+    load: Array  # Nm, RMS, by the model.
+    load_sd: Array  # Of a baseline's, which is large in motion that it did not cover.
+    heavy: Mask
+
+    @property
+    def shaped(self) -> Mask:
+        """The heavy joints whose effort follows the model's load, if all the most loaded do."""
+        follows = self.noise < SHAPED * abs(self.gain.value) * self.load
+        credible = bool(follows[self.load > zeroed(self.load).max() / 2].all())
+        return self.heavy & follows & credible
+
+
+class TorqueBalance:
+    """Of a chain whose links have masses."""
+
+    def __init__(self, chain: Chain) -> None:
+        self.chain, joints = chain, len(chain.joints)
+        size = PAYLOAD + len(chain.body.payload_sd) + 1
+        self.moments: Array = np.zeros((joints, size, size))
+        self.known: Mask = np.zeros(joints, bool)  # Where they are against a baseline.
+        settings = [
+            (scales_of(j), j.peak_torque, j.config.effort_wraps_at, j.config.gravity_compensated)
+            for j in chain.joints
+        ]
+        numbers = np.round([*chain.body.nominal, *chain.body.geometry], 5) + 0.0
+        self.fingerprint = crc32(repr((size, settings, numbers.tolist())).encode())
+
+    def gravity(self, position: Array) -> Array:
+        """By the URDF."""
+        body, still = self.chain.body, np.zeros_like(position)
+        return np.asarray(body.regressor(position, still, still) @ body.nominal)
+
+    def update(self, bins: Bins, baseline: Baseline | None) -> Mask:
+        """Returns the joints of which these bins showed anything."""
+        body, known = self.chain.body, baseline.known if baseline else np.zeros_like(self.known)
+        self.moments[known != self.known] = 0
+        self.known = known
+        whole = np.isfinite(bins.position + bins.velocity + bins.acceleration).all(axis=1)
+        used = np.asarray(whole)[:, None] & (bins.direction != 0) & np.isfinite(bins.torque)
+        rows = np.asarray(used.any(axis=1))
+        if not rows.any():
+            return np.zeros_like(known)
+        bins, used = bins[rows], used[rows]
+        regressor = body.regressor(bins.position, bins.velocity, bins.acceleration)
+        both = np.array([regressor, body.regressor(bins.position, *[0 * bins.position] * 2)])
+        (load, gravity), torque, load_sd = both @ body.nominal, bins.torque, 0 * bins.velocity
+        if baseline:
+            load, gravity = np.where(known, both @ baseline.inertial, [load, gravity])
+            torque = torque - known * baseline.parameters.offset
+            covariance = baseline.covariance[: len(body.nominal), : len(body.nominal)]
+            load_sd = np.sqrt(abs((regressor @ covariance * regressor).sum(axis=-1)))
+        own = gravity, load - gravity, bins.direction, bins.velocity, bins.acceleration
+        payload = regressor @ body.attachments * body.payload_sd
+        table = (
+            np.dstack([*own, zeroed(bins.torque_rate), load_sd, payload, zeroed(torque)])
+            * used[..., None]
+        )
+        kept = np.exp(-BIN * used.sum(axis=0) / np.where(known, MEMORY[True], MEMORY[False]))
+        self.moments = kept[:, None, None] * self.moments + np.einsum("sja,sjb->jab", table, table)
+        return np.asarray(used.any(axis=0))
+
+    def fit(self) -> Balance:
+        count = np.where(self._enough, self.moments[:, SIGN, SIGN], np.nan)
+        moments = self._of([GRAVITY, INERTIA], *_OWN)
+        slopes, covariance, left = regress(moments)
+        variance = left / count
+        covariance = CORRELATION * variance[:, None, None] * covariance
+        mean = moments[:, 1, 1:3] / count[:, None]  # Of sgn v times itself, and times v.
+        friction_variance = np.einsum("ja,jab,jb->j", mean, covariance[:, 1:3, 1:3], mean)
+        gravity, load = np.sqrt([self.moments[:, GRAVITY, GRAVITY], moments[:, 0, 0]] / count)
+        return Balance(
+            gain=Slope(slopes[:, 0] + 0 * count, np.sqrt(covariance[:, 0, 0])),
+            friction=Slope((mean * slopes[:, 1:3]).sum(axis=1), np.sqrt(abs(friction_variance))),
+            delay=Slope(-slopes[:, 4], np.sqrt(covariance[:, 4, 4])),
+            noise=np.sqrt(variance),
+            speed=mean[:, 1],
+            load=load,
+            load_sd=np.sqrt(self.moments[:, LOAD_SD, LOAD_SD] / count),
+            heavy=gravity > HEAVY * zeroed(load).max(),
+        )
+
+    def weightless(self, fit: Balance) -> Mask:
+        """The joints whose effort lacks gravity, rather than being small throughout.
+
+        The heaviest joint decides, by whether its inertia or else its friction is still there.
+        """
+        count = np.where(self._enough, self.moments[:, SIGN, SIGN], np.nan)
+        slopes, covariance, left = regress(self._of(GRAVITY, INERTIA, SIGN, SPEED))
+        sd = np.sqrt(CORRELATION * (left / count)[:, None] * np.einsum("jaa->ja", covariance))
+        gravity, inertia = Slope(slopes[:, 0], sd[:, 0]), Slope(slopes[:, 1], sd[:, 1])
+        weight = np.sqrt(self.moments[:, GRAVITY, GRAVITY] / count)
+        rubs = fit.friction.value > abs(gravity.value) * weight
+        there = inertia.above(LIKE_URDF[0]) | (rubs & ~inertia.below(LIKE_URDF[0]))
+        lacks = fit.heavy & gravity.below(WEIGHTLESS) & gravity.above(-WEIGHTLESS) & there
+        return np.asarray(lacks[zeroed(weight).argmax()] & ~gravity.above(LIKE_URDF[0]))
+
+    def beside_payload(self, baseline: Baseline, fit: Balance) -> Array:
+        """The moments of gravity, inertia, payload and the torque less the first two.
+
+        Each joint's are in units of its noise, and without what its own terms explain.
+        """
+        joints = self.known & self._enough
+        moments = self._of(*_OWN, GRAVITY, INERTIA, *range(PAYLOAD, self.moments.shape[1] - 1))
+        noise = np.maximum(regress(moments)[2] / np.maximum(moments[:, 0, 0], 1), baseline.noise**2)
+        noise = CORRELATION * (noise + (LOAD_ERROR * fit.load) ** 2)
+        own, across, rest = moments[:, :4, :4], moments[:, :4, 4:], moments[:, 4:, 4:]
+        rest = rest - across.swapaxes(1, 2) @ np.linalg.pinv(own, hermitian=True) @ across
+        less = np.eye(rest.shape[1])
+        less[-1, :2] = -1
+        return np.where(joints[:, None, None], less @ rest @ less.T / noise[:, None, None], 0.0)
+
+    @property
+    def _enough(self) -> Mask:
+        return np.asarray(BIN * self.moments[:, SIGN, SIGN] >= LEAST)
+
+    def _of(self, *columns: int | list[int]) -> Array:
+        """The moments of these columns, or sums of columns, and of the torque."""
+        unit = np.eye(self.moments.shape[1])
+        pick = np.array([unit[np.atleast_1d(each)].sum(axis=0) for each in (*columns, -1)])
+        return np.asarray(pick @ self.moments @ pick.T)

@@ -1,0 +1,134 @@
+"""Whether the efforts agree with the robot's description, and putting gravity back into them."""
+
+import numpy as np
+
+from twin_node.common.signals import Array, Mask, Motion, Unknown
+from twin_node.core.agreement.balance import Balance, TorqueBalance
+from twin_node.core.agreement.faults import DELAYED, FAULTS, RESCALED, UNLIKE_URDF, Outcome
+from twin_node.core.agreement.verdicts import in_step, like_baseline, like_urdf
+from twin_node.core.dynamics.bins import Binner
+from twin_node.core.dynamics.estimator import Estimator
+from twin_node.core.dynamics.integral import interpolate
+from twin_node.core.dynamics.prediction import load_rows
+from twin_node.state.schema import BalanceState
+
+PRECISE = 0.08
+"""The largest relative standard deviation at which a gain is stated."""
+
+_FAULTS = [fault for fault in FAULTS if fault.late]
+
+
+class DescriptionCheck:
+    def __init__(self, estimator: Estimator) -> None:
+        self._estimator, joints = estimator, estimator.joints
+        self._binner = Binner(np.array([joint.rest_speed for joint in joints]))
+        self._balances = [
+            (TorqueBalance(each.chain), each)
+            for each in estimator.chains
+            if each.chain.body.links and each.chain.body.nominal.any()
+        ]
+        self._places = {
+            j: (balance, i)
+            for balance, each in self._balances
+            for i, j in enumerate(each.chain.columns)
+        }
+        self._peak = np.array([joint.peak_torque for joint in joints], float)
+        self._motor = np.array([joint.config.torque_sensor == "motor" for joint in joints])
+        told = [joint.config.gravity_compensated for joint in joints]
+        self._told, self._open = np.array(told) == np.True_, np.array([t is None for t in told])
+        self._signed: Mask = np.zeros(len(joints), bool)  # A negative effort has been seen.
+        self.weightless: Mask = np.zeros(len(joints), bool)  # Found to lack gravity.
+
+    def with_gravity(self, motion: Motion) -> Array:
+        """All that the motors deliver."""
+        torque, lacking = motion.torque.copy(), self._told | self.weightless
+        for balance, each in self._balances:
+            if lacking[columns := each.chain.columns].any():
+                rows = load_rows(motion)
+                gravity = balance.gravity(motion.position[rows][:, columns])
+                gravity = interpolate(motion.t[rows], gravity, motion.t)
+                torque[:, columns] += np.where(lacking[columns], gravity, 0.0)
+        return torque
+
+    def judge(self, motion: Motion, misled: Mask) -> list[Outcome]:
+        """`misled` are the joints that have one of these faults so far."""
+        if not self._balances:
+            return []
+        failed, passed = ({fault: np.zeros_like(misled) for fault in _FAULTS} for _ in range(2))
+        gains, delays = np.full((2, len(misled)), np.nan)
+        self._signed = self._signed | (motion.torque < 0).any(axis=0)
+        bins = self._binner.add(motion, gains)
+        for balance, each in self._balances:
+            columns, baseline = each.chain.columns, each.ekf.baseline if each.ekf else None
+            if not motion.dt[0]:  # The driver may have been changed in the pause.
+                balance.moments[balance.known] = 0
+            slid = balance.update(bins.of(columns), baseline)
+            if not (slid.any() and self._signed.any()):  # Without a sign, nothing balances.
+                continue
+            fit = balance.fit()
+            if not baseline and self._finds_no_gravity(balance, fit):
+                continue
+            verdicts, delays[columns] = in_step(fit)
+            verdicts |= like_urdf(fit, ~balance.known, self._peak[columns], self._motor[columns])
+            gains[columns] = _precise(fit)
+            if baseline:
+                more, gain = like_baseline(balance, fit, baseline, bool(misled[columns].any()))
+                verdicts, gains[columns] = (
+                    verdicts | more,
+                    np.where(balance.known, gain, gains[columns]),
+                )
+            for fault, (wrong, judged) in verdicts.items():
+                failed[fault][columns], passed[fault][columns] = wrong & judged, ~wrong & judged
+
+        def cure(j: int) -> str:
+            setting = self._estimator.joints[j].config.torque_per_effort / gains[j]
+            words = f"{gains[j]:.2g} times its due; try `torque_per_effort: {setting:.3g}`"
+            return words if np.isfinite(setting) else ""
+
+        details = {UNLIKE_URDF: cure, RESCALED: cure, DELAYED: lambda j: f"by {delays[j]:.1g} s"}
+        return [Outcome(f, failed[f], passed[f], details.get(f, lambda _: "")) for f in _FAULTS]
+
+    def gain(self, j: int) -> float | Unknown:
+        """A joint's effort over what its load calls for."""
+        joint = self._estimator.joints[j]
+        if j not in self._places:
+            return Unknown(joint.unmodelled or "that takes a URDF with masses")
+        if self._told[j] or self.weightless[j]:
+            return Unknown("it lacks gravity, which is the measure")
+        balance, i = self._places[j]
+        gain = float(_precise(balance.fit())[i])
+        return gain if np.isfinite(gain) else Unknown("its load does not show in this motion")
+
+    def forget(self, joints: Mask) -> None:
+        for balance, each in self._balances:
+            balance.moments[joints[each.chain.columns]] = 0
+
+    def state(self, j: int) -> BalanceState | None:
+        if j not in self._places:
+            return None
+        balance, i = self._places[j]
+        flags = balance.known[i], self._signed[j], self.weightless[j]
+        return BalanceState(balance.moments[i].copy(), balance.fingerprint, *map(bool, flags))
+
+    def load(self, j: int, state: BalanceState) -> bool:
+        """Returns whether it is still of this description and these settings."""
+        self._signed[j], self.weightless[j] = state.signed, state.weightless and self._open[j]
+        balance, i = self._places.get(j, (None, 0))
+        if not balance or state.fingerprint != balance.fingerprint:
+            return False
+        balance.moments[i], balance.known[i] = state.moments, state.known
+        return True
+
+    def _finds_no_gravity(self, balance: TorqueBalance, fit: Balance) -> bool:
+        columns = balance.chain.columns
+        found = np.zeros_like(self.weightless)
+        found[columns] = balance.weightless(fit)
+        found &= self._open & ~self.weightless
+        self.weightless = self.weightless | found
+        self.forget(found)
+        self._estimator.discard(found)
+        return bool(found.any())
+
+
+def _precise(fit: Balance) -> Array:
+    return np.where(fit.gain.sd < PRECISE * abs(fit.gain.value), fit.gain.value, np.nan)
