@@ -133,6 +133,8 @@ class Cell:
     def _judge(self, seconds):
         """By the truth about the robot, `seconds` after anything last changed."""
         guided = self.faults["reference"] is None
+        # Without new stamps or replies, the last torque holds for a moment whatever else happens.
+        held = max(FAULTS[place].get(self.faults[place], 0) for place in ("clock", "link"))
         zero, sound = np.zeros(2, bool), np.ones(2, bool)
         for place, fault in self.faults.items():
             if fault and (deadline := FAULTS[place][fault]):
@@ -142,9 +144,7 @@ class Cell:
                     ratio = self.sent[1] / self.speed
                     unused = guided & (abs(self.sent[1]) <= DEAD_BAND)
                     struck = struck & ((ratio < 0.25) | (ratio > 4)) & ~unused
-                if self.faults["link"] == "lost":  # Then the client must fade out by itself.
-                    deadline = max(deadline, FAULTS["link"]["lost"])
-                zero |= struck & (seconds >= deadline)
+                zero |= struck & (seconds >= max(deadline, held))
         assert not self.torque[zero].any(), f"{self.torque} Nm {seconds} s into {self.faults}"
         if seconds >= BACK_AFTER:
             size = GUIDED if guided else SENSED * (abs(self.speed) > DEAD_BAND)
@@ -157,9 +157,12 @@ class FaultyRobot(RuleBasedStateMachine):
 
     lasting = st.sampled_from([0.7, 0.02, 0.2, BACK_AFTER + 0.1])
 
-    @initialize(speed=st.sampled_from(SPEEDS))
-    def start(self, speed):
+    @initialize(speed=st.sampled_from(SPEEDS), fault=st.sampled_from([None, *EVERY_FAULT]))
+    def start(self, speed, fault):
         self.cell = Cell(speed)
+        if fault:
+            self.cell.set(*fault)
+            self.cell.run(0.7)
 
     @rule(speed=st.sampled_from(SPEEDS), seconds=lasting)
     def move(self, speed, seconds):
