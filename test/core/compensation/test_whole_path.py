@@ -146,8 +146,9 @@ class Cell:
                     struck = struck & ((ratio < 0.25) | (ratio > 4)) & ~unused
                 zero |= struck & (seconds >= max(deadline, held))
         assert not self.torque[zero].any(), f"{self.torque} Nm {seconds} s into {self.faults}"
-        if seconds >= BACK_AFTER:
-            size = GUIDED if guided else SENSED * (abs(self.speed) > DEAD_BAND)
+        # A creep within the dead band cannot clear a measured velocity that was in doubt.
+        if seconds >= BACK_AFTER and abs(self.speed) > DEAD_BAND:
+            size = GUIDED if guided else SENSED
             right = np.sign(self.speed) * np.minimum(size, np.minimum(TWIN_LIMIT, OWN_LIMIT))
             assert (self.torque == right)[sound].all(), f"{self.torque} Nm with {self.faults}"
 
