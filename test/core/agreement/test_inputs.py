@@ -154,7 +154,7 @@ def test_a_rough_but_honest_driver_is_believed(tmp_path, case):
     assert twin.correction().effort.limit[1]
 
 
-@pytest.mark.parametrize("case", ["two arms", "unsigned", "mostly zero"])
+@pytest.mark.parametrize("case", ["degrees", "two arms", "unsigned", "mostly zero"])
 def test_these_need_no_urdf_to_be_seen(tmp_path, case):
     driver, kind, _ = WITHHELD[case]
     twin, joints = tried(tmp_path, driver, urdf=None, tool_links=[])

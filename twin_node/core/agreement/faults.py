@@ -38,7 +38,8 @@ OUT_OF_RANGE = Fault(
     "position",
     "is not one that the joint can have",
     "It is probably in degrees or counts. A topic must be in rad or m; for a file, give the unit "
-    "in its header or under `table`. If it is right, correct the joint's limits in the URDF.",
+    "in its header or under `table`. If it is right, correct the joint's limits, or make it "
+    "`continuous`.",
 )
 TWO_SOURCES = Fault(
     "two_sources",

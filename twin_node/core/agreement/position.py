@@ -8,7 +8,7 @@ import numpy as np
 from twin_node.common.signals import Array, JointBlock, Mask, zeroed
 from twin_node.core.agreement.faults import HUNG, OUT_OF_RANGE, TWO_SOURCES, Outcome
 from twin_node.core.dynamics.bins import COARSEST
-from twin_node.model.robot import Joint
+from twin_node.model.robot import TOP_SPEED, Joint
 
 STILL = 0.2
 """Seconds in which a 12-bit encoder counts twice at the rest speed, and a 10 Hz source sends."""
@@ -33,7 +33,7 @@ class PositionCheck:
     def __init__(self, joints: Sequence[Joint]) -> None:
         self._rest = np.array([joint.rest_speed for joint in joints])
         self._rotary = np.array([joint.rotary for joint in joints])
-        self._fastest = PAST_SPEED * np.array([joint.speed_limit for joint in joints], float)
+        self._fastest = PAST_SPEED * np.array([_top_speed(joint) for joint in joints])
         low, high = np.array([(j.declared.lower, j.declared.upper) for j in joints], float).T
         self._middle = (low + high) / 2
         self._reach = np.where(high > low, (high - low) * (0.5 + PAST_LIMIT), np.nan)
@@ -77,6 +77,11 @@ class PositionCheck:
             changed = abs(travel[:, j]) > 0  # A slow source repeats its position in between.
             failed[j] = _to_and_fro(travel[changed, j], large[changed, j])
         return Outcome(TWO_SOURCES, failed, ~failed & np.isfinite(travel).any(axis=0))
+
+
+def _top_speed(joint: Joint) -> float:
+    spins = "continuous" in (joint.config.type, joint.declared.type)
+    return joint.speed_limit or (math.inf if spins else TOP_SPEED[joint.rotary])
 
 
 def _to_and_fro(steps: Array, large: Mask) -> bool:

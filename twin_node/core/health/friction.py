@@ -28,6 +28,9 @@ RESCALED = (-0.6, 1.5)
 ALIKE = 0.5
 """Of the warning limit: the least step, on every joint, that is taken for a common one."""
 
+MOST = 0.6
+"""Of the joints, on which it must show. An estimate with a wide sd takes minutes to follow."""
+
 
 class FrictionWatch:
     """Debounces each joint's friction shift against the two limits."""
@@ -57,7 +60,7 @@ class FrictionWatch:
         self._greased = np.maximum(self._greased - sliding, 0)
         step = shift - self._settled
         steps = step[np.isfinite(step)]
-        alike = len(steps) >= FEWEST_ALIKE and max(steps.min(), -steps.max()) > ALIKE * warning
+        alike = _all_stepped(steps, sd[np.isfinite(step)], ALIKE * warning)
         alike |= 0 < len(steps) == ((steps < RESCALED[0]) | (steps > RESCALED[1])).sum()
         self.common_step = float(np.median(steps)) if alike else 0.0
         if not self._large:
@@ -101,3 +104,13 @@ class FrictionWatch:
         self.warning.load(j, state.warning)
         self.spent.load(j, state.spent)
         self._common.load(j, state.common)
+
+
+def _all_stepped(steps: Array, sd: Array, least: float) -> bool:
+    """Whether most have moved one way by `least`, and no other has surely stayed behind."""
+    if len(steps) < FEWEST_ALIKE:
+        return False
+    steps = steps * np.sign(np.median(steps))
+    moved = steps > least
+    stayed = ~moved & (steps + SURE * sd < np.median(steps))
+    return bool(moved.sum() >= max(FEWEST_ALIKE, MOST * len(steps)) and not stayed.any())
