@@ -21,7 +21,7 @@ from twin_node.inputs.messages.inputs import (
 )
 from twin_node.inputs.messages.joint_state import Layouts
 from twin_node.inputs.recordings.bags import is_bag
-from twin_node.inputs.recordings.tables import is_table
+from twin_node.inputs.recordings.tables import is_table, named_joints
 from twin_node.inputs.recordings.tables.forms import UR_JOINTS
 from twin_node.inputs.recordings.tables.lines import HEAD_LINES, blocks, is_text
 from twin_node.inputs.recordings.tables.problems import naming
@@ -108,7 +108,9 @@ def inventory_of(path: Path) -> Inventory:
     """Raises `RecordingError`."""
     if is_bag(path):
         return Inventory.of(_sampled(path))
-    if not (is_table(path) and is_text(path)):
+    if is_table(path) and (named := named_joints(path)):
+        return Inventory({"joint_states": dict.fromkeys(named)})
+    if not (path.is_file() and is_text(path)):
         return Inventory()
     with naming(path):
         head = "\t".join(line.text for line in next(blocks(path, None, HEAD_LINES))[0][:20])
