@@ -1,7 +1,7 @@
 """A xacro file as the description, with `xacro_args`."""
 
 import pytest
-from plant import URDF
+from plant import URDF, Robot
 
 from twin_node.common.errors import ConfigError
 from twin_node.model import conversion, macros
@@ -68,3 +68,11 @@ def test_a_lax_file_is_expanded_with_what_it_includes(tmp_path):
     path = xacro(tmp_path, '<xacro:include filename="masses.xacro"/>')
     path.write_text(path.read_text().replace("xmlns:xacro", "undeclared"))
     assert described(path, "{}").chains[0].body.nominal[0] == 5
+
+
+def test_init_writes_the_arguments_into_its_draft(tmp_path):
+    robot, path = Robot(tmp_path), xacro(tmp_path)
+    assert "NAME:=VALUE" in robot("init", "--urdf", path, "--xacro-arg", "kg=7").err
+    done = robot("init", "--urdf", path, "--xacro-arg", "kg:=7.50", "--xacro-arg", "geared:=true")
+    assert done.code == 0, done.err
+    assert (robot.config.urdf, robot.config.xacro_args) == (path, {"kg": "7.50", "geared": "true"})

@@ -30,7 +30,10 @@ class DriverName(Enum):
 def init(
     context: typer.Context,
     recording: Annotated[Path | None, typer.Argument(help="A bag or table of this robot.")] = None,
-    urdf: Annotated[Path | None, typer.Option(metavar="FILE", help="URDF or xacro.")] = None,
+    urdf: Annotated[Path | None, typer.Option(metavar="FILE", help="URDF, xacro or MJCF.")] = None,
+    xacro_arg: Annotated[
+        list[str] | None, typer.Option(metavar="NAME:=VALUE", help="Once for each argument.")
+    ] = None,
     live: Annotated[bool, typer.Option("--live", help="Listen to the running robot.")] = False,
     seconds: ListenSeconds = 10.0,
     driver: Annotated[DriverName, typer.Option(help="What `effort` means.")] = DriverName.generic,
@@ -47,8 +50,10 @@ def init(
 
     if live and recording:
         raise TwinError("give a recording or --live, not both")
+    if xacro_arg and not urdf:
+        raise TwinError("--xacro-arg needs the xacro file: give --urdf")
     with ExitStack() as stack:
-        drafting = stack.enter_context(Drafting(config, urdf, force))
+        drafting = stack.enter_context(Drafting(config, urdf, force, _by_name(xacro_arg or [])))
         if recording:
             settings = drafting.draft(inventory_of(recording), driver.value, name)
             try:
@@ -69,3 +74,13 @@ def init(
             drafting.draft(Inventory(), driver.value, name)
         for line in drafting.write():
             print(printable(line))
+
+
+def _by_name(arguments: list[str]) -> dict[str, str]:
+    values = {}
+    for argument in arguments:
+        name, mark, value = argument.partition(":=")
+        if not (name and mark) or name in values:
+            raise TwinError(f"--xacro-arg {argument}: write NAME:=VALUE, once for each name")
+        values[name] = value
+    return values

@@ -33,6 +33,7 @@ class Draft:
     sensors: dict[str, float]
     gains: dict[str, tuple[float, str]] = field(default_factory=dict)  # With where each is from.
     remarks: list[str] = field(default_factory=list)
+    xacro_args: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -103,6 +104,9 @@ class Draft:
             if self.urdf
             else "# urdf: robot.urdf  # Tells payload from wear."
         )
+        if self.xacro_args:
+            yield "xacro_args:"
+            yield from (f"  {_scalar(k)}: {_scalar(v)}" for k, v in self.xacro_args.items())
         yield "# gravity: [0, 0, -9.81]  # In the base's frame; change it for a wall mount."
         usual = dict(Topics())
         if topics := {

@@ -20,12 +20,16 @@ from twin_node.tools.commissioning.trial import Trial
 class Drafting:
     """For a `with` block. Every method raises `TwinError`."""
 
-    def __init__(self, out: Path, urdf: Path | None, force: bool) -> None:
-        self._out, self._given, self._force = out, urdf, force
+    def __init__(
+        self, out: Path, urdf: Path | None, force: bool, xacro_args: dict[str, str]
+    ) -> None:
+        self._out, self._given, self._force, self._xacro_args = out, urdf, force, xacro_args
         self._refuse(out)
         read = Urdf.read(urdf) if urdf else None
-        self._urdf = read.expanded() if read else None
-        self._new_urdf = None if read and read is self._urdf else out.with_suffix(".urdf")
+        self._urdf = read.expanded(xacro_args) if read else None
+        # With arguments the draft names the xacro file itself, so that they can be edited there.
+        in_place = read and (xacro_args or read is self._urdf)
+        self._new_urdf = None if in_place else out.with_suffix(".urdf")
         self._scratch = tempfile.TemporaryDirectory()
         self._draft: Draft | None = None
 
@@ -49,6 +53,7 @@ class Drafting:
             path = os.path.relpath(usable.resolve(), self._out.resolve().parent)
         name = name or (urdf.name if urdf else None) or self._out.resolve().parent.name or "robot"
         self._draft = Draft.of(name, DRIVERS[driver], path, urdf, found)
+        self._draft.xacro_args = self._xacro_args
         document = yaml.safe_load(self._draft.text()) | {"urdf": usable and usable.absolute()}
         config = parse_config(document, self._out)
         describe_robot(config)
