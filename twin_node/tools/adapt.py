@@ -1,6 +1,7 @@
 """Adapts the learned residual to one robot. The recordings need no labels, and age nothing."""
 
 import copy
+import time
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -58,7 +59,9 @@ def adapt(
     """Store what was learned of each joint that it serves better. Raises `TwinError`."""
     if not find_spec("torch"):
         raise TwinError("training needs PyTorch; in the clone: pip install '.[train]'")
-    recordings = sorted((open_recording(path, config) for path in paths), key=lambda r: r.start)
+    # Training ages nothing, so any date will do for a recording that has none.
+    opened = (open_recording(path, config, time.time()) for path in paths)
+    recordings = sorted(opened, key=lambda r: r.start)
     with Session(config, folder) as session:
         twin = session.twin
         if not any(joint.model for joint in twin.condition().joints.values()):
