@@ -63,7 +63,7 @@ def test_one_leap_of_an_encoder_costs_its_step_and_raises_nothing(aged):
 
 
 def test_without_effort_there_is_no_evidence_to_correct_on(aged):
-    block = work(6, 2, WEAR, celsius=30)
+    block = work(6, 6, WEAR, celsius=30)
     twin = feed(aged.twin(), replace(block, effort=np.nan * block.effort))
     assert not twin.correction().effort.limit.any()
     assert "lack effort" in joints(twin)[1]["correction"]["withheld"]

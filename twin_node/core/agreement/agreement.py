@@ -3,7 +3,9 @@
 What is missing teaches nothing and counts as no usage, so no later part needs to know of faults.
 """
 
+import operator
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -28,8 +30,8 @@ from twin_node.inputs.stream.steps import STEP
 from twin_node.model.config import Config
 from twin_node.state.schema import AgreementState, JointAgreementState
 
-OUTDATED = 60.0
-"""Seconds without usable torque in motion after which a joint's last estimate no longer stands."""
+FRESH, OUTDATED = 5.0, 60.0
+"""Seconds of motion without a usable torque that end a joint's correction, and its estimate."""
 
 _COST: dict[Signal, str] = {
     "position": "Nothing is learned, counted or corrected there.",
@@ -86,7 +88,8 @@ class Agreement:
         motion = replace(motion, torque=bridged(motion.t, np.where(dropped, np.nan, motion.torque)))
         torque = self._description.with_gravity(motion)
         misled = self._misled
-        record(self._description.judge(replace(motion, torque=torque), misled))
+        suspect = np.any([e.doubted for f, e in self._episodes.items() if f.late], axis=0)
+        record(self._description.judge(replace(motion, torque=torque), suspect))
 
         torque = np.where(self._doubted("effort") | lost @ self._loads, np.nan, torque)
         followed = (sliding & np.isfinite(torque)).any(axis=0)
@@ -183,13 +186,13 @@ class Agreement:
 
     def _sum_up(self) -> None:
         self.withheld: Mask = self._doubted("effort") | self._lost @ self._loads
-        self._in_doubt = self.withheld | self._derived | (self._unfollowed > 0)
+        self._in_doubt = self.withheld | self._derived | (self._unfollowed >= FRESH)
         late = [episodes.raised for fault, episodes in self._episodes.items() if fault.late]
         self._misled: Mask = np.asarray(np.any(late, axis=0))
 
     def _doubted(self, signal: Signal) -> Mask:
         own = [episodes.doubted for f, episodes in self._episodes.items() if f.signal == signal]
-        return np.asarray(np.any(own, axis=0))
+        return reduce(operator.or_, own)
 
     def _end_late_faults(self, joints: list[int]) -> None:
         for fault in (fault for fault in FAULTS if fault.late):

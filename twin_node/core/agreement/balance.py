@@ -90,6 +90,7 @@ class TorqueBalance:
         size = PAYLOAD + len(chain.body.payload_sd) + 1
         self.moments: Array = np.zeros((joints, size, size))
         self.known: Mask = np.zeros(joints, bool)  # Where they are against a baseline.
+        self.unjudged = 0  # Updates since it was last judged.
         settings = [
             (scales_of(j), j.peak_torque, j.config.effort_wraps_at, j.config.gravity_compensated)
             for j in chain.joints

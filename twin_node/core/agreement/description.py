@@ -15,6 +15,9 @@ from twin_node.state.schema import BalanceState
 PRECISE = 0.08
 """The largest relative standard deviation at which a gain is stated."""
 
+JUDGED_EVERY = 3
+"""Steps of motion between fits while all is well. A fit rests on eight or more."""
+
 _FAULTS = [fault for fault in FAULTS if fault.late]
 
 
@@ -50,12 +53,12 @@ class DescriptionCheck:
                 torque[:, columns] += np.where(lacking[columns], gravity, 0.0)
         return torque
 
-    def judge(self, motion: Motion, misled: Mask) -> list[Outcome]:
-        """`misled` are the joints that have one of these faults so far."""
+    def judge(self, motion: Motion, suspect: Mask) -> list[Outcome]:
+        """`suspect` are the joints that have lately shown one of these faults."""
         if not self._balances:
             return []
-        failed, passed = ({fault: np.zeros_like(misled) for fault in _FAULTS} for _ in range(2))
-        gains, delays = np.full((2, len(misled)), np.nan)
+        failed, passed = ({fault: np.zeros_like(suspect) for fault in _FAULTS} for _ in range(2))
+        gains, delays = np.full((2, len(suspect)), np.nan)
         self._signed = self._signed | (motion.torque < 0).any(axis=0)
         bins = self._binner.add(motion, gains)
         for balance, each in self._balances:
@@ -65,14 +68,17 @@ class DescriptionCheck:
             slid = balance.update(bins.of(columns), baseline)
             if not (slid.any() and self._signed.any()):  # Without a sign, nothing balances.
                 continue
-            fit = balance.fit()
+            balance.unjudged += 1
+            if balance.unjudged < JUDGED_EVERY and not suspect[columns].any():
+                continue
+            fit, balance.unjudged = balance.fit(), 0
             if not baseline and self._finds_no_gravity(balance, fit):
                 continue
             verdicts, delays[columns] = in_step(fit)
             verdicts |= like_urdf(fit, ~balance.known, self._peak[columns], self._motor[columns])
             gains[columns] = _precise(fit)
             if baseline:
-                more, gain = like_baseline(balance, fit, baseline, bool(misled[columns].any()))
+                more, gain = like_baseline(balance, fit, baseline, bool(suspect[columns].any()))
                 verdicts, gains[columns] = (
                     verdicts | more,
                     np.where(balance.known, gain, gains[columns]),
