@@ -62,7 +62,7 @@ setup(
         "typer>=0.16",
         "urllib3>=1.26",
         "webencodings>=0.5",
-        "xacro>=2.0",
+        "xacro>=2.0.8",
     ],
     extras_require={
         "ros": [f"{wheel}; {HAS_ROS_WHEELS}" for wheel in ROS_WHEELS],

@@ -31,7 +31,7 @@ def build() -> dict[str, Any]:
         _plain("backlash", 'mean("backlash") * 1000', "For a sliding joint, read mm."),
         _plain("temperature", 'mean("temperature")', "Measured, or else observed."),
         _plain("rms_torque", 'mean("rms_torque")', "At the joint."),
-        _plain("correction", 'mean("correction")', "At the usual speed, applied or not."),
+        _plain("correction", 'mean("correction")', "The most it would get, applied or not."),
         _plain("archard_exposure", 'last("archard_exposure")', "Load times sliding, summed."),
     ]
     return page("Joint", "One joint's condition, forecast and use.", 90, shown, JOINT)

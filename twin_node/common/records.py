@@ -20,7 +20,7 @@ class Record(NamedTuple):
     vibration_index: float | None
     temperature: float | None  # °C, measured or observed.
     rms_torque: float | None  # Nm, over about a minute.
-    correction: float | None  # Nm at the usual speed, whether or not it is applied.
+    correction: float | None  # Nm at most, whether or not it is applied.
     payload_kg: float | None
     operating_hours: float
     archard_exposure: float

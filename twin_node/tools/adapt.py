@@ -1,8 +1,8 @@
 """Adapts the learned residual to one robot. The recordings need no labels, and age nothing."""
 
 import copy
-import time
 import math
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
