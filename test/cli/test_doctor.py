@@ -1,5 +1,6 @@
 """`twin doctor` says what the running check says, and what it could not check."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -53,3 +54,23 @@ def test_it_looks_past_minutes_of_standing_still(tmp_path):
     rest = work(0, 130, pace=0.0, rate=10)
     code, said = doctor(tmp_path, JointBlock.join([rest, work(0.01, 15)]))
     assert (code, "Friction can be followed" in said) == (0, True)
+
+
+def test_it_compares_with_the_stored_baseline_and_stores_nothing(robot):
+    before, run = robot.status(), work(5, 15, celsius=30)
+    done = robot("doctor", write_csv(robot.folder / "run.csv", replace(run, effort=3 * run.effort)))
+    assert (done.code, "problem baseline:" in done.out, "matches" in done.out) == (1, True, False)
+    assert robot.status() == before
+
+
+def test_a_program_is_checked_only_on_data_that_agrees(robot):
+    def check(**change):
+        return robot("check", write_csv(robot.folder / "run.csv", replace(RUN, **change)), "--json")
+
+    refused = check(position=np.degrees(RUN.position))
+    assert (refused.code, "probably in degrees" in refused.err) == (2, True)
+    honest, still = (
+        json.loads(done.out)["joints"]["lift"]["speed_margin"]
+        for done in (check(), check(velocity=0 * RUN.velocity))
+    )
+    assert still == pytest.approx(honest, abs=0.01)

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from twin_node.cli.options import DEFAULT_CONFIG, ConfigFile, ListenSeconds, StateFolder, robot
+from twin_node.common.errors import StateError
 from twin_node.common.words import printable
 
 
@@ -21,19 +22,28 @@ def doctor(
     """Check the configuration against real data. Stores nothing; exits 1 if it finds a problem."""
     from twin_node.inputs.recordings import open_recording
     from twin_node.ros.supervisor import require_ros
+    from twin_node.state.database import FILE
+    from twin_node.state.reader import Reader
     from twin_node.tools.commissioning.doctor import Remark, Verdict, examine
     from twin_node.tools.commissioning.trial import Trial
 
-    settings, _ = robot(config, state)
+    (settings, folder), saved, remarks = robot(config, state), None, list[Remark]()
+    try:
+        if (folder / FILE).exists():
+            with Reader(folder, settings.robot) as reader:
+                saved = reader.state(settings)
+    except StateError as error:
+        remarks.append(Remark("skipped", "baseline", f"The comparison with it: {error}."))
     if recording:
         batches = open_recording(recording, settings, time.time()).batches()
-        trial, remarks = Trial.of(settings, batches, live=False), list[Remark]()
+        trial = Trial.of(settings, batches, live=False, state=saved)
     else:
         require_ros()
         from twin_node.tools.commissioning import survey
 
         with survey.surveying(context.obj) as transport:
-            trial, remarks = survey.listen(transport, settings, seconds)
+            trial, heard = survey.listen(transport, settings, seconds, saved)
+        remarks += heard
 
     alike: dict[tuple[Verdict, str], list[str]] = {}
     for verdict, subject, text in (*remarks, *examine(trial)):

@@ -103,7 +103,7 @@ class TwinCore:
         prediction = dynamics.predict(motion)
         residual = motion.torque - prediction.expected
         if evidence := dynamics.update(motion, prediction.load):
-            parts.symptoms.update(motion, residual, evidence)
+            parts.symptoms.update(motion, residual, evidence, parts.agreement.withheld)
         inertia = dynamics.fit.now.rotor_inertia, dynamics.link_inertia
         parts.backlash.update(motion, prediction.load, residual, inertia)
         parts.vibration.update(step.chunks, motion, prediction.load)

@@ -6,7 +6,7 @@ import numpy as np
 import pinocchio
 import pytest
 from numpy.testing import assert_allclose
-from plant import URDF, feed, open_alerts, work, write_csv
+from plant import URDF, Robot, feed, open_alerts, work, write_csv
 from ur10e import NM_PER_AMPERE, commission, load
 
 from twin_node.state.status import status
@@ -107,6 +107,50 @@ def test_a_driver_that_begins_to_compensate_gravity_is_not_wear(robot):
     twin = feed(robot.twin(), replace(block, effort=block.effort - weight))
     assert [a.kind for a in open_alerts(twin) if a.level != "info"] == ["effort_gravity"]
     assert not twin.correction().effort.limit.any()
+
+
+def test_the_large_joints_alone_may_change_their_scale(measured, tmp_path):
+    robot, runs = commission(measured, tmp_path)
+    run = load(runs["later"][1], 10)
+    twin = feed(robot.twin(), replace(run, effort=run.effort * [1.3, 1.3, 1.3, 1, 1, 1]))
+    assert [shift is None for shift in shifts(twin)] == [True] * 3 + [False] * 3
+    assert not open_alerts(twin, "wear")
+
+
+@pytest.mark.parametrize("keys", [{}, {"urdf": None, "tool_links": []}])
+def test_friction_is_never_given_as_negative(tmp_path, keys):
+    robot, block = Robot(tmp_path).configure(**keys), work(5, 30, celsius=30)
+    robot.store(work(0, 30, celsius=30), baseline=True)
+    twin = feed(robot.twin(), replace(block, effort=block.effort * [-1, 1, 1]))
+    assert shifts(twin)[0] is None
+    assert keys or [alert.kind for alert in open_alerts(twin)] == ["effort_sign"]
+
+
+def test_a_tool_that_presses_is_no_change_of_gravity(commissioned):
+    block, model = work(5, 20, celsius=30), pinocchio.buildModelFromXML(URDF)
+    data, tool = model.createData(), model.getFrameId("tool")
+    for position, effort in zip(block.position, block.effort, strict=True):
+        frame = pinocchio.LOCAL_WORLD_ALIGNED
+        effort -= 30 * pinocchio.computeFrameJacobian(model, data, position, tool, frame)[2]
+    assert not open_alerts(feed(commissioned.twin(), block), "data")
+
+
+def test_a_part_that_is_carried_one_way_is_no_delay(commissioned):
+    t = np.arange(3000) / 100
+    poses = np.array([[0, 0.5, 0.2], [0, -0.3, -0.3], [1, -0.3, -0.3], [1, 0, 0]])[
+        [0, 1, 2, 3, 2, 1]
+    ]
+    move, u = (t // 1.5).astype(int) % 6, np.minimum(t % 1.5 / 1.2, 1)[:, None]
+    way, blend = (
+        poses[(move + 1) % 6] - poses[move],
+        np.polynomial.Polynomial([0, 0, 0, 10, -15, 6]),
+    )
+    path = [way * blend.deriv(order)(u) / 1.2**order for order in range(3)]
+    path[0] += poses[move]
+    block = work(5, 30, payload=1.0 * (move < 3)[:, None], celsius=30, path=path)
+    twin = feed(commissioned.twin(), block)
+    assert not twin.condition().alerts
+    assert_allclose(shifts(twin), 0, atol=0.05)
 
 
 def test_a_payload_on_a_cold_worn_robot_is_no_change_of_scale(commissioned):

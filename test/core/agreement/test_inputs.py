@@ -1,5 +1,6 @@
 """Drivers that mislead from the first day. `lift` wears by 30%: found, or called unknown."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -111,6 +112,20 @@ def test_what_cannot_is_withheld_with_its_cause_and_cure(tmp_path, case):
     assert not twin.correction().effort.limit[1]
     if kind in ("position_range", "two_sources"):
         assert joints[1]["usage"]["travel"] == 0
+
+
+def test_a_ceiling_mount_is_not_taken_for_a_wrong_sign(tmp_path):
+    twin = feed(TwinCore(Robot(tmp_path).configure().config), work(0, 15, gravity=[0, 0, 9.81]))
+    (alert,) = open_alerts(twin)
+    assert "lift, bend (gravity acts the other way)" in alert.message
+
+
+def test_masses_that_are_far_too_large_add_no_gravity(tmp_path):
+    robot = Robot(tmp_path).configure()
+    heavy = re.sub(r'mass value="(\d)"', lambda m: f'mass value="{5 * int(m[1])}"', URDF)
+    (tmp_path / "three.urdf").write_text(heavy.replace('"120"', '"1000"'))
+    twin = feed(TwinCore(robot.config), NEW)
+    assert [alert.kind for alert in open_alerts(twin)] == ["effort_scale"]
 
 
 CURED = {

@@ -44,6 +44,8 @@ _NO_GRAVITY = (
     "Set `gravity_compensated` to confirm or to deny that."
 )
 
+_NEGATIVE = Unknown("its friction reads as negative: its effort is not what it was at baseline")
+
 
 @dataclass(frozen=True)
 class InputCondition:
@@ -117,7 +119,8 @@ class Agreement:
         if joint.unmodelled or joint.config.torque_sensor == "link":
             return None
         if known and self._unfollowed[j] < OUTDATED and not self._misled[j]:
-            return None
+            fit = self._estimator.fit
+            return _NEGATIVE if fit.shift[j] + 2 * fit.shift_sd[j] < -1 else None
         if why := self._fault_of(j, "position", "effort"):
             return Unknown(why)
         outdated = known and self._unfollowed[j] >= OUTDATED

@@ -37,7 +37,7 @@ HEAVY = 0.15
 SHAPED = 0.5
 """Of the load that a fit finds in an effort: the most that it may leave unexplained."""
 
-WEIGHTLESS = 0.25
+WEIGHTLESS = 0.15
 """Of the URDF's gravity: what may be left of it by a driver that compensates with its own model."""
 
 LOAD_ERROR = 0.02
@@ -87,7 +87,7 @@ class TorqueBalance:
 
     def __init__(self, chain: Chain) -> None:
         self.chain, joints = chain, len(chain.joints)
-        size = PAYLOAD + len(chain.body.payload_sd) + 1
+        size = PAYLOAD + 2 * len(chain.body.payload_sd) + 1
         self.moments: Array = np.zeros((joints, size, size))
         self.known: Mask = np.zeros(joints, bool)  # Where they are against a baseline.
         self.unjudged = 0  # Updates since it was last judged.
@@ -123,11 +123,10 @@ class TorqueBalance:
             covariance = baseline.covariance[: len(body.nominal), : len(body.nominal)]
             load_sd = np.sqrt(abs((regressor @ covariance * regressor).sum(axis=-1)))
         own = gravity, load - gravity, bins.direction, bins.velocity, bins.acceleration
-        payload = regressor @ body.attachments * body.payload_sd
-        table = (
-            np.dstack([*own, zeroed(bins.torque_rate), load_sd, payload, zeroed(torque)])
-            * used[..., None]
-        )
+        # A tool that presses on something is a payload without inertia.
+        payload, pressing = both @ body.attachments * body.payload_sd
+        others = zeroed(bins.torque_rate), load_sd, payload, pressing, zeroed(torque)
+        table = np.dstack([*own, *others]) * used[..., None]
         kept = np.exp(-BIN * used.sum(axis=0) / np.where(known, MEMORY[True], MEMORY[False]))
         self.moments = kept[:, None, None] * self.moments + np.einsum("sja,sjb->jab", table, table)
         return np.asarray(used.any(axis=0))
@@ -158,17 +157,23 @@ class TorqueBalance:
         The heaviest joint decides, by whether its inertia or else its friction is still there.
         """
         count = np.where(self._enough, self.moments[:, SIGN, SIGN], np.nan)
-        slopes, covariance, left = regress(self._of(GRAVITY, INERTIA, SIGN, SPEED))
-        sd = np.sqrt(CORRELATION * (left / count)[:, None] * np.einsum("jaa->ja", covariance))
-        gravity, inertia = Slope(slopes[:, 0], sd[:, 0]), Slope(slopes[:, 1], sd[:, 1])
+
+        def slopes(*others: int) -> list[Slope]:
+            values, covariance, left = regress(self._of(GRAVITY, INERTIA, *others))
+            sd = np.sqrt(CORRELATION * (left / count) * np.einsum("jaa->aj", covariance))
+            return [*map(Slope, values.T[:2], sd)]
+
+        (gravity, with_rotor), (_, inertia) = slopes(SIGN, SPEED), slopes(*_OWN)
         weight = np.sqrt(self.moments[:, GRAVITY, GRAVITY] / count)
         rubs = fit.friction.value > abs(gravity.value) * weight
-        there = inertia.above(LIKE_URDF[0]) | (rubs & ~inertia.below(LIKE_URDF[0]))
-        lacks = fit.heavy & gravity.below(WEIGHTLESS) & gravity.above(-WEIGHTLESS) & there
+        there = (with_rotor.above(LIKE_URDF[0]) | rubs) & ~with_rotor.below(LIKE_URDF[0])
+        there &= ~inertia.below(LIKE_URDF[0])
+        lacks = (abs(gravity.value) < WEIGHTLESS) & (SURE * gravity.sd < WEIGHTLESS)
+        lacks &= fit.heavy & there
         return np.asarray(lacks[zeroed(weight).argmax()] & ~gravity.above(LIKE_URDF[0]))
 
     def beside_payload(self, baseline: Baseline, fit: Balance) -> Array:
-        """The moments of gravity, inertia, payload and the torque less the first two.
+        """The moments of gravity, inertia, payload, pressing, and the torque less the first two.
 
         Each joint's are in units of its noise, and without what its own terms explain.
         """

@@ -1,11 +1,13 @@
 """Whether the efforts agree with the robot's description, and putting gravity back into them."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from twin_node.common.signals import Array, Mask, Motion, Unknown
-from twin_node.core.agreement.balance import Balance, TorqueBalance
-from twin_node.core.agreement.faults import DELAYED, FAULTS, RESCALED, UNLIKE_URDF, Outcome
-from twin_node.core.agreement.verdicts import in_step, like_baseline, like_urdf
+from twin_node.core.agreement.balance import LIKE_URDF, Balance, TorqueBalance
+from twin_node.core.agreement.faults import DELAYED, FAULTS, RESCALED, UNLIKE_URDF, Fault, Outcome
+from twin_node.core.agreement.verdicts import in_step, like_baseline, like_urdf, passive
 from twin_node.core.dynamics.bins import Binner
 from twin_node.core.dynamics.estimator import Estimator
 from twin_node.core.dynamics.integral import interpolate
@@ -75,14 +77,13 @@ class DescriptionCheck:
             if not baseline and self._finds_no_gravity(balance, fit):
                 continue
             verdicts, delays[columns] = in_step(fit)
-            verdicts |= like_urdf(fit, ~balance.known, self._peak[columns], self._motor[columns])
+            verdicts |= passive(fit, baseline, self._motor[columns])
+            verdicts |= like_urdf(fit, ~balance.known, self._peak[columns])
             gains[columns] = _precise(fit)
             if baseline:
                 more, gain = like_baseline(balance, fit, baseline, bool(suspect[columns].any()))
-                verdicts, gains[columns] = (
-                    verdicts | more,
-                    np.where(balance.known, gain, gains[columns]),
-                )
+                verdicts |= more
+                gains[columns] = np.where(balance.known, gain, gains[columns])
             for fault, (wrong, judged) in verdicts.items():
                 failed[fault][columns], passed[fault][columns] = wrong & judged, ~wrong & judged
 
@@ -91,7 +92,11 @@ class DescriptionCheck:
             words = f"{gains[j]:.2g} times its due; try `torque_per_effort: {setting:.3g}`"
             return words if np.isfinite(setting) else ""
 
-        details = {UNLIKE_URDF: cure, RESCALED: cure, DELAYED: lambda j: f"by {delays[j]:.1g} s"}
+        details: dict[Fault, Callable[[int], str]] = {
+            UNLIKE_URDF: lambda j: "gravity acts the other way" if gains[j] < 0 else cure(j),
+            RESCALED: cure,
+            DELAYED: lambda j: f"by {delays[j]:.1g} s",
+        }
         return [Outcome(f, failed[f], passed[f], details.get(f, lambda _: "")) for f in _FAULTS]
 
     def gain(self, j: int) -> float | Unknown:
@@ -102,8 +107,15 @@ class DescriptionCheck:
         if self._told[j] or self.weightless[j]:
             return Unknown("it lacks gravity, which is the measure")
         balance, i = self._places[j]
-        gain = float(_precise(balance.fit())[i])
-        return gain if np.isfinite(gain) else Unknown("its load does not show in this motion")
+        fit = balance.fit()
+        if np.isfinite(gain := float(_precise(fit)[i])):
+            return gain
+        if fit.heavy[i] and fit.gain.below(LIKE_URDF[0])[i]:
+            return Unknown(
+                "it does not follow the URDF's load. Check the joints' order and zero pose, "
+                "`gravity` and the masses"
+            )
+        return Unknown("its load does not show in this motion")
 
     def forget(self, joints: Mask) -> None:
         for balance, each in self._balances:

@@ -31,7 +31,8 @@ HUNG = Fault(
     "driver_hung",
     "position",
     "stands still under fresh stamps, while the velocity says that it moves",
-    "The driver has probably lost its hardware, and repeats its last sample. Restart it.",
+    "The driver has probably lost its hardware, and repeats its last sample. Restart it. If "
+    "the velocity merely idles above zero, raise `rest_speed`.",
 )
 OUT_OF_RANGE = Fault(
     "position_range",
@@ -52,7 +53,8 @@ VELOCITY = Fault(
     "velocity_mismatch",
     "velocity",
     "disagrees with the position",
-    "Have the driver send the true velocity or none, and check that the stamps count seconds.",
+    "Have the driver send the true velocity or none, and check that the stamps count seconds "
+    "and are those of the measurement.",
 )
 WRAPPED = Fault(
     "effort_wrapped",
@@ -71,7 +73,7 @@ REVERSED = Fault(
     "effort_sign",
     "effort",
     "has the opposite sign to the motion",
-    "Change the sign of `torque_per_effort`.",
+    "Change the sign of `torque_per_effort`, unless the effort is another joint's.",
     late=True,
 )
 UNLIKE_URDF = Fault(
@@ -88,7 +90,8 @@ RESCALED = Fault(
     "effort",
     "has changed in scale since the baseline, for load and friction alike",
     "The driver's unit or torque constant has probably changed. Correct `torque_per_effort`, "
-    "which keeps the baseline.",
+    "which keeps the baseline. Where the joints' torque constants differ, take each from its data "
+    "sheet: an error in it reads as friction.",
     late=True,
 )
 WEIGHT_CHANGED = Fault(

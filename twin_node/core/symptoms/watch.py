@@ -56,8 +56,8 @@ class SymptomWatch:
         limits = config.limits
         self.spent = limits.friction_end_of_life / limits.friction_warning  # As a severity.
 
-    def update(self, motion: Motion, residual: Array, evidence: Evidence) -> None:
-        """`residual` is what the model leaves of each sample's torque."""
+    def update(self, motion: Motion, residual: Array, evidence: Evidence, withheld: Mask) -> None:
+        """`residual` is what the model leaves of each torque. `withheld` joints are not read."""
         estimator, bins, seen = self._estimator, evidence.bins, evidence.unexplained
         if not bins.direction.any() or not estimator.trusted or self._config.floating_base:
             return
@@ -78,7 +78,7 @@ class SymptomWatch:
                 bins, evidence.visit, estimator.polarity.at_rest, estimator.declared
             )
 
-        self._unread += BIN * np.count_nonzero(bins.direction, axis=0)
+        self._unread += BIN * np.count_nonzero(bins.direction, axis=0) * ~withheld
         for j in np.flatnonzero(self._unread >= EVERY).tolist():
             self._read(j)
 

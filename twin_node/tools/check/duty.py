@@ -1,5 +1,6 @@
 """A planned or recorded trajectory, with the torque that it takes of this robot."""
 
+import logging
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,8 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from twin_node.common.errors import RecordingError
-from twin_node.common.signals import Array, Batch, Rows
+from twin_node.common.signals import Array, Batch, JointBlock, Rows
+from twin_node.core.agreement import Agreement
 from twin_node.core.compensation.curves import sliding
+from twin_node.core.dynamics.estimator import Estimator
 from twin_node.core.dynamics.motion import Differentiator
 from twin_node.core.twin import TwinCore
 from twin_node.inputs.recordings import open_recording
@@ -17,6 +20,8 @@ from twin_node.model.robot import declared_friction
 
 MOST_VALUES = 10_000_000
 """Samples times joints: half an hour of six joints at 1 kHz. One cycle of a program is enough."""
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -30,15 +35,15 @@ class Duty(Rows):
 
 def duty_of(twin: TwinCore, path: Path) -> Duty:
     """The twin learns nothing from it. Raises `RecordingError`."""
-    config, blocks, values = twin.config, list[Duty](), 0
+    config, steps, values = twin.config, list[Step](), 0
     stream = Stream(config, [joint.rotary for joint in twin.robot.joints], live=True)
     differentiator, declared = Differentiator(config), declared_friction(twin.robot.joints)
 
     armature = np.array([joint.armature for joint in twin.robot.joints])
     weightless = [joint.weightless for joint in twin.robot.joints]
 
-    def with_torques(step: Step) -> Duty:
-        motion = differentiator.derive(step.joints)
+    def with_torques(block: JointBlock, measured: Array) -> Duty:
+        motion = differentiator.derive(block)
         ideal = np.full_like(motion.torque, np.nan)
         for chain in (each for each in twin.robot.chains if each.body.links):
             state = motion.position, motion.velocity, motion.acceleration
@@ -46,7 +51,7 @@ def duty_of(twin: TwinCore, path: Path) -> Duty:
             ideal[:, chain.columns] = regressor @ chain.body.nominal
         ideal[:, weightless] = np.nan
         ideal += sliding(declared, motion.velocity, ideal) + armature * motion.acceleration
-        torque = np.where(np.isnan(motion.torque), twin.expected(motion), motion.torque)
+        torque = np.where(np.isnan(measured), twin.expected(motion), measured)
         return Duty(motion.t, motion.dt, motion.position, motion.velocity, torque, ideal)
 
     for batch in open_recording(path, config, start=time.time()).batches():
@@ -59,8 +64,11 @@ def duty_of(twin: TwinCore, path: Path) -> Duty:
             position=np.where(planned, rows.reference_position, rows.position),
             velocity=np.where(planned, rows.reference_velocity, rows.velocity),
         )
-        blocks += map(with_torques, stream.add(Batch(rows)))
-    blocks += map(with_torques, stream.flush())
+        steps += stream.add(Batch(rows))
+    steps += stream.flush()
+    blocks = [
+        with_torques(*pair) for pair in _believed(twin, [each.joints for each in steps], path)
+    ]
     if not any(block.dt @ np.isfinite(block.velocity).any(axis=1) for block in blocks):
         raise RecordingError(f"{path}: no motion in it; it needs positions under 0.5 s apart")
     duty = Duty.join(blocks)
@@ -70,3 +78,19 @@ def duty_of(twin: TwinCore, path: Path) -> Duty:
             absent = ", ".join(chain.joints[i].name for i in map(int, np.flatnonzero(~placed)))
             raise RecordingError(f"{path}: the torques depend on the position of {absent}; add it")
     return duty
+
+
+def _believed(
+    twin: TwinCore, blocks: list[JointBlock], path: Path
+) -> list[tuple[JointBlock, Array]]:
+    """Each block with its measured torque. None is left out, since it might hold the peak."""
+    agreement = Agreement(twin.config, Estimator(twin.robot, twin.config.ambient_temperature))
+    pairs = []
+    for block in filter(len, blocks):
+        pairs.append((block, agreement.update(block).torque))
+        for fault in (each for each in agreement.findings() if each.kind != "gravity_compensated"):
+            if fault.kind != "velocity_mismatch":
+                raise RecordingError(f"{path}: {fault.message}")
+            _log.warning("%s: its velocities disagree with its positions, and are ignored", path)
+            return _believed(twin, [replace(b, velocity=np.nan * b.velocity) for b in blocks], path)
+    return pairs

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from twin_node.common.signals import Motion, Unknown
-from twin_node.core.condition import JointCondition
+from twin_node.core.condition import Condition, JointCondition
 from twin_node.core.dynamics.bins import COARSEST
 from twin_node.core.dynamics.collector import EACH_WAY, ENOUGH
 from twin_node.core.dynamics.polarity import UNSIGNED
@@ -16,6 +16,15 @@ Verdict: TypeAlias = Literal["ok", "note", "skipped", "problem"]
 
 SLOW = 50.0
 """Hz under which the encoder and the corrections have too little to go on."""
+
+UNLIKE_BASELINE = {
+    "effort_sign",
+    "effort_rescaled",
+    "effort_gravity",
+    "common_step",
+    "unexplained_torque",
+}
+"""The alerts that only the robot's own baseline may be able to raise."""
 
 
 class Remark(NamedTuple):
@@ -30,6 +39,10 @@ def examine(trial: Trial) -> Iterator[Remark]:
         if alert.category == "data" and not (alert.kind == "stale" and alert.joint):
             subject = alert.sensor or alert.joint or "data"
             yield Remark("note" if alert.level == "info" else "problem", subject, alert.message)
+    said = {alert.kind for alert in condition.alerts}
+    for alert in trial.stored.alerts if trial.stored else ():
+        if alert.kind in UNLIKE_BASELINE - said and alert.cleared is None:
+            yield Remark("problem", "baseline", alert.message)
     if trial.motion is None:
         yield Remark("problem", "joint states", "None came with any of the configured joints.")
     else:
@@ -66,8 +79,9 @@ def _joint(trial: Trial, motion: Motion, j: int) -> Iterator[tuple[Verdict, str]
     joint, velocity = trial.robot.joints[j], motion.velocity[:, j]
     own = trial.condition.joints[joint.name]
     estimates, limits = own.estimates, trial.condition.config.limits
-    if own.inputs.fault:  # Its alert has said why, and all else would rest on the same data.
-        yield "skipped", f"All further checks, since {own.inputs.fault}."
+    fault = own.inputs.fault or (trial.stored and _against_baseline(trial.stored, joint.name))
+    if fault:  # Its alert has said why, and all else would rest on the same data.
+        yield "skipped", f"All further checks, since {fault}."
         return
     if not motion.present[j]:
         yield "problem", "It is not in the data. Check its name, or remove it from `joints`."
@@ -112,6 +126,11 @@ def _joint(trial: Trial, motion: Motion, j: int) -> Iterator[tuple[Verdict, str]
         "output encoder (backlash stays unknown)": np.isnan(motion.output_position[:, j]).all(),
     }
     yield from (("note", f"No {what}.") for what, absent in lacking.items() if absent)
+
+
+def _against_baseline(stored: Condition, name: str) -> str | None:
+    kinds = {alert.kind for alert in stored.alerts if alert.cleared is None}
+    return stored.joints[name].doubt if kinds & UNLIKE_BASELINE else None
 
 
 def _agreement(own: JointCondition, motion: Motion, j: int) -> Iterator[tuple[Verdict, str]]:

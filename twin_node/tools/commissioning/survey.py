@@ -11,6 +11,7 @@ from twin_node.common.signals import Batch
 from twin_node.model.config import Config
 from twin_node.ros.inputs import Inputs
 from twin_node.ros.transport import Transport, connected, message_class
+from twin_node.state.schema import TwinState
 from twin_node.tools.commissioning.doctor import Remark
 from twin_node.tools.commissioning.inventory import SAMPLED, STRING, Inventory, Samples, wanted
 from twin_node.tools.commissioning.trial import Trial
@@ -53,7 +54,9 @@ def inventory(transport: Transport) -> Inventory:
     return found
 
 
-def listen(transport: Transport, config: Config, seconds: float) -> tuple[Trial, list[Remark]]:
+def listen(
+    transport: Transport, config: Config, seconds: float, state: TwinState | None = None
+) -> tuple[Trial, list[Remark]]:
     """What the twin makes of the next `seconds`, and what the graph says of its topics."""
     inputs = Inputs(transport, config)
 
@@ -63,7 +66,7 @@ def listen(transport: Transport, config: Config, seconds: float) -> tuple[Trial,
             time.sleep(0.1)
             yield inputs.take()
 
-    trial = Trial.of(config, batches())
+    trial = Trial.of(config, batches(), state=state)
     remarks = list(_topics(transport, inputs))
     if trial.motion and abs(behind := inputs.clock() - trial.condition.time) > ADRIFT:
         text = f"They are {behind:.0f} s behind this clock. For a simulator, set `use_sim_time`."

@@ -11,6 +11,7 @@ from twin_node.core.condition import Condition
 from twin_node.core.twin import TwinCore
 from twin_node.model.config import Config
 from twin_node.model.robot import RobotDescription
+from twin_node.state.schema import TwinState
 
 ENOUGH, LONGEST = 120.0, 1200.0
 """Seconds that are looked at: so many in motion, or of a robot that mostly stands, so many."""
@@ -33,9 +34,16 @@ class Trial:
     rate_hz: float
     seconds: float  # That were looked at.
     whole: bool  # Whether that is all there was.
+    stored: Condition | None  # Of a copy of the robot's own twin, after the same data.
 
     @classmethod
-    def of(cls, config: Config, batches: Iterable[Batch], live: bool = True) -> "Trial":
+    def of(
+        cls,
+        config: Config,
+        batches: Iterable[Batch],
+        live: bool = True,
+        state: TwinState | None = None,
+    ) -> "Trial":
         """Only `live` data may not pause for longer than it was waited for."""
         twin, kept = TwinCore(config, live=live), list[Motion]()
         rest_speed, totals = np.array([j.rest_speed for j in twin.robot.joints]), np.zeros(3)
@@ -46,17 +54,28 @@ class Trial:
             kept.append(motion[np.diff(motion.t // SPACING, prepend=-1) != 0])
 
         twin.on_motion, whole = keep, True
+        own = TwinCore(config, state, live=True) if state else None
         twin.begin_baseline()
         for batch in batches:
             if totals[1] > LONGEST or totals[2] > ENOUGH:
                 whole = False
                 break
             twin.feed(batch)
+            if own:
+                own.feed(Batch(batch.joints))
         twin.close_baseline()  # Of all that was seen, so that each joint's self-test runs.
+        if own:
+            own.flush()
         samples, seconds, _ = totals.tolist()
         motion = Motion.join(kept) if kept else None
         return cls(
-            twin.robot, twin.condition(), motion, seconds and samples / seconds, seconds, whole
+            twin.robot,
+            twin.condition(),
+            motion,
+            seconds and samples / seconds,
+            seconds,
+            whole,
+            own.condition() if own else None,
         )
 
     def effort_scales(self) -> dict[str, float]:
