@@ -100,13 +100,16 @@ def test_a_real_arms_new_scale_is_measured(measured, tmp_path):
         assert (shifts(twin), open_alerts(twin, "wear")) == ([None] * 6, [])
 
 
-def test_a_driver_that_begins_to_compensate_gravity_is_not_wear(robot):
-    block, model = work(5, 30, celsius=30), pinocchio.buildModelFromXML(URDF)
+def test_a_driver_that_begins_to_compensate_gravity_is_not_wear(measured, tmp_path):
+    robot, runs = commission(measured, tmp_path)
+    block, model = load(runs["later"][1], 10), pinocchio.buildModelFromUrdf(robot.config.urdf)
     data = model.createData()
     weight = [pinocchio.computeGeneralizedGravity(model, data, q).copy() for q in block.position]
-    twin = feed(robot.twin(), replace(block, effort=block.effort - weight))
+    twin = feed(
+        robot.twin(), replace(block, effort=block.effort - np.divide(weight, NM_PER_AMPERE))
+    )
     assert [a.kind for a in open_alerts(twin) if a.level != "info"] == ["effort_gravity"]
-    assert not twin.correction().effort.limit.any()
+    assert shifts(twin) == [None] * 6
 
 
 def test_the_large_joints_alone_may_change_their_scale(measured, tmp_path):
@@ -151,6 +154,15 @@ def test_a_part_that_is_carried_one_way_is_no_delay(commissioned):
     twin = feed(commissioned.twin(), block)
     assert not twin.condition().alerts
     assert_allclose(shifts(twin), 0, atol=0.05)
+
+
+def test_a_cable_on_a_real_shoulder_is_no_change_of_scale(measured, tmp_path):
+    robot, runs = commission(measured, tmp_path)
+    for way in (1, -1):
+        run = load(runs["later"][0], 10)
+        angle = run.position[:, 1]
+        run.effort[:, 1] += way * 15 * (angle - angle.mean()) / NM_PER_AMPERE[1]
+        assert not [a for a in feed(robot.twin(), run).condition().alerts if a.category == "data"]
 
 
 def test_a_payload_on_a_cold_worn_robot_is_no_change_of_scale(commissioned):

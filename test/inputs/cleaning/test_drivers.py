@@ -227,3 +227,11 @@ def test_any_mix_of_mishaps_gives_one_sound_answer_live_and_in_replay(seed):
     assert not (abs(signals(live)) > 20).any()
     travel = abs(np.diff(live.position, axis=0))[(steps > 0) & (steps <= GAP)]
     assert not (travel > 1).any()
+
+
+@pytest.mark.parametrize("batch", [1, 7, 300])
+def test_stamps_in_whole_seconds_are_spread_however_the_rows_come(batch):
+    block, found = take_in(sent(lambda t, row: [state(t, row, stamp=t // 1)]), batch)
+    assert_array_equal(signals(block)[1:], TRUE[100:])  # The first second may be a part of one.
+    assert_allclose(block.t[1:], T[100:], rtol=0, atol=1e-6)
+    assert list(found) == ["coarse_stamps"]

@@ -44,6 +44,7 @@ LOAD_ERROR = 0.02
 """Of a joint's load: the least error that is assumed of a baseline's."""
 
 GRAVITY, INERTIA, SIGN, SPEED, ACCELERATION, RATE, LOAD_SD, PAYLOAD = range(8)  # And torque last.
+PULLS = 3  # The columns of an outside force, as in the joint model. They follow the payload's.
 _OWN = [SIGN, SPEED, ACCELERATION, RATE]
 
 
@@ -87,7 +88,7 @@ class TorqueBalance:
 
     def __init__(self, chain: Chain) -> None:
         self.chain, joints = chain, len(chain.joints)
-        size = PAYLOAD + 2 * len(chain.body.payload_sd) + 1
+        size = PAYLOAD + 2 * len(chain.body.payload_sd) + PULLS + 1
         self.moments: Array = np.zeros((joints, size, size))
         self.known: Mask = np.zeros(joints, bool)  # Where they are against a baseline.
         self.unjudged = 0  # Updates since it was last judged.
@@ -125,7 +126,8 @@ class TorqueBalance:
         own = gravity, load - gravity, bins.direction, bins.velocity, bins.acceleration
         # A tool that presses on something is a payload without inertia.
         payload, pressing = both @ body.attachments * body.payload_sd
-        others = zeroed(bins.torque_rate), load_sd, payload, pressing, zeroed(torque)
+        pulls = np.ones_like(load), np.sin(bins.position), np.cos(bins.position)
+        others = zeroed(bins.torque_rate), load_sd, payload, pressing, *pulls, zeroed(torque)
         table = np.dstack([*own, *others]) * used[..., None]
         kept = np.exp(-BIN * used.sum(axis=0) / np.where(known, MEMORY[True], MEMORY[False]))
         self.moments = kept[:, None, None] * self.moments + np.einsum("sja,sjb->jab", table, table)
@@ -137,13 +139,17 @@ class TorqueBalance:
         slopes, covariance, left = regress(moments)
         variance = left / count
         covariance = CORRELATION * variance[:, None, None] * covariance
+        delay = Slope(-slopes[:, 4], np.sqrt(covariance[:, 4, 4]))
+        # The rest is fitted without δ, since a spring's τ̇ would take up viscous friction.
+        slopes, covariance, left = regress(self._of([GRAVITY, INERTIA], *_OWN[:-1]))
+        covariance = CORRELATION * (left / count)[:, None, None] * covariance
         mean = moments[:, 1, 1:3] / count[:, None]  # Of sgn v times itself, and times v.
         friction_variance = np.einsum("ja,jab,jb->j", mean, covariance[:, 1:3, 1:3], mean)
         gravity, load = np.sqrt([self.moments[:, GRAVITY, GRAVITY], moments[:, 0, 0]] / count)
         return Balance(
             gain=Slope(slopes[:, 0] + 0 * count, np.sqrt(covariance[:, 0, 0])),
             friction=Slope((mean * slopes[:, 1:3]).sum(axis=1), np.sqrt(abs(friction_variance))),
-            delay=Slope(-slopes[:, 4], np.sqrt(covariance[:, 4, 4])),
+            delay=delay,
             noise=np.sqrt(variance),
             speed=mean[:, 1],
             load=load,
@@ -173,7 +179,7 @@ class TorqueBalance:
         return np.asarray(lacks[zeroed(weight).argmax()] & ~gravity.above(LIKE_URDF[0]))
 
     def beside_payload(self, baseline: Baseline, fit: Balance) -> Array:
-        """The moments of gravity, inertia, payload, pressing, and the torque less the first two.
+        """The moments of gravity, inertia, payload, pressing, pulls, and torque less the first two.
 
         Each joint's are in units of its noise, and without what its own terms explain.
         """

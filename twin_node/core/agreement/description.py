@@ -6,8 +6,9 @@ import numpy as np
 
 from twin_node.common.signals import Array, Mask, Motion, Unknown
 from twin_node.core.agreement.balance import LIKE_URDF, Balance, TorqueBalance
+from twin_node.core.agreement.changes import like_baseline
 from twin_node.core.agreement.faults import DELAYED, FAULTS, RESCALED, UNLIKE_URDF, Fault, Outcome
-from twin_node.core.agreement.verdicts import in_step, like_baseline, like_urdf, passive
+from twin_node.core.agreement.verdicts import in_step, like_urdf, passive
 from twin_node.core.dynamics.bins import Binner
 from twin_node.core.dynamics.estimator import Estimator
 from twin_node.core.dynamics.integral import interpolate
