@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose
 from twin_node.common.errors import ConfigError
 from twin_node.model import urdf
 from twin_node.model.config import parse_config
-from twin_node.model.robot import declared_friction, describe_robot
+from twin_node.model.joint import declared_friction
+from twin_node.model.robot import describe_robot
 
 ARM = """<mujoco model="arm">{head}<worldbody><body name="base" euler="5 10 0">{base}
 <geom size=".1"/><site name="post"/>

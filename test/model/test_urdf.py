@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose
 
 from twin_node.common.errors import ConfigError
 from twin_node.model.config import parse_config
-from twin_node.model.robot import declared_friction, describe_robot
+from twin_node.model.joint import declared_friction
+from twin_node.model.robot import describe_robot
 from twin_node.model.urdf import Urdf, UrdfJoint
 
 TEXT = """<robot name="bras-é"><!-- ${not} a macro -->

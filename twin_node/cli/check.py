@@ -12,7 +12,7 @@ from twin_node.cli.options import DEFAULT_CONFIG, ConfigFile, StateFolder, robot
 from twin_node.common.words import duration, printable
 
 if TYPE_CHECKING:
-    from twin_node.model.robot import Joint
+    from twin_node.model.joint import Joint
     from twin_node.tools.check import Verdict
 
 

@@ -73,6 +73,10 @@ class JointBlock(Rows):
     reference_velocity: Array
     command: Array  # Nm, before correction.
     output_position: Array  # From an encoder on the far side of the gear.
+    pwm: Array  # A voltage-driven servo's duty cycle, from −1 to 1.
+    enabled: Array  # 0 while its torque is off.
+    contact: Array  # 1 while a foot is on the ground, in the column of the leg's last joint.
+    imu: Array  # (samples, 6): angular velocity and specific force, in its link's frame.
     bus_voltage: Array  # (samples,)
     ambient_temperature: Array  # (samples,)
 
@@ -81,6 +85,7 @@ class JointBlock(Rows):
         """A block of the given signals, with all others missing."""
         missing: dict[str, Array] = {f.name: np.full((len(t), joints), np.nan) for f in fields(cls)}
         missing |= {name: np.full(len(t), np.nan) for name in ROBOT_SIGNALS}
+        missing["imu"] = np.full((len(t), 6), np.nan)
         return cls(**{**missing, "t": t, **signals})
 
 
@@ -130,6 +135,10 @@ class Motion(Rows):
     reference_velocity: Array
     command: Array
     output_position: Array
+    pwm: Array
+    enabled: Array
+    stance: Mask  # Where the joint carries a force from the ground.
+    base: Array  # (samples, 6): a floating base's angular velocity and specific force.
     bus_voltage: Array  # (samples,)
     ambient_temperature: Array  # (samples,)
 

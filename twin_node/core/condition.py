@@ -16,7 +16,7 @@ from twin_node.core.health.usage import Totals
 from twin_node.core.symptoms import Symptom
 from twin_node.core.vibration import OrderSpectrum, SensorReading
 from twin_node.model.config import Config
-from twin_node.model.robot import Joint
+from twin_node.model.joint import Joint
 
 
 @dataclass(frozen=True)

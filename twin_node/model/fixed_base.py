@@ -25,14 +25,19 @@ PAYLOAD_OFFSET = 0.1
 class FixedBase:
     """A `LoadModel` for a tree of one-degree-of-freedom joints."""
 
-    def __init__(self, model: Any, tools: Mapping[str, tuple[int, Array]]) -> None:
-        """`tools` gives each tool's joint, by index, and its placement in that joint's frame."""
+    grips = True
+
+    def __init__(self, model: Any, tools: Mapping[str, tuple[int, Array]], first: int = 1) -> None:
+        """`tools` gives each tool's joint, by index, and its placement in that joint's frame.
+
+        Pinocchio's joints before `first` make up the base.
+        """
         self._model, self._scratch = model, model.createData()
-        joints = list(model.joints)[1:]
+        joints, links = list(model.joints)[first:], list(model.inertias)[first:]
         self._slots = np.array([joint.idx_q for joint in joints])
         self._on_circle = np.array([joint.nq == 2 for joint in joints])
         self.links, self.tools = len(joints), tuple(tools)
-        self.nominal = np.concatenate([link.toDynamicParameters() for link in model.inertias][1:])
+        self.nominal = np.concatenate([link.toDynamicParameters() for link in links])
 
         self.attachments: Array = np.zeros((len(self.nominal), 4 * len(tools)))
         for i, (joint, placement) in enumerate(tools.values()):
@@ -40,8 +45,8 @@ class FixedBase:
             self.attachments[rows, 4 * i : 4 * i + 4] = attachment(placement)
 
         masses = self.nominal[::PER_LINK]
-        offsets = [placement.translation for placement in model.jointPlacements][2:]
-        offsets += [link.lever for link in model.inertias][-1:]
+        offsets = [placement.translation for placement in model.jointPlacements][first + 1 :]
+        offsets.append(links[-1].lever)
         # Without inertias only the proportions count: the baseline finds the priors' scale.
         reach = max(float(np.linalg.norm(offsets, axis=1).sum()), 0.1)
         mass = max(masses.sum(), 0.1)
@@ -57,17 +62,21 @@ class FixedBase:
         still = np.ones((1, self.links))
         self.geometry = self.regressor(still, still, still).ravel()
 
-    def regressor(self, position: Array, velocity: Array, acceleration: Array) -> Array:
-        q = np.empty((len(position), self._model.nq))
+    def regressor(
+        self, position: Array, velocity: Array, acceleration: Array, base: Array | None = None
+    ) -> Array:
+        q = np.tile(pinocchio.neutral(self._model), (len(position), 1))
         q[:, self._slots] = np.where(self._on_circle, np.cos(position), position)
         q[:, self._slots[self._on_circle] + 1] = np.sin(position[:, self._on_circle])
         out = np.empty((len(q), self.links, len(self.nominal)))
         compute, model, scratch = pinocchio.computeJointTorqueRegressor, self._model, self._scratch
+        own = np.s_[-self.links :, -len(self.nominal) :]
         for i, row in enumerate(zip(q, velocity.copy(), acceleration.copy(), strict=True)):
-            out[i] = compute(model, scratch, *row)
+            out[i] = compute(model, scratch, *row).reshape(model.nv, -1)[own]
         return out
 
-    def inertia(self, position: Array, inertial: Array) -> Array:
-        pushes = np.eye(self.links + 1, self.links, -1)
+    def inertia(self, position: Array, inertial: Array, joints: list[int] | None = None) -> Array:
+        own = joints or list(range(self.links))
+        pushes = np.vstack([np.zeros(self.links), np.eye(self.links)[own]])
         torque = self.regressor(position + 0 * pushes, 0 * pushes, pushes) @ inertial
-        return np.diag(torque[1:] - torque[0])
+        return np.diag((torque[1:] - torque[0])[:, own])

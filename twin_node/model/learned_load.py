@@ -25,7 +25,7 @@ INERTIA, VARYING_INERTIA, CORIOLIS = 0.07, 0.033, 0.017
 class LearnedLoad:
     """A `LoadModel` of joint `own` among some joints, of which these are `rotary`."""
 
-    links = 0
+    links, grips = 0, True
     tools: tuple[str, ...] = ()
 
     def __init__(self, rotary: Sequence[bool], own: int) -> None:
@@ -52,7 +52,9 @@ class LearnedLoad:
         self.payload_sd: Array = np.zeros(0)
         self.geometry: Array = np.array([own, *rotary] if self._others else [], float)
 
-    def regressor(self, position: Array, velocity: Array, acceleration: Array) -> Array:
+    def regressor(
+        self, position: Array, velocity: Array, acceleration: Array, base: Array | None = None
+    ) -> Array:
         q, v, a = zeroed([position, velocity, acceleration])
         angles, poses = q @ self._waves, q @ self._poses
         own = VARYING_INERTIA * a[:, self._own, None]

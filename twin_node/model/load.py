@@ -22,14 +22,21 @@ class LoadModel(Protocol):
 
     nominal: Array  # π before any identification.
     nominal_sd: Array  # The standard deviation of that prior; infinite where nothing is known.
-    links: int  # The rigid links in π, ten parameters each; zero if π is of any other form.
+    links: int  # The rigid links in π, which come first, with ten parameters each.
     tools: tuple[str, ...]  # The links that may carry a payload.
+    grips: bool  # Whether it may pick up a part whenever it stops, as an arm does and a leg not.
     attachments: Array  # (parameters, 4 × tools): maps each payload (m, m·cx, m·cy, m·cz) onto π.
     payload_sd: Array  # (4 × tools,): the standard deviation of an unknown payload.
     geometry: Array  # Any numbers that change whenever Y does.
 
-    def regressor(self, position: Array, velocity: Array, acceleration: Array) -> Array:
-        """Y as (samples, joints, parameters), from arrays of (samples, inputs)."""
+    def regressor(
+        self, position: Array, velocity: Array, acceleration: Array, base: Array | None = None
+    ) -> Array:
+        """Y as (samples, joints, parameters), from arrays of (samples, inputs).
+
+        `base` is (samples, 9): its angular velocity, specific force and angular acceleration, in
+        its own frame. Where that is missing, the base stands upright and still.
+        """
 
     def inertia(self, position: Array, inertial: Array) -> Array:
-        """The diagonal of the mass matrix in one pose, for π = `inertial`."""
+        """The diagonal of the mass matrix in one pose of the inputs, for π = `inertial`."""

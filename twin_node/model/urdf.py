@@ -136,6 +136,18 @@ class Urdf:
         return self._build(self._root)
 
     @cached_property
+    def floating_model(self) -> Any:
+        """The same, on a free joint: its own, or else one at the root link."""
+        roots = {self.model.names[self.model.supports[i][1]] for i in range(1, self.model.njoints)}
+        free = roots & self.free_joints
+        return self.model if free else self._build(self._root, pinocchio.JointModelFreeFlyer())
+
+    @cached_property
+    def free_joints(self) -> set[str]:
+        joints = self._root.findall("joint")
+        return {each.attrib["name"] for each in joints if each.get("type") == "floating"}
+
+    @cached_property
     def joints(self) -> dict[str, UrdfJoint]:
         """The movable joints, in the file's order."""
         model = self.model

@@ -71,7 +71,7 @@ def test_a_healthy_ur10e_raises_no_wear_alert_whatever_it_does(measured, tmp_pat
     ("urdf", "keys", "reasons"),
     [
         ("panda.urdf", "joints: {panda_joint4: , panda_finger_joint1: }", [None, "mimic"]),
-        ("go1.urdf", "{floating_base: true, joints: {FL_calf_joint: }}", ["floats"]),
+        ("go1.urdf", "{floating_base: true, joints: {FL_calf_joint: }}", [None]),
         ("go1.urdf", "joints: {FL_calf_joint: , RR_calf_joint: }", [None, None]),
         ("ur5_robot.urdf", "joints: {elbow_joint: {coupled: true}}", ["coupled"]),
     ],

@@ -17,7 +17,7 @@ from twin_node.core.agreement.moments import regress
 from twin_node.core.dynamics.baseline import CORRELATION, Baseline
 from twin_node.core.dynamics.bins import BIN, Bins
 from twin_node.core.dynamics.edits import scales_of
-from twin_node.model.robot import Chain
+from twin_node.model.chains import Chain
 
 MEMORY = {False: 120.0, True: 8.0}
 """Seconds of sliding that the fit remembers: against the URDF, and against a baseline."""
@@ -105,18 +105,19 @@ class TorqueBalance:
         return np.asarray(body.regressor(position, still, still) @ body.nominal)
 
     def update(self, bins: Bins, baseline: Baseline | None) -> Mask:
-        """Returns the joints of which these bins showed anything."""
+        """Takes the robot's bins. Returns the joints of which they showed anything."""
         body, known = self.chain.body, baseline.known if baseline else np.zeros_like(self.known)
         self.moments[known != self.known] = 0
         self.known = known
-        whole = np.isfinite(bins.position + bins.velocity + bins.acceleration).all(axis=1)
+        inputs, bins = bins.of(self.chain.inputs), bins.of(self.chain.columns)
+        whole = np.isfinite(inputs.position + inputs.velocity + inputs.acceleration).all(axis=1)
         used = np.asarray(whole)[:, None] & (bins.direction != 0) & np.isfinite(bins.torque)
         rows = np.asarray(used.any(axis=1))
         if not rows.any():
             return np.zeros_like(known)
-        bins, used = bins[rows], used[rows]
-        regressor = body.regressor(bins.position, bins.velocity, bins.acceleration)
-        both = np.array([regressor, body.regressor(bins.position, *[0 * bins.position] * 2)])
+        inputs, bins, used = inputs[rows], bins[rows], used[rows]
+        regressor = body.regressor(*inputs.kinematics)
+        both = np.array([regressor, body.regressor(inputs.position, *[0 * inputs.position] * 2)])
         (load, gravity), torque, load_sd = both @ body.nominal, bins.torque, 0 * bins.velocity
         if baseline:
             load, gravity = np.where(known, both @ baseline.inertial, [load, gravity])

@@ -51,7 +51,7 @@ class DescriptionCheck:
         for balance, each in self._balances:
             if lacking[columns := each.chain.columns].any():
                 rows = load_rows(motion)
-                gravity = balance.gravity(motion.position[rows][:, columns])
+                gravity = balance.gravity(motion.position[rows][:, each.chain.inputs])
                 gravity = interpolate(motion.t[rows], gravity, motion.t)
                 torque[:, columns] += np.where(lacking[columns], gravity, 0.0)
         return torque
@@ -68,7 +68,7 @@ class DescriptionCheck:
             columns, baseline = each.chain.columns, each.ekf.baseline if each.ekf else None
             if not motion.dt[0]:  # The driver may have been changed in the pause.
                 balance.moments[balance.known] = 0
-            slid = balance.update(bins.of(columns), baseline)
+            slid = balance.update(bins, baseline)
             if not (slid.any() and self._signed.any()):  # Without a sign, nothing balances.
                 continue
             balance.unjudged += 1

@@ -6,7 +6,7 @@ import numpy as np
 
 from twin_node.common.signals import Array, Mask, zeroed
 from twin_node.core.agreement.faults import DROPOUTS, TOO_LARGE, WRAPPED, Outcome
-from twin_node.model.robot import Joint
+from twin_node.model.joint import Joint
 
 PAST_PEAK = 5.0
 """Times the peak torque, which a URDF often gives as the continuous one: a third of it."""

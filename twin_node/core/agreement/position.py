@@ -8,7 +8,7 @@ import numpy as np
 from twin_node.common.signals import Array, JointBlock, Mask, zeroed
 from twin_node.core.agreement.faults import HUNG, OUT_OF_RANGE, TWO_SOURCES, Outcome
 from twin_node.core.dynamics.bins import COARSEST
-from twin_node.model.robot import TOP_SPEED, Joint
+from twin_node.model.joint import TOP_SPEED, Joint
 
 STILL = 0.2
 """Seconds in which a 12-bit encoder counts twice at the rest speed, and a 10 Hz source sends."""

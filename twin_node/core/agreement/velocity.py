@@ -16,7 +16,7 @@ from twin_node.common.signals import Array, JointBlock, Mask
 from twin_node.core.agreement.faults import VELOCITY, Outcome
 from twin_node.core.agreement.moments import regress
 from twin_node.core.dynamics.bins import COARSEST
-from twin_node.model.robot import Joint
+from twin_node.model.joint import Joint
 
 LEAST_TRAVEL = 0.25
 """Seconds at the rest speed: the least travel in a step that says anything (5 mrad)."""

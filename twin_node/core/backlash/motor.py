@@ -6,7 +6,7 @@ from twin_node.common.signals import Unknown
 from twin_node.core.backlash.measurements import Measurements
 from twin_node.core.backlash.resonance import NO_RINGING, SEGMENT, Resonance
 from twin_node.core.backlash.trace import Samples, Trace, trace
-from twin_node.model.robot import Joint
+from twin_node.model.joint import Joint
 
 SLOWEST = 0.0055
 """Seconds between samples, beyond which a period of ringing falls between them."""

@@ -10,7 +10,7 @@ from twin_node.core.backlash.measurements import Measurements
 from twin_node.core.backlash.motor import MotorSide
 from twin_node.core.backlash.output import OutputEncoder
 from twin_node.core.backlash.trace import Samples
-from twin_node.model.robot import Joint
+from twin_node.model.joint import Joint
 from twin_node.state.schema import BacklashState, GearState
 
 STRETCH = 2.0

@@ -8,7 +8,7 @@ from twin_node.core.backlash.alignment import Twists
 from twin_node.core.backlash.flanks import LEAST_TICKS, LIGHT_LOAD
 from twin_node.core.backlash.measurements import Measurements
 from twin_node.core.backlash.regression import ticks
-from twin_node.model.robot import Joint
+from twin_node.model.joint import Joint
 
 WINDOW = 10.0
 """Seconds between attempts to measure: a few moves."""

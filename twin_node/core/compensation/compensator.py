@@ -14,7 +14,7 @@ from twin_node.core.compensation.inputs import CompensatorInputs
 from twin_node.core.compensation.model import LARGEST, CorrectionModel, EffortChannel
 from twin_node.core.compensation.persistence import Persistence
 from twin_node.model.config import Config
-from twin_node.model.robot import Joint, declared_friction
+from twin_node.model.joint import Joint, declared_friction
 from twin_node.state.schema import CompensatorState
 
 __all__ = ["Advice", "FrictionCompensator"]

@@ -10,7 +10,7 @@ import numpy as np
 
 from twin_node.common.lifecycle import Reset, stored
 from twin_node.common.signals import Array, Finding, Mask, Motion
-from twin_node.model.robot import Joint
+from twin_node.model.joint import Joint
 from twin_node.state.schema import BackOffState, CompensatorState
 
 SLOWEST = 0.4

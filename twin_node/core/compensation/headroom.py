@@ -8,8 +8,8 @@ from twin_node.common.signals import Array, Motion
 from twin_node.core.compensation.curves import sliding
 from twin_node.core.compensation.inputs import CompensatorInputs
 from twin_node.model.config import Config
+from twin_node.model.joint import Joint
 from twin_node.model.physics.motor import envelope
-from twin_node.model.robot import Joint
 
 MEMORY = 60.0
 """Seconds for which a dip in voltage is remembered: longer than most work cycles."""

@@ -5,11 +5,11 @@ Torque, velocity and acceleration all pass through one triangular kernel, so tha
 motion still holds between them. The faster the robot moves, the narrower that kernel is.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from twin_node.common.signals import Array, Motion, Rows, zeroed
+from twin_node.common.signals import Array, Mask, Motion, Rows, zeroed
 from twin_node.core.dynamics.integral import means
 
 BIN = 0.05
@@ -23,6 +23,13 @@ PHASE, FEWEST_SAMPLES = 0.25, 4
 
 TEMPO_TIME = 5.0
 """Seconds over which that joint's frequency is averaged."""
+
+FOOT_MARGIN = 0.015
+"""Seconds before touch-down and after lift-off that count as stance: a foot's force builds up
+before it is noticed, and the leg rings once it is gone."""
+
+SHARED = "t", "base"
+"""The fields of `Bins` that have no column for each joint."""
 
 _TRIANGLE, _SLOPE = np.array([1, 5, 5, 1]) / 12, np.array([-1, -1, 1, 1]) / 2  # Of four quarters.
 _GOLDEN = (5**0.5 - 1) / 2
@@ -41,12 +48,20 @@ class Bins(Rows):
     following_error: Array  # Reference less measured position.
     temperature: Array  # Measured.
     observed: Array  # The housing's temperature, from the thermal observer.
+    stance: Mask  # Where the ground's force may have acted on the joint. It has no direction there.
+    base: Array  # (bins, 9), as a `LoadModel` takes it.
 
     def of(self, columns: list[int]) -> "Bins":
         """Some of the joints. They may share arrays with these."""
         if columns == list(range(self.torque.shape[1])):
             return self
-        return Bins(self.t, *(part[:, columns] for name, part in vars(self).items() if name != "t"))
+        own = {name: part[:, columns] for name, part in vars(self).items() if name not in SHARED}
+        return replace(self, **own)
+
+    @property
+    def kinematics(self) -> tuple[Array, Array, Array, Array]:
+        """The arguments of a `LoadModel`'s regressor."""
+        return self.position, self.velocity, self.acceleration, self.base
 
 
 class Binner:
@@ -89,17 +104,20 @@ class Binner:
         )
         velocity, torque, position, direction, error, temperature = quarters @ _TRIANGLE
         acceleration, torque_rate = quarters[:2] @ _SLOPE / width
+        stance = _in_stance(motion, centres, width + FOOT_MARGIN)
         return Bins(
             t=(slots + 1) * BIN,
             position=position,
             velocity=velocity,
             acceleration=acceleration,
-            direction=np.where(abs(direction) > 0.95, np.sign(direction), 0.0),
+            direction=np.where((abs(direction) > 0.95) & ~stance, np.sign(direction), 0.0),
             torque=torque,
             torque_rate=torque_rate,
             following_error=error,
             temperature=temperature,
             observed=np.broadcast_to(observed, position.shape),
+            stance=stance,
+            base=_base(motion, starts, width),
         )
 
     def _width(self, motion: Motion) -> float:
@@ -110,3 +128,18 @@ class Binner:
         frequency = np.sqrt(self._squares[0] / (self._squares[1] + floor)).max()
         least = FEWEST_SAMPLES * seconds / len(motion)
         return float(min(max(PHASE / max(frequency, 1e-9), least), BIN))
+
+
+def _in_stance(motion: Motion, centres: Array, reach: float) -> Mask:
+    """Whether a sample within reach of each centre was, or the first one beyond."""
+    first, last = np.searchsorted(motion.t - motion.t[0], [centres - reach, centres + reach])
+    counts = np.pad(motion.stance.cumsum(axis=0), ((1, 0), (0, 0)))
+    return np.asarray(counts[np.minimum(last + 1, len(motion))] > counts[np.maximum(first - 1, 0)])
+
+
+def _base(motion: Motion, starts: Array, width: float) -> Array:
+    if np.isnan(motion.base).all():
+        return np.full((len(starts) // 4, 9), np.nan)
+    quarters = means(motion.t - motion.t[0], motion.base, starts, starts + width / 2)
+    quarters = quarters.reshape(4, -1, 6).transpose(1, 2, 0)
+    return np.hstack([quarters @ _TRIANGLE, quarters[:, :3] @ _SLOPE / width])

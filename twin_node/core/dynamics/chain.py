@@ -19,10 +19,10 @@ from twin_node.core.dynamics.identify import identify
 from twin_node.core.dynamics.innovation import FRICTION_STEP
 from twin_node.core.dynamics.self_test import LENGTH, SelfTest
 from twin_node.core.dynamics.unexplained import Unexplained
-from twin_node.model.robot import Chain
+from twin_node.model.chains import Chain
 from twin_node.state.schema import CarriedState, ChainState
 
-USES = ("baseline", "learned", "standstill", "saturation", "contact", "missing")
+USES = ("baseline", "learned", "standstill", "saturation", "contact", "missing", "stance")
 """What can become of a joint's samples."""
 
 SATURATION = 0.98
@@ -78,15 +78,15 @@ class ChainEstimator:
         Returns the seconds that went to each of `USES`, by joint.
         """
         own = bins.of(self.chain.columns)
+        inputs, load, contact = bins.of(self.chain.inputs), np.zeros_like(own.torque), False
         moving = np.isfinite(own.velocity + own.acceleration)
         if self.chain.body.links:
-            moving &= np.isfinite(own.position)
+            moving = np.isfinite(inputs.position + inputs.velocity + inputs.acceleration)
         whole = moving.all(axis=1, keepdims=True) & np.isfinite(own.torque) & self._explainable
         saturated = whole & (abs(own.torque) >= SATURATION * self._peak)
         sliding = whole & ~saturated & (own.direction != 0)
         tracked, gathered = sliding & self.known, sliding & ~self.known
 
-        inputs, load, contact = bins.of(self.chain.inputs), np.zeros_like(own.torque), False
         if not self.ekf:
             self._hall_known = hall_known
         elif sliding.any():
@@ -103,9 +103,10 @@ class ChainEstimator:
             if not self.declared and (self.ekf or self.collector.complete()):
                 self._identify(self.collector.covered()[self._own])
 
-        still = whole & ~saturated & ~sliding
+        stance = whole & ~saturated & own.stance
+        still = whole & ~saturated & ~sliding & ~stance
         kept = not contact
-        uses = gathered & kept, tracked & kept, still, saturated, sliding & contact, ~whole
+        uses = gathered & kept, tracked & kept, still, saturated, sliding & contact, ~whole, stance
         return np.asarray(BIN * np.sum(uses, axis=1))
 
     def close_baseline(self) -> None:
@@ -178,7 +179,7 @@ class ChainEstimator:
             return
         (inputs, load), body = self.collector.gathered(), self.chain.body
         bins, load = inputs.of(self._own), load[:, self._own]
-        regressor = body.regressor(inputs.position, inputs.velocity, inputs.acceleration)
+        regressor = body.regressor(*inputs.kinematics)
         regressor, used = zeroed(regressor), (bins.direction != 0) & joints
         found = identify(bins, used, body, regressor, load if self.ekf else None)
         if not self.ekf:

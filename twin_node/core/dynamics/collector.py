@@ -1,10 +1,13 @@
 """Gathers the motion from which a baseline is identified, and says when it covers enough."""
 
+from dataclasses import fields
+from typing import Any
+
 import numpy as np
 
 from twin_node.common.signals import Array, Mask
 from twin_node.common.thinning import ThinningBuffer
-from twin_node.core.dynamics.bins import BIN, Bins
+from twin_node.core.dynamics.bins import BIN, SHARED, Bins
 from twin_node.state.schema import CollectorState
 
 ENOUGH = 60.0
@@ -22,12 +25,14 @@ LEAST = 2.0
 MOST_BINS = 12_000
 """Ten minutes' worth. A longer baseline is thinned evenly."""
 
+_BY_JOINT = [field.name for field in fields(Bins) if field.name not in SHARED]
+
 
 class BaselineCollector:
     """Bins in which some joint slid, with the load on it where the body is known already."""
 
     def __init__(self, joints: int) -> None:
-        self._kept = ThinningBuffer[tuple[float, Array]](MOST_BINS)
+        self._kept = ThinningBuffer[tuple[Array, ...]](MOST_BINS)
         self.seconds: Array = np.zeros((2, joints))  # Forward and back.
 
     def add(self, bins: Bins, load: Array) -> None:
@@ -38,10 +43,10 @@ class BaselineCollector:
         self._keep(bins, load)
 
     def _keep(self, bins: Bins, load: Array) -> None:
-        t, *signals = vars(bins).values()
-        table = np.stack([*signals, load], axis=1)
+        table = np.stack([*(vars(bins)[name] for name in _BY_JOINT), load], axis=1)
         for row in np.flatnonzero(bins.direction.any(axis=1)):
-            self._kept.add(round(t[row] / BIN), (t[row], table[row].copy()))
+            kept = bins.t[row], bins.base[row].copy(), table[row].copy()
+            self._kept.add(round(bins.t[row] / BIN), kept)
 
     def usable(self) -> Mask:
         """The joints of which a baseline could be made."""
@@ -60,9 +65,10 @@ class BaselineCollector:
         return bool(everyone or self.seconds.sum(axis=0).max() >= LONGEST)
 
     def gathered(self) -> tuple[Bins, Array]:
-        times, rows = zip(*self._kept.items, strict=True)
-        *signals, load = np.stack(rows, axis=1)
-        return Bins(np.array(times), *signals), load
+        times, base, rows = map(np.array, zip(*self._kept.items, strict=True))
+        *signals, load = rows.swapaxes(0, 1)
+        own: dict[str, Any] = dict(zip(_BY_JOINT, signals, strict=True))
+        return Bins(t=times, base=base, **own | {"stance": own["stance"] > 0}), load
 
     def forget(self, joints: Mask) -> None:
         """Drop what was gathered of these joints."""
@@ -84,4 +90,5 @@ class BaselineCollector:
     def load(self, state: CollectorState) -> None:
         self._kept.stride, self.seconds = state.stride, state.seconds
         if state.bins and state.load is not None:
-            self._keep(Bins(**state.bins), state.load)
+            columns: dict[str, Any] = state.bins
+            self._keep(Bins(**columns), state.load)

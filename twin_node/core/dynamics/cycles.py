@@ -13,7 +13,8 @@ import numpy as np
 
 from twin_node.common.signals import Array, Indices, Mask, zeroed
 from twin_node.core.dynamics.bins import Bins
-from twin_node.model.robot import Joint, RobotDescription
+from twin_node.model.joint import Joint
+from twin_node.model.robot import RobotDescription
 from twin_node.state.schema import CycleState
 
 Channel = Literal["residual", "misfit_sd", "load", "effort", "effort_backwards", "following_error"]

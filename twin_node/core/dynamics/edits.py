@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from twin_node.common.signals import Array, Mask
-from twin_node.model.robot import Chain, Joint
+from twin_node.model.chains import Chain
+from twin_node.model.joint import Joint
 from twin_node.state.schema import BodyState, ChainState
 
 Scales = tuple[float, float | None]

@@ -136,7 +136,7 @@ class Ekf(Process):
     def of_one_part(self, sample: Sample) -> Sample:
         """Without its new motion before a stop, since the filter knows of one part at a time."""
         move = self._moves(sample)[:, None]
-        earlier = sample.new & (move < move.max())
+        earlier = sample.new & (move < move.max()) & self._body.grips
         return replace(sample, used=sample.used & ~earlier)
 
     def overnight(self) -> "Ekf":

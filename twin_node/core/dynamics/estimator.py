@@ -226,7 +226,7 @@ class Estimator:
         for j, own in stored(self._names, state.joints):
             self._thermal.load(j, own.thermal)
             self.polarity.load(j, own.polarity)
-            self.uses[:, j] = [own.seconds[use] for use in USES]
+            self.uses[:, j] = [own.seconds.get(use, 0.0) for use in USES]
             self.typical_load[j], self.link_inertia[j] = own.typical_load, own.link_inertia
             self.measured[j] = own.measured_temperature
             if own.friction:
@@ -299,7 +299,8 @@ class Estimator:
         for each in self.chains:
             columns = each.chain.columns
             if each.ekf and weight[:, columns].any():
-                now = each.chain.body.inertia(motion.position[-1, columns], each.ekf.inertial)
+                pose = motion.position[-1, each.chain.inputs]
+                now = each.chain.body.inertia(pose, each.ekf.inertial)
                 before = self.link_inertia[columns]
                 eased = before + (now - before) * motion.dt.sum() / LOAD_TIME
                 self.link_inertia[columns] = np.where(np.isnan(eased), np.fmax(now, before), eased)

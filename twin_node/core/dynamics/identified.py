@@ -52,7 +52,7 @@ def identified(estimator: Estimator) -> tuple[dict[int, JointModel], dict[int, L
         for i, j in enumerate(each.chain.columns):
             if body.links:
                 versions = each.ekf.inertial, baseline.inertial, body.nominal
-                links[j] = LinkModel(*(pi.reshape(-1, PER_LINK)[i].copy() for pi in versions))
+                links[j] = LinkModel(*(pi[PER_LINK * i :][:PER_LINK].copy() for pi in versions))
             if fit.known[j]:
                 now, then = (Friction(**{k: v[j] for k, v in law.items()}) for law in laws)
                 slot, first = baseline.slots(i)[_ARMATURE], fit.identified

@@ -60,7 +60,7 @@ def identify(
     widening = max(noise.max() / allowed.max(), 1.0) if links else 1.0
     mean, free = np.append(nominal, prior.mean), np.full(len(nominal), np.inf)
     low, high = np.append(-free, prior.low), np.append(free, prior.high)
-    parts = Parts(bins.t, bins.direction * used, widening * regressor @ tools)
+    parts = Parts(bins.t, bins.direction * used, widening * regressor @ tools, body.grips)
 
     point, of_body, settled = mean, slice(len(nominal)), False
     for round_ in range(MOST_ROUNDS):

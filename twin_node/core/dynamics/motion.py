@@ -3,6 +3,7 @@
 import numpy as np
 
 from twin_node.common.signals import GAP, Array, JointBlock, Motion, zeroed
+from twin_node.core.dynamics.drives import Drives
 from twin_node.core.dynamics.integral import interpolate, means
 from twin_node.model.config import Config
 
@@ -22,11 +23,8 @@ class Differentiator:
     """Turns consecutive clean blocks into `Motion`."""
 
     def __init__(self, config: Config) -> None:
-        joints = config.joints.values()
-        self._per_effort = np.array([joint.torque_per_effort for joint in joints])
-        self._per_ampere = np.array([joint.torque_per_ampere or np.nan for joint in joints])
-        self._wrap = np.array([joint.effort_wraps_at or 0.0 for joint in joints])
-        self._tail = JointBlock.of(np.empty(0), len(joints))
+        self._drives = Drives(config)
+        self._tail = JointBlock.of(np.empty(0), len(config.joints))
         self._apart = np.inf  # Seconds between the last block and the one before.
 
     def derive(self, block: JointBlock) -> Motion:
@@ -42,22 +40,25 @@ class Differentiator:
         smooth = self._smooth_velocity(t, known)
         acceleration = zeroed((smooth - interpolate(t, smooth, t - SPAN))[new] / SPAN)
         derived = smooth[new] + acceleration * SMOOTHING / 2  # Makes up for the average's lag.
-        from_effort = (
-            block.effort - self._wrap * (block.effort > self._wrap / 2)
-        ) * self._per_effort
+        velocity = np.where(np.isnan(block.velocity), derived, block.velocity)
+        torque = self._drives.from_effort(block)
         return Motion(
             t=block.t,
             dt=np.diff(t, prepend=0.0)[new],
             position=block.position,
-            velocity=np.where(np.isnan(block.velocity), derived, block.velocity),
+            velocity=velocity,
             derived=np.isnan(block.velocity),
             acceleration=acceleration,
-            torque=np.where(np.isnan(from_effort), block.current * self._per_ampere, from_effort),
+            torque=np.where(np.isnan(torque), self._drives.from_motor(block, velocity), torque),
             temperature=block.temperature,
             reference_position=block.reference_position,
             reference_velocity=block.reference_velocity,
             command=block.command,
             output_position=block.output_position,
+            pwm=block.pwm,
+            enabled=block.enabled,
+            stance=np.zeros(block.position.shape, bool),
+            base=np.full_like(block.imu, np.nan),
             bus_voltage=block.bus_voltage,
             ambient_temperature=block.ambient_temperature,
         )

@@ -35,12 +35,12 @@ def one_way(net: Array, sliding: Array) -> bool:
 class Parts:
     """Those of a baseline's moves."""
 
-    def __init__(self, t: Array, direction: Array, effect: Array) -> None:
+    def __init__(self, t: Array, direction: Array, effect: Array, grips: bool) -> None:
         """`effect` is the torque, by bin and joint, of one sd of each of a part's numbers."""
-        self._move = moves(t, np.diff(t).min(initial=np.inf))
+        self._move = moves(t, np.diff(t).min(initial=np.inf)) * grips
         net = np.zeros((self._move[-1] + 1, direction.shape[1]))
         np.add.at(net, self._move, direction)
-        self._matter = one_way(net, direction)
+        self._matter = grips and one_way(net, direction)
         self._effect = effect if self._matter else effect[..., :0]
         self._held = np.zeros((len(net), self._effect.shape[-1]))
 

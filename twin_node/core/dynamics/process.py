@@ -139,8 +139,7 @@ class Process:
         return COLD_SD * np.maximum(added, 0)
 
     def regressor(self, inputs: Bins) -> Array:
-        rows = self._body.regressor(inputs.position, inputs.velocity, inputs.acceleration)
-        return zeroed(rows)
+        return zeroed(self._body.regressor(*inputs.kinematics))
 
     def relearned(self, regressor: Array) -> Array:
         """The torque by which a learned load has moved since the baseline; zero with a URDF."""
@@ -167,7 +166,7 @@ class Process:
         part = self._part
         self._mean[part] = self._covariance[part] = self._covariance[:, part] = 0
         torque = np.hypot(LOAD_SCALE * self.baseline.load, PICK_AND_PLACE * self.baseline.friction)
-        sd = self.payload_sd if self._body.tools else torque
+        sd = self.payload_sd if self._body.tools else torque * self._body.grips
         self._covariance[part, part] = np.diag(sd**2)
 
     def _keep_part(self) -> None:

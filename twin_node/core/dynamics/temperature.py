@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from twin_node.common.signals import Array, Motion, zeroed
+from twin_node.model.joint import Joint
 from twin_node.model.physics.heat import Thermal, resistance_ratio
-from twin_node.model.robot import Joint
 from twin_node.state.schema import ThermalState
 
 TYPICAL = Thermal(

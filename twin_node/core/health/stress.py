@@ -7,7 +7,7 @@ import numpy as np
 from twin_node.common.signals import Array, Finding, Level, Motion
 from twin_node.common.words import duration
 from twin_node.core.health.debouncer import Debouncer
-from twin_node.model.robot import Joint
+from twin_node.model.joint import Joint
 from twin_node.state.schema import StressState
 
 RMS_TIME = 60.0

@@ -8,9 +8,9 @@ from msgspec.structs import astuple
 
 from twin_node.common.lifecycle import Reset, stored
 from twin_node.common.signals import Array, Motion
+from twin_node.model.joint import Joint
 from twin_node.model.physics.friction import viscosity
 from twin_node.model.physics.wear import catalogue_rate, exposure_rate, film_ratio
-from twin_node.model.robot import Joint
 from twin_node.state.schema import JointUsageState, UsageState
 
 PRELOAD = 0.1

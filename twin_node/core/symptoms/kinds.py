@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from twin_node.common.signals import Category, Finding, Level
-from twin_node.model.robot import Joint
+from twin_node.model.joint import Joint
 
 
 class Symptom(NamedTuple):

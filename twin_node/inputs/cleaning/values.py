@@ -55,7 +55,7 @@ class Scrubber:
         self._broken_before = broken[-1]
         joints = np.zeros((len(block), self._joints), dtype=bool)
         for cells in absurd.values():
-            joints |= cells.reshape(len(block), -1)
+            joints |= cells.reshape(len(block), -1) if cells is not absurd["imu"] else False
         self._problems.note_cells("broken_values", block.t, joints)
         blanked = {name: np.where(bad, np.nan, vars(block)[name]) for name, bad in absurd.items()}
         return replace(block, **blanked)[~(broken & ~before).any(axis=1)]

@@ -1,71 +1,21 @@
 """The schema of `robot.yaml`. docs/configuration.md describes every key."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from twin_node.common.signals import COLDEST_AIR, HOTTEST_AIR
 from twin_node.model.config.correction import CorrectionConfig
+from twin_node.model.config.imu import ImuConfig
 from twin_node.model.config.influxdb import InfluxConfig
-from twin_node.model.config.section import Name, Number, Positive, Section, Topic
+from twin_node.model.config.joint import JointConfig
+from twin_node.model.config.section import Name, Number, Positive, Section
 from twin_node.model.config.sensors import SensorConfig
 from twin_node.model.config.table import TableConfig
+from twin_node.model.config.topics import Topics
 
 MOST_JOINTS = MOST_SENSORS = 256
-
-
-def _not_zero(value: float) -> float:
-    if value == 0:
-        raise ValueError("must not be zero")
-    return value
-
-
-Gain = Annotated[Number, AfterValidator(_not_zero)]
-
-
-class Ratings(Section):
-    """From the data sheet, on the joint's side of the gear."""
-
-    continuous_torque: Positive | None = None  # Nm, RMS
-    peak_torque: Positive | None = None  # Nm
-    max_speed: Positive | None = None  # rad/s
-    rated_torque: Positive | None = None  # Nm at which the gear reaches its rated life
-    rated_speed: Positive | None = None  # rad/s, likewise
-    rated_life_hours: Positive | None = None  # L10
-    derating_temperature: Number | None = None  # °C, as the joint's sensor reads it
-    stiffness: tuple[Positive, Positive, Positive] | None = None  # Nm/rad, in its three zones
-    stiffness_knees: tuple[Positive, Positive] | None = None  # Nm at which they meet
-
-    @model_validator(mode="after")
-    def _consistent(self) -> "Ratings":
-        if self.rated_life_hours and not (self.rated_torque and self.rated_speed):
-            raise ValueError("`rated_life_hours` needs `rated_torque` and `rated_speed` too")
-        knees = self.stiffness_knees
-        if bool(self.stiffness) != bool(knees) or (knees and knees[0] >= knees[1]):
-            raise ValueError("`stiffness` and two rising `stiffness_knees` go together")
-        if (self.continuous_torque or 0) > (self.peak_torque or float("inf")):
-            raise ValueError("`continuous_torque` must not exceed `peak_torque`")
-        return self
-
-
-class JointConfig(Section):
-    """One joint. Every key is optional."""
-
-    gear_ratio: Positive = 1.0
-    torque_per_effort: Gain = 1.0
-    torque_per_ampere: Gain | None = None
-    effort_wraps_at: Positive | None = None
-    gravity_compensated: bool | None = None
-    max_correction: Annotated[Number, Field(ge=0, le=1e6)] = 0.0
-    max_correction_rate: Annotated[Positive, Field(le=1e9)] | None = None
-    type: Literal["revolute", "continuous", "prismatic"] | None = None
-    coupled: bool = False
-    torque_sensor: Literal["motor", "link"] = "motor"
-    rest_speed: Positive | None = None
-    max_backlash: Positive | None = None
-    ratings: Ratings = Ratings()
-    renamed_from: Name | None = None
 
 
 class Limits(Section):
@@ -81,25 +31,6 @@ class Limits(Section):
         return self
 
 
-class Topics(Section):
-    """Where the inputs are, live and in bags. A relative name follows the nodes' namespace."""
-
-    joint_states: Topic = "joint_states"
-    reference: Topic = "twin/reference"
-    controller_state: Topic = "joint_trajectory_controller/controller_state"
-    motor_currents: Topic = "motor_currents"
-    joint_temperatures: Topic = "joint_temperatures"
-    battery_state: Topic = "battery_state"
-    output_states: Topic = "output_joint_states"
-    ambient_temperature: Topic = "ambient_temperature"
-    dynamic_joint_states: Topic = "dynamic_joint_states"
-
-    def guessed(self, key: str) -> bool:
-        """Whether this is a default that configurations older than it may have another use for."""
-        later = "ambient_temperature", "dynamic_joint_states"
-        return key in later and key not in self.model_fields_set
-
-
 class Config(Section):
     """One robot."""
 
@@ -108,6 +39,8 @@ class Config(Section):
     xacro_args: dict[str, str | bool | int | float] = {}
     gravity: tuple[Number, Number, Number] = (0.0, 0.0, -9.81)
     floating_base: bool = False
+    imu: ImuConfig | None = None
+    feet: tuple[Name, ...] = ()
     tool_links: tuple[Name, ...] = ()
     ambient_temperature: Annotated[Number, Field(ge=COLDEST_AIR, le=HOTTEST_AIR)] = 22.0
     min_bus_voltage: Positive | None = None
@@ -151,6 +84,9 @@ class Config(Section):
                     f"{key}: `{old}` is already used by {holder}. To swap names, go through a "
                     "spare one, and run the twin after each step"
                 )
-        if self.tool_links and not self.urdf:
-            raise ValueError("tool_links: these are links of a URDF, but `urdf` is not set")
+        for key in ("tool_links", "feet", "imu"):
+            if getattr(self, key) and not self.urdf:
+                raise ValueError(f"{key}: this names links of a URDF, but `urdf` is not set")
+            if getattr(self, key) and key != "tool_links" and not self.floating_base:
+                raise ValueError(f"{key}: this is for a robot with `floating_base: true`")
         return self

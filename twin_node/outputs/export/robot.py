@@ -16,7 +16,7 @@ from twin_node.core.dynamics.fit import RUN_TO_RUN
 from twin_node.core.dynamics.identified import JointModel
 from twin_node.core.twin import TwinCore
 from twin_node.model.config import Config
-from twin_node.model.robot import Joint
+from twin_node.model.joint import Joint
 from twin_node.state.reader import Reader
 
 When: TypeAlias = Literal["now", "baseline"] | float

@@ -115,6 +115,7 @@ def _chain(fingerprint: str, old: _Old) -> _Old:
     collector = {"bins": None, "load": None} | old["baseline"]
     if bins := collector["bins"]:
         bins |= {"torque_rate": 0 * bins["torque"], "following_error": np.nan * bins["torque"]}
+        bins |= {"stance": 0 * bins["direction"], "base": np.full((len(bins["t"]), 9), np.nan)}
     return {
         "joints": old["names"],
         "body": fingerprint,

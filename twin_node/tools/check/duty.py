@@ -16,7 +16,7 @@ from twin_node.core.dynamics.motion import Differentiator
 from twin_node.core.twin import TwinCore
 from twin_node.inputs.recordings import open_recording
 from twin_node.inputs.stream import Step, Stream
-from twin_node.model.robot import declared_friction
+from twin_node.model.joint import declared_friction
 
 MOST_VALUES = 10_000_000
 """Samples times joints: half an hour of six joints at 1 kHz. One cycle of a program is enough."""
@@ -47,7 +47,7 @@ def duty_of(twin: TwinCore, path: Path) -> Duty:
         ideal = np.full_like(motion.torque, np.nan)
         for chain in (each for each in twin.robot.chains if each.body.links):
             state = motion.position, motion.velocity, motion.acceleration
-            regressor = chain.body.regressor(*(part[:, chain.columns] for part in state))
+            regressor = chain.body.regressor(*(part[:, chain.inputs] for part in state))
             ideal[:, chain.columns] = regressor @ chain.body.nominal
         ideal[:, weightless] = np.nan
         ideal += sliding(declared, motion.velocity, ideal) + armature * motion.acceleration

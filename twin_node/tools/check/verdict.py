@@ -9,10 +9,10 @@ from twin_node.core.condition import JointCondition
 from twin_node.core.dynamics.temperature import TYPICAL, losses
 from twin_node.core.health.usage import NEAR_PEAK
 from twin_node.core.twin import TwinCore
+from twin_node.model.joint import Joint
 from twin_node.model.physics.gearbox import wind_up
 from twin_node.model.physics.motor import envelope
 from twin_node.model.physics.wear import catalogue_rate
-from twin_node.model.robot import Joint
 from twin_node.tools.check.duty import Duty
 
 COSTLIEST = 3

@@ -11,7 +11,7 @@ import yaml
 
 from twin_node.common.errors import ConfigError
 from twin_node.inputs.messages.inputs import CONTROLLER_STATE, DYNAMIC_JOINT_STATE
-from twin_node.model.config.robot import Topics
+from twin_node.model.config.topics import Topics
 from twin_node.model.urdf import Urdf
 from twin_node.tools.commissioning.drivers import Driver
 from twin_node.tools.commissioning.inventory import Inventory

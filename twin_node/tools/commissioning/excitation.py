@@ -7,7 +7,8 @@ import numpy as np
 from twin_node.common.errors import TwinError
 from twin_node.common.signals import Array
 from twin_node.model.config import Config
-from twin_node.model.robot import TOP_SPEED, describe_robot
+from twin_node.model.joint import TOP_SPEED
+from twin_node.model.robot import describe_robot
 
 RATE = 100
 """Samples a second."""

@@ -1,0 +1,65 @@
+"""The legs of a robot on a floating base: which joints a foot on the ground puts a force on."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pinocchio
+
+from twin_node.common.errors import ConfigError
+from twin_node.model.config import Config
+from twin_node.model.urdf import Urdf, joint_of
+
+
+@dataclass(frozen=True)
+class Leg:
+    """A limb whose end may touch the ground."""
+
+    links: tuple[str, ...]  # The names by which a recording may give its contact.
+    joints: list[int]  # Their places in the configuration, from the base to the foot.
+    own: list[int]  # Those that carry no other foot.
+    standing_torque: float  # Nm: the robot's weight times the length from those to the foot.
+
+
+def legs_of(urdf: Urdf, config: Config) -> list[Leg]:
+    """Of the configured `feet`, or else of the tip of each branch. Raises `ConfigError`."""
+    model = urdf.floating_model
+    columns = {model.getJointId(name): j for j, name in enumerate(config.joints)}
+    links = {f.name: f for f in model.frames if f.type == pinocchio.FrameType.BODY}
+    paths = {n: [i for i in model.supports[joint_of(f)] if i in columns] for n, f in links.items()}
+    for name in config.feet:
+        if not paths.get(name):
+            known = ", ".join(link for link, path in paths.items() if path)
+            raise ConfigError(
+                f"{urdf.origin}: feet: `{name}` is not a link that a joint here moves: {known}"
+            )
+    inner = {i for path in paths.values() for i in path[:-1]}
+    feet: dict[int, list[str]] = {}  # By the last joint.
+    for name in config.feet or (n for n, path in paths.items() if path and path[-1] not in inner):
+        feet.setdefault(paths[name][-1], []).append(name)
+
+    legs, gravity = [], float(np.linalg.norm(urdf.gravity(config)))
+    for last, names in feet.items():
+        path = paths[names[0]]
+        others = (model.supports[i] for i in feet if last not in model.supports[i])
+        shared = set[int]().union(*others)
+        own = [i for i in path if i not in shared] or [last]
+        mass = sum(model.inertias[i].mass for i in model.subtrees[model.supports[last][1]])
+        length = max(_length(model, own[0], links[name]) for name in names)
+        joints, alone = ([columns[i] for i in each] for each in (path, own))
+        legs.append(Leg(tuple(names), joints, alone, mass * gravity * length))
+    return legs
+
+
+def contact_columns(config: Config) -> dict[str, int]:
+    """By foot: the place of the last joint that moves it, in which `JointBlock.contact` has it."""
+    legs = legs_of(Urdf.of(config), config) if config.floating_base and config.urdf else []
+    return {link: leg.joints[-1] for leg in legs for link in leg.links}
+
+
+def _length(model: Any, first: int, foot: Any) -> float:
+    """Along the links. Where the foot's frame is at its joint, the link ends beyond its centre."""
+    last = joint_of(foot)
+    steps = [model.jointPlacements[i].translation for i in model.supports[last] if i > first]
+    end = max(np.linalg.norm([foot.placement.translation, 2 * model.inertias[last].lever], axis=1))
+    return float(sum(map(np.linalg.norm, steps)) + end)
