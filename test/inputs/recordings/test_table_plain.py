@@ -25,7 +25,7 @@ def rows(count, first=0):
 
 def test_every_signal_reaches_its_joint(tmp_path):
     names = ",".join(f"b.{signal}" for signal in JOINT_SIGNALS)
-    text = f"bus_voltage,c.position,{names},time\n48,x,0,1,2,3,4,5,6,7,8,{EPOCH}\n"
+    text = f"bus_voltage,c.position,{names},time\n48,x,0,1,2,3,4,5,6,7,8,9,10,{EPOCH}\n"
     block, findings = read(write(tmp_path, text))
     for value, signal in enumerate(JOINT_SIGNALS):
         assert_array_equal(getattr(block, signal), [[np.nan, value]])

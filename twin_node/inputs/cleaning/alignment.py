@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from twin_node.common.signals import ROBOT_SIGNALS, Array, JointBlock, Mask
+from twin_node.common.signals import Array, JointBlock, Mask
 from twin_node.inputs.cleaning.hold import ZeroOrderHold
 
 REFERENCE_LIFE = 0.05
@@ -19,12 +19,19 @@ FAST = {
     "reference_velocity": REFERENCE_LIFE,
     "command": REFERENCE_LIFE,
     "output_position": 0.05,
+    "pwm": 0.05,
 }
 """Seconds for which a signal that changes with the motion may stand in for a later value."""
 
 SLOW = {"temperature": 60.0, "bus_voltage": 5.0, "ambient_temperature": 600.0}
 """The same for slow ones: joints warm over minutes, batteries report about every second, and a
 hall's thermometer may report only every five minutes."""
+
+OWN_RATE = {"imu": 0.05, "contact": 0.05, "enabled": 2.0}
+"""The same for sensors that keep a rate of their own. A step of a gait lasts 0.2 s, and whether a
+servo's torque is on may be polled once a second."""
+
+_LIVES = FAST | SLOW | OWN_RATE
 
 
 def carried(block: JointBlock) -> Mask:
@@ -35,21 +42,20 @@ def carried(block: JointBlock) -> Mask:
 class Aligner:
     """Puts rows without position or velocity into the samples after them, by zero-order hold.
 
-    A fast signal that is missing from a sample of its own stays missing. Slow signals are held
+    A fast signal that is missing from a sample of its own stays missing. The others are held
     wherever they came from.
     """
 
     def __init__(self, joints: int) -> None:
-        self._holds = {
-            name: ZeroOrderHold(1 if name in ROBOT_SIGNALS else joints) for name in FAST | SLOW
-        }
+        row = vars(JointBlock.of(np.zeros(1), joints))
+        self._holds = {name: ZeroOrderHold(row[name].size) for name in _LIVES}
 
     def align(self, block: JointBlock) -> JointBlock:
         """The rows that are samples, completed from the others."""
         samples = np.asarray(carried(block).any(axis=1))
         filled: dict[str, Array] = {}
         only_samples = samples.all()
-        for name, life in (FAST | SLOW).items():
+        for name, life in _LIVES.items():
             hold, given = self._holds[name], vars(block)[name]
             if hold.empty and ((only_samples and name in FAST) or np.isnan(given).all()):
                 continue

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from twin_node.common.signals import Finding, JointBlock
 from twin_node.inputs.cleaning.alignment import Aligner
 from twin_node.inputs.cleaning.angles import Unwrapper
 from twin_node.inputs.cleaning.clock import JointClock
-from twin_node.inputs.cleaning.frozen import FrozenEffort
+from twin_node.inputs.cleaning.frozen import FrozenSignal, at_peak
 from twin_node.inputs.cleaning.merging import Merger
 from twin_node.inputs.cleaning.problems import Problems
 from twin_node.inputs.cleaning.ticks import TickSpreader
@@ -44,7 +45,11 @@ class Cleaner:
             (own.ratings.peak_torque or np.inf) / abs(own.torque_per_effort)
             for own in config.joints.values()
         ]
-        self._frozen = FrozenEffort(np.array(peaks), self._problems)
+        self._frozen = [
+            FrozenSignal("effort", partial(at_peak, peaks=np.array(peaks)), joints, self._problems),
+            # A servo's PWM limit is a setting, so any value but zero may be it.
+            FrozenSignal("pwm", lambda duty: duty != 0, joints, self._problems),
+        ]
 
     @property
     def now(self) -> float:
@@ -75,4 +80,8 @@ class Cleaner:
         return self._problems.findings(since, self.now)
 
     def _finish(self, block: JointBlock) -> JointBlock:
-        return self._frozen.blank(self._unwrapper.unwrap(block)) if len(block) else block
+        if len(block):
+            block = self._unwrapper.unwrap(block)
+            for frozen in self._frozen:
+                block = frozen.blank(block)
+        return block

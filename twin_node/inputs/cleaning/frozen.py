@@ -1,12 +1,13 @@
-"""Effort that stays at one value while the joint does different things."""
+"""An effort or a PWM that stays at one value while the joint does different things."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from twin_node.common.signals import GAP, Array, JointBlock
+from twin_node.common.signals import GAP, Array, JointBlock, Mask
 from twin_node.inputs.cleaning.hold import RunningSum, ZeroOrderHold
 from twin_node.inputs.cleaning.problems import Problems
 
@@ -25,33 +26,41 @@ AT_PEAK = 0.02
 _TICKS = 1e6  # A second's worth. Sums of whole ticks are exact, wherever blocks begin.
 
 
-class FrozenEffort:
-    """Blanks an effort from when it is known to be frozen until it changes.
+def at_peak(effort: Array, peaks: Array) -> Mask:
+    return abs(abs(effort) / peaks - 1) < AT_PEAK
 
-    One that sits at its joint's entry in `peaks` is saturated, not frozen.
+
+class FrozenSignal:
+    """Blanks a drive's signal from when it is known to be frozen until it changes.
+
+    It is rightly constant while the torque is off, and at the values that are `saturated`.
     """
 
-    def __init__(self, peaks: Array, problems: Problems) -> None:
-        self._problems, self._peaks, joints = problems, peaks, len(peaks)
+    def __init__(
+        self, signal: str, saturated: Callable[[Array], Mask], joints: int, problems: Problems
+    ) -> None:
+        self._signal, self._saturated, self._problems = signal, saturated, problems
         self._effort, self._position = ZeroOrderHold(joints), ZeroOrderHold(joints)
         self._speed_at_change = ZeroOrderHold(joints)
         self._ticks = RunningSum(joints)
 
     def blank(self, block: JointBlock) -> JointBlock:
-        t, effort, speed = block.t, block.effort, block.velocity
+        t, effort, speed = block.t, vars(block)[self._signal], block.velocity
+        if self._effort.empty and np.isnan(effort).all():
+            return block
         before, _ = self._effort.before(t, effort)
         position, dt = self._position.before(t, block.position)
         dt = np.where((dt > 0) & (dt <= GAP), dt, np.nan)
         if (unknown := np.isnan(speed)).any():
             speed = np.where(unknown, (block.position - position) / dt, speed)
-        same = effort == before
+        same = (effort == before) & (block.enabled != 0)
         changed = ~same & ~np.isnan(effort)
         then, _ = self._speed_at_change.up_to(t, np.where(changed, np.nan_to_num(speed), np.nan))
         telling = same & (abs(speed - then) > OTHER_SPEED) & (dt > 0)
         ticks = np.where(telling, np.round(np.minimum(dt, LONGEST_SAMPLE) * _TICKS), 0.0)
         frozen = same & (self._ticks.add(ticks, restart=changed) >= FROZEN_AFTER * _TICKS)
-        frozen &= ~(abs(abs(effort) / self._peaks - 1) < AT_PEAK)
+        frozen &= ~self._saturated(effort)
         if not frozen.any():
             return block
-        self._problems.note_cells("effort_frozen", t, frozen)
-        return replace(block, effort=np.where(frozen, np.nan, effort))
+        self._problems.note_cells(f"{self._signal}_frozen", t, frozen)
+        return replace(block, **{self._signal: np.where(frozen, np.nan, effort)})

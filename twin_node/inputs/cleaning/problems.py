@@ -50,7 +50,28 @@ _KINDS: dict[str, tuple[Level, str]] = {
     "effort_frozen": (
         "warning",
         "The effort of {joints} is frozen at one value while the speed changes. It is ignored, so"
-        " friction is not followed there. Check that the driver reads effort from the hardware.",
+        " friction is not followed there. Check that the driver reads effort from the hardware."
+        " If the torque was off, record `enabled` too.",
+    ),
+    "pwm_frozen": (
+        "warning",
+        "The PWM of {joints} stays at zero while the speed changes. It is ignored there. If the"
+        " torque was off, record `enabled` too; otherwise check that the driver reads the PWM.",
+    ),
+    "pwm_range": (
+        "warning",
+        "The PWM of {joints} goes beyond −1 to 1, so it is ignored. It may be in counts, in percent"
+        " or read as unsigned: give it as a share of the full voltage.",
+    ),
+    "enabled_range": (
+        "warning",
+        "`enabled` of {joints} is neither 0 nor 1, so it is ignored. It should be 0 while the"
+        " torque is off, and 1 while it is on.",
+    ),
+    "contact_range": (
+        "warning",
+        "The contact of the foot beyond {joints} is neither 0 nor 1, so it is ignored. If it is a"
+        " force, give 1 above a threshold and 0 below.",
     ),
 }
 

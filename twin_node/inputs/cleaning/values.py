@@ -6,14 +6,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from twin_node.common.signals import COLDEST_AIR, HOTTEST_AIR, JointBlock
-from twin_node.inputs.cleaning.problems import Problems
+from twin_node.common.signals import COLDEST_AIR, HOTTEST_AIR, Array, JointBlock
+from twin_node.inputs.cleaning.hold import ZeroOrderHold
+from twin_node.inputs.cleaning.problems import LINGER, Problems
+from twin_node.model.config.table import FLAGS
 
 ABSURD = 1e12
 """No joint signal reaches this, in SI units or in counts; nor does a time, in seconds."""
 
 UNWRITTEN = 1e-250
 """An integer or a pointer read as a double is smaller than this; no measurement but zero is."""
+
+RANGES = {"pwm": (-1.0, 1.0), "enabled": (0.0, 1.0), "contact": (0.0, 1.0)}
+
+ROUNDING = 0.02
+"""By which a value may pass its range: a Dynamixel's 885 counts of 0.113% are over 100%."""
 
 
 class Scrubber:
@@ -22,6 +29,7 @@ class Scrubber:
     def __init__(self, joints: int, problems: Problems) -> None:
         self._joints, self._problems = joints, problems
         self._broken_before = np.zeros(1, dtype=bool)
+        self._outside: dict[str, ZeroOrderHold] = {}  # The last values that were out of range.
 
     def scrub(self, block: JointBlock) -> JointBlock:
         if not (timed := abs(block.t) < ABSURD).all():
@@ -29,11 +37,29 @@ class Scrubber:
         if not len(block):
             return block
         block = self._without_broken(self._without_implausible_air(block))
+        for name in RANGES:
+            if not np.isnan(vars(block)[name]).all():
+                block = replace(block, **{name: self._in_range(name, block)})
         size = abs(block.effort)
         if (unwritten := (size < UNWRITTEN) & (size > 0)).any():
             self._problems.note_cells("effort_uninitialised", block.t, unwritten)
             block = replace(block, effort=np.where(unwritten, np.nan, block.effort))
         return block
+
+    def _in_range(self, name: str, block: JointBlock) -> Array:
+        """A column that leaves its range is in another unit, so its small values are wrong too.
+
+        One count of PWM would pass for full voltage. So all of it is blanked for `LINGER`. A flag
+        between 0 and 1 is a probability or was resampled, and is rounded.
+        """
+        values, (low, high) = vars(block)[name], RANGES[name]
+        outside = (values < low - ROUNDING) | (values > high + ROUNDING)
+        if outside.any() or name in self._outside:
+            self._problems.note_cells(f"{name}_range", block.t, outside)
+            hold = self._outside.setdefault(name, ZeroOrderHold(self._joints))
+            _, age = hold.up_to(block.t, np.where(outside, values, np.nan))
+            values = np.where(abs(age) < LINGER, np.nan, values)
+        return np.asarray(np.clip(values.round() if name in FLAGS else values, low, high))
 
     def _without_implausible_air(self, block: JointBlock) -> JointBlock:
         """The rows are kept: a bad thermometer says nothing against the joints' own signals."""

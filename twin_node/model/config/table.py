@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import PlainValidator, field_validator, model_validator
+from pydantic import Field, PlainValidator, field_validator, model_validator
 
 from twin_node.common.signals import ROBOT_SIGNALS
 from twin_node.model.config.section import Name, Number, Positive, Section
@@ -18,6 +18,7 @@ _VELOCITY = {f"{unit}/s": size for unit, size in _POSITION.items()} | {"rpm": _T
 _TORQUE = {"Nm": 1, "mNm": 1e-3, "N": 1.0}
 _CURRENT = {"A": 1, "mA": 1e-3}
 _TEMPERATURE = {"C": 1, "°C": 1, "degC": 1, "K": 1, "F": 5 / 9, "°F": 5 / 9}
+_ACCELERATION = {"m/s²": 1, "m/s^2": 1, "m/s2": 1, "m/s/s": 1, "g": 9.80665, "mg": 9.80665e-3}
 
 UNITS: dict[str, dict[str, float]] = {
     "time": {"s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9, "min": 60},
@@ -30,13 +31,25 @@ UNITS: dict[str, dict[str, float]] = {
     "reference_velocity": _VELOCITY,
     "command": _TORQUE,
     "output_position": _POSITION,
+    "pwm": {"1": 1, "%": 0.01},
+    "enabled": {"1": 1},
+    "contact": {"1": 1},
+    "gyroscope": {"rad/s": 1, "deg/s": _DEGREE, "°/s": _DEGREE, "dps": _DEGREE},
+    "accelerometer": _ACCELERATION,
     "bus_voltage": {"V": 1, "mV": 1e-3},
     "ambient_temperature": _TEMPERATURE,
 }
 """The size of each unit in SI, for each signal."""
 
 _ZERO = {"K": -273.15, "F": -160 / 9, "°F": -160 / 9}  # °C
-JOINT_SIGNALS = tuple(signal for signal in UNITS if signal not in ("time", *ROBOT_SIGNALS))
+
+IMU_AXES = {"gyroscope": range(3), "accelerometer": range(3, 6)}
+"""The columns of `JointBlock.imu` that each of its sensors fills."""
+
+FLAGS = ("enabled", "contact")
+"""The signals that are 0 or 1, which a table may spell as false and true."""
+
+JOINT_SIGNALS = tuple(s for s in UNITS if s not in ("time", "contact", *IMU_AXES, *ROBOT_SIGNALS))
 
 
 def conversion(signal: str, unit: str) -> tuple[float, float]:
@@ -65,6 +78,7 @@ class Scaling(Section):
     counts_per_turn: Positive | None = None
     scale: Number = 1.0
     offset: Number = 0.0
+    signed_bits: Annotated[int, Field(ge=2, le=32)] | None = None  # Of a register read unsigned.
 
     def to_si(self, signal: str) -> tuple[float, float]:
         """(a, b) such that SI value = a·cell + b. Raises `ValueError` if the keys do not fit."""
@@ -89,11 +103,16 @@ class Column(Scaling):
         return {"column": given} if isinstance(given, int | str) else given
 
 
-class JointColumns(Scaling):
-    """One signal's columns, in the order of the joints or by joint name."""
+class ContactColumn(Column):
+    """A foot's flag, or with `above` its force: the foot is down while the value exceeds that."""
+
+    above: Number | None = None
+
+
+class Columns(Scaling):
+    """Columns with one scaling. A bare list or range stands for `{columns: ...}`."""
 
     columns: tuple[Place | None, ...] = ()
-    joints: dict[Name, Column] = {}
 
     @model_validator(mode="before")
     @classmethod
@@ -109,6 +128,27 @@ class JointColumns(Scaling):
                 raise ValueError("a range runs upwards and counts from 1")
             return tuple(range(first, last + 1))
         return given if isinstance(given, list | tuple) else (given,)
+
+
+class AxisColumns(Columns):
+    """The x, y and z of one sensor."""
+
+    @property
+    def axes(self) -> list[Column]:
+        shared = self.model_dump(include=set(Scaling.model_fields))
+        return [Column(column=place, **shared) for place in self.columns if place]
+
+    @model_validator(mode="after")
+    def _three(self) -> "AxisColumns":
+        if len(self.columns) != 3 or None in self.columns:
+            raise ValueError("give three columns: x, y and z")
+        return self
+
+
+class JointColumns(Columns):
+    """One signal's columns, in the order of the joints or by joint name."""
+
+    joints: dict[Name, Column] = {}
 
     @model_validator(mode="after")
     def _one_way(self) -> "JointColumns":
@@ -146,6 +186,11 @@ class TableConfig(Section):
     reference_velocity: JointColumns | None = None
     command: JointColumns | None = None
     output_position: JointColumns | None = None
+    pwm: JointColumns | None = None
+    enabled: JointColumns | None = None
+    contact: dict[Name, ContactColumn] = {}  # By foot.
+    gyroscope: AxisColumns | None = None
+    accelerometer: AxisColumns | None = None
     bus_voltage: Column | None = None
     ambient_temperature: Column | None = None
 
@@ -168,9 +213,10 @@ class TableConfig(Section):
 
     @field_validator(*UNITS)
     @classmethod
-    def _unit_fits(cls, given: Scaling | None, field: Any) -> Scaling | None:
-        for scaling in (given, *getattr(given, "joints", {}).values()):
-            if scaling:
+    def _unit_fits(cls, given: Any, field: Any) -> Any:
+        named = given if isinstance(given, dict) else getattr(given, "joints", {})
+        for scaling in (given, *named.values()):
+            if isinstance(scaling, Scaling):
                 scaling.to_si(field.field_name)
         return given
 
@@ -178,7 +224,7 @@ class TableConfig(Section):
     def _complete(self) -> "TableConfig":
         if self.joint_signals and bool(self.time) == bool(self.rate_hz):
             raise ValueError("give either `time`, a column, or `rate_hz` if the table has none")
-        if not self.joint_signals and (self.time or self.rate_hz or self.robot_signals):
+        if not self.joint_signals and (self.rate_hz or any(getattr(self, s) for s in UNITS)):
             raise ValueError(f"map at least one of {', '.join(JOINT_SIGNALS)}")
         if self.time and (self.time.offset or self.time.scale < 0):
             raise ValueError("`time` takes no `offset` or negative `scale`; use `--start`")

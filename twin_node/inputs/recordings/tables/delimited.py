@@ -16,7 +16,7 @@ from twin_node.inputs.recordings.tables.mapping import maps_one_column
 from twin_node.inputs.recordings.tables.parser import TextCells
 from twin_node.inputs.recordings.tables.problems import Dropped, TableError, assumed, naming, quoted
 from twin_node.model.config import Config
-from twin_node.model.config.table import TableConfig
+from twin_node.model.config.table import FLAGS, TableConfig
 
 _SAMPLE = 8  # Lines that vote on the delimiter, which costs a pass over them for each candidate.
 
@@ -90,6 +90,8 @@ class DelimitedTable:
         """Which lines hold a sample, with their stamps and their values as (rows, sources)."""
         time, columns = self._layout.time, self._layout.columns
         cells = TextCells(lines, self._delimiter, self._width, columns)
+        if flags := [source.column for source in self._layout.sources if source.signal in FLAGS]:
+            cells.read_as_flags(flags)
         values, faulty = cells.numbers(self._columns, self._decimal)
         stamps = before + np.arange(len(lines), dtype=float)  # A broken row still takes its turn.
         if time is not None:

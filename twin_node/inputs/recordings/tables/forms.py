@@ -6,12 +6,16 @@ Each function gives None for a header that is not of its form.
 import re
 
 from twin_node.common.signals import ROBOT_SIGNALS
+from twin_node.inputs.feet import no_feet
 from twin_node.inputs.recordings.tables.layout import Header, Layout, Source
 from twin_node.inputs.recordings.tables.problems import TableError, listed, quoted
 from twin_node.model.config import Config
-from twin_node.model.config.table import JOINT_SIGNALS, conversion
+from twin_node.model.config.table import IMU_AXES, JOINT_SIGNALS, conversion
+from twin_node.model.legs import contact_columns
 
 _WITH_UNIT = re.compile(r"(.*\S)\s?[\[(]([^\[\]()]*)[\])]")
+
+_IMU_COLUMNS = "imu.gx", "imu.gy", "imu.gz", "imu.ax", "imu.ay", "imu.az"
 
 UR_JOINTS = ("shoulder_pan", "shoulder_lift", "elbow", "wrist_1", "wrist_2", "wrist_3")
 _RTDE_FIELDS = {
@@ -35,7 +39,10 @@ _JOINT_STATE_FIELDS = {  # By the topic's key under `topics`.
 
 
 def plain(header: Header, config: Config) -> Layout | None:
-    """`time`, `<joint>.<signal>` and `ROBOT_SIGNALS`, in SI unless a `[unit]` follows the name."""
+    """`time`, `<joint>.<signal>`, `<foot>.contact`, `imu.<axis>` and `ROBOT_SIGNALS`.
+
+    They are in SI unless a `[unit]` follows the name.
+    """
     bare = _without_units(header)
     time = bare.find("time")
     places: list[tuple[int | None, str, int | None]] = [
@@ -46,6 +53,9 @@ def plain(header: Header, config: Config) -> Layout | None:
     if time is None or all(column is None for column, _, _ in places):
         return None
     places += [(bare.find(signal), signal, None) for signal in ROBOT_SIGNALS]
+    places += [(bare.find(_IMU_COLUMNS[a]), s, a) for s, axes in IMU_AXES.items() for a in axes]
+    contacts, assumptions = _contacts(bare, config)
+    places += [(column, "contact", joint) for column, joint in contacts.items()]
 
     def to_si(column: int, signal: str) -> tuple[float, float]:
         try:
@@ -53,8 +63,22 @@ def plain(header: Header, config: Config) -> Layout | None:
         except ValueError as error:
             raise TableError(f"column {quoted(bare.names[column])}: {error}") from None
 
-    sources = (Source(c, signal, j, *to_si(c, signal)) for c, signal, j in places if c is not None)
-    return Layout(tuple(sources), time, to_si(time, "time")[0] if bare.units[time] else None)
+    sources = tuple(
+        Source(column, "imu" if signal in IMU_AXES else signal, joint, *to_si(column, signal))
+        for column, signal, joint in places
+        if column is not None
+    )
+    return Layout(sources, time, to_si(time, "time")[0] if bare.units[time] else None, assumptions)
+
+
+def _contacts(header: Header, config: Config) -> tuple[dict[int, int], tuple[str, ...]]:
+    """The joint of each foot's column, and a remark on the contacts of other links."""
+    parts = (name.rpartition(".") for name in header.names)
+    links = {c: link for c, (link, _, end) in enumerate(parts) if link and end.lower() == "contact"}
+    feet = contact_columns(config) if links else {}
+    found = {c: j for foot, j in feet.items() if (c := header.find(f"{foot}.contact")) is not None}
+    others = [link for column, link in links.items() if column not in found]
+    return found, (f"Contacts were left out: {no_feet(others, feet)}",) if others else ()
 
 
 def looks_plain(header: Header) -> bool:

@@ -19,9 +19,18 @@ class Source:
 
     column: int  # Counted from 0, like `joint`.
     signal: str  # A field of `JointBlock`.
-    joint: int | None
+    joint: int | None  # The signal's column, which for `imu` is an axis.
     scale: float = 1.0
     offset: float = 0.0
+    signed_bits: int | None = None  # The cell is a two's complement of this width, read unsigned.
+    above: float | None = None  # The signal is whether the value exceeds this.
+
+    def values(self, cells: Array) -> Array:
+        if self.signed_bits:
+            span = 2.0**self.signed_bits
+            cells = np.where((cells >= span / 2) & (cells < span), cells - span, cells)
+        values = self.scale * cells + self.offset
+        return values if self.above is None else np.heaviside(values - self.above, 0.0)
 
 
 @dataclass(frozen=True)
@@ -45,7 +54,9 @@ class Layout:
             for source, column in zip(self.sources, cells.T, strict=True):
                 signal = getattr(block, source.signal)
                 target = signal if source.joint is None else signal[:, source.joint]
-                target[:] = source.scale * column + source.offset
+                values = source.values(column)
+                # A heel and a toe share their leg's column.
+                target[:] = np.fmax(target, values) if source.signal == "contact" else values
         return block
 
 

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from twin_node.common.errors import ConfigError
+from twin_node.inputs.feet import no_feet
 from twin_node.inputs.recordings.tables import forms
 from twin_node.inputs.recordings.tables.layout import Header, Layout, Source
 from twin_node.inputs.recordings.tables.problems import TableError, listed, quoted
 from twin_node.model.config import Config
-from twin_node.model.config.table import Column
+from twin_node.model.config.table import IMU_AXES, Column
+from twin_node.model.legs import contact_columns
 
 Form = Callable[[Header, Config], Layout | None]
 _Wanted = list[tuple[str, int | None, Column]]  # Signal, joint and column.
@@ -67,6 +69,14 @@ def _wanted(config: Config) -> _Wanted:
         except ValueError as error:
             raise ConfigError(f"robot.yaml: table.{signal}: {error}") from None
         wanted += [(signal, config.joint_names.index(j), column) for j, column in by_joint.items()]
+    for sensor, axes in IMU_AXES.items():
+        if given := getattr(table, sensor):
+            wanted += [(sensor, axis, each) for axis, each in zip(axes, given.axes, strict=True)]
+    feet = contact_columns(config) if table.contact else {}
+    for foot, column in table.contact.items():
+        if foot not in feet:
+            raise ConfigError(f"robot.yaml: table.contact: {no_feet([foot], feet)}")
+        wanted.append(("contact", feet[foot], column))
     return wanted + [(signal, None, column) for signal, column in table.robot_signals.items()]
 
 
@@ -83,5 +93,6 @@ def _mapped(wanted: _Wanted, header: Header, width: int, config: Config) -> Layo
         if signal == "time":
             time, tick = index, scale if column.unit or scale != 1 else None
         else:
-            sources.append(Source(index, signal, joint, scale, offset))
+            field, above = "imu" if signal in IMU_AXES else signal, getattr(column, "above", None)
+            sources.append(Source(index, field, joint, scale, offset, column.signed_bits, above))
     return Layout(tuple(sources), time, tick)

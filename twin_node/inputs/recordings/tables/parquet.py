@@ -147,12 +147,12 @@ def _columns(frame: pl.LazyFrame) -> tuple[dict[str, pl.Expr], set[str]]:
     columns, texts = {}, set()
     for name, kind in frame.collect_schema().items():
         column = pl.col(name)
-        if isinstance(kind, pl.List | pl.Array) and kind.inner.is_numeric():
+        if isinstance(kind, pl.List | pl.Array) and _is_number(kind.inner):
             elements = column.cast(pl.List(pl.Float64)).list
             length = frame.head(BATCH_ROWS).select(elements.len().max()).collect().item() or 0
             for place in range(length if length <= LONGEST_LIST else 0):
                 columns[f"{name}({place + 1})"] = elements.get(place, null_on_oob=True)
-        elif kind.is_numeric():
+        elif _is_number(kind):
             columns[name] = column.cast(pl.Float64)
         elif isinstance(kind, pl.Duration):
             columns[name] = column.dt.total_nanoseconds() / 1e9
@@ -160,6 +160,10 @@ def _columns(frame: pl.LazyFrame) -> tuple[dict[str, pl.Expr], set[str]]:
             columns[name] = column.cast(pl.String)
             texts.add(name)
     return columns, texts
+
+
+def _is_number(kind: pl.DataType | type[pl.DataType]) -> bool:
+    return kind.is_numeric() or kind == pl.Boolean
 
 
 def _numbered(columns: Sequence[pl.Expr]) -> list[pl.Expr]:

@@ -13,6 +13,7 @@ from twin_node.inputs.recordings.tables.dialect import GROUPED, THOUSANDS, split
 from twin_node.inputs.recordings.tables.lines import Line
 
 _MISSING = r"(?i)^(|-|na|#?n/a|null|none)$"
+_FLAGS = {"false": "0", "true": "1"}
 _SPELLINGS = {"−": "-", "\u00a0": "", "\u202f": "", "_": ""}  # The last three group digits.
 
 
@@ -40,6 +41,11 @@ class TextCells:
 
     def texts(self, column: int) -> list[str]:
         return self._frame[str(column)].fill_null("").to_list()
+
+    def read_as_flags(self, columns: Sequence[int]) -> None:
+        """Take false and true in these columns as 0 and 1."""
+        words = (pl.col(str(c)).str.strip_chars().str.to_lowercase() for c in set(columns))
+        self._frame = self._frame.with_columns(each.replace(_FLAGS) for each in words)
 
     def numbers(self, columns: Sequence[int], decimal: str | None) -> tuple[Array, Mask]:
         """What `to_numbers` gives, as (lines, columns)."""
