@@ -47,11 +47,13 @@ class Joint:
 
     @property
     def peak_torque(self) -> float | None:
-        return self.config.ratings.peak_torque or self.declared.effort_limit
+        stall = self.config.servo and self.config.servo.stall_torque
+        return self.config.ratings.peak_torque or stall or self.declared.effort_limit
 
     @property
     def speed_limit(self) -> float | None:
-        return self.config.ratings.max_speed or self.declared.velocity_limit
+        unloaded = self.config.servo and self.config.servo.no_load_speed
+        return self.config.ratings.max_speed or unloaded or self.declared.velocity_limit
 
     @property
     def continuous_torque(self) -> float | None:

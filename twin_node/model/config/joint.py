@@ -41,6 +41,14 @@ class Ratings(Section):
         return self
 
 
+class ServoSheet(Section):
+    """One line of a voltage-driven servo's data sheet, at its output."""
+
+    voltage: Positive  # V at which the other two hold
+    stall_torque: Positive  # Nm
+    no_load_speed: Positive  # rad/s
+
+
 class JointConfig(Section):
     """One joint. Every key is optional."""
 
@@ -48,6 +56,10 @@ class JointConfig(Section):
     torque_per_effort: Gain = 1.0
     torque_per_ampere: Gain | None = None
     effort_wraps_at: Positive | None = None
+    pwm_per_effort: Gain | None = None  # For a driver whose `effort` is the servo's PWM or load.
+    supply_voltage: Positive | None = None  # V, where a regulator feeds the servo and not the bus.
+    servo: ServoSheet | None = None
+    device: Name | None = None  # Its servo's name in ros2_control, where that is not the joint's.
     gravity_compensated: bool | None = None
     max_correction: Annotated[Number, Field(ge=0, le=1e6)] = 0.0
     max_correction_rate: Annotated[Positive, Field(le=1e9)] | None = None
