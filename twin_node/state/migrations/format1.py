@@ -85,6 +85,7 @@ def _parts(old: _Old, status: _Old) -> _Old:
             "trusted": not any(a["kind"] in doubts and not a["cleared"] for a in status["alerts"]),
             "cycles": [],
         },
+        "gait": {"joints": {}},
         "agreement": {"joints": {}},
         "symptoms": {"joints": {}},
         "backlash": {
