@@ -1,6 +1,7 @@
 """Turns the joints' condition into the model that the fast loop evaluates."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,10 +12,11 @@ from twin_node.core.compensation.derating import Advice, Derating
 from twin_node.core.compensation.guard import OscillationGuard
 from twin_node.core.compensation.headroom import Headroom
 from twin_node.core.compensation.inputs import CompensatorInputs
-from twin_node.core.compensation.model import LARGEST, CorrectionModel, EffortChannel
+from twin_node.core.compensation.model import LARGEST, CorrectionModel, EffortChannel, MotorChannel
 from twin_node.core.compensation.persistence import Persistence
 from twin_node.model.config import Config
 from twin_node.model.joint import Joint, declared_friction
+from twin_node.model.transmission import Transmission
 from twin_node.state.schema import CompensatorState
 
 __all__ = ["Advice", "FrictionCompensator"]
@@ -44,10 +46,19 @@ loses little by waiting, and torques that fit no model raise their alert only af
 class FrictionCompensator:
     """Never raises for its inputs: a joint whose numbers make no sense gets no correction."""
 
-    def __init__(self, joints: Sequence[Joint], config: Config) -> None:
+    def __init__(
+        self, joints: Sequence[Joint], config: Config, transmission: Transmission | None = None
+    ) -> None:
         own = [joint.config for joint in joints]
-        self._limit = np.array([c.max_correction for c in own])
-        self._slew = np.array([c.max_correction_rate or c.max_correction / RISE_TIME for c in own])
+        limit = np.array([c.max_correction for c in own])
+        slew = np.array([c.max_correction_rate or c.max_correction / RISE_TIME for c in own])
+        self._transmission = transmission or Transmission(np.eye(len(joints)))
+        self._joint_limit, self._joint_slew = limit, slew
+        # A motor may take all of its joints' limits, which the fast loop shares out. Its rate is
+        # such that no joint's is passed when all motors reverse at once.
+        reach = abs(self._transmission.coupling)
+        self._limit = np.array([(limit[row > 0] / row[row > 0]).min() for row in reach])
+        self._slew = np.array([(slew / reach.sum(axis=0))[row > 0].min() for row in reach])
         self._eligible = np.array(
             [not joint.unmodelled and joint.config.torque_sensor == "motor" for joint in joints]
         )
@@ -106,7 +117,7 @@ class FrictionCompensator:
             brake,
             brake_limit,
         )
-        return CorrectionModel(effort)
+        return self._for_joints(effort)
 
     def findings(self) -> list[Finding]:
         return self._guard.findings()
@@ -129,6 +140,21 @@ class FrictionCompensator:
     def advice(self, inputs: CompensatorInputs) -> list[Advice | None]:
         heat, supply = self._headroom.heat(inputs), self._headroom.supply(inputs)
         return self._derating.advice(inputs, heat, supply)
+
+    def _for_joints(self, motors: EffortChannel) -> CorrectionModel:
+        """Coupled joints get only their envelope, and their motors a channel of their own."""
+        if not (groups := self._transmission.groups):
+            return CorrectionModel(motors)
+        alone = ~np.isin(range(len(motors.limit)), np.concatenate(groups))
+        joints = replace(
+            motors,
+            at_reference=motors.at_reference * alone,
+            at_measured=motors.at_measured * alone,
+            limit=np.where(alone, motors.limit, self._joint_limit),
+            slew=self._joint_slew,
+            take_up=motors.take_up * alone,
+        )
+        return CorrectionModel(joints, MotorChannel(self._transmission.coupling, motors))
 
     def _excess(self, inputs: CompensatorInputs) -> Array:
         return curves.excess(inputs, self._ideal or inputs.baseline, self._speeds)

@@ -1,11 +1,13 @@
 """Evaluates a correction model for each joint state, inside the safety envelope.
 
 The rule is that a correction needs fresh, consistent evidence, and any doubt takes it to zero.
-`Corrector._step` applies it: one gain for each joint, which any doubt zeroes and only time raises.
+`_Axis.respond` applies it: one gain for each joint, which any doubt zeroes and only time raises.
 
 Whatever it is fed, each output is finite and within its joint's limit, and differs from the one
 before by at most the slew rate times the time between them. It never sees effort, so neither
 contact forces nor its own output can feed back into it.
+
+Motors that share joints are corrected as motors, and their torques then pass the joints' envelope.
 
 The arithmetic is on plain floats: for an arm's few joints, that is faster than NumPy's calls.
 """
@@ -13,13 +15,17 @@ The arithmetic is on plain floats: for an arm's few joints, that is faster than 
 from __future__ import annotations
 
 from bisect import bisect
+from collections.abc import Iterable
+from itertools import chain
 from math import inf, isfinite, nan, pi, remainder, sin, tau
+from typing import TypeAlias
 
 import numpy as np
 
 from twin_node.common.signals import GAP, Array, Motion
-from twin_node.core.compensation.model import LARGEST, CorrectionModel
+from twin_node.core.compensation.model import LARGEST, CorrectionModel, EffortChannel
 from twin_node.core.compensation.plausibility import SLACK, TravelCheck
+from twin_node.model.transmission import Transmission, coupled_groups
 
 FRESH = 2.0
 """Seconds for which a model holds in full. The estimator sends several in that time."""
@@ -43,8 +49,12 @@ TURNED = 0.25
 """Rest speeds in the other direction at which a reference has reversed."""
 
 
-class _Joint:
-    """One joint's share of the model, and its memory of the last state."""
+_State: TypeAlias = tuple[list[float], list[float], list[float], list[float]]
+"""All the joints' positions, velocities, setpoints and reference velocities."""
+
+
+class _Axis:
+    """One joint's or coupled motor's share of the model, and its memory of the last state."""
 
     def __init__(self) -> None:
         self.knots = [0.0]
@@ -104,6 +114,20 @@ class _Joint:
         offset, slope = table[bisect(self.knots, velocity)]
         self.wanted = offset + slope * velocity - braking if abs(velocity) > still else 0.0
 
+    def respond(self, dt: float, ceiling: float) -> float:
+        """What the envelope lets through of `wanted`, at a gain of at most `ceiling`."""
+        wanted, limit = self.wanted, self.limit
+        gain = self.gain + dt / FADE if limit and not self.doubt else 0.0
+        self.gain = gain = gain if gain < ceiling else ceiling
+        wanted = gain * (limit if wanted > limit else -limit if wanted < -limit else wanted)
+        change, most = wanted - self.output, self.slew * dt
+        if change > most:
+            wanted = self.output + most
+        elif change < -most:
+            wanted = self.output - most
+        self.output = wanted
+        return wanted
+
     def _braking(self, setpoint: float, reference: float) -> float:
         """After a reversal, the torque that holds the motor back across the backlash."""
         if reference * self.heading <= 0 and abs(reference) > TURNED * self.rest_speed:
@@ -115,6 +139,62 @@ class _Joint:
             return 0.0
         size = min(self.brake * reference * reference, self.brake_limit)
         return self.heading * size * sin(pi * travel / self.take_up) ** 2
+
+
+class _Coupling:
+    """Motors that drive some joints together. It sets what those joints want, and their doubt."""
+
+    def __init__(self, places: list[int], coupling: Array, joints: list[_Axis]) -> None:
+        self.places, self.motors = places, [_Axis() for _ in places]
+        self._joints = [joints[j] for j in places]
+        own = coupling[np.ix_(places, places)]
+        self._rows, self._columns = _terms(own), _terms(own.T)
+        self._positions, self._setpoints = [0.0] * len(places), [0.0] * len(places)
+
+    def drive(self, time: float, dt: float, ceiling: float, state: _State) -> None:
+        """After the joints have observed the same state."""
+        positions, velocities, setpoints, references = ([x[j] for j in self.places] for x in state)
+        positions = _unwrapped(positions, self._positions)
+        signals = positions, velocities, _unwrapped(setpoints, self._setpoints), references
+        for motor, row in zip(self.motors, self._rows, strict=True):
+            motor.observe(time, dt, *[sum([k * x[j] for j, k in row]) for x in signals])
+
+        # The fault of one joint may not show in a motor, nor that of one motor in a joint.
+        if any(axis.doubt for axis in (*self._joints, *self.motors)):
+            for axis in (*self._joints, *self.motors):
+                axis.doubt = axis.doubt or "a joint or a motor that it is coupled to is in doubt"
+        torques = [motor.respond(dt, ceiling) for motor in self.motors]
+        wanted = [sum([k * torques[m] for m, k in column]) for column in self._columns]
+        # Clipping one joint alone would move torque from a worn motor to a healthy one.
+        pairs = list(zip(self._joints, wanted, strict=True))
+        share = min([joint.limit / abs(x) for joint, x in pairs if abs(x) > joint.limit] or [1.0])
+        for joint, torque in pairs:
+            joint.wanted = share * torque
+
+
+def _terms(matrix: Array) -> list[list[tuple[int, float]]]:
+    """Each row's entries with their places, but for zeros, which would pass a NaN on."""
+    return [[(i, entry) for i, entry in enumerate(row) if entry] for row in matrix.tolist()]
+
+
+def _unwrapped(angles: list[float], last: list[float]) -> list[float]:
+    """Each within half a turn of the `last`, which it replaces. A joint's turn is not a motor's."""
+    for i, angle in enumerate(angles):
+        if -LARGEST < angle < LARGEST:
+            angles[i] = last[i] = angle + tau * round((last[i] - angle) / tau)
+    return angles
+
+
+def _load(axes: Iterable[tuple[int, _Axis]], effort: EffortChannel) -> None:
+    at_reference = _segments(effort.velocity, effort.at_reference)
+    at_measured = _segments(effort.velocity, effort.at_measured)
+    for i, axis in axes:
+        axis.knots = effort.velocity[:, i].tolist()
+        axis.at_reference, axis.at_measured = at_reference[i], at_measured[i]
+        axis.limit, axis.slew = float(effort.limit[i]), float(effort.slew[i]) or axis.slew
+        axis.take_up = float(effort.take_up[i])
+        axis.brake, axis.brake_limit = float(effort.brake[i]), float(effort.brake_limit[i])
+        axis.scale(float(effort.rest_speed[i]))
 
 
 def _segments(knots: Array, torques: Array) -> list[list[tuple[float, float]]]:
@@ -130,7 +210,9 @@ class Corrector:
 
     def __init__(self, joints: int) -> None:
         self.enabled = True
-        self._joints = [_Joint() for _ in range(joints)]
+        self._joints = [_Axis() for _ in range(joints)]
+        self._coupling: Array = np.eye(joints)
+        self._couplings: list[_Coupling] = []
         self._missing = [nan] * joints
         self._loaded = self._stamp = self._advanced = -inf
         self._now, self._live = nan, True
@@ -140,16 +222,14 @@ class Corrector:
         """Raises `ValueError`, and keeps the last model, if this one is for another robot."""
         if model.joints != len(self._joints):
             raise ValueError(f"correction model: {model.joints} joints, not {len(self._joints)}")
-        effort = model.effort
-        at_reference = _segments(effort.velocity, effort.at_reference)
-        at_measured = _segments(effort.velocity, effort.at_measured)
-        for i, joint in enumerate(self._joints):
-            joint.knots = effort.velocity[:, i].tolist()
-            joint.at_reference, joint.at_measured = at_reference[i], at_measured[i]
-            joint.limit, joint.slew = float(effort.limit[i]), float(effort.slew[i]) or joint.slew
-            joint.take_up = float(effort.take_up[i])
-            joint.brake, joint.brake_limit = float(effort.brake[i]), float(effort.brake_limit[i])
-            joint.scale(float(effort.rest_speed[i]))
+        _load(enumerate(self._joints), model.effort)
+        coupling = model.motors.coupling if model.motors else np.eye(model.joints)
+        if (coupling != self._coupling).any():
+            groups, self._coupling = coupled_groups(coupling), coupling
+            self._couplings = [_Coupling(group, coupling, self._joints) for group in groups]
+        if model.motors:
+            motors = (zip(each.places, each.motors, strict=True) for each in self._couplings)
+            _load(chain(*motors), model.motors.effort)
         self._loaded = now
 
     def doubts(self) -> list[str | None]:
@@ -174,9 +254,10 @@ class Corrector:
         return np.array(outputs)
 
     def run(self, motion: Motion) -> Array:
-        """The corrections for a block of samples, on the data's own clock."""
-        state = motion.t, motion.t, motion.position, motion.velocity
-        columns = *state, motion.reference_position, motion.reference_velocity
+        """The joints' corrections for a block of the motors' motion, on the data's own clock."""
+        state = motion.position, motion.velocity
+        signals = *state, motion.reference_position, motion.reference_velocity
+        columns = motion.t, motion.t, *map(Transmission(self._coupling).joint_motion, signals)
         rows = [self._step(*row) for row in zip(*(c.tolist() for c in columns), strict=True)]
         return np.array(rows).reshape(len(motion), len(self._joints))
 
@@ -193,22 +274,12 @@ class Corrector:
         ceiling = 1 + (FRESH - (now - self._loaded)) / FADE
         ceiling = min(ceiling, 1.0) if ceiling > 0 and live and self.enabled else 0.0
         self._time = time = self._time + dt
-        rise, outputs = dt / FADE, []
-        rows = zip(self._joints, positions, velocities, setpoints, references, strict=True)
-        for joint, position, velocity, setpoint, reference in rows:
-            joint.observe(time, dt, position, velocity, setpoint, reference)
-            wanted, limit = joint.wanted, joint.limit
-            gain = joint.gain + rise if limit and not joint.doubt else 0.0
-            joint.gain = gain = gain if gain < ceiling else ceiling
-            wanted = gain * (limit if wanted > limit else -limit if wanted < -limit else wanted)
-            change, most = wanted - joint.output, joint.slew * dt
-            if change > most:
-                wanted = joint.output + most
-            elif change < -most:
-                wanted = joint.output - most
-            joint.output = wanted
-            outputs.append(wanted)
-        return outputs
+        state = positions, velocities, setpoints, references
+        for joint, position, velocity, setpoint, speed in zip(self._joints, *state, strict=True):
+            joint.observe(time, dt, position, velocity, setpoint, speed)
+        for coupling in self._couplings:
+            coupling.drive(time, dt, float(ceiling > 0), state)
+        return [joint.respond(dt, ceiling) for joint in self._joints]
 
     def _tick(self, now: float, stamp: float) -> tuple[float, bool]:
         """The seconds since the last state, and whether the stamps are still advancing.

@@ -76,10 +76,44 @@ class EffortChannel:
 
 
 @dataclass(frozen=True, eq=False)
+class MotorChannel:
+    """Feedforward torque for motors that share joints. Raises `ValueError` like `EffortChannel`.
+
+    Those joints have only their limits in the effort channel, so that a reader which skips this
+    one gives them no correction, rather than a wrong one.
+    """
+
+    coupling: Array  # D, (motors, joints): the motors move by D·q, and the joints get Dᵀ·τ.
+    effort: EffortChannel  # Of the motors. It is not read for one that has a joint to itself.
+
+    def __post_init__(self) -> None:
+        coupling = np.array(self.coupling, dtype=_DOUBLE)
+        if coupling.shape != self.effort.limit.shape * 2:
+            raise ValueError(f"correction model: `coupling` has shape {coupling.shape}")
+        if not ((abs(coupling) <= LARGEST).all() and (coupling.diagonal() == 1).all()):
+            raise ValueError("correction model: `coupling` is out of range")
+        coupling.flags.writeable = False
+        object.__setattr__(self, "coupling", coupling)
+
+    def to_records(self) -> Array:
+        return np.hstack([self.coupling, self.effort.to_records()])
+
+    @classmethod
+    def from_records(cls, records: Array) -> MotorChannel:
+        coupling, effort = np.hsplit(records, [len(records)])
+        return cls(coupling, EffortChannel.from_records(effort))
+
+
+@dataclass(frozen=True, eq=False)
 class CorrectionModel:
     """Each field is a channel, and is sent under its name."""
 
     effort: EffortChannel
+    motors: MotorChannel | None = None
+
+    def __post_init__(self) -> None:
+        if self.motors and len(self.motors.coupling) != self.joints:
+            raise ValueError(f"correction model: `motors` does not hold {self.joints} joints")
 
     @property
     def joints(self) -> int:
@@ -88,8 +122,9 @@ class CorrectionModel:
     def to_bytes(self) -> bytes:
         parts = [_HEADER.pack(MAGIC, VERSION, self.joints)]
         for field in fields(self):
-            records = getattr(self, field.name).to_records()
-            parts += _CHANNEL.pack(field.name.encode(), records.size), records.tobytes()
+            if channel := getattr(self, field.name):
+                records = channel.to_records()
+                parts += _CHANNEL.pack(field.name.encode(), records.size), records.tobytes()
         return b"".join(parts)
 
     @classmethod
@@ -100,12 +135,19 @@ class CorrectionModel:
         _, version, joints = _HEADER.unpack_from(data)
         if version != VERSION:
             raise ValueError(f"correction model: version {version}, where {VERSION} is understood")
-        effort = dict(_channels(data)).get(b"effort")
-        if effort is None:
+        channels = dict(_channels(data))
+        if b"effort" not in channels:
             raise ValueError("correction model: no `effort` channel")
-        if not joints or effort.size % joints:
-            raise ValueError(f"correction model: `effort` does not hold {joints} joints")
-        return cls(EffortChannel.from_records(effort.reshape(joints, -1)))
+
+        def records(name: str) -> Array:
+            values = channels[name.encode()]
+            if not joints or values.size % joints:
+                raise ValueError(f"correction model: `{name}` does not hold {joints} joints")
+            return values.reshape(joints, -1)
+
+        effort = EffortChannel.from_records(records("effort"))
+        motors = MotorChannel.from_records(records("motors")) if b"motors" in channels else None
+        return cls(effort, motors)
 
 
 def _channels(data: bytes) -> Iterator[tuple[bytes, Array]]:

@@ -1,11 +1,15 @@
 """From a driver's samples to torque, velocity and acceleration, using no later sample."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from twin_node.common.signals import GAP, Array, JointBlock, Motion, zeroed
 from twin_node.core.dynamics.drives import Drives
 from twin_node.core.dynamics.integral import interpolate, means
 from twin_node.model.config import Config
+from twin_node.model.robot import describe_robot
+from twin_node.model.transmission import Transmission
 
 SMOOTHING = 0.02
 """Seconds over which velocity is averaged before it is differenced."""
@@ -18,17 +22,22 @@ ACCELERATION_LAG = (SMOOTHING + SPAN) / 2
 SLOWEST = 2.5
 """Seconds between the rows of a slow logger, up to which even steps are not gaps."""
 
+_KINEMATIC = "position", "velocity", "reference_position", "reference_velocity", "output_position"
+
 
 class Differentiator:
-    """Turns consecutive clean blocks into `Motion`."""
+    """Turns consecutive clean blocks of the joints into the `Motion` of their motors."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, transmission: Transmission | None = None) -> None:
+        """Without the robot's `transmission`, it reads the description for it."""
         self._drives = Drives(config)
+        self._transmission = transmission or describe_robot(config).transmission
         self._tail = JointBlock.of(np.empty(0), len(config.joints))
         self._apart = np.inf  # Seconds between the last block and the one before.
 
     def derive(self, block: JointBlock) -> Motion:
         """`block` holds at least one sample, and no gap but before its first."""
+        block = self._of_motors(block)
         apart = block.t[0] - self._tail.t[-1] if len(self._tail) else np.inf
         slow = len(block) == 1 and GAP < self._apart <= SLOWEST
         continues, self._apart = 0 < apart <= (SLOWEST if slow else GAP), apart
@@ -41,7 +50,7 @@ class Differentiator:
         acceleration = zeroed((smooth - interpolate(t, smooth, t - SPAN))[new] / SPAN)
         derived = smooth[new] + acceleration * SMOOTHING / 2  # Makes up for the average's lag.
         velocity = np.where(np.isnan(block.velocity), derived, block.velocity)
-        torque = self._drives.from_effort(block)
+        torque = self._transmission.from_effort(self._drives.from_effort(block))
         return Motion(
             t=block.t,
             dt=np.diff(t, prepend=0.0)[new],
@@ -62,6 +71,19 @@ class Differentiator:
             bus_voltage=block.bus_voltage,
             ambient_temperature=block.ambient_temperature,
         )
+
+    def reported(self, block: JointBlock, motion: Motion) -> Array:
+        """The torques behind this motion before any coupling mixes them, and hides their faults."""
+        efforts = self._drives.from_effort(block)
+        return np.where(np.isnan(efforts), motion.torque, efforts)
+
+    def _of_motors(self, block: JointBlock) -> JointBlock:
+        """Current, duty cycle and temperature are each motor's already."""
+        transmission = self._transmission
+        if not transmission.groups:
+            return block
+        motion = {name: transmission.motor_motion(getattr(block, name)) for name in _KINEMATIC}
+        return replace(block, command=transmission.motor_torque(block.command), **motion)
 
     @staticmethod
     def _smooth_velocity(t: Array, known: JointBlock) -> Array:

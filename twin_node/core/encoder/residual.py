@@ -31,9 +31,9 @@ class ResidualNetwork:
 
     def __init__(self, transmission: Transmission, folder: Path) -> None:
         self._shared = Perceptron(**read_arrays(folder / RESIDUAL))
-        self._transmission, self._ratios = transmission, transmission.matrix.diagonal().tolist()
+        self._transmission, self._ratios = transmission, transmission.ratios.tolist()
         self._history, self._end = MotionFeatures(), -math.inf
-        self.own: list[Perceptron | None] = [None] * len(transmission.matrix)
+        self.own: list[Perceptron | None] = [None] * len(self._ratios)
 
     def name(self, base: str) -> str:
         """The encoder's name, followed by a digest of what `twin train` has added to it."""
@@ -53,7 +53,7 @@ class ResidualNetwork:
         dt = motion.dt.copy()
         dt[0] *= abs(motion.t[0] - dt[0] - self._end) < 1e-5
         history, self._end = self._history.features(block, dt), float(motion.t[-1])
-        angles = self._transmission.to_motor(motion.position)[..., None] * RIPPLE_ORDERS
+        angles = self._transmission.shaft_motion(motion.position)[..., None] * RIPPLE_ORDERS
         inputs = np.concatenate([history, np.sin(angles), np.cos(angles)], -1)
         return shared_torque(self._shared, history, latent), inputs
 

@@ -24,7 +24,7 @@ class VibrationMonitors:
         self._silence = dict.fromkeys(config.vibration, 0.0)
         self._seen: set[str] = set()
         self.monitors = {
-            name: SensorMonitor(name, sensor, config.joints[sensor.joint].gear_ratio)
+            name: SensorMonitor(name, sensor, float(transmission.ratios[self._column[name]]))
             for name, sensor in config.vibration.items()
         }
 
@@ -40,7 +40,7 @@ class VibrationMonitors:
         seconds, load = float(motion.dt.sum()), np.where(np.isnan(load), motion.torque, load)
         for name, monitor in self.monitors.items():
             if name in self._seen:
-                motors = map(self._transmission.to_motor, (motion.position, motion.velocity))
+                motors = map(self._transmission.shaft_motion, (motion.position, motion.velocity))
                 own = (part[:, self._column[name]] for part in (*motors, load))
                 monitor.add_motion(motion.t, *own)
                 monitor.update(float(motion.t[-1]))

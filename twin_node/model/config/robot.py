@@ -1,5 +1,6 @@
 """The schema of `robot.yaml`. docs/configuration.md describes every key."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -14,8 +15,12 @@ from twin_node.model.config.section import Name, Number, Positive, Section
 from twin_node.model.config.sensors import SensorConfig
 from twin_node.model.config.table import TableConfig
 from twin_node.model.config.topics import Topics
+from twin_node.model.config.transmission import TransmissionConfig
 
 MOST_JOINTS = MOST_SENSORS = 256
+
+SAME_RATIO = 1e-4
+"""The share by which two gear ratios may differ, and be one that was rounded differently."""
 
 
 class Limits(Section):
@@ -45,6 +50,7 @@ class Config(Section):
     ambient_temperature: Annotated[Number, Field(ge=COLDEST_AIR, le=HOTTEST_AIR)] = 22.0
     min_bus_voltage: Positive | None = None
     joints: Annotated[dict[Name, JointConfig], Field(min_length=1, max_length=MOST_JOINTS)]
+    transmissions: tuple[TransmissionConfig, ...] = ()
     vibration: Annotated[dict[Name, SensorConfig], Field(max_length=MOST_SENSORS)] = {}
     limits: Limits = Limits()
     correction: CorrectionConfig = CorrectionConfig()
@@ -89,4 +95,27 @@ class Config(Section):
                 raise ValueError(f"{key}: this names links of a URDF, but `urdf` is not set")
             if getattr(self, key) and key != "tool_links" and not self.floating_base:
                 raise ValueError(f"{key}: this is for a robot with `floating_base: true`")
+        return self
+
+    @model_validator(mode="after")
+    def _one_matrix_a_joint(self) -> "Config":
+        holders: dict[str, str] = {}
+        for i, entry in enumerate(self.transmissions):
+            key = f"transmissions.{i}"
+            for column, (name, row) in enumerate(entry.rows.items()):
+                if name not in self.joints:
+                    known = ", ".join(self.joints)
+                    raise ValueError(f"{key}.joints: `{name}` is not one of {known}")
+                if (holder := holders.setdefault(name, key)) != key:
+                    raise ValueError(
+                        f"{key}.joints: `{name}` is in {holder} too; make one matrix of the two"
+                    )
+                own, ratio = self.joints[name], abs(entry.matrix[row][column])
+                if "gear_ratio" in own.model_fields_set and not math.isclose(
+                    own.gear_ratio, ratio, rel_tol=SAME_RATIO
+                ):
+                    raise ValueError(
+                        f"joints.{name}.gear_ratio: it is {own.gear_ratio:g}, but {ratio:g} in "
+                        f"{key}.matrix, which holds the whole ratio; remove `gear_ratio`"
+                    )
         return self
