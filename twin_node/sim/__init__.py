@@ -19,11 +19,12 @@ A six-joint arm whose elbow wears out, for the twin:
 from twin_node.sim.actuator import Actuator, Reading
 from twin_node.sim.ageing import PHASES, Ageing
 from twin_node.sim.arm import CYCLE, JOINTS, URDF, robot_document
-from twin_node.sim.life import Life, Truth
+from twin_node.sim.life import Life
 from twin_node.sim.live import LiveArm, Tick
 from twin_node.sim.population import Population
 from twin_node.sim.presets import HOBBY_SERVO, PLANETARY, STRAIN_WAVE
 from twin_node.sim.spec import Drive, Spec
+from twin_node.sim.truth import Truth
 
 __all__ = [
     "CYCLE",

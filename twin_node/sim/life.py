@@ -1,7 +1,7 @@
 """Some months in the life of the simulated arm, in which one joint wears out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import get_args
 
 import numpy as np
@@ -9,37 +9,19 @@ import numpy as np
 from twin_node.common.errors import TwinError
 from twin_node.common.signals import Array, Batch
 from twin_node.sim.accelerometer import Accelerometer, Fault
-from twin_node.sim.ageing import PHASES, run_in
+from twin_node.sim.ageing import run_in
 from twin_node.sim.arm import CYCLE, JOINTS, SENSED, actuators, joint_index
 from twin_node.sim.cell import Sample, WorkCell
 from twin_node.sim.duty import BASELINE_DAYS, plan
 from twin_node.sim.live import LiveArm
 from twin_node.sim.programs import ROWS
 from twin_node.sim.sensing import vibration
+from twin_node.sim.truth import SOUND_AGES, Truth, age_for_final_shift
 
 DAY = 86_400.0
 
-FINAL_SHIFT = 0.35
-"""The worn joint's friction shift on the last day: well past a warning, short of its end."""
-
-SOUND_AGES = (0.25, 0.5)
-"""The range in which the other joints' ages end: run in, and far from pitting."""
-
 TYPICAL_SPEED = 0.5
 """rad/s at which the true friction shift is stated."""
-
-
-@dataclass(frozen=True)
-class Truth:
-    """What the twin is to find. Arrays are (days, joints)."""
-
-    t: Array  # (days,) at which each recording starts.
-    payload: Array  # (days,) kg.
-    age: Array
-    friction_shift: Array  # Against the mean of the baseline days, at equal temperature.
-    backlash: Array  # rad
-    pitting: Array  # 0 until the fault begins, 1 at the end of life.
-    phase: tuple[tuple[str, ...], ...]
 
 
 class Life:
@@ -91,19 +73,12 @@ class Life:
         final_age = rng.uniform(*SOUND_AGES, len(JOINTS))
         column = joint_index(worn)
         used = duty.exposure / duty.exposure[-1]
-        candidates = np.linspace(units.ageing.pitting_age, 1.2, 200)
-        shifts = [self._friction_shift(used * age)[-1, column] for age in candidates]
-        final_age[column] = np.interp(FINAL_SHIFT, shifts, candidates)
-        age = used * final_age
-        self.truth = Truth(
-            t=end - seconds - DAY * np.arange(days - 1, -1, -1, dtype=float),
-            payload=duty.payload,
-            age=age,
-            friction_shift=self._friction_shift(age),
-            backlash=units.aged(age).transmission.backlash,
-            pitting=units.ageing.pitting(age),
-            phase=tuple(tuple(PHASES[i] for i in day) for day in units.ageing.phase(age)),
+        final_age[column] = age_for_final_shift(
+            units, lambda age: self._friction_shift(used * age)[-1, column]
         )
+        age = used * final_age
+        t = end - seconds - DAY * np.arange(days - 1, -1, -1, dtype=float)
+        self.truth = Truth.of(units, t, duty.payload, age, self._friction_shift(age))
 
     def recordings(self) -> Iterator[Batch]:
         """One batch for each day, oldest first. All days are simulated before the first comes."""

@@ -7,6 +7,7 @@ Importing this needs no MuJoCo; running it does.
 """
 
 from twin_node.sim.quadruped.gait import STAND, TROT, WALK, Gait
+from twin_node.sim.quadruped.life import QuadrupedLife
 from twin_node.sim.quadruped.robot import FEET, JOINTS, URDF, robot_document
 from twin_node.sim.quadruped.walkers import Outing, record
 
@@ -19,6 +20,7 @@ __all__ = [
     "WALK",
     "Gait",
     "Outing",
+    "QuadrupedLife",
     "record",
     "robot_document",
 ]

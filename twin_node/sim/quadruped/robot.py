@@ -34,13 +34,21 @@ CORRECTION_LIMIT = 0.5
 """Nm at size 1: about what the end of life adds to friction under the robot's weight."""
 
 
+def joint_index(name: str) -> int:
+    """A joint's column. Raises `TwinError` for an unknown name."""
+    if name not in JOINTS:
+        raise TwinError(
+            f"the simulated quadruped has no joint `{name}`; it has {', '.join(JOINTS)}"
+        )
+    return JOINTS.index(name)
+
+
 def per_joint(values: Mapping[str, float], usual: float) -> Array:
     """`values` by column, and `usual` for the rest. Raises `TwinError` for an unknown joint."""
-    if unknown := sorted(values.keys() - set(JOINTS)):
-        raise TwinError(
-            f"the simulated quadruped has no joint `{unknown[0]}`; it has {', '.join(JOINTS)}"
-        )
-    return np.array([values.get(joint, usual) for joint in JOINTS], float)
+    row = np.full(len(JOINTS), usual)
+    for name, value in values.items():
+        row[joint_index(name)] = value
+    return row
 
 
 def robot_document() -> dict[str, Any]:

@@ -21,10 +21,10 @@ RATE = 250.0
 LONGEST_STEP = 0.002
 """Seconds of one step of the physics and of the drives' PD loop."""
 
-STIFFNESS, DAMPING = 60.0 * SIZES, 1.3 * SIZES
-"""The PD gains, in Nm/rad and Nm·s/rad: well under the damping at which a delayed drive rings."""
+STIFFNESS, DAMPING = 130.0 * SIZES, 1.4 * SIZES
+"""The PD gains, in Nm/rad and Nm·s/rad. On softer legs the trunk rocks at a trot's frequency."""
 
-LINK_INERTIA = np.tile([0.06, 0.04, 0.012], len(LEGS))
+LINK_INERTIA = np.tile([0.04, 0.03, 0.01], len(LEGS))
 """kg·m² that each gear feels with the rest of the leg free."""
 
 SOUND_AGE = 0.2
@@ -63,11 +63,18 @@ class Walkers:
     that is not positive, for an unknown joint, and without MuJoCo.
     """
 
-    def __init__(self, outings: Sequence[Outing], rate: float = RATE, seed: int = 0) -> None:
+    def __init__(
+        self,
+        outings: Sequence[Outing],
+        rate: float = RATE,
+        seed: int = 0,
+        output_encoders: bool = False,
+    ) -> None:
         if not 0 < rate < math.inf:
             raise TwinError(f"the rate must be a positive number of samples a second, not {rate}")
         self._outings, self._substeps = outings, math.ceil(1 / (rate * LONGEST_STEP))
         self._dt = dt = 1 / (rate * self._substeps)
+        self._output_encoders = output_encoders
         self._rng = np.random.default_rng([seed, 2])
         self._plan = self._setpoints()
         self._setpoint = next(self._plan)
@@ -100,7 +107,7 @@ class Walkers:
             "reference_position": self._setpoint[0],
             "reference_velocity": self._setpoint[1],
             "command": command,
-            "output_position": self._position,
+            "output_position": np.where(self._output_encoders, self._position, np.nan),
             "contact": contact,
             "imu": imu + IMU_NOISE * self._rng.standard_normal(imu.shape),
         }
@@ -148,11 +155,11 @@ def record(
 
     Raises `TwinError` as `Walkers` does, and if there would be no sample.
     """
-    walkers = Walkers(outings, rate, seed) if outings else None
+    walkers = Walkers(outings, rate, seed, output_encoders) if outings else None
     if walkers is None or not 1 <= seconds * rate < math.inf:
         raise TwinError(f"{len(outings)} outings of {seconds} s at {rate} Hz make no recording")
     samples = [walkers.step() for _ in range(round(seconds * rate))]
-    names = samples[0].keys() - (set() if output_encoders else {"output_position"})
+    names = list(samples[0])
     logs = {name: np.stack([sample.pop(name) for sample in samples], axis=1) for name in names}
     t = np.arange(len(samples)) / rate
     return [
