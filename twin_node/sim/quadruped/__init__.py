@@ -9,11 +9,12 @@ Importing this needs no MuJoCo; running it does.
 from twin_node.sim.quadruped.gait import STAND, TROT, WALK, Gait
 from twin_node.sim.quadruped.life import QuadrupedLife
 from twin_node.sim.quadruped.robot import FEET, JOINTS, URDF, robot_document
-from twin_node.sim.quadruped.walkers import Outing, record
+from twin_node.sim.quadruped.walkers import RATE, Outing, record
 
 __all__ = [
     "FEET",
     "JOINTS",
+    "RATE",
     "STAND",
     "TROT",
     "URDF",

@@ -13,6 +13,7 @@ from twin_node.sim.live import Tick
 from twin_node.sim.quadruped.gait import TROT, Gait
 from twin_node.sim.quadruped.robot import JOINTS, actuators, joint_index
 from twin_node.sim.quadruped.walkers import RATE, Outing, Walkers, record
+from twin_node.sim.quadruped.world import physics_engine
 from twin_node.sim.truth import SOUND_AGES, Truth, age_for_final_shift
 
 PACES, SIDEWAYS, FREQUENCIES = (0.2, 0.8), (-0.1, 0.1), (1.8, 2.5)
@@ -51,7 +52,7 @@ class QuadrupedLife:
     Its pace, stride and temperature change from day to day, and after the first `baseline_days`
     its payload too. Wear follows the distance walked; the joint `worn` is the short-lived one.
 
-    Raises `TwinError` for an unknown joint, or for too short a life.
+    Raises `TwinError` for an unknown joint, for too short a life, and without MuJoCo.
     """
 
     baseline_days = BASELINE_DAYS
@@ -70,6 +71,7 @@ class QuadrupedLife:
                 f"a life needs over {2 * BASELINE_DAYS} days, each recorded for less than a day; "
                 f"got {days} days of {seconds} s"
             )
+        physics_engine()
         self.worn, self._seconds, self._seed = worn, seconds, seed
         rng, units = np.random.default_rng(seed), actuators()
         draws = (rng.uniform(*span, days).tolist() for span in (PACES, SIDEWAYS, FREQUENCIES))
@@ -108,6 +110,6 @@ class QuadrupedLife:
         return map(Batch, record(*self._outings, seconds=self._seconds, seed=self._seed))
 
     def live(self, start: float, day: int = -1) -> LiveQuadruped:
-        """The robot as worn on `day` (0 is new), on the last day's outing, from the time `start`."""
+        """The robot as worn on `day` (0 is new), on the last day's outing from `start` on."""
         outing = replace(self._outings[-1], start=start, age=self._outings[day].age)
         return LiveQuadruped(outing, self._seed)

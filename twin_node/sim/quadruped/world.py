@@ -22,6 +22,15 @@ FALLEN = 0.6
 """Share of its height, and cosine of its tilt, below which the trunk has fallen."""
 
 
+def physics_engine() -> Any:
+    """MuJoCo, which is an extra. Raises `TwinError` if it is not installed."""
+    try:
+        import mujoco
+    except ImportError:
+        raise TwinError("the simulated quadruped needs MuJoCo: pip install mujoco") from None
+    return mujoco
+
+
 class World:
     """One robot with `payload` kg on its back and its joints at `pose`, standing or `hung`.
 
@@ -29,10 +38,7 @@ class World:
     """
 
     def __init__(self, dt: float, pose: Array, payload: float, hung: bool) -> None:
-        try:
-            import mujoco
-        except ImportError:
-            raise TwinError("the simulated quadruped needs MuJoCo: pip install mujoco") from None
+        mujoco = physics_engine()
         self._step = mujoco.mj_step
         self._model = model = _build(mujoco, payload)
         model.opt.timestep = dt

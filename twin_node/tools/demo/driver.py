@@ -1,8 +1,9 @@
-"""The simulated arm's driver and controller, as a ROS node paced by the wall clock."""
+"""A simulated robot's driver and controller, as a ROS node paced by the wall clock."""
 
 import array
 import time
 from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,9 @@ from sensor_msgs.msg import JointState, PointCloud2, PointField, Temperature
 from std_msgs.msg import Header
 
 from twin_node.client import CorrectionClient
-from twin_node.common.signals import Array, JointBlock, VibrationChunk
+from twin_node.common.signals import JointBlock, VibrationChunk
 from twin_node.model.config import Config
-from twin_node.sim import CYCLE, LiveArm
+from twin_node.tools.demo.robots import LiveRobot
 
 TEMPERATURE_EVERY = 125
 """Control cycles: twice a second."""
@@ -40,15 +41,15 @@ class DemoDriver:
         answering = self._node.count_publishers(self._client.subscription.topic_name)
         return bool(answering) and self._states.get_subscription_count() >= 2
 
-    def drive(self, arm: LiveArm, start: float) -> Iterator[Array]:
-        """Run the arm from `start` with the twin's corrections. Yields each cycle's error."""
-        for cycle in range(2**62):
-            time.sleep(max(start + cycle * CYCLE - time.time(), 0))
-            tick = arm.step(self._client.torque())
-            self._send(tick.joints, with_temperature=cycle % TEMPERATURE_EVERY == 0)
+    def drive(self, robot: LiveRobot, start: float, cycle: float) -> Iterator[JointBlock]:
+        """Run the robot from `start` with the twin's corrections. Yields each cycle's sample."""
+        for number in count():
+            time.sleep(max(start + number * cycle - time.time(), 0))
+            tick = robot.step(self._client.torque())
+            self._send(tick.joints, with_temperature=number % TEMPERATURE_EVERY == 0)
             for chunk in tick.chunks:
                 self._sensors[chunk.sensor].publish(_cloud(chunk))
-            yield tick.tracking_error
+            yield tick.joints
 
     def _send(self, row: JointBlock, with_temperature: bool) -> None:
         header = _header(row.t[0])
@@ -71,7 +72,7 @@ def _header(t: float, frame: str = "") -> Any:
 
 
 def _cloud(chunk: VibrationChunk) -> Any:
-    count, axes = chunk.samples.shape
+    samples, axes = chunk.samples.shape
     fields = [
         PointField(name=axis, offset=4 * i, datatype=PointField.FLOAT32, count=1)
         for i, axis in enumerate("xyz"[:axes])
@@ -79,9 +80,9 @@ def _cloud(chunk: VibrationChunk) -> Any:
     return PointCloud2(
         header=_header(chunk.t),
         height=1,
-        width=count,
+        width=samples,
         fields=fields,
         point_step=4 * axes,
-        row_step=4 * axes * count,
+        row_step=4 * axes * samples,
         data=array.array("B", np.ascontiguousarray(chunk.samples, "<f4").tobytes()),
     )
