@@ -12,6 +12,7 @@ from twin_node.core.dynamics.identified import JointModel, LinkModel
 from twin_node.core.health.alerts import Alert
 from twin_node.core.health.health import JointEstimates
 from twin_node.core.health.prognosis import Forecast
+from twin_node.core.health.symmetry import Asymmetry
 from twin_node.core.health.usage import Totals
 from twin_node.core.symptoms import Symptom
 from twin_node.core.vibration import OrderSpectrum, SensorReading
@@ -39,6 +40,7 @@ class JointCondition:
     estimates: JointEstimates
     sensitivity: float | Unknown  # The smallest friction shift that would be alerted.
     provisional: str | None  # What its baseline still lacks.
+    asymmetry: Asymmetry | None  # None unless it has a mirror image.
     symptoms: Mapping[str, Symptom | Unknown]
     carried: bool  # Its friction shift is from before an edit, and its model has yet to be remade.
     roughly_carried: bool  # Its model is remade, but the shift could not be measured across that.

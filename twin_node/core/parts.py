@@ -17,6 +17,7 @@ from twin_node.core.dynamics.chain import USES
 from twin_node.core.dynamics.estimator import Estimator
 from twin_node.core.dynamics.identified import identified
 from twin_node.core.encoder import LearnedLayer, estimates
+from twin_node.core.gait import Gait
 from twin_node.core.health.alerts import AlertBook
 from twin_node.core.health.friction import SURE
 from twin_node.core.health.health import Health, JointEstimates
@@ -36,9 +37,10 @@ class Parts:
     def __init__(self, config: Config, robot: RobotDescription, live: bool) -> None:
         self.stream = Stream(config, [joint.rotary for joint in robot.joints], live)
         self.dynamics = Estimator(robot, config.ambient_temperature)
-        self.agreement = Agreement(config, self.dynamics)
+        self.gait = Gait(config, robot)
+        self.agreement = Agreement(config, self.dynamics, self.gait)
         self.symptoms = SymptomWatch(config, robot, self.dynamics)
-        self.backlash = GearObserver(robot.joints)
+        self.backlash = GearObserver(robot.joints, robot.legs)
         self.vibration = VibrationMonitors(config, robot.transmission)
         self.learned = LearnedLayer(self.dynamics, robot.transmission)
         self.usage = Usage(robot.joints)
@@ -108,6 +110,7 @@ class Parts:
     def joints(self, joints: list[JointEstimates], arriving: list[bool]) -> list[JointCondition]:
         dynamics, encoder = self.dynamics, self.learned.encoder
         inputs, (models, links) = self.compensator_inputs(joints), identified(dynamics)
+        shifts = [own.friction for own in joints]
         corrections, advice = self.compensator.preview(inputs), self.compensator.advice(inputs)
         return [
             JointCondition(
@@ -119,6 +122,7 @@ class Parts:
                 or dynamics.obstacle(j)
                 or sensitivity(dynamics.fit, j, self.health.limits),
                 provisional=provisional(dynamics.fit, j),
+                asymmetry=self.health.symmetry.of(j, shifts),
                 symptoms=self.symptoms.readings(j),
                 carried=isinstance(own.friction, Estimate) and j not in models,
                 roughly_carried=bool(dynamics.fit.carried_sd[j] > ROUGH),

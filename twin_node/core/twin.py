@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor
 from itertools import chain, compress
 from typing import Any
 
@@ -32,7 +33,9 @@ class TwinCore:
     """
 
     def __init__(self, config: Config, state: TwinState | None = None, live: bool = False) -> None:
-        self.config, self.robot = config, describe_robot(config)
+        # A baseline that an earlier release made of a large tree as a whole stays whole.
+        whole = [chain.joints for chain in state.dynamics.chains if chain.ekf] if state else []
+        self.config, self.robot = config, describe_robot(config, whole)
         self.now = -math.inf  # The time of the newest sample.
         self.troubles: dict[str, list[Finding]] = {}  # The drivers' own, such as a full disk.
         self.on_motion: Callable[[Motion], None] | None = None  # Called before learning from it.
@@ -80,6 +83,10 @@ class TwinCore:
         if math.isfinite(self.now):
             self._judge(self.now)
 
+    def fit_in(self, executor: Executor) -> None:
+        """Fit baselines and run self-tests there, so that `feed` never waits for them."""
+        self._parts.dynamics.worker.executor = executor
+
     def shed(self, shedding: bool) -> None:
         """Under overload, leave vibration unanalysed."""
         self._parts.vibration.shed(shedding)
@@ -111,7 +118,7 @@ class TwinCore:
         self._estimates = parts.estimates()
 
         if step.fresh:
-            parts.usage.update(coarse := motion.coarse, dynamics.temperature)
+            parts.usage.update(coarse := motion.coarse, dynamics.temperature, parts.gait.impacts)
             parts.health.update(coarse, self._estimates, parts.agreement.withheld)
             parts.compensator.update(coarse)
             dynamics.trusted = parts.health.trusted and not parts.agreement.rescaled
@@ -128,6 +135,7 @@ class TwinCore:
             wear,
             parts.stream.findings(),
             parts.agreement.findings(),
+            parts.gait.findings(),
             parts.compensator.findings(),
         )
         parts.alerts.update(chain(*found, *self.troubles.values()), now, self._obstacle)

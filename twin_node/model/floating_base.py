@@ -21,7 +21,7 @@ class FloatingBase(FixedBase):
         self._upright = np.r_[0, 0, 0, -model.gravity.linear, 0, 0, 0]
         model.gravity.linear = np.zeros(3)
         super().__init__(model, tools, first=2)
-        self.grips = bool(tools)
+        self.floating, self.grips = True, bool(tools)
         q = np.ones((1, self.links))
         self.geometry = np.append(self.geometry, self.regressor(q, q, q, np.ones((1, 9))))
 

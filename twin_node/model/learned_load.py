@@ -25,7 +25,7 @@ INERTIA, VARYING_INERTIA, CORIOLIS = 0.07, 0.033, 0.017
 class LearnedLoad:
     """A `LoadModel` of joint `own` among some joints, of which these are `rotary`."""
 
-    links, grips = 0, True
+    links, floating, grips = 0, False, True
     tools: tuple[str, ...] = ()
 
     def __init__(self, rotary: Sequence[bool], own: int) -> None:

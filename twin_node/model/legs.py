@@ -1,6 +1,7 @@
 """The legs of a robot on a floating base: which joints a foot on the ground puts a force on."""
 
 from dataclasses import dataclass
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,9 @@ import pinocchio
 from twin_node.common.errors import ConfigError
 from twin_node.model.config import Config
 from twin_node.model.urdf import Urdf, joint_of
+
+SYMMETRIC = 0.005
+"""m within which two joints mirror each other, left being +y as REP 103 has it."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,7 @@ class Leg:
     joints: list[int]  # Their places in the configuration, from the base to the foot.
     own: list[int]  # Those that carry no other foot.
     standing_torque: float  # Nm: the robot's weight times the length from those to the foot.
+    mirror: list[int]  # `own` of its mirror image on the other side, if it has one.
 
 
 def legs_of(urdf: Urdf, config: Config) -> list[Leg]:
@@ -38,7 +43,8 @@ def legs_of(urdf: Urdf, config: Config) -> list[Leg]:
     for name in config.feet or (n for n, path in paths.items() if path and path[-1] not in inner):
         feet.setdefault(paths[name][-1], []).append(name)
 
-    legs, gravity = [], float(np.linalg.norm(urdf.gravity(config)))
+    legs, origins, gravity = [], [], float(np.linalg.norm(urdf.gravity(config)))
+    pinocchio.forwardKinematics(model, poses := model.createData(), pinocchio.neutral(model))
     for last, names in feet.items():
         path = paths[names[0]]
         others = (model.supports[i] for i in feet if last not in model.supports[i])
@@ -47,7 +53,12 @@ def legs_of(urdf: Urdf, config: Config) -> list[Leg]:
         mass = sum(model.inertias[i].mass for i in model.subtrees[model.supports[last][1]])
         length = max(_length(model, own[0], links[name]) for name in names)
         joints, alone = ([columns[i] for i in each] for each in (path, own))
-        legs.append(Leg(tuple(names), joints, alone, mass * gravity * length))
+        legs.append(Leg(tuple(names), joints, alone, mass * gravity * length, []))
+        base = poses.oMi[model.supports[last][1]]
+        origins.append(np.array([base.actInv(poses.oMi[i]).translation for i in own]))
+    for (one, here), (other, there) in permutations(zip(legs, origins, strict=True), 2):
+        if here.shape == there.shape and np.allclose(here * [1, -1, 1], there, atol=SYMMETRIC):
+            one.mirror[:] = other.own
     return legs
 
 

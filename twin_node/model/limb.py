@@ -30,7 +30,8 @@ class Limb:
         self._rotational[rest] = tree.nominal[rest, None]
 
         factor = np.ones(self._rotational.shape[1])
-        self.links, self.tools, self.grips = len(own), tree.tools, tree.grips
+        self.links, self.tools = len(own), tree.tools
+        self.floating, self.grips = tree.floating, tree.grips
         self.nominal: Array = np.append(tree.nominal[self._kept], factor)
         self.nominal_sd: Array = np.append(tree.nominal_sd[self._kept], MASS_SD * factor)
         self.attachments: Array = np.pad(tree.attachments[self._kept], ((0, len(factor)), (0, 0)))

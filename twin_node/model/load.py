@@ -24,6 +24,7 @@ class LoadModel(Protocol):
     nominal_sd: Array  # The standard deviation of that prior; infinite where nothing is known.
     links: int  # The rigid links in π, which come first, with ten parameters each.
     tools: tuple[str, ...]  # The links that may carry a payload.
+    floating: bool  # Whether its base moves. Then it is seen only in swing, along one narrow path.
     grips: bool  # Whether it may pick up a part whenever it stops, as an arm does and a leg not.
     attachments: Array  # (parameters, 4 × tools): maps each payload (m, m·cx, m·cy, m·cz) onto π.
     payload_sd: Array  # (4 × tools,): the standard deviation of an unknown payload.

@@ -3,6 +3,9 @@
 import os
 import threading
 import time
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,7 +51,8 @@ def run(context: NodeContext) -> None:
             autosave = Autosave(session)
             autosave.update(session.twin.condition(), time.monotonic())
             context.owned.post(os.fsencode(folder))
-            with syncing(context.config, folder) as sender:
+            with syncing(context.config, folder) as sender, _fitter() as fitter:
+                session.twin.fit_in(fitter)
                 _serve(context, transport, session, autosave, sender)
 
 
@@ -87,6 +91,16 @@ def _serve(
     twin.feed(inputs.take())
     twin.flush()
     session.save()
+
+
+@contextmanager
+def _fitter() -> Iterator[Executor]:
+    """What is still waiting at the end is dropped: its motion is stored, and fitted next time."""
+    executor = ThreadPoolExecutor(1, "fit")
+    try:
+        yield executor
+    finally:
+        executor.shutdown(wait=False, cancel_futures=True)
 
 
 def _keep_the_clock(parameters: list[Any]) -> Any:

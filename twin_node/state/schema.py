@@ -53,6 +53,10 @@ class AgreementState(Stored):
     joints: dict[str, JointAgreementState]
 
 
+class GaitState(Stored):
+    joints: dict[str, Array]  # The moments of the fit that contact is estimated from.
+
+
 class BodyState(Stored):
     """What a chain's baseline was identified with. See `LoadModel`."""
 
@@ -290,6 +294,8 @@ class LearnedState(Stored):
 
 
 class JointUsageState(Stored):
+    direction: float
+    moved: float
     seconds: float
     exposure: float
     travel: float
@@ -298,8 +304,8 @@ class JointUsageState(Stored):
     squared_torque: float
     near_peak_seconds: float
     catalogue_share: float
-    direction: float
-    moved: float
+    touch_downs: float = 0.0
+    impact_exposure: float = 0.0
 
 
 class UsageState(Stored):
@@ -443,6 +449,7 @@ class TwinState(Stored):
 
     robot: RobotState
     stream: StreamState
+    gait: GaitState
     agreement: AgreementState
     dynamics: DynamicsState
     symptoms: SymptomsState

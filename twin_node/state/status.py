@@ -73,6 +73,8 @@ def _joint(own: JointCondition, now: float) -> Document:
         "friction_shift": _estimate(estimates.friction),
         "sensitivity": _estimate(own.sensitivity),
         "provisional": own.provisional,
+        "asymmetry": own.asymmetry
+        and {"mirror": own.asymmetry.mirror, **_estimate(own.asymmetry.difference)},
         "symptoms": {kind: _estimate(symptom) for kind, symptom in own.symptoms.items()},
         "impedance_shift": {
             "latent": list(own.encoder.latent),
@@ -98,6 +100,8 @@ def _joint(own: JointCondition, now: float) -> Document:
             "travel": usage.travel,
             "motor_turns": turns if joint.rotary else None,
             "reversals": int(usage.reversals),
+            "touch_downs": int(usage.touch_downs),
+            "impact_exposure": usage.impact_exposure,
             "rms_torque": math.sqrt(usage.squared_torque / sensed) if sensed else None,
             "near_peak_seconds": usage.near_peak_seconds if joint.peak_torque else None,
             "catalogue_life_used": usage.catalogue_share if rated else None,

@@ -24,8 +24,9 @@ from twin_node.core.agreement.faults import (
 )
 from twin_node.core.agreement.position import PositionCheck
 from twin_node.core.agreement.velocity import VelocityCheck
-from twin_node.core.dynamics.estimator import Estimator
+from twin_node.core.dynamics.estimator import IN_STANCE, Estimator
 from twin_node.core.dynamics.motion import Differentiator
+from twin_node.core.gait import Gait
 from twin_node.inputs.stream.steps import STEP
 from twin_node.model.config import Config
 from twin_node.state.schema import AgreementState, JointAgreementState
@@ -57,9 +58,9 @@ class InputCondition:
 
 
 class Agreement:
-    def __init__(self, config: Config, estimator: Estimator) -> None:
+    def __init__(self, config: Config, estimator: Estimator, gait: Gait) -> None:
         self._estimator, self._names, joints = estimator, config.joint_names, estimator.joints
-        self._differentiator = Differentiator(config)
+        self._differentiator, self._gait = Differentiator(config), gait
         self._position, self._velocity = PositionCheck(joints), VelocityCheck(joints)
         self._effort, self._description = EffortCheck(joints), DescriptionCheck(estimator)
         self._episodes = {fault: Episodes(len(joints)) for fault in FAULTS}
@@ -68,6 +69,7 @@ class Agreement:
         for each in estimator.chains:
             self._loads[np.ix_(each.chain.inputs, each.chain.columns)] = True
         self._unfollowed = np.zeros(len(joints))  # Seconds since there was a torque in motion.
+        self._stood: Mask = np.zeros(len(joints), bool)  # With a torque, all through the last step.
         self._sum_up()
 
     def update(self, block: JointBlock) -> Motion:
@@ -88,14 +90,17 @@ class Agreement:
         dropped = dropouts(motion.torque, sliding)
         record(self._effort.judge(motion.torque, dropped, self._estimator.usual_torque))
         motion = replace(motion, torque=bridged(motion.t, np.where(dropped, np.nan, motion.torque)))
+        motion = self._gait.update(block, motion)
         torque = self._description.with_gravity(motion)
         misled = self._misled
         suspect = np.any([e.doubted for f, e in self._episodes.items() if f.late], axis=0)
         record(self._description.judge(replace(motion, torque=torque), suspect))
 
         torque = np.where(self._doubted("effort") | lost @ self._loads, np.nan, torque)
-        followed = (sliding & np.isfinite(torque)).any(axis=0)
-        missed = (lost | sliding.any(axis=0)) & np.isnan(torque).all(axis=0)
+        usable = np.isfinite(torque) & ~motion.stance
+        self._stood = np.asarray(motion.stance.all(axis=0) & np.isfinite(torque).any(axis=0))
+        followed = (sliding & usable).any(axis=0)
+        missed = (lost | sliding.any(axis=0)) & ~usable.any(axis=0)
         self._unfollowed = np.where(followed, 0.0, self._unfollowed + seconds * missed)
         self._sum_up()
         self._estimator.discard(self._misled & ~misled)
@@ -106,6 +111,8 @@ class Agreement:
         if not self._in_doubt[j]:
             return None
         lasting = self._fault_of(j, "position", "effort", "velocity")
+        if not lasting and self._stood[j] and self._unfollowed[j] >= FRESH:
+            return "its foot has not left the ground of late"
         return lasting or "its latest samples disagree, or lack effort"
 
     @property
@@ -124,7 +131,8 @@ class Agreement:
         if why := self._fault_of(j, "position", "effort"):
             return Unknown(why)
         outdated = known and self._unfollowed[j] >= OUTDATED
-        return Unknown("its samples have long lacked a usable effort") if outdated else None
+        why = IN_STANCE if self._stood[j] else "its samples have long lacked a usable effort"
+        return Unknown(why) if outdated else None
 
     def condition(self, j: int) -> InputCondition:
         agrees = not self._derived[j] if self._episodes[VELOCITY].judged[j] else None

@@ -51,6 +51,8 @@ def like_baseline(
     healthy = np.maximum(baseline.line[0] + baseline.line[1] * fit.speed, 1e-9)
     frictions = np.where(judged, fit.friction.value / healthy, np.nan)
     changes = _changes(known, fit.heavy & judged, frictions)
+    if floating := balance.chain.body.floating:
+        del changes[0]  # A swinging leg's weight is too small a witness.
     fault, joints = best = min(changes, key=lambda change: _fitted(moments, change)[2])
     none: Verdicts = dict.fromkeys((WEIGHT_CHANGED, RESCALED), (~known, known))
     if fault is None:
@@ -58,7 +60,8 @@ def like_baseline(
 
     gain, sd, _ = _fitted(moments, best, pressing=fault is WEIGHT_CHANGED)
     told, slack = joints & judged, HYSTERESIS if misled else 1
-    sd = float(np.hypot(sd, np.linalg.norm(fit.load_sd[told]) / max(fit.load[told].max(), 1e-9)))
+    load_sd = np.hypot(fit.load_sd, floating * baseline.noise)
+    sd = float(np.hypot(sd, np.linalg.norm(load_sd[told]) / max(fit.load[told].max(), 1e-9)))
     tolerance = slack * (LIKE_BASELINE if fault is RESCALED else SAME_WEIGHT)
     moved = abs(gain - 1) > max(tolerance, LIKELY * sd)
 

@@ -142,7 +142,7 @@ class DescriptionCheck:
         columns = balance.chain.columns
         found = np.zeros_like(self.weightless)
         found[columns] = balance.weightless(fit)
-        found &= self._open & ~self.weightless
+        found &= self._open & ~self.weightless & (not balance.chain.body.floating)
         self.weightless = self.weightless | found
         self.forget(found)
         self._estimator.discard(found)

@@ -18,8 +18,8 @@ MOST_FRUITLESS, GLANCE = 30, 5
 class MotorSide:
     """What the motor's own encoder and current show of one joint's gear."""
 
-    def __init__(self, joint: Joint) -> None:
-        self._joint = joint
+    def __init__(self, joint: Joint, leg: bool) -> None:
+        self._joint, self._leg = joint, leg
         self.stiffness = Measurements(NO_RINGING.reason)
         self.obstacle: str | None = "no motion has been seen yet"
         self._resonance, self._fruitless = Resonance(), 0
@@ -52,6 +52,8 @@ class MotorSide:
             return "the torque sensor is on the link's side of the gear"
         if period > SLOWEST:
             return f"samples at {1 / period:.0f} Hz are too slow to show ringing"
+        if (np.isnan(samples.excess[:, j]) & np.isfinite(samples.load[:, j])).any() and self._leg:
+            return "a swing is too short to show ringing"
         given = samples.velocity, samples.load, samples.excess, samples.rotor, samples.link
         if not (np.isfinite([each[:, j] for each in given]).all() and samples.link[:, j].min() > 0):
             return "the torque, or a model of the link's inertia, is missing"

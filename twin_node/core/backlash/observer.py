@@ -11,6 +11,7 @@ from twin_node.core.backlash.motor import MotorSide
 from twin_node.core.backlash.output import OutputEncoder
 from twin_node.core.backlash.trace import Samples
 from twin_node.model.joint import Joint
+from twin_node.model.legs import Leg
 from twin_node.state.schema import BacklashState, GearState
 
 STRETCH = 2.0
@@ -25,10 +26,10 @@ _NO_OUTPUT = Unknown("no output encoder; the motor's signals cannot tell backlas
 class GearObserver:
     """Backlash and stiffness of every joint. `j` is a joint's place in the configuration."""
 
-    def __init__(self, joints: Sequence[Joint]) -> None:
-        self._joints = joints
+    def __init__(self, joints: Sequence[Joint], legs: Sequence[Leg] = ()) -> None:
+        self._joints, self._in_leg = joints, {j for leg in legs for j in leg.joints}
         self._outputs = [OutputEncoder(joint) for joint in joints]
-        self._motors = [MotorSide(joint) for joint in joints]
+        self._motors = [MotorSide(joint, j in self._in_leg) for j, joint in enumerate(joints)]
         self._waiting: list[Samples] = []
         self._now = self._since = 0.0
 
@@ -82,7 +83,10 @@ class GearObserver:
         """A joint's next readings become its baseline."""
         for j in reset.indices("replace", "baseline"):
             joint = self._joints[j]
-            self._outputs[j], self._motors[j] = OutputEncoder(joint), MotorSide(joint)
+            self._outputs[j], self._motors[j] = (
+                OutputEncoder(joint),
+                MotorSide(joint, j in self._in_leg),
+            )
         for j in reset.indices("effort_scale"):
             self._outputs[j].stiffness.forget()
             self._motors[j].stiffness.forget()

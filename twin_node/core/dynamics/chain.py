@@ -1,13 +1,16 @@
 """One chain's way from its first motion, through a baseline, to a tracked condition."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from msgspec import structs
 
 from twin_node.common.signals import Array, Mask, zeroed
+from twin_node.common.workers import Worker
+from twin_node.core.dynamics.baseline import Baseline
 from twin_node.core.dynamics.bins import BIN, Bins
 from twin_node.core.dynamics.carry import shift_now
 from twin_node.core.dynamics.collector import BaselineCollector
@@ -41,12 +44,23 @@ STEP = 10
 """Bins that the filter takes at a time."""
 
 
+@dataclass(frozen=True)
+class _Fitted:
+    """A baseline, with what it was identified from."""
+
+    baseline: Baseline
+    inputs: Bins
+    used: Mask
+    load: Array
+
+
 class ChainEstimator:
     """Gathers motion for each joint that lacks a baseline, and runs the EKF on the others."""
 
-    def __init__(self, chain: Chain, memory: CycleMemory, alone: bool) -> None:
+    def __init__(self, chain: Chain, memory: CycleMemory, alone: bool, worker: Worker) -> None:
         """`alone` in the robot, it has no other chain to learn the hall's temperature from."""
-        self._alone = alone
+        self._alone, self._worker = alone, worker
+        self._fitting: Future[_Fitted] | None = None
         self.chain, self._memory = chain, memory
         self._own = [chain.inputs.index(j) for j in chain.columns]
         joints = chain.joints
@@ -55,7 +69,7 @@ class ChainEstimator:
         self.declared = False  # All that comes is baseline, until `close_baseline`.
         self.collector = BaselineCollector(len(chain.inputs))
         self.ekf: Ekf | None = None
-        self.self_test = SelfTest(len(joints))
+        self.self_test = SelfTest(len(joints), worker)
         self.misfit_sd: Array = np.zeros(len(joints))  # Of the shift, in this program and cold.
         self._hall_known = False  # The ambient temperature was measured for the baseline.
         self.carried: dict[int, CarriedState] = {}  # Of the joints whose model an edit has voided.
@@ -77,6 +91,7 @@ class ChainEstimator:
 
         Returns the seconds that went to each of `USES`, by joint.
         """
+        self._adopt()
         own = bins.of(self.chain.columns)
         inputs, load, contact = bins.of(self.chain.inputs), np.zeros_like(own.torque), False
         moving = np.isfinite(own.velocity + own.acceleration)
@@ -115,8 +130,8 @@ class ChainEstimator:
 
     def forget(self, joints: Mask) -> None:
         """Let these joints make a new baseline from their next motion."""
-        self.collector.forget(self._widened(joints))
-        self.self_test.recovered = np.where(joints, np.nan, self.self_test.recovered)
+        self.discard(joints)
+        self.self_test.forget(joints)
         self.carried = {j: each for j, each in self.carried.items() if not joints[j]}
         if self.ekf and (remaining := self.known & ~joints).any():
             self.ekf.baseline = replace(self.ekf.baseline, known=remaining)
@@ -126,6 +141,7 @@ class ChainEstimator:
     def discard(self, joints: Mask) -> None:
         """Drop what has been gathered towards these joints' baseline."""
         self.collector.forget(self._widened(joints))
+        self._fitting = None
 
     def expect_step(self, joints: Mask) -> None:
         """Let these joints' friction change at once, as after a regreasing."""
@@ -175,15 +191,27 @@ class ChainEstimator:
         return learned
 
     def _identify(self, joints: Mask) -> None:
-        if not joints.any():
+        if joints.any() and not self._fitting:
+            inputs, load = self.collector.gathered()
+            known_load = load[:, self._own] if self.ekf else None
+            self._fitting = self._worker.submit(self._fit, inputs, joints, known_load)
+            self._adopt()
+
+    def _fit(self, inputs: Bins, joints: Mask, known_load: Array | None) -> _Fitted:
+        """It may run in another thread."""
+        bins, body = inputs.of(self._own), self.chain.body
+        regressor, used = zeroed(body.regressor(*inputs.kinematics)), (bins.direction != 0) & joints
+        found = identify(bins, used, body, regressor, known_load)
+        load = regressor @ found.inertial if known_load is None else known_load
+        return _Fitted(found, inputs, used, load)
+
+    def _adopt(self) -> None:
+        """Start on the baseline that was being fitted, if it is ready."""
+        if not (self._fitting and self._fitting.done()):
             return
-        (inputs, load), body = self.collector.gathered(), self.chain.body
-        bins, load = inputs.of(self._own), load[:, self._own]
-        regressor = body.regressor(*inputs.kinematics)
-        regressor, used = zeroed(regressor), (bins.direction != 0) & joints
-        found = identify(bins, used, body, regressor, load if self.ekf else None)
-        if not self.ekf:
-            load = regressor @ found.inertial
+        fitted, self._fitting = self._fitting.result(), None
+        found, inputs, used, load = fitted.baseline, fitted.inputs, fitted.used, fitted.load
+        joints, bins = found.known, inputs.of(self._own)
         shift, sd = np.zeros((2, len(joints)))
         for j in self.carried.keys() & set(np.flatnonzero(joints).tolist()):
             scales = scales_of(self.chain.joints[j])
@@ -194,7 +222,7 @@ class ChainEstimator:
         if self.ekf:
             self.ekf.adopt(self.ekf.baseline.adopting(baseline, joints), joints)
         else:
-            self.ekf = Ekf(baseline, body)
+            self.ekf = Ekf(baseline, self.chain.body)
         self.ekf.start_at(shift, joints)
         self.misfit_sd = self.misfit_sd * ~joints
         self._remember(inputs, np.where(used, self.ekf.residual(bins, load), np.nan))
@@ -202,10 +230,10 @@ class ChainEstimator:
 
     def _remember(self, inputs: Bins, residual: Array) -> None:
         """What the baseline missed of its own motion."""
-        joints = np.isfinite(residual).any(axis=0)
-        self._memory.forget(self._widened(joints), *OF_MODEL)
         values = np.full(inputs.torque.shape, np.nan)
         values[:, self._own] = residual
+        values = values[:, [self.chain.inputs.index(j) for j in self._memory.columns]]
+        self._memory.forget(np.asarray(np.isfinite(values).any(axis=0)), *OF_MODEL)
         self._memory.keep_baseline(inputs, residual=values, misfit_sd=0 * values, load=0 * values)
 
     def _samples(self, inputs: Bins, used: Mask) -> Sequence[Sample]:

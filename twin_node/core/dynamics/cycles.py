@@ -53,9 +53,8 @@ class Visit:
         alike, repeated = np.zeros((2, *bins.direction.shape), bool)
         places = []
         for memory in memories:
-            own = bins.of(memory.columns)
-            found, earlier = memory.visit(own)
-            alike[:, memory.columns] = memory.alike(found, own.direction)
+            found, earlier = memory.visit(bins.of(memory.inputs))
+            alike[:, memory.columns] = memory.alike(found, bins.direction[:, memory.columns])
             repeated[:, memory.columns] = earlier[:, None]
             places.append((memory, found))
         return cls(places, alike, alike & repeated)
@@ -74,7 +73,7 @@ class Visit:
         """What was kept nearest to where the robot would be, were it moving backwards."""
         values = np.full(self.alike.shape, np.nan)
         for memory, _ in self.places:
-            values[:, memory.columns] = memory.opposite(bins.of(memory.columns), channel)
+            values[:, memory.columns] = memory.opposite(bins.of(memory.inputs), channel)
         return values
 
     def keep(self, channel: Channel, values: Array) -> None:
@@ -87,17 +86,20 @@ class Visit:
 
 
 class CycleMemory:
-    """Of some joints that load each other, at these `columns` of the configuration."""
+    """Of the joints at these `columns`. A place is a pose and speed of the `inputs` that load them.
 
-    def __init__(self, joints: Sequence[Joint], columns: list[int]) -> None:
-        self.columns = columns
+    Its methods take the bins of those inputs, and all else by its own joints.
+    """
+
+    def __init__(self, joints: Sequence[Joint], columns: list[int], inputs: list[int]) -> None:
+        self.columns, self.inputs, self._own = columns, inputs, [inputs.index(j) for j in columns]
         self.names = tuple(joints[j].name for j in columns)
-        self._rest_speed = np.array([joints[j].rest_speed for j in columns])
+        self._rest_speed = np.array([joints[j].rest_speed for j in inputs])
         self._clear()
 
     def _clear(self) -> None:
         empty = np.empty((0, len(self.names)), np.float32)
-        self._keys: Array = np.hstack([empty, empty])
+        self._keys: Array = np.empty((0, 2 * len(self.inputs)), np.float32)
         self._direction: Array = empty
         self._born: Array = np.empty(0)
         self._met: Array = np.empty(0)
@@ -105,7 +107,7 @@ class CycleMemory:
 
     def visit(self, bins: Bins) -> tuple[Indices, Mask]:
         """The places of these bins, and which are from an earlier pass. The others are added."""
-        keys = self._keys_of(bins.position, bins.velocity)
+        keys, bins = self._keys_of(bins.position, bins.velocity), bins.of(self._own)
         moving = bins.direction.any(axis=1) & np.isfinite(bins.position).any(axis=1)
         places, distance = self._nearest(keys, abs(bins.t[:, None] - self._born) > SAME_PASS)
         repeated = moving & (distance < 1)
@@ -122,7 +124,7 @@ class CycleMemory:
 
     def keep_baseline(self, bins: Bins, **channels: Array) -> None:
         """Keep these values at the places that the same bins visited earlier."""
-        keys = self._keys_of(bins.position, bins.velocity)
+        keys, bins = self._keys_of(bins.position, bins.velocity), bins.of(self._own)
         places, distance = np.full(len(bins), -1), np.full(len(bins), np.inf)
         for rows in np.array_split(np.arange(len(bins)), len(bins) // 500 + 1):
             places[rows], distance[rows] = self._nearest(keys[rows], np.array(True))
@@ -142,8 +144,8 @@ class CycleMemory:
         return np.asarray((self._direction[places] * direction > 0) & (places >= 0)[:, None])
 
     def opposite(self, bins: Bins, channel: Channel) -> Array:
+        keys, bins = self._keys_of(bins.position, -bins.velocity), bins.of(self._own)
         kept, found = self.channels[channel], np.full(bins.direction.shape, np.nan)
-        keys = self._keys_of(bins.position, -bins.velocity)
         for j in range(len(self.names)) if len(kept) else ():
             backwards = np.outer(bins.direction[:, j], self._direction[:, j]) < 0
             places, distance = self._nearest(keys, backwards & np.isfinite(kept[:, j]))
@@ -173,7 +175,7 @@ class CycleMemory:
         """Coordinates in which places that are one lie under 1 apart."""
         speed = np.arcsinh(velocity / (SLOW * self._rest_speed)) / NEAR_SPEED
         keys = np.hstack([position / (NEAR * self._rest_speed), speed])
-        return np.asarray(zeroed(keys) / np.sqrt(len(self.names)))
+        return np.asarray(zeroed(keys) / np.sqrt(len(self.inputs)))
 
     def _nearest(self, keys: Array, allowed: Mask) -> tuple[Indices, Array]:
         from scipy.spatial.distance import cdist
@@ -200,7 +202,8 @@ class CycleMemory:
 
 
 def memories_of(robot: RobotDescription) -> list[CycleMemory]:
-    """One for each set of joints that load each other, and one for the joints that are in none."""
-    groups = list(dict.fromkeys(tuple(chain.inputs) for chain in robot.chains))
-    rest = tuple(j for j in range(len(robot.joints)) if not any(j in group for group in groups))
-    return [CycleMemory(robot.joints, list(group)) for group in (*groups, rest) if group]
+    """One for each chain, or arm of learned loads; and one for the joints that are in none."""
+    groups = {tuple(c.columns if c.body.links else c.inputs): c.inputs for c in robot.chains}
+    if rest := [j for j in range(len(robot.joints)) if not any(j in group for group in groups)]:
+        groups[tuple(rest)] = rest
+    return [CycleMemory(robot.joints, list(group), inputs) for group, inputs in groups.items()]

@@ -78,7 +78,7 @@ class Ekf(Process):
     def __init__(self, baseline: Baseline, body: LoadModel) -> None:
         super().__init__(baseline, body)
         joints = len(baseline.known)
-        self._noise, self.doubt = baseline.noise, 0.0
+        self.doubt = 0.0
         self.settled: Array = np.zeros(joints)  # Seconds learned from since anything jumped.
         self._steps: Array = np.zeros(joints)  # In friction, of late.
         self._novel = 0.0  # Seconds on end of motion that has not been met before.

@@ -8,6 +8,7 @@ import numpy as np
 
 from twin_node.common.lifecycle import Reset, stored
 from twin_node.common.signals import Array, Estimate, Mask, Motion, Unknown, zeroed
+from twin_node.common.workers import Worker
 from twin_node.core.dynamics.baseline import warming
 from twin_node.core.dynamics.bins import Binner, Bins
 from twin_node.core.dynamics.chain import USES, ChainEstimator
@@ -31,6 +32,16 @@ LOAD_TIME = 10.0
 PAYLOAD_FLOOR = 0.02
 """Of an unknown payload's sd: what errors of the links' own masses pass for."""
 
+LONGEST_STRIDE = 6.0
+"""Times the swing that is learned from. A joint with more stance was standing, not walking."""
+
+IN_STANCE = (
+    "its foot has hardly left the ground, and friction shows only in swing. If it has, check the "
+    "contact sensor, the URDF's masses and the scale of effort"
+)
+
+_SLIDING = [USES.index(use) for use in ("baseline", "learned", "contact")]
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -46,14 +57,18 @@ class Estimator:
 
     def __init__(self, robot: RobotDescription, ambient: float) -> None:
         self.joints = joints = robot.joints
+        self.legs = robot.legs
         self._names = [joint.name for joint in joints]
         self._rest_speed = np.array([joint.rest_speed for joint in joints])
         self._binner = Binner(self._rest_speed)
         self._thermal = ThermalObserver(joints, ambient)
         self.memories, self.polarity = memories_of(robot), Polarity(len(joints))
         memory_of = {j: memory for memory in self.memories for j in memory.columns}
-        alone = len(robot.chains) == 1
-        self.chains = [ChainEstimator(c, memory_of[c.columns[0]], alone) for c in robot.chains]
+        alone, self.worker = len(robot.chains) == 1, Worker()
+        self.chains = [
+            ChainEstimator(each, memory_of[each.columns[0]], alone, self.worker)
+            for each in robot.chains
+        ]
         self._hall: Hall | None = None  # As the chain that learned last has it.
         self.suspect: Mask = np.zeros(len(joints), bool)  # Nothing is remembered as healthy there.
         self._outdated: list[ChainState] = []  # Kept until replaced, in case the edit is undone.
@@ -101,6 +116,15 @@ class Estimator:
         """NaN where it is neither measured nor modelled from a rating, and so only a trend."""
         rated = [bool(joint.config.ratings.continuous_torque) for joint in self.joints]
         return np.where(rated, self.temperature, self.measured)
+
+    @property
+    def strides(self) -> Array:
+        """Seconds of a joint's motion for each second outside stance, which alone is learned from.
+
+        A time for which something must last is counted in the former.
+        """
+        stance, sliding = self.uses[USES.index("stance")], self.uses[_SLIDING].sum(axis=0)
+        return np.asarray(np.minimum(1 + stance / np.maximum(sliding, 1.0), LONGEST_STRIDE))
 
     def predict(
         self, motion: Motion, exact: bool = False, observed: Array | None = None
@@ -177,6 +201,8 @@ class Estimator:
             return None
         if seconds["missing"] > sum(seconds.values()) / 2:
             return Unknown("its samples lack effort or position, or are too far apart")
+        if seconds["stance"] > 2 * LONGEST_STRIDE * max(seconds["baseline"], 1.0):
+            return Unknown(IN_STANCE)
         return Unknown(f"not enough motion for a baseline yet ({seconds['baseline']:.0f} s so far)")
 
     def begin_baseline(self) -> None:

@@ -34,6 +34,7 @@ class Fit:
     noise: Array
     carried_sd: Array
     recovered: Array  # The share of a planted shift that came back; NaN until it has been tested.
+    gait_error: Array  # Nm, as at baseline.
     warmed: Array  # K between the lowest and the highest temperature that it has been watched at.
     shift: Array  # Of the whole friction, then of its lubricant part and of its dry part.
     shift_sd: Array
@@ -69,7 +70,11 @@ def _rows(chain: ChainEstimator, ekf: Ekf) -> Array:
     ref = ekf.baseline
     rows = [*ekf.parameters, *ref.own]
     rows += [ref.speed, ref.friction, ref.temperature, ref.observed, ref.noise, ref.carried_sd]
-    rows += [chain.self_test.recovered, ekf.explored[1] - ekf.explored[0]]
+    rows += [
+        chain.self_test.recovered,
+        ekf.gait_error(ref.noise),
+        ekf.explored[1] - ekf.explored[0],
+    ]
     between_runs = np.hypot(RUN_TO_RUN, chain.misfit_sd)
     shift, sd = ekf.shift(np.array([share := ref.lubricant_share, 1 + 0 * share, 0 * share]))
     parting = PARTING * np.outer([0, 1, 1], ekf.parameters.shift)

@@ -24,8 +24,8 @@ SIGN_WIDTH = 0.25
 class Prediction:
     """NaN where there is no model."""
 
-    load: Array  # The rigid body's torque, payload included.
-    expected: Array  # All that the motor needs, in the joint's present condition.
+    load: Array  # The rigid body's torque, payload included, and in stance the ground's.
+    expected: Array  # All that the motor needs, in the joint's present condition; NaN in stance.
     residuals: Residuals
 
 
@@ -38,13 +38,13 @@ def load_rows(motion: Motion) -> Indices:
 def rigid_load(chains: Sequence[ChainEstimator], motion: Motion, exact: bool) -> Array:
     """Unless `exact`, samples between those evaluated are interpolated, and so not causal."""
     rows = np.arange(len(motion)) if exact else load_rows(motion)
-    state = motion.position[rows], motion.velocity[rows], motion.acceleration[rows]
-    load = np.full(state[0].shape, np.nan)
+    q, v, a = motion.position[rows], motion.velocity[rows], motion.acceleration[rows]
+    load, base = np.full(q.shape, np.nan), _base(motion)[rows]
     for each in chains:
         body, inputs = each.chain.body, each.chain.inputs
         if each.ekf or body.links:
             inertial = each.ekf.loaded if each.ekf else body.nominal
-            regressor = body.regressor(*(part[:, inputs] for part in state))
+            regressor = body.regressor(q[:, inputs], v[:, inputs], a[:, inputs], base)
             load[:, each.chain.columns] = regressor @ inertial
     return load if len(rows) == len(motion) else interpolate(motion.t[rows], load, motion.t)
 
@@ -60,6 +60,9 @@ def predict(
         np.isnan(motion.temperature - fit.temperature),
         zeroed(motion.position),
     )
+    if motion.stance.any():  # The load is then what the drive leaves of the measured torque.
+        drive = zeroed(torque(fit.now, doing, motion.torque) - motion.torque)
+        load = np.where(motion.stance, motion.torque - drive, load)
     # The cold that the observer misses is no change of the joint, so the baseline gets it too.
     # Its friction law is the first one, since refinements would take up some of the change.
     law = {name: getattr(fit.identified, name) for name in Friction.__annotations__}
@@ -75,7 +78,16 @@ def predict(
         position_error=motion.reference_position - motion.position,
         temperature=np.where(np.isnan(motion.temperature), observed, motion.temperature),
     )
-    return Prediction(load, torque(fit.now, doing, load), residuals)
+    expected = np.where(motion.stance, np.nan, torque(fit.now, doing, load))
+    return Prediction(load, expected, residuals)
+
+
+def _base(motion: Motion) -> Array:
+    """As a `LoadModel` takes it. The angular acceleration is over the samples just before."""
+    if np.isnan(motion.base).all():
+        return np.full((len(motion), 9), np.nan)
+    t, turning = motion.t - motion.t[0], motion.base[:, :3]
+    return np.hstack([motion.base, (turning - interpolate(t, turning, t - LOAD_STEP)) / LOAD_STEP])
 
 
 def _sudden(motion: Motion) -> Array:

@@ -79,6 +79,7 @@ class Process:
         self._own = slice(self._inertial.stop, None)
         joints = len(baseline.known)
         self._slots = self._own.start + np.arange(COUNT * joints).reshape(COUNT, joints)
+        self._noise = baseline.noise  # Of late.
         self._mean, self._covariance = self._first_mean(), self._first_covariance()
         self.explored: Array = np.zeros((2, joints))  # The least and the most warming, in K.
         self._time: float | None = None
@@ -107,6 +108,14 @@ class Process:
     def hall(self) -> Hall:
         slot = self._slots[HALL, 0]
         return Hall(self._mean[slot], self._covariance[slot, slot], self._time or 0.0)
+
+    def gait_error(self, noise: Array) -> Array:
+        """Nm that may pass for a leg's friction in another gait.
+
+        A gait goes round one loop, so what the model misses is tied to the direction of motion and
+        does not average out. Without an IMU, that includes all that the base does.
+        """
+        return noise * self._body.floating
 
     def payload(self) -> tuple[Array, Array]:
         """Each tool's mass beyond the baseline's, and their covariance."""
@@ -229,7 +238,9 @@ class Process:
         """What damping, temperature bias and misfit are known to, without data."""
         baseline, count = self.baseline, len(self.baseline.known)
         parts = CARRIED_PARTS * baseline.load / baseline.friction * (not self._body.links)
-        parts = np.hypot(parts, baseline.parts_sd)
+        parts = np.hypot(
+            np.hypot(parts, baseline.parts_sd), self.gait_error(self._noise) / baseline.friction
+        )
         heat, misfit = np.hypot(OWN_HEAT_SD, OWN_WARMING_SD * warmer), np.hypot(MISFIT_SD, parts)
         covariance = np.diag(np.ravel(np.broadcast_arrays(DAMPING_SD, heat, 0.0, misfit)) ** 2)
         covariance[2 * count : -count, 2 * count : -count] = hall_sd(hall_known) ** 2

@@ -1,11 +1,13 @@
 """The twin tests itself: it adds friction to a copy of recent data, and sees what comes back."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import replace
 
 import numpy as np
 
-from twin_node.common.signals import Array
+from twin_node.common.signals import Array, Mask
+from twin_node.common.workers import Worker
 from twin_node.core.dynamics.bins import BIN
 from twin_node.core.dynamics.ekf import Ekf, Sample
 from twin_node.state.schema import SelfTestState
@@ -23,32 +25,43 @@ EVERY, NEW_MOTION = 1800.0, 300.0
 class SelfTest:
     """Of one chain's filter."""
 
-    def __init__(self, joints: int) -> None:
+    def __init__(self, joints: int, worker: Worker) -> None:
+        self._worker = worker
+        self._running: Future[Array] | None = None
         self.recovered: Array = np.full(joints, np.nan)  # At each joint's last test.
         self._wait = 0.0  # Seconds of motion until the next begins.
         self._samples: list[Sample] = []
 
     def update(self, ekf: Ekf, sample: Sample) -> None:
         """Take a sample that the filter has learned from."""
+        self._collect()
         moving = BIN * sample.used.any(axis=1).sum()
         new = BIN * (sample.used & sample.new).any(axis=1).sum()
         untested = np.isnan(self.recovered) & sample.used.any(axis=0)
         self._wait -= moving + EVERY / NEW_MOTION * max(new, moving * untested.any())
-        if self._wait <= 0:
+        if self._wait <= 0 and not self._running:
             self._samples.append(sample)
             if BIN * sum(each.used.any(axis=1).sum() for each in self._samples) >= LENGTH:
                 self.run(ekf, self._samples)
 
     def run(self, ekf: Ekf, samples: Sequence[Sample]) -> None:
-        found = recovered(ekf, samples)
-        self.recovered = np.where(np.isnan(found), self.recovered, found)
+        self._running = self._worker.submit(recovered, ekf.overnight(), samples)
         self._wait, self._samples = EVERY, []
+        self._collect()
+
+    def forget(self, joints: Mask) -> None:
+        self.recovered, self._running = np.where(joints, np.nan, self.recovered), None
 
     def state(self) -> SelfTestState:
         return SelfTestState(self.recovered, self._wait)
 
     def load(self, state: SelfTestState) -> None:
         self.recovered, self._wait = state.recovered, state.wait
+
+    def _collect(self) -> None:
+        if self._running and self._running.done():
+            found, self._running = self._running.result(), None
+            self.recovered = np.where(np.isnan(found), self.recovered, found)
 
 
 def recovered(ekf: Ekf, samples: Sequence[Sample]) -> Array:

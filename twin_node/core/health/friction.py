@@ -4,6 +4,7 @@ import numpy as np
 
 from twin_node.common.signals import Array, Finding, Mask, zeroed
 from twin_node.core.health.debouncer import Debouncer
+from twin_node.core.health.symmetry import Symmetry
 from twin_node.model.config import Config
 from twin_node.state.schema import FrictionWatchState
 
@@ -35,8 +36,9 @@ MOST = 0.6
 class FrictionWatch:
     """Debounces each joint's friction shift against the two limits."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, symmetry: Symmetry) -> None:
         joints, self._limits = len(config.joints), config.limits
+        self._symmetry = symmetry
         self.warning, self.spent, self._common = (
             Debouncer(joints, HOLD, RELEASE) for _ in range(3)
         )
@@ -69,9 +71,10 @@ class FrictionWatch:
         self._common.update(large, np.full(len(shift), not alike), sliding)
 
         own = shift - max(self.common_step, 0.0)
+        unsure = self._symmetry.scores(own, sd) < SURE
         for debouncer, limit in ((self.warning, warning), (self.spent, end)):
             # Doubt, as at the start of each day, counts neither for an alert nor against it.
-            doubtful = (own >= limit) & ((own < SURE * sd) | (self.common_step > RESCALED[1]))
+            doubtful = (own >= limit) & (unsure | (self.common_step > RESCALED[1]))
             debouncer.update(own >= limit, own < HYSTERESIS * limit, sliding * ~doubtful)
 
     def findings(self) -> list[Finding]:

@@ -16,6 +16,7 @@ from twin_node.core.health.friction import FrictionWatch
 from twin_node.core.health.prognosis import Prognosis
 from twin_node.core.health.stress import StressWatch
 from twin_node.core.health.surroundings import Surroundings
+from twin_node.core.health.symmetry import Symmetry
 from twin_node.core.health.usage import Usage
 from twin_node.core.symptoms import SymptomWatch
 from twin_node.model.config import Config
@@ -50,7 +51,9 @@ class Health:
         self._symptoms, self.limits = symptoms, config.limits
         self._config, self._estimator, self._names = config, estimator, config.joint_names
         self._usage, self.stress = usage, StressWatch(estimator.joints)
-        self._friction, self._loose = FrictionWatch(config), Debouncer(len(self._names), 30, 120)
+        self.symmetry = Symmetry(self._names, estimator.legs)
+        self._friction = FrictionWatch(config, self.symmetry)
+        self._loose = Debouncer(len(self._names), 30, 120)
         self._surroundings = Surroundings(config)
         self._max_backlash = np.array([own.max_backlash for own in config.joints.values()], float)
         self.prognoses = [self._new_prognosis(j) for j in range(len(self._names))]
@@ -71,7 +74,7 @@ class Health:
     def update(self, motion: Motion, conditions: Sequence[JointEstimates], withheld: Mask) -> None:
         """`withheld` are the joints whose samples came, but are missing from `motion`."""
         estimator, seconds = self._estimator, float(motion.dt.sum())
-        sliding = estimator.latest[USES.index("learned")]
+        sliding = estimator.latest[USES.index("learned")] * estimator.strides
         self._sliding += sliding
         self.stress.update(motion, estimator.temperature)
         self._surroundings.update(motion, estimator.latest, estimator.payloads(), withheld)
@@ -113,7 +116,9 @@ class Health:
         for j in map(int, np.flatnonzero(self._friction.warning.set)):
             if isinstance(shift := conditions[j].friction, Estimate):
                 spent = bool(self._friction.spent.set[j])
-                finding = wording.friction_finding(self._names[j], shift, spent, self._advice(j))
+                asymmetry = self.symmetry.of(j, [each.friction for each in conditions])
+                name, advice = self._names[j], self._advice(j)
+                finding = wording.friction_finding(name, shift, spent, advice, asymmetry)
                 passed = self.limits.friction_end_of_life if spent else self.limits.friction_warning
                 found.append(replace(finding, fading=shift.value < passed))
         for j in map(int, np.flatnonzero(self._loose.set)):

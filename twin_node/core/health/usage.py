@@ -8,6 +8,7 @@ from msgspec.structs import astuple
 
 from twin_node.common.lifecycle import Reset, stored
 from twin_node.common.signals import Array, Motion
+from twin_node.core.gait import Impacts
 from twin_node.model.joint import Joint
 from twin_node.model.physics.friction import viscosity
 from twin_node.model.physics.wear import catalogue_rate, exposure_rate, film_ratio
@@ -37,6 +38,8 @@ class Totals(NamedTuple):
     squared_torque: float  # Nm²·s
     near_peak_seconds: float
     catalogue_share: float  # Of the L10 life.
+    touch_downs: float
+    impact_exposure: float  # The part of `exposure` that those made.
 
 
 class Usage:
@@ -58,7 +61,7 @@ class Usage:
         self._names = [joint.name for joint in joints]
         self.moved = np.full(len(joints), -np.inf)  # When each was last in motion.
 
-    def update(self, motion: Motion, temperature: Array) -> None:
+    def update(self, motion: Motion, temperature: Array, impacts: Impacts) -> None:
         moving, sensed = abs(motion.velocity) > self._rest_speed, np.isfinite(motion.torque)
         speed = np.where(moving, abs(motion.velocity), 0.0)
         torque = np.where(sensed, abs(motion.torque), 0.0)
@@ -73,13 +76,15 @@ class Usage:
         self.moved[moving.any(axis=0)] = motion.t[-1]
         self._totals += [
             dt @ moving,
-            dt @ (sensed * exposure_rate(torque, speed, preload, film)),
+            dt @ (sensed * exposure_rate(torque, speed, preload, film)) + impacts.work,
             dt @ speed,
             self._reversals(motion.velocity, moving),
             dt @ sensed,
             dt @ torque**2,
             dt @ (torque > NEAR_PEAK * self._peak),
             np.nan_to_num(dt @ used / (3600 * self._rated_hours)),
+            impacts.count,
+            impacts.work,
         ]
 
     def totals(self, j: int) -> Totals:
@@ -89,12 +94,12 @@ class Usage:
         self._totals[:, reset.indices("replace")] = 0
 
     def state(self) -> UsageState:
-        rows = np.vstack([self._totals, self._direction, self.moved]).T.tolist()
+        rows = np.vstack([self._direction, self.moved, self._totals]).T.tolist()
         return UsageState({n: JointUsageState(*r) for n, r in zip(self._names, rows, strict=True)})
 
     def load(self, state: UsageState) -> None:
         for j, own in stored(self._names, state.joints):
-            *self._totals[:, j], self._direction[j], self.moved[j] = astuple(own)
+            self._direction[j], self.moved[j], *self._totals[:, j] = astuple(own)
 
     def _reversals(self, velocity: Array, moving: np.ndarray) -> Array:
         signs = np.vstack([self._direction, np.where(moving, np.sign(velocity), 0.0)])

@@ -3,12 +3,15 @@
 from twin_node.common.signals import Estimate, Finding
 from twin_node.common.words import date, duration
 from twin_node.core.health.prognosis import Forecast
+from twin_node.core.health.symmetry import Asymmetry
 
 
-def friction_finding(joint: str, shift: Estimate, spent: bool, advice: str) -> Finding:
+def friction_finding(
+    joint: str, shift: Estimate, spent: bool, advice: str, asymmetry: Asymmetry | None
+) -> Finding:
     seen = (
         f"Friction is {shift.value:.0%} ± {shift.sd:.0%} above its baseline, at equal speed, load "
-        "and temperature."
+        f"and temperature.{_beside_mirror(asymmetry)}"
     )
     if spent:
         message = f"{seen} That is its end of life: stop, and inspect or replace the gear."
@@ -37,3 +40,11 @@ def replacement_advice(forecast: Forecast, now: float) -> str:
     low, median, high = map(duration, (left.low, left.median, left.high))
     rul = f"Its remaining useful life is about {median} (80% interval: {low} to {high})."
     return f" {rul} Plan a replacement by {date(now + 3600 * left.low)}."
+
+
+def _beside_mirror(asymmetry: Asymmetry | None) -> str:
+    if not asymmetry or not isinstance(difference := asymmetry.difference, Estimate):
+        return ""
+    if difference.value > 2 * difference.sd:
+        return f" Its mirror image, {asymmetry.mirror}, has not risen as far."
+    return f" Its mirror image, {asymmetry.mirror}, has risen too: did the gait or ground change?"

@@ -31,7 +31,7 @@ class Drag:
     def __init__(self, joints: int) -> None:
         self.sums: Array = np.zeros((joints, 5, 5))
 
-    def update(self, bins: Bins, seen: Unexplained, fit: Fit) -> None:
+    def update(self, bins: Bins, seen: Unexplained, fit: Fit, strides: Array) -> None:
         doing = operation(bins, fit.temperature, fit.observed)
         # A joint's own temperature bias takes up some of any fault, so only the hall's is used.
         then = friction_law(fit.then._replace(hall=fit.now.hall), doing.warming, doing.unsensed)
@@ -39,18 +39,19 @@ class Drag:
         now = (seen.torque + friction(fit.now, doing, seen.load)) * bins.direction
         rows = np.stack([1 + 0 * now, lubricant, bins.direction, dry, now - dry - lubricant])
         rows = np.where(np.isfinite(rows).all(axis=0), rows, 0.0).transpose(2, 0, 1)
-        kept = np.exp(-BIN * rows[:, 0].sum(axis=1) / MEMORY)
+        kept = np.exp(-BIN * strides * rows[:, 0].sum(axis=1) / MEMORY)
         self.sums = kept[:, None, None] * self.sums + rows @ rows.transpose(0, 2, 1)
 
-    def symptoms(self, j: int, noise: float, friction: float) -> dict[str, Symptom]:
+    def symptoms(self, j: int, fit: Fit, friction: float, strides: float) -> dict[str, Symptom]:
         sums = self.sums[j]
-        if BIN * sums[0, 0] < MEMORY / 4:
+        if BIN * strides * sums[0, 0] < MEMORY / 4:
             return {}
-        weight = 1 / (CORRELATION * noise**2)
+        weight = 1 / (CORRELATION * fit.noise[j] ** 2)
         covariance = np.linalg.inv(weight * sums[:3, :3] + np.diag([0, 1, friction**-2.0]))
         constant, rise, _ = covariance @ sums[:3, 4] * weight
         dry = sums[0, 3] / sums[0, 0]
         slopes = np.array([1, -dry, 0])
         sd = np.sqrt(slopes @ covariance @ slopes + (LUBRICANT_SD * dry) ** 2)
+        sd = np.hypot(sd, fit.gait_error[j])
         # A colder hall than was allowed for must not pass for drag, nor must a warmer one hide it.
         return {"drag": Symptom(max(constant - dry * max(rise, 0), 0.0), sd, LIMIT * friction)}

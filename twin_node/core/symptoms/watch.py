@@ -59,14 +59,14 @@ class SymptomWatch:
     def update(self, motion: Motion, residual: Array, evidence: Evidence, withheld: Mask) -> None:
         """`residual` is what the model leaves of each torque. `withheld` joints are not read."""
         estimator, bins, seen = self._estimator, evidence.bins, evidence.unexplained
-        if not bins.direction.any() or not estimator.trusted or self._config.floating_base:
+        if not bins.direction.any() or not estimator.trusted:
             return
         if (told := np.isfinite(seen.torque).any(axis=0)).any():
             left = seen.torque.copy()
             for j in np.flatnonzero(told).tolist():
                 left[:, j] = self._maps[j].update(bins, seen, j)
             self._binding.update(bins, left, np.hypot(seen.sd, estimator.fit.noise), self._friction)
-            self._drag.update(bins, seen, estimator.fit)
+            self._drag.update(bins, seen, estimator.fit, estimator.strides)
         angles = self._robot.transmission.to_motor(motion.position)
         for j in np.flatnonzero(estimator.fit.known & bins.direction.all(axis=0)).tolist():
             self._ripples[j].update(angles[:, j], motion.velocity[:, j], residual[:, j])
@@ -78,7 +78,9 @@ class SymptomWatch:
                 bins, evidence.visit, estimator.polarity.at_rest, estimator.declared
             )
 
-        self._unread += BIN * np.count_nonzero(bins.direction, axis=0) * ~withheld
+        self._unread += (
+            BIN * np.count_nonzero(bins.direction, axis=0) * estimator.strides * ~withheld
+        )
         for j in np.flatnonzero(self._unread >= EVERY).tolist():
             self._read(j)
 
@@ -150,11 +152,12 @@ class SymptomWatch:
     def _of_torque(self, j: int) -> dict[str, Symptom]:
         if self._estimator.obstacle(j):
             return {}
-        friction, noise = float(self._friction[j]), float(self._estimator.fit.noise[j])
+        friction = float(self._friction[j])
         found = self._maps[j].symptoms(friction) | self._ripples[j].symptoms(friction)
         if "motor_ripple" in self.raised(j) and "joint_ripple" in found:
             del found["joint_ripple"]  # The map sees it too, aliased.
-        return found | self._binding.symptoms(j) | self._drag.symptoms(j, noise, friction)
+        drag = self._drag.symptoms(j, self._estimator.fit, friction, self._estimator.strides[j])
+        return found | self._binding.symptoms(j) | drag
 
     def _of_levels(self, j: int, seconds: float) -> dict[str, Symptom]:
         estimator, limits, found = self._estimator, self._config.limits, {}
@@ -185,8 +188,6 @@ class SymptomWatch:
 
     def _obstacle(self, j: int, kind: str) -> Unknown:
         unsigned, joint = self._estimator.polarity.unsigned, self._joints[j]
-        if self._config.floating_base:
-            return Unknown(str(joint.unmodelled))
         if kind == "following_error":
             if not self._referenced[j]:
                 return Unknown("no position reference has come")
@@ -197,6 +198,8 @@ class SymptomWatch:
                 return Unknown("its effort has a sign, so a rise shows as friction")
             if kind == "motor_ripple" and joint.config.gear_ratio == 1:
                 return Unknown("the motor turns too little; set `gear_ratio`, if it has a gear")
+            if kind == "motor_ripple" and self._estimator.strides[j] > 1:
+                return Unknown("a swing is too short to show it")
             if kind == "joint_ripple" and "motor_ripple" in self.raised(j):
                 return Unknown("the motor's ripple hides it")
         return Unknown("it has not repeated its motion often enough yet")

@@ -1,0 +1,113 @@
+"""Contact estimation: the ground's torque on a leg is what its own dynamics do not explain.
+
+    τ_ground = τ − τ_links(q, v, a, base) − (Ia·a + c·sgn v + β·v)
+
+The bracket is refitted all the time to the samples that leave least, which are those of swing. It
+follows a rise in friction within seconds, so that wear is not taken for contact and left unseen.
+"""
+
+import numpy as np
+
+from twin_node.common.signals import Array, Mask, Motion
+from twin_node.core.dynamics.integral import interpolate, means
+from twin_node.model.physics.friction import smooth_sign
+from twin_node.model.robot import RobotDescription
+
+HALF_WINDOW = 0.01
+"""Seconds either side of a time over which the torques are balanced: short beside any swing."""
+
+LIGHTEST, HEAVIEST = 0.01, 0.05
+"""Of a leg's `standing_torque`: the bounds of the threshold. A bent leg that carries a quarter of
+the weight has about 0.08."""
+
+NOISES = 3.0
+"""Times the RMS of what is left in swing: the threshold, within those bounds."""
+
+MEMORY, LEAST = 3.0, 0.7
+"""Seconds of swing that the fit remembers, and before which it is not relied on."""
+
+RIDGE = 0.02 * np.diag([50.0, 1.0, 3.0]) ** 2
+"""As if 20 ms at a swing's a, sgn v and v had needed no torque, so that a few samples stay tame."""
+
+
+class GroundTorque:
+    """`moments` is (joint, 5, 5): the weighted products of 1, a, sgn v, v and τ − τ_links."""
+
+    def __init__(self, robot: RobotDescription) -> None:
+        self._legs = robot.legs
+        own = {j for leg in robot.legs for j in leg.own}
+        self._chains = [chain for chain in robot.chains if own.intersection(chain.columns)]
+        self._rest_speed = np.array([joint.rest_speed for joint in robot.joints])
+        self.moments: Array = np.zeros((len(robot.joints), 5, 5))
+
+    @property
+    def rotor_inertia(self) -> Array:
+        return self._slopes()[:, 0]
+
+    def touching(self, motion: Motion, sensed: Mask) -> Mask:
+        """(samples, legs), as is `sensed`, which is where a contact sensor says so."""
+        t = motion.t - motion.t[0]
+        if len(t) < 3:
+            return np.ones_like(sensed)
+        half = min(max(HALF_WINDOW, t[-1] / (len(t) - 1)), t[-1] / 2)
+        at = np.linspace(half, t[-1] - half, round(t[-1] / half) - 1)
+        table = self._table(motion, t, at, half)
+        whole = np.asarray(np.isfinite(table).all(axis=-1))
+        table = np.where(whole[..., None], table, 0.0)
+        left = table[..., 4] - np.einsum("sja,ja->sj", table[..., 1:4], self._slopes())
+        size, unfitted = self._size(left), self._size(table[..., 4])
+        limit, ready = self._thresholds()
+
+        standing = np.array([leg.standing_torque for leg in self._legs])
+        free = np.minimum(size, unfitted) < HEAVIEST * standing  # Or a bad fit would stay.
+        free &= interpolate(t, sensed * 1.0, at) == 0
+        weight = np.zeros_like(left)
+        for i, leg in enumerate(self._legs):
+            moving = (abs(table[:, leg.own, 3]) > self._rest_speed[leg.own]).any(axis=1)
+            weight[:, leg.own] = (free[:, i] * moving / (1 + (size[:, i] / limit[i]) ** 2))[:, None]
+        weight *= whole * half
+        kept = np.exp(-weight.sum(axis=0) / MEMORY)[:, None, None]
+        self.moments = kept * self.moments + np.einsum("sj,sja,sjb->jab", weight, table, table)
+        return np.asarray(sensed | (interpolate(at, size, t) > limit) | ~ready)
+
+    def _table(self, motion: Motion, t: Array, at: Array, half: float) -> Array:
+        """(times, joints, 5), each a mean over one window, so that the balance holds."""
+        velocity = np.where(
+            motion.derived, np.gradient(motion.position, t, axis=0), motion.velocity
+        )
+        start, end = at - half, at + half
+
+        def rate(values: Array) -> Array:
+            return (interpolate(t, values, end) - interpolate(t, values, start)) / (2 * half)
+
+        signals = motion.position, velocity, smooth_sign(velocity, self._rest_speed), motion.torque
+        q, v, sign, torque = np.hsplit(means(t, np.hstack(signals), start, end), len(signals))
+        base = np.hstack([means(t, motion.base, start, end), rate(motion.base[:, :3])])
+        a, load = rate(velocity), np.full_like(q, np.nan)
+        for chain in self._chains:
+            own = q[:, chain.inputs], v[:, chain.inputs], a[:, chain.inputs], base
+            load[:, chain.columns] = chain.body.regressor(*own) @ chain.body.nominal
+        return np.dstack([np.ones_like(a), a, sign, v, torque - load])
+
+    def _size(self, torque: Array) -> Array:
+        return np.column_stack([np.linalg.norm(torque[:, leg.own], axis=1) for leg in self._legs])
+
+    def _slopes(self) -> Array:
+        own = self.moments[:, 1:4, 1:4]
+        return np.maximum(np.linalg.solve(own + RIDGE, self.moments[:, 1:4, 4:])[..., 0], 0)
+
+    def _thresholds(self) -> tuple[Array, Mask]:
+        """By leg: Nm from which it touches, and whether it has swung enough to tell."""
+        seconds = self.moments[:, 0, 0]
+        less = np.column_stack([-self._slopes(), np.ones_like(seconds)])
+        left = np.einsum("ja,jab,jb->j", less, self.moments[:, 1:, 1:], less)
+        variance = abs(left) / np.maximum(seconds, 1e-9)
+        limits = [
+            np.clip(
+                NOISES * np.sqrt(variance[leg.own].sum()),
+                LIGHTEST * leg.standing_torque,
+                HEAVIEST * leg.standing_torque,
+            )
+            for leg in self._legs
+        ]
+        return np.array(limits), np.array([seconds[leg.own].max() >= LEAST for leg in self._legs])
