@@ -48,6 +48,13 @@ def battery_state(t, volts):
     return message("sensor_msgs/BatteryState", header(t), volts, *rest)
 
 
+def imu(t, turning, force, frame=""):
+    upright = message("geometry_msgs/Quaternion", 0.0, 0.0, 0.0, 1.0)
+    parts = upright, *(message("geometry_msgs/Vector3", *map(float, v)) for v in (turning, force))
+    fields = (field for part in parts for field in (part, np.zeros(9)))
+    return message("sensor_msgs/Imu", header(t, frame), *fields)
+
+
 def point_cloud(t, samples, axes="xyz"):
     """`samples` is (samples, axes)."""
     points = np.ascontiguousarray(samples, dtype="<f4")

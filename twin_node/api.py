@@ -1,6 +1,6 @@
 """The twin from Python, without ROS. docs/python.md is the manual."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 
 from twin_node.common.errors import RecordingError, StateError
 from twin_node.common.signals import Array, Batch, JointBlock, VibrationChunk
+from twin_node.inputs.feet import by_joint, no_feet
 from twin_node.model.config import load_config
+from twin_node.model.legs import contact_columns
 from twin_node.outputs.export.robot import condition, parse_when
 from twin_node.state import checkpoints
 from twin_node.state.reader import Reader
@@ -30,6 +32,7 @@ class Twin:
         self._config, self._stack = load_config(Path(config)), ExitStack()
         self._session = self._stack.enter_context(Session(self._config, Path(state)))
         self._core, self._half_made = self._session.twin, False
+        self._feet = contact_columns(self._config)
 
     def __enter__(self) -> "Twin":
         return self
@@ -45,10 +48,13 @@ class Twin:
         """The names, in the order of the columns."""
         return self._config.joint_names
 
-    def feed(self, t: ArrayLike, **signals: ArrayLike) -> None:
+    def feed(
+        self, t: ArrayLike, *, contact: Mapping[str, ArrayLike] | None = None, **signals: ArrayLike
+    ) -> None:
         """Take Unix times, and signals of the plain CSV form as (samples, joints) arrays.
 
-        `bus_voltage` and `ambient_temperature` are (samples,).
+        `bus_voltage` and `ambient_temperature` are (samples,), `imu` is (samples, 6), and
+        `contact` maps each foot's name to (samples,).
         """
         times, count = np.atleast_1d(_numbers("t", t)), len(self.joints)
         shapes = {k: v.shape for k, v in vars(JointBlock.of(times, count)).items() if k != "t"}
@@ -58,8 +64,21 @@ class Twin:
                 raise RecordingError(f"unknown signal `{name}`; known: {', '.join(shapes)}")
             if values.shape != shapes[name] or times.ndim > 1:
                 raise RecordingError(f"`{name}` has shape {values.shape}, not {shapes[name]}")
+        if contact is not None and (by_foot := self._contacts(contact, times)):
+            arrays["contact"] = by_joint(by_foot, self._feet, count)
         self._core.feed(Batch(JointBlock.of(times, count, **arrays)))
         self._session.stage()
+
+    def _contacts(self, given: Mapping[str, ArrayLike], times: Array) -> dict[str, Array]:
+        if not isinstance(given, Mapping):
+            raise RecordingError("`contact` must map each foot's name to its samples")
+        if others := [name for name in given if name not in self._feet]:
+            raise RecordingError(f"`contact`: {no_feet(others, self._feet)}")
+        contacts = {foot: _numbers(foot, values) for foot, values in given.items()}
+        for foot, values in contacts.items():
+            if values.shape != times.shape:
+                raise RecordingError(f"`{foot}` has shape {values.shape}, not {times.shape}")
+        return contacts
 
     def feed_vibration(self, sensor: str, t: float, samples: ArrayLike) -> None:
         """Take (samples, axes) in m/s², of which the first is at `t`, ahead of their motion."""

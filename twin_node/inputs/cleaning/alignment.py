@@ -31,7 +31,7 @@ OWN_RATE = {"imu": 0.05, "contact": 0.05, "enabled": 2.0}
 """The same for sensors that keep a rate of their own. A step of a gait lasts 0.2 s, and whether a
 servo's torque is on may be polled once a second."""
 
-_LIVES = FAST | SLOW | OWN_RATE
+LIVES = FAST | SLOW | OWN_RATE
 
 
 def carried(block: JointBlock) -> Mask:
@@ -48,14 +48,14 @@ class Aligner:
 
     def __init__(self, joints: int) -> None:
         row = vars(JointBlock.of(np.zeros(1), joints))
-        self._holds = {name: ZeroOrderHold(row[name].size) for name in _LIVES}
+        self._holds = {name: ZeroOrderHold(row[name].size) for name in LIVES}
 
     def align(self, block: JointBlock) -> JointBlock:
         """The rows that are samples, completed from the others."""
         samples = np.asarray(carried(block).any(axis=1))
         filled: dict[str, Array] = {}
         only_samples = samples.all()
-        for name, life in _LIVES.items():
+        for name, life in LIVES.items():
             hold, given = self._holds[name], vars(block)[name]
             if hold.empty and ((only_samples and name in FAST) or np.isnan(given).all()):
                 continue

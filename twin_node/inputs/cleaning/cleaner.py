@@ -34,7 +34,7 @@ class Cleaner:
     def __init__(self, config: Config, wraps: Sequence[bool]) -> None:
         joints = len(config.joints)
         self._problems = Problems(config.joint_names)
-        self._scrubber = Scrubber(joints, self._problems)
+        self._scrubber = Scrubber(config, self._problems)
         self._aligner = Aligner(joints)
         self._ticks = TickSpreader(joints, self._problems)
         self._clock = JointClock(joints, self._problems)

@@ -9,6 +9,7 @@ import numpy as np
 from twin_node.common.signals import COLDEST_AIR, HOTTEST_AIR, Array, JointBlock
 from twin_node.inputs.cleaning.hold import ZeroOrderHold
 from twin_node.inputs.cleaning.problems import LINGER, Problems
+from twin_node.model.config import Config
 from twin_node.model.config.table import FLAGS
 
 ABSURD = 1e12
@@ -23,11 +24,18 @@ ROUNDING = 0.02
 """By which a value may pass its range: a Dynamixel's 885 counts of 0.113% are over 100%."""
 
 
+def signed(values: Array, span: Array | float) -> Array:
+    """Of a two's complement register with `span` values, which may have been read as unsigned."""
+    return np.where((values >= span / 2) & (values < span), values - span, values)
+
+
 class Scrubber:
     """Drops broken rows, and blanks what is always broken in rows that are otherwise sound."""
 
-    def __init__(self, joints: int, problems: Problems) -> None:
-        self._joints, self._problems = joints, problems
+    def __init__(self, config: Config, problems: Problems) -> None:
+        self._joints, self._problems, own = len(config.joints), problems, config.joints.values()
+        self._pwm_per_effort = np.array([each.pwm_per_effort or np.nan for each in own])
+        self._span = np.array([each.effort_wraps_at or np.inf for each in own])
         self._broken_before = np.zeros(1, dtype=bool)
         self._outside: dict[str, ZeroOrderHold] = {}  # The last values that were out of range.
 
@@ -37,14 +45,22 @@ class Scrubber:
         if not len(block):
             return block
         block = self._without_broken(self._without_implausible_air(block))
-        for name in RANGES:
-            if not np.isnan(vars(block)[name]).all():
-                block = replace(block, **{name: self._in_range(name, block)})
         size = abs(block.effort)
         if (unwritten := (size < UNWRITTEN) & (size > 0)).any():
             self._problems.note_cells("effort_uninitialised", block.t, unwritten)
             block = replace(block, effort=np.where(unwritten, np.nan, block.effort))
+        if not np.isnan(self._pwm_per_effort).all():
+            block = self._effort_as_pwm(block)
+        for name in RANGES:
+            if not np.isnan(vars(block)[name]).all():
+                block = replace(block, **{name: self._in_range(name, block)})
         return block
+
+    def _effort_as_pwm(self, block: JointBlock) -> JointBlock:
+        """Some drivers send a servo's duty cycle as its effort, which is then no torque."""
+        duty = self._pwm_per_effort * signed(block.effort, self._span)
+        effort = np.where(np.isnan(self._pwm_per_effort), block.effort, np.nan)
+        return replace(block, pwm=np.where(np.isnan(block.pwm), duty, block.pwm), effort=effort)
 
     def _in_range(self, name: str, block: JointBlock) -> Array:
         """A column that leaves its range is in another unit, so its small values are wrong too.

@@ -24,7 +24,8 @@ _FIELDS = {
     "std_msgs/msg/Float32MultiArray": "MultiArrayDimension[] dim; uint32 offset; float32[] data",
     "sensor_msgs/msg/Temperature": f"{_HEADER}; float64 temperature",
     "sensor_msgs/msg/BatteryState": f"{_HEADER}; float32 voltage",
-    "sensor_msgs/msg/Imu": f"{_HEADER}; float64[25] rotation; float64[3] linear_acceleration",
+    "sensor_msgs/msg/Imu": f"{_HEADER}; float64[13] orientation; float64[3] angular_velocity;"
+    " float64[9] angular_covariance; float64[3] linear_acceleration; float64[9] linear_covariance",
     "sensor_msgs/msg/PointField": "uint8[] name; uint32 offset; uint8 datatype; uint32 count",
     "sensor_msgs/msg/PointCloud2": f"{_HEADER}; uint32 height; uint32 width; PointField[] fields;"
     " uint8 is_bigendian; uint32 point_step; uint32 row_step; uint8[] data",

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
 from twin_node.common.signals import Array, Batch, Finding, JointBlock, Level, VibrationChunk
-from twin_node.inputs.cleaning.alignment import FAST
+from twin_node.inputs.cleaning.alignment import LIVES
+from twin_node.inputs.feet import by_joint, no_feet
 from twin_node.inputs.messages import vibration
 from twin_node.inputs.messages.cdr import MalformedError, deserialize, text
 from twin_node.inputs.messages.companions import Companion, Timeline
 from twin_node.inputs.messages.dynamic_joint_state import DynamicLayouts, Interfaces
+from twin_node.inputs.messages.imu import read_imu
 from twin_node.inputs.messages.inputs import (
     BATTERY_STATE,
     IMU,
@@ -25,6 +28,7 @@ from twin_node.inputs.messages.inputs import (
 )
 from twin_node.inputs.messages.states import StateDecoder, States
 from twin_node.model.config import Config
+from twin_node.model.legs import contact_columns
 
 LARGEST_MESSAGE = 32 * 2**20
 """Bytes: over ten seconds of three axes at 200 kHz in one chunk."""
@@ -49,6 +53,8 @@ _COMPANIONS = {
     "controller_state": {"reference_position": POSITION, "reference_velocity": VELOCITY},
     "motor_currents": {"current": EFFORT},
     "output_states": {"output_position": POSITION},
+    "motor_pwm": {"pwm": EFFORT},
+    "motors_enabled": {"enabled": EFFORT},
 }
 _SAMPLES = {
     POINT_CLOUD: vibration.point_cloud,
@@ -77,10 +83,16 @@ class Collector:
         joints = config.joint_names
         self._column = {name: column for column, name in enumerate(joints)}
         self._decoders = {key: StateDecoder(joints) for key in ["joint_states", *_COMPANIONS]}
-        self._decoders["dynamic_joint_states"] = StateDecoder(joints, DynamicLayouts)
-        self._interfaces = Interfaces(len(joints), SLOW_REACH)
+        devices = [own.device or name for name, own in config.joints.items()]
+        self._decoders["dynamic_joint_states"] = StateDecoder(devices, DynamicLayouts)
+        servos = np.array([own.pwm_per_effort is not None for own in config.joints.values()])
+        self._interfaces = Interfaces(servos, SLOW_REACH)
+        self._feet = contact_columns(config)
+        self._decoders["foot_contacts"] = StateDecoder(list(self._feet))
+        self._contacts = Companion((len(self._feet),), LIVES["contact"])
+        self._imu = Companion((6,), LIVES["imu"])
         self._companions = {
-            key: Companion(len(joints), life=min(FAST[signal] for signal in signals))
+            key: Companion((3, len(joints)), life=min(LIVES[signal] for signal in signals))
             for key, signals in _COMPANIONS.items()
         }
         self._temperature = Timeline(len(joints), SLOW_REACH)
@@ -153,10 +165,31 @@ class Collector:
             signals["bus_voltage"] = self._voltage.at(states.arrival)[0][:, 0]
         if self._ambient:
             signals["ambient_temperature"] = self._ambient.at(states.arrival)[0][:, 0]
-        if "dynamic_joint_states" in self._by_key and self._has_waiting("dynamic_joint_states"):
+        if self._has_waiting("dynamic_joint_states"):
             self._interfaces.extend(self._states("dynamic_joint_states"))
         self._interfaces.complete(signals, states)
-        return JointBlock.of(t, len(self._column), **signals)
+        return JointBlock.of(t, len(self._column), **signals, **self._base_and_feet(states))
+
+    def _base_and_feet(self, states: States) -> dict[str, Array]:
+        if self._has_waiting("imu"):
+            read = self._each(self._by_key["imu"], IMU, read_imu)
+            table = np.array([[t, arrival, *row] for arrival, (t, row) in read]).reshape(-1, 8)
+            self._imu.extend(States(table[:, 0], table[:, 1], table[:, 2:]))
+        if self._has_waiting("foot_contacts"):
+            self._contacts.extend(self._foot_contacts())
+        signals = {"imu": self._imu.at(states)[0]} if self._imu else {}
+        if self._contacts:
+            by_foot = zip(self._feet, self._contacts.at(states)[0].T, strict=True)
+            signals["contact"] = by_joint(dict(by_foot), self._feet, len(self._column))
+        return signals
+
+    def _foot_contacts(self) -> States:
+        source, messages = self._by_key["foot_contacts"], self._states("foot_contacts")
+        names = (name for each in self._decoders[source.key].last_layouts for name in each.names)
+        if others := [name for name in dict.fromkeys(names) if name not in self._feet]:
+            message = f"Contacts on {source.topic} were left out: {no_feet(others, self._feet)}."
+            self._findings[source.key, "no_foot"] = Finding("data", "no_foot", "info", message)
+        return replace(messages, values=messages.values[:, EFFORT])
 
     def _states(self, key: str) -> States:
         source = self._by_key[key]
@@ -198,7 +231,7 @@ class Collector:
                 self._refuse(source, error)
 
     def _has_waiting(self, key: str) -> bool:
-        return any(raws for raws, _ in self._queues[key].values())
+        return any(raws for raws, _ in self._queues.get(key, {}).values())
 
     def _drain(self, source: Input, kind: str) -> _Queue:
         queues = self._queues[source.key]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from copy import copy
 
 import numpy as np
@@ -55,13 +56,15 @@ class Timeline:
 
 
 class Companion:
-    """A JointState topic that goes with the states: by stamp, or by arrival if it has none.
+    """A topic that goes with the states: by stamp, or by arrival if it has none.
 
-    A message with neither is left out, since it would never grow old.
+    A message with neither is left out, since it would never grow old. `shape` is that of one
+    message's values.
     """
 
-    def __init__(self, joints: int, life: float) -> None:
-        self._stamped, self._unstamped = Timeline(3 * joints, life), Timeline(3 * joints, life)
+    def __init__(self, shape: tuple[int, ...], life: float) -> None:
+        self._shape, self._size = shape, math.prod(shape)
+        self._stamped, self._unstamped = Timeline(self._size, life), Timeline(self._size, life)
 
     def __bool__(self) -> bool:
         return bool(self._stamped or self._unstamped)
@@ -69,14 +72,14 @@ class Companion:
     def extend(self, messages: States) -> None:
         stamped = messages.t != 0
         arrived = ~stamped & (messages.arrival != 0)
-        values = messages.values.reshape(len(messages), 3 * messages.values.shape[2])
+        values = messages.values.reshape(len(messages), self._size)
         self._stamped.extend(messages.t[stamped], values[stamped])
         self._unstamped.extend(messages.arrival[arrived], values[arrived])
 
     def at(self, states: States) -> tuple[Array, Array]:
-        """Values and their ages, shaped like the states' own values."""
+        """Values and their ages, for each of the states."""
         values, age = self._stamped.at(states.t)
         if self._unstamped:
             missing, (other, other_age) = np.isnan(values), self._unstamped.at(states.arrival)
             values, age = np.where(missing, other, values), np.where(missing, other_age, age)
-        return values.reshape(states.values.shape), age.reshape(states.values.shape)
+        return values.reshape(len(states), *self._shape), age.reshape(len(states), *self._shape)

@@ -29,7 +29,7 @@ _NOT_JOINT_STATES = {
 class Input:
     """One topic."""
 
-    key: str  # In `topics`, such as "joint_states"; or "vibration.<sensor>".
+    key: str  # In `topics`, such as "joint_states"; "imu"; or "vibration.<sensor>".
     topic: str  # As configured, so it may be relative.
     types: tuple[str, ...]  # The preferred one first.
     sensor: str | None = None
@@ -46,7 +46,10 @@ def inputs_of(config: Config) -> tuple[Input, ...]:
             guessed=config.topics.guessed(key),
         )
         for key, topic in config.input_topics.items()
+        if key != "foot_contacts" or (config.floating_base and config.urdf)
     ]
+    if config.imu:
+        joints.append(Input("imu", config.imu.topic, (IMU,)))
     sensors = [
         Input(f"vibration.{name}", sensor.topic, _vibration_types(sensor.type), name)
         for name, sensor in config.vibration.items()

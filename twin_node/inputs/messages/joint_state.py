@@ -80,6 +80,8 @@ class Cursor:
 class Layouts:
     """Finds the layout of a message, for a given order of joints."""
 
+    rows = 3  # Values that a message may have of one joint.
+
     def __init__(self, joints: Sequence[str]) -> None:
         self._column = {name: column for column, name in enumerate(joints)}
         self._last: dict[int, MessageLayout] = {}  # By size.
@@ -109,7 +111,7 @@ class Layouts:
                 self._last.clear()
                 self._cached = 0
             doubles = (size - PREFIX) // 8
-            index = np.full((3, len(self._column)), doubles, dtype=np.intp)
+            index = np.full((self.rows, len(self._column)), doubles, dtype=np.intp)
             for row, name, place in places:
                 if name in self._column:
                     index[row, self._column[name]] = place
@@ -122,6 +124,6 @@ class Layouts:
 
     def _places(self, cursor: Cursor, names: list[str]) -> Iterator[tuple[int, str, int]]:
         """Of each value: its row in the index, its joint, and which double it is."""
-        for row in range(3):
+        for row in range(self.rows):
             for name, place in zip(names, cursor.doubles(), strict=False):
                 yield row, name, place

@@ -31,12 +31,16 @@ class StateDecoder:
     def __init__(self, joints: Sequence[str], layouts: type[Layouts] = Layouts) -> None:
         self._joints, self._layouts = len(joints), layouts(joints)
         self.other_names: dict[str, None] = {}  # The names in messages that made no row.
+        self.last_layouts: list[MessageLayout] = []  # Of the messages that were decoded last.
 
     def decode(
         self, raws: list[bytes], arrivals: list[float], refuse: Callable[[MalformedError], None]
     ) -> States:
-        stamps, values = np.full(len(raws), np.nan), np.empty((len(raws), 3, self._joints))
+        stamps = np.full(len(raws), np.nan)
+        values = np.empty((len(raws), self._layouts.rows, self._joints))
+        self.last_layouts = []
         for layout, rows, table in self._by_layout(raws, refuse):
+            self.last_layouts.append(layout)
             if layout.useful:
                 stamps[rows], values[rows] = _read(layout, table)
             else:

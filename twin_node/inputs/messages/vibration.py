@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twin_node.inputs.messages.cdr import MalformedError, deserialize, stamp, text
-from twin_node.inputs.messages.inputs import IMU, MULTI_ARRAY, POINT_CLOUD
+from twin_node.inputs.messages.imu import read_imu
+from twin_node.inputs.messages.inputs import MULTI_ARRAY, POINT_CLOUD
 
 Samples = NDArray[np.float32]
 
@@ -63,9 +64,9 @@ def multi_array(raw: bytes) -> tuple[float, Samples]:
 
 def imu(raw: bytes) -> tuple[float, Samples]:
     """The stamp, and the linear acceleration as one sample."""
-    message = deserialize(raw, IMU)
+    t, row = read_imu(raw)
     with np.errstate(over="ignore", invalid="ignore"):
-        return stamp(message), _finite(message.linear_acceleration.astype(np.float32)[None])
+        return t, _finite(row[None, 3:].astype(np.float32))
 
 
 def gather(singles: list[tuple[float, Samples]], rate: float) -> Iterator[tuple[float, Samples]]:

@@ -79,6 +79,7 @@ class Scaling(Section):
     scale: Number = 1.0
     offset: Number = 0.0
     signed_bits: Annotated[int, Field(ge=2, le=32)] | None = None  # Of a register read unsigned.
+    sign_bit: Annotated[int, Field(ge=1, le=31)] | None = None  # Of one that holds a magnitude.
 
     def to_si(self, signal: str) -> tuple[float, float]:
         """(a, b) such that SI value = a·cell + b. Raises `ValueError` if the keys do not fit."""
@@ -87,6 +88,8 @@ class Scaling(Section):
             if self.unit or UNITS[signal] not in (_POSITION, _VELOCITY):
                 raise ValueError("`counts_per_turn` replaces the `unit` of a position or velocity")
             size = _TURN / self.counts_per_turn
+        if self.signed_bits and self.sign_bit:
+            raise ValueError("give `signed_bits`, for a two's complement, or `sign_bit`")
         if self.scale == 0:
             raise ValueError("`scale` must not be zero")
         return self.scale * size, zero + self.offset

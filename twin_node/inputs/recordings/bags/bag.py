@@ -55,13 +55,15 @@ class Bag:
             yield Batch(JointBlock.of(np.empty(0), len(self._config.joints)), findings=findings)
 
     def _read(self, collector: Collector, dating: Dating) -> Generator[Batch, None, None]:
-        seconds, done = BATCH[any(source.sensor for source in self._routes.values())], 0
+        sources = {topic: inputs[-1] for topic, inputs in self._routes.items()}  # Sensors are last.
+        seconds, done = BATCH[any(source.sensor for source in sources.values())], 0
         with closing(self._contents.stretches(self._routes, seconds)) as stretches:
             for stretch in stretches:
                 with as_recording_error(self.path):
-                    dated = with_dates(stretch, self._routes, self._config, dating)
+                    dated = with_dates(stretch, sources, self._config, dating)
                 for topic, raws, logged in dated:
-                    collector.extend(self._routes[topic], topic.type, raws, logged)
+                    for source in self._routes[topic]:
+                        collector.extend(source, topic.type, raws, logged)
                     done += len(raws)
                 self.progress = min(done / self._total, 1.0)
                 yield collector.take()

@@ -8,21 +8,21 @@ from twin_node.common.errors import RecordingError
 from twin_node.inputs.messages.inputs import Input
 
 
-def match_topics(inputs: Sequence[Input], topics: Collection[str]) -> dict[str, Input]:
-    """The input for each topic that has one. The first input is the joint states.
+def match_topics(inputs: Sequence[Input], topics: Collection[str]) -> dict[str, list[Input]]:
+    """The inputs of each topic that has any: an IMU may be a vibration sensor too.
 
-    Relative names are looked up in the robot's namespace, then in the root. That namespace is the
-    root if the joint states are there, or else the only one that has them. Raises RecordingError
-    if several do.
+    The first of `inputs` is the joint states. Relative names are looked up in the robot's
+    namespace, then in the root. That namespace is the root if the joint states are there, or else
+    the only one that has them. Raises RecordingError if several do.
     """
     held = {"/" + topic.lstrip("/"): topic for topic in topics}
     namespace = _namespace(inputs, held)
-    routes = {}
+    routes: dict[str, list[Input]] = {}
     for each in inputs:
         places = [""] if each.topic.startswith("/") else [namespace, ""]
         names = (f"{place}/{each.topic.lstrip('/')}" for place in places)
         if name := next((name for name in names if name in held), None):
-            routes[held[name]] = each
+            routes.setdefault(held[name], []).append(each)
     return routes
 
 

@@ -35,7 +35,12 @@ _JOINT_STATE_FIELDS = {  # By the topic's key under `topics`.
     },
     "motor_currents": {"effort": "current"},
     "output_states": {"position": "output_position"},
+    "motor_pwm": {"effort": "pwm"},
+    "motors_enabled": {"effort": "enabled"},
 }
+_IMU_FIELDS = [
+    f"{part}/{axis}" for part in ("angular_velocity", "linear_acceleration") for axis in "xyz"
+]
 
 
 def plain(header: Header, config: Config) -> Layout | None:
@@ -141,6 +146,7 @@ def plotjuggler(header: Header, config: Config) -> Layout | None:
     if time is None:
         return None
     namespace, topics = _namespace(header, config), config.input_topics
+    topics |= {"imu": config.imu.topic} if config.imu else {}
 
     def series(key: str, field: str) -> int | None:
         if not (topic := topics.get(key)):
@@ -166,6 +172,12 @@ def plotjuggler(header: Header, config: Config) -> Layout | None:
         sources.append(Source(column, "bus_voltage", None))
     if (column := series("ambient_temperature", "temperature")) is not None:
         sources.append(Source(column, "ambient_temperature", None))
+    for axis, field in enumerate(_IMU_FIELDS):
+        if (column := series("imu", field)) is not None:
+            sources.append(Source(column, "imu", axis))
+    for foot, joint in contact_columns(config).items():
+        if (column := series("foot_contacts", f"{foot}/effort")) is not None:
+            sources.append(Source(column, "contact", joint))
     return Layout(tuple(sources), time, 1.0)
 
 

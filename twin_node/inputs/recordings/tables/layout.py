@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from twin_node.common.signals import Array, JointBlock
+from twin_node.inputs.cleaning.values import signed
 from twin_node.inputs.recordings.tables.problems import TableError, quoted
 
 BATCH_ROWS = 2048
@@ -23,12 +24,15 @@ class Source:
     scale: float = 1.0
     offset: float = 0.0
     signed_bits: int | None = None  # The cell is a two's complement of this width, read unsigned.
+    sign_bit: int | None = None  # Or a magnitude, and this bit if it is negative.
     above: float | None = None  # The signal is whether the value exceeds this.
 
     def values(self, cells: Array) -> Array:
         if self.signed_bits:
-            span = 2.0**self.signed_bits
-            cells = np.where((cells >= span / 2) & (cells < span), cells - span, cells)
+            cells = signed(cells, 2.0**self.signed_bits)
+        if self.sign_bit:
+            sign = 2.0**self.sign_bit
+            cells = np.where((cells >= sign) & (cells < 2 * sign), sign - cells, cells)
         values = self.scale * cells + self.offset
         return values if self.above is None else np.heaviside(values - self.above, 0.0)
 

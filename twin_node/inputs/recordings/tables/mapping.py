@@ -94,5 +94,6 @@ def _mapped(wanted: _Wanted, header: Header, width: int, config: Config) -> Layo
             time, tick = index, scale if column.unit or scale != 1 else None
         else:
             field, above = "imu" if signal in IMU_AXES else signal, getattr(column, "above", None)
-            sources.append(Source(index, field, joint, scale, offset, column.signed_bits, above))
+            register = column.signed_bits, column.sign_bit
+            sources.append(Source(index, field, joint, scale, offset, *register, above))
     return Layout(tuple(sources), time, tick)
