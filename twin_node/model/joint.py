@@ -7,6 +7,7 @@ import numpy as np
 
 from twin_node.model.config import JointConfig
 from twin_node.model.physics.friction import Friction
+from twin_node.model.transmission import Motor
 from twin_node.model.urdf import UrdfJoint
 
 REST_SPEED = {True: 0.02, False: 0.004}
@@ -36,6 +37,7 @@ class Joint:
     massless: tuple[str, ...] = ()  # The links that it carries, to which the URDF gives no mass.
     weightless: bool = False  # Whether that is all of them, so that the URDF knows no torque.
     armature: float = 0.0  # kg·m², as MJCF declares it.
+    motor: Motor | None = None  # If that is coupled. Ratings and estimates are then the motor's.
 
     @property
     def rest_speed(self) -> float:
@@ -48,12 +50,18 @@ class Joint:
     @property
     def peak_torque(self) -> float | None:
         stall = self.config.servo and self.config.servo.stall_torque
-        return self.config.ratings.peak_torque or stall or self.declared.effort_limit
+        return (
+            self.config.ratings.peak_torque or stall or (self.motor or self.declared).effort_limit
+        )
 
     @property
     def speed_limit(self) -> float | None:
         unloaded = self.config.servo and self.config.servo.no_load_speed
-        return self.config.ratings.max_speed or unloaded or self.declared.velocity_limit
+        return (
+            self.config.ratings.max_speed
+            or unloaded
+            or (self.motor or self.declared).velocity_limit
+        )
 
     @property
     def continuous_torque(self) -> float | None:
