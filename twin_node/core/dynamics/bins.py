@@ -21,6 +21,9 @@ COARSEST = 0.15
 PHASE, FEWEST_SAMPLES = 0.25, 4
 """The half-width spans this many radians of the quickest joint's motion, but so many samples."""
 
+MOST_PHASE = 0.4
+"""Radians beyond which fewer samples must do, down to one, as for a gait logged at 50 Hz."""
+
 TEMPO_TIME = 5.0
 """Seconds over which that joint's frequency is averaged."""
 
@@ -126,15 +129,16 @@ class Binner:
         self._squares += (squares - seconds * self._squares) / max(TEMPO_TIME, seconds)
         floor = (10 * self._rest_speed) ** 2  # Or a joint that only trembles would set the pace.
         frequency = np.sqrt(self._squares[0] / (self._squares[1] + floor)).max()
-        least = FEWEST_SAMPLES * seconds / len(motion)
-        return float(min(max(PHASE / max(frequency, 1e-9), least), BIN))
+        period, frequency = seconds / len(motion), max(frequency, 1e-9)
+        least = min(FEWEST_SAMPLES * period, max(MOST_PHASE / frequency, period))
+        return float(min(max(PHASE / frequency, least), BIN))
 
 
 def _in_stance(motion: Motion, centres: Array, reach: float) -> Mask:
-    """Whether a sample within reach of each centre was, or the first one beyond."""
+    """Whether a sample within reach of each centre was."""
     first, last = np.searchsorted(motion.t - motion.t[0], [centres - reach, centres + reach])
     counts = np.pad(motion.stance.cumsum(axis=0), ((1, 0), (0, 0)))
-    return np.asarray(counts[np.minimum(last + 1, len(motion))] > counts[np.maximum(first - 1, 0)])
+    return np.asarray(counts[last] > counts[first])
 
 
 def _base(motion: Motion, starts: Array, width: float) -> Array:
