@@ -11,8 +11,9 @@ from twin_node.common.signals import Mask
 
 _State = TypeVar("_State")
 
-Reason: TypeAlias = Action | Literal["effort_scale"]
-"""What was done to a joint, or that its torques now come in another scale."""
+Reason: TypeAlias = Action | Literal["effort_scale", "transmission"]
+"""What was done to a joint, that its torques come in another scale, or that its motor is coupled
+to the joints in another way."""
 
 
 @dataclass(frozen=True)

@@ -122,7 +122,10 @@ class Batch:
 
 @dataclass(frozen=True)
 class Motion(Rows):
-    """Clean joint samples in joint-side units. No value depends on a later sample."""
+    """Clean joint samples in joint-side units. No value depends on a later sample.
+
+    Where joints share motors, a column is the motor listed under that joint: see `Transmission`.
+    """
 
     dt: Array  # (samples,) since the sample before; zero after a gap.
     position: Array  # Continuous across ±π.

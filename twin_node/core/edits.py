@@ -1,13 +1,16 @@
 """What outlasts an edit of the configuration, and what would be lost to it."""
 
+from collections.abc import Sequence
 from itertools import compress, product
 from typing import Any
 
+import numpy as np
 from msgspec.structs import replace
 
 from twin_node.common.signals import Mask
 from twin_node.model.config import Config
-from twin_node.state.schema import AlertState, TwinState
+from twin_node.model.joint import Joint
+from twin_node.state.schema import AlertState, RobotState, TwinState
 
 _ANEW = "A new baseline loses the warning, and this joint's friction shift and trend"
 
@@ -18,6 +21,17 @@ def with_absent(now: Any, before: Any) -> Any:
         if hasattr(now, field):
             return replace(now, **{field: getattr(before, field) | getattr(now, field)})
     return now
+
+
+def makeups(joints: Sequence[Joint]) -> tuple[tuple[float, ...], ...]:
+    return tuple(joint.motor.makeup if joint.motor else () for joint in joints)
+
+
+def recoupled(state: RobotState, joints: Sequence[Joint]) -> Mask:
+    """The joints whose motor is coupled in another way than when this was stored."""
+    then = dict(zip(state.joints, state.motors, strict=False))
+    pairs = zip(joints, makeups(joints), strict=True)
+    return np.array([then.get(joint.name, ()) != now for joint, now in pairs])
 
 
 def losses(state: TwinState, config: Config, untrusted: Mask) -> dict[str, str]:

@@ -45,7 +45,7 @@ class Parts:
         self.learned = LearnedLayer(self.dynamics, robot.transmission)
         self.usage = Usage(robot.joints)
         self.health = Health(config, self.dynamics, self.symptoms, self.usage)
-        self.compensator = FrictionCompensator(robot.joints, config)
+        self.compensator = FrictionCompensator(robot.joints, config, robot.transmission)
         self.alerts = AlertBook(config.joint_names)
 
     def estimates(self) -> list[JointEstimates]:

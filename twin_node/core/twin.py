@@ -14,9 +14,10 @@ from twin_node.common.records import Action, Record
 from twin_node.common.signals import Array, Batch, Estimate, Finding, Mask, Motion, Unknown
 from twin_node.core.compensation.model import CorrectionModel
 from twin_node.core.condition import Condition, SensorCondition
-from twin_node.core.edits import losses, with_absent
+from twin_node.core.edits import losses, makeups, recoupled, with_absent
 from twin_node.core.encoder.perceptron import Perceptron
 from twin_node.core.health.alerts import Alert
+from twin_node.core.health.attribution import attributed
 from twin_node.core.parts import Parts
 from twin_node.core.vibration import Capture
 from twin_node.inputs.cleaning.alignment import carried
@@ -52,6 +53,7 @@ class TwinCore:
             for name, part in self._named.items():
                 part.load(getattr(state, name))
             self._reset(Reset(self._parts.dynamics.rescaled, "effort_scale", self.now))
+            self._reset(Reset(recoupled(state.robot, self.robot.joints), "transmission", self.now))
             self.losses = losses(state, config, self._parts.dynamics.lost)
         self._estimates = self._parts.estimates()
 
@@ -138,7 +140,8 @@ class TwinCore:
             parts.gait.findings(),
             parts.compensator.findings(),
         )
-        parts.alerts.update(chain(*found, *self.troubles.values()), now, self._obstacle)
+        named = attributed(chain(*found, *self.troubles.values()), self.robot.joints)
+        parts.alerts.update(named, now, self._obstacle)
 
     def _obstacle(self, alert: Alert) -> Unknown | None:
         """Why it cannot be told whether this wear has gone."""
@@ -198,11 +201,12 @@ class TwinCore:
         return self._parts.stream.skipped
 
     def expected(self, motion: Motion) -> Array:
-        """The whole torque that this motion needs, from no later sample and none of its effort."""
+        """Each joint's torque for this motion, from no later sample and none of its effort."""
         dynamics = self._parts.dynamics
         prediction = dynamics.predict(motion, exact=True)
         learned = self._parts.learned.residual.torque(motion, prediction.residuals, self.latent)
-        return prediction.expected + learned * np.nan_to_num(dynamics.fit.friction)
+        motors = prediction.expected + learned * np.nan_to_num(dynamics.fit.friction)
+        return self.robot.transmission.joint_torque(motors)
 
     def forecast(self, joint: str, time: float) -> tuple[Estimate | None, Estimate | None]:
         """The friction shift and the backlash that a joint's trend gives for then."""
@@ -226,7 +230,8 @@ class TwinCore:
         """These fields of `TwinState`, or all of them."""
         parts = {n: part.state() for n, part in self._named.items() if not names or n in names}
         whole = {n: with_absent(own, getattr(self._loaded, n, own)) for n, own in parts.items()}
-        return whole | {"robot": RobotState(self.now, self.config.joint_names)}
+        robot = RobotState(self.now, self.config.joint_names, makeups(self.robot.joints))
+        return whole | {"robot": robot}
 
     # What people do to it.
 

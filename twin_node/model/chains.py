@@ -33,10 +33,17 @@ class Chain:
     inputs: list[int]  # The places of all joints whose motion loads them.
 
 
-def learned_chains(joints: tuple[Joint, ...]) -> list[Chain]:
-    """A chain for each joint. Many joints are taken for several arms, listed one after another."""
+def learned_chains(joints: tuple[Joint, ...], coupled: Iterable[list[int]] = ()) -> list[Chain]:
+    """A chain for each joint. Many joints are taken for several arms, listed one after another.
+
+    The joints of a `coupled` set are on one arm.
+    """
+    even = np.array_split(range(len(joints)), -(-len(joints) // MOST_INPUTS))
+    arms = np.repeat(range(len(even)), [len(arm) for arm in even])
+    for group in coupled:
+        arms[group] = arms[group[0]]
     chains = []
-    for arm in np.array_split(range(len(joints)), -(-len(joints) // MOST_INPUTS)):
+    for arm in (np.flatnonzero(arms == i) for i in np.unique(arms)):
         inputs, rotary = arm.tolist(), [joints[j].rotary for j in arm]
         chains += [
             Chain([j], (joints[j],), LearnedLoad(rotary, own), inputs)

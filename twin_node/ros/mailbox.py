@@ -6,7 +6,7 @@ import struct
 import time
 import zlib
 
-CAPACITY = 2**20
+CAPACITY = 2**21
 """Bytes: the correction model of the most joints allowed. Untouched pages cost nothing."""
 
 _HEADER = struct.Struct("<dII")  # When it was posted, its length and its checksum.

@@ -442,6 +442,7 @@ class AlertsState(Stored):
 class RobotState(Stored):
     time: float  # Of the newest sample.
     joints: tuple[str, ...]  # Those that were configured. The parts keep earlier ones too.
+    motors: tuple[tuple[float, ...], ...] = ()  # Each one's `Motor.makeup`, if it is coupled.
 
 
 class TwinState(Stored):

@@ -68,6 +68,7 @@ def _joint(own: JointCondition, now: float) -> Document:
     paused = own.inputs.fault and f"nothing is being learned, since {own.inputs.fault}"
     return {
         "rotary": joint.rotary,
+        "motor": joint.motor and {"name": joint.motor.name, "drives": list(joint.motor.drives)},
         "operating_hours": usage.seconds / 3600,
         "archard_exposure": usage.exposure,
         "friction_shift": _estimate(estimates.friction),

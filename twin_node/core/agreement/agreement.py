@@ -60,12 +60,13 @@ class InputCondition:
 class Agreement:
     def __init__(self, config: Config, estimator: Estimator, gait: Gait) -> None:
         self._estimator, self._names, joints = estimator, config.joint_names, estimator.joints
-        self._differentiator, self._gait = Differentiator(config), gait
+        self._differentiator, self._gait = Differentiator(config, estimator.transmission), gait
+        self._shared = estimator.transmission.shared
         self._position, self._velocity = PositionCheck(joints), VelocityCheck(joints)
         self._effort, self._description = EffortCheck(joints), DescriptionCheck(estimator)
         self._episodes = {fault: Episodes(len(joints)) for fault in FAULTS}
         self._rest_speed = np.array([joint.rest_speed for joint in joints])
-        self._loads = np.eye(len(joints), dtype=bool)  # Whose motion loads whom.
+        self._loads = self._shared(np.eye(len(joints), dtype=bool))  # Whose motion loads whom.
         for each in estimator.chains:
             self._loads[np.ix_(each.chain.inputs, each.chain.columns)] = True
         self._unfollowed = np.zeros(len(joints))  # Seconds since there was a torque in motion.
@@ -87,8 +88,10 @@ class Agreement:
         motion = self._differentiator.derive(replace(block, position=position, velocity=velocity))
 
         sliding = abs(motion.velocity) > self._rest_speed
-        dropped = dropouts(motion.torque, sliding)
-        record(self._effort.judge(motion.torque, dropped, self._estimator.usual_torque))
+        reported = self._differentiator.reported(block, motion)
+        dropped = dropouts(reported, sliding)
+        record(self._effort.judge(reported, dropped, self._estimator.usual_torque))
+        dropped = self._shared(dropped)
         motion = replace(motion, torque=bridged(motion.t, np.where(dropped, np.nan, motion.torque)))
         motion = self._gait.update(block, motion)
         torque = self._description.with_gravity(motion)
@@ -96,7 +99,9 @@ class Agreement:
         suspect = np.any([e.doubted for f, e in self._episodes.items() if f.late], axis=0)
         record(self._description.judge(replace(motion, torque=torque), suspect))
 
-        torque = np.where(self._doubted("effort") | lost @ self._loads, np.nan, torque)
+        torque = np.where(
+            self._shared(self._doubted("effort")) | lost @ self._loads, np.nan, torque
+        )
         usable = np.isfinite(torque) & ~motion.stance
         self._stood = np.asarray(motion.stance.all(axis=0) & np.isfinite(torque).any(axis=0))
         followed = (sliding & usable).any(axis=0)
@@ -196,10 +201,10 @@ class Agreement:
         return np.asarray(doubted | (self._loads[doubted].sum(axis=0) > 1))
 
     def _sum_up(self) -> None:
-        self.withheld: Mask = self._doubted("effort") | self._lost @ self._loads
-        self._in_doubt = self.withheld | self._derived | (self._unfollowed >= FRESH)
+        self.withheld: Mask = self._shared(self._doubted("effort")) | self._lost @ self._loads
+        self._in_doubt = self.withheld | self._shared(self._derived) | (self._unfollowed >= FRESH)
         late = [episodes.raised for fault, episodes in self._episodes.items() if fault.late]
-        self._misled: Mask = np.asarray(np.any(late, axis=0))
+        self._misled: Mask = self._shared(np.asarray(np.any(late, axis=0)))
 
     def _doubted(self, signal: Signal) -> Mask:
         own = [episodes.doubted for f, episodes in self._episodes.items() if f.signal == signal]
@@ -215,8 +220,10 @@ class Agreement:
             if fault.signal in signals and (raised := episodes.raised).any():
                 if raised[j]:
                     return f"its {fault.signal} {fault.seen}"
-                if fault.signal == "position" and (others := raised & self._loads[:, j]).any():
-                    return f"the position of {self._names[others.argmax()]} {fault.seen}"
+                alone = np.arange(len(raised)) == j
+                related = self._loads[:, j] if fault.signal == "position" else self._shared(alone)
+                if (others := raised & related).any():
+                    return f"the {fault.signal} of {self._names[others.argmax()]} {fault.seen}"
         return None
 
     def _finding(self, fault: Fault, joints: list[int]) -> Finding:

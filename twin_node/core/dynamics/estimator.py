@@ -57,6 +57,7 @@ class Estimator:
 
     def __init__(self, robot: RobotDescription, ambient: float) -> None:
         self.joints = joints = robot.joints
+        self.transmission = robot.transmission
         self.legs = robot.legs
         self._names = [joint.name for joint in joints]
         self._rest_speed = np.array([joint.rest_speed for joint in joints])
@@ -229,6 +230,8 @@ class Estimator:
             memory.forget(reset.joints[memory.columns])
         if len(anew) == len(self.joints) or reset.indices("effort_scale"):
             self.polarity = Polarity(len(self.joints))
+        for j in reset.indices("transmission"):
+            self._drop_law(j)
         self.uses[:, anew] = 0
         self._unmodelled = {j: each for j, each in self._unmodelled.items() if j not in anew}
         self._outdated = self._not_of({self._names[j] for j in anew})
@@ -311,6 +314,15 @@ class Estimator:
     def _carried(self) -> dict[int, CarriedState]:
         waiting = {c.chain.columns[i]: own for c in self.chains for i, own in c.carried.items()}
         return self._unmodelled | waiting
+
+    def _drop_law(self, j: int) -> None:
+        """The old friction law was of other signals, so it can measure no shift in the new ones."""
+        places = [
+            (c.carried, c.chain.columns.index(j)) for c in self.chains if j in c.chain.columns
+        ]
+        for carried, i in (*places, (self._unmodelled, j)):
+            if i in carried:
+                carried[i] = CarriedState(carried[i].shift, carried[i].sd, None)
 
     def _refit(self) -> None:
         self.fit = Fit.of(self.chains, len(self.joints))

@@ -29,7 +29,7 @@ class LearnedLayer:
     def reset(self, reset: Reset) -> None:
         for j in reset.indices("regrease", "effort_scale"):
             self.encoder.expect_step(j)
-        for j in reset.indices("replace", "baseline"):
+        for j in reset.indices("replace", "baseline", "transmission"):
             self.encoder.reset(j)
             self.buffer.reset(j)
             self.residual.own[j] = None

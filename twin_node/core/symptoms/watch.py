@@ -67,7 +67,7 @@ class SymptomWatch:
                 left[:, j] = self._maps[j].update(bins, seen, j)
             self._binding.update(bins, left, np.hypot(seen.sd, estimator.fit.noise), self._friction)
             self._drag.update(bins, seen, estimator.fit, estimator.strides)
-        angles = self._robot.transmission.to_motor(motion.position)
+        angles = self._robot.transmission.shaft_motion(motion.position)
         for j in np.flatnonzero(estimator.fit.known & bins.direction.all(axis=0)).tolist():
             self._ripples[j].update(angles[:, j], motion.velocity[:, j], residual[:, j])
         if (referenced := np.isfinite(bins.following_error).any(axis=0)).any():
@@ -109,6 +109,8 @@ class SymptomWatch:
             for i, kind in enumerate(KINDS):
                 if kind in MENDED_BY_GREASE or kind == "effort_drop":
                     self._raised[j].reset(i)
+        for j in reset.indices("transmission"):
+            self._forget_angles(j)
         for j in reset.indices("replace", "baseline"):
             self._load(j, self._blank)
 
@@ -122,10 +124,11 @@ class SymptomWatch:
             self._referenced[j] = own.following_error.sums.any()
             joint = self._joints[j]
             if own.scales != (joint.rest_speed, joint.config.gear_ratio):
-                self._maps[j], self._ripples[j] = (
-                    AngleMap(joint.rest_speed),
-                    MotorRipple(joint.rest_speed),
-                )
+                self._forget_angles(j)
+
+    def _forget_angles(self, j: int) -> None:
+        rest_speed = self._joints[j].rest_speed
+        self._maps[j], self._ripples[j] = AngleMap(rest_speed), MotorRipple(rest_speed)
 
     @property
     def _friction(self) -> Array:
