@@ -38,9 +38,10 @@ def check(
     if as_json:
         print(json.dumps({"joints": {n: asdict(v) for n, v in verdicts.items()}}, indent=2))
     else:
-        for joint in twin.robot.joints:
+        legs = {j for leg in twin.robot.legs for j in leg.joints}
+        for j, joint in enumerate(twin.robot.joints):
             print(printable(joint.name))
-            for label, text in _lines(verdicts[joint.name], joint):
+            for label, text in _lines(verdicts[joint.name], joint, j in legs):
                 print(printable(f"  {label:<12} {text}"))
         print(printable(f"Exceeded: {', '.join(passed)}." if passed else "No rating is exceeded."))
         if unknown := [name for name, each in verdicts.items() if each.peak_torque is None]:
@@ -48,13 +49,15 @@ def check(
     raise typer.Exit(1 if passed else 0)
 
 
-def _lines(said: "Verdict", joint: "Joint") -> Iterator[tuple[str, str]]:
+def _lines(said: "Verdict", joint: "Joint", on_leg: bool) -> Iterator[tuple[str, str]]:
     unit, place = ("Nm", "rad") if joint.rotary else ("N", "m")
     massless = f"the URDF has no masses for {', '.join(joint.massless)}"
     if said.peak_torque is None:
         cause = "it needs its motion, and its effort, a baseline or a URDF"
         if joint.weightless:
             cause = f"{massless}; it needs their <inertial>, its effort or a baseline"
+        if on_leg:
+            cause = "the ground's force is not in the plan; check a recording with its effort"
         yield "torque", f"unknown: {joint.unmodelled or cause}"
         return
     torque = f"{said.peak_torque:.1f} {unit} peak, {said.rms_torque:.1f} RMS"

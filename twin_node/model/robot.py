@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-import numpy as np
-
 from twin_node.common.errors import ConfigError
 from twin_node.model.chains import Chain, learned_chains, rigid_chains
-from twin_node.model.config import Config, JointConfig
+from twin_node.model.config import Config
+from twin_node.model.gearing import geared, gearing_of
 from twin_node.model.joint import Joint
 from twin_node.model.legs import Leg, legs_of
+from twin_node.model.motor_load import in_motor_space
 from twin_node.model.transmission import Transmission
 from twin_node.model.urdf import Urdf
 
@@ -27,30 +27,28 @@ def describe_robot(config: Config, whole: Collection[tuple[str, ...]] = ()) -> R
 
     A branch with the joints of one in `whole` is not cut into limbs, however large it is.
     """
-    legs = []
-    if config.urdf is None:
-        note = "no URDF: the load is learned, so a new program or payload widens the shift's sd"
-        joints = tuple(
-            Joint(name, own, own.type != "prismatic", unmodelled=_obstacle(config, own), note=note)
-            for name, own in config.joints.items()
-        )
-        chains = learned_chains(joints)
+    urdf = Urdf.of(config) if config.urdf else None
+    gearing = gearing_of(config, urdf.couplings if urdf else ())
+    own = [_joint(urdf, name, config) if urdf else _bare(name, config) for name in config.joints]
+    joints, transmission = geared(own, gearing), gearing.transmission
+    if urdf:
+        chains = rigid_chains(urdf, joints, config, transmission.groups, whole)
     else:
-        urdf = Urdf.of(config)
-        joints = tuple(_joint(urdf, name, config) for name in config.joints)
-        chains = rigid_chains(urdf, joints, config, (), whole)
-        if config.floating_base:
-            legs = legs_of(urdf, config)
-    transmission = Transmission(np.diag([joint.config.gear_ratio for joint in joints]))
-    return RobotDescription(joints, tuple(chains), transmission, tuple(legs))
+        chains = learned_chains(joints, transmission.groups)
+    legs = legs_of(urdf, config) if urdf and config.floating_base else []
+    return RobotDescription(joints, in_motor_space(chains, transmission), transmission, tuple(legs))
 
 
-def _obstacle(config: Config, joint: JointConfig, weightless: bool = True) -> str | None:
+def _obstacle(config: Config, weightless: bool = True) -> str | None:
     if config.floating_base and weightless:
         return "the base floats, and it takes a URDF with masses to tell swing from stance"
-    if joint.coupled:
-        return "coupled to another joint, so its effort is not its own torque"
     return None
+
+
+def _bare(name: str, config: Config) -> Joint:
+    note = "no URDF: the load is learned, so a new program or payload widens the shift's sd"
+    own = config.joints[name]
+    return Joint(name, own, own.type != "prismatic", unmodelled=_obstacle(config), note=note)
 
 
 def _joint(urdf: Urdf, name: str, config: Config) -> Joint:
@@ -67,7 +65,7 @@ def _joint(urdf: Urdf, name: str, config: Config) -> Joint:
     above = [model.names[i] for i in model.supports[index]][1:]
     followers = (other for other, joint in urdf.joints.items() if joint.mimics == name)
     (massless, weightless), armature = urdf.massless(name), urdf.extras.armature.get(name, 0.0)
-    obstacle = _obstacle(config, own, weightless) or urdf.extras.obstacles.get(name)
+    obstacle = _obstacle(config, weightless) or urdf.extras.obstacles.get(name)
     if config.floating_base and above[0] in urdf.free_joints:
         del above[0]
     if partner := declared.mimics or next(followers, None):

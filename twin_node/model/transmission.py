@@ -76,8 +76,6 @@ class Transmission:
         """The shafts' own angles or speeds, from the motors' as the core has them."""
         return np.asarray(motion * self.ratios)
 
-    to_motor = shaft_motion
-
     def shared(self, flags: Mask) -> Mask:
         """Also set for all that are coupled to one for which it is."""
         flags = flags.copy()

@@ -22,9 +22,11 @@ from twin_node.common.errors import ConfigError
 from twin_node.common.signals import Array
 from twin_node.model import macros
 from twin_node.model.config import Config
+from twin_node.model.config.transmission import TransmissionConfig
 from twin_node.model.conversion import converted
 from twin_node.model.link_tree import linked, tree_fault
 from twin_node.model.markup import MarkupError, parse
+from twin_node.model.transmission_tags import UnknownCoupling, couplings
 
 MOVABLE = ("revolute", "continuous", "prismatic")
 
@@ -75,6 +77,7 @@ class Extras:
     gravity: tuple[float, float, float] | None = None
     armature: dict[str, float] = field(default_factory=dict)  # kg·m², by joint.
     obstacles: dict[str, str] = field(default_factory=dict)  # Why a torque cannot be predicted.
+    couplings: tuple[TransmissionConfig | UnknownCoupling, ...] = ()
 
 
 class Urdf:
@@ -156,6 +159,11 @@ class Urdf:
             for element in self._root.findall("joint")
             if element.get("type") in MOVABLE
         }
+
+    @property
+    def couplings(self) -> list[TransmissionConfig | UnknownCoupling]:
+        """The transmissions that it declares of more than one joint."""
+        return [*couplings(self._root), *self.extras.couplings]
 
     def inertial(self, link: str) -> Array:
         """One link's own ten inertial parameters, which `model` merges with those fixed to it."""

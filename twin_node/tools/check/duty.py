@@ -13,6 +13,7 @@ from twin_node.core.agreement import Agreement
 from twin_node.core.compensation.curves import sliding
 from twin_node.core.dynamics.estimator import Estimator
 from twin_node.core.dynamics.motion import Differentiator
+from twin_node.core.gait import Gait
 from twin_node.core.twin import TwinCore
 from twin_node.inputs.recordings import open_recording
 from twin_node.inputs.stream import Step, Stream
@@ -26,6 +27,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Duty(Rows):
+    """Of the motors, as `Motion` is."""
+
     dt: Array
     position: Array
     velocity: Array
@@ -37,8 +40,9 @@ def duty_of(twin: TwinCore, path: Path) -> Duty:
     """The twin learns nothing from it. Raises `RecordingError`."""
     config, steps, values = twin.config, list[Step](), 0
     stream = Stream(config, [joint.rotary for joint in twin.robot.joints], live=True)
-    differentiator, declared = Differentiator(config), declared_friction(twin.robot.joints)
-
+    transmission, declared = twin.robot.transmission, declared_friction(twin.robot.joints)
+    differentiator = Differentiator(config, transmission)
+    legs = [j for leg in twin.robot.legs for j in leg.joints]  # No plan holds the ground's force.
     armature = np.array([joint.armature for joint in twin.robot.joints])
     weightless = [joint.weightless for joint in twin.robot.joints]
 
@@ -49,9 +53,11 @@ def duty_of(twin: TwinCore, path: Path) -> Duty:
             state = motion.position, motion.velocity, motion.acceleration
             regressor = chain.body.regressor(*(part[:, chain.inputs] for part in state))
             ideal[:, chain.columns] = regressor @ chain.body.nominal
-        ideal[:, weightless] = np.nan
-        ideal += sliding(declared, motion.velocity, ideal) + armature * motion.acceleration
-        torque = np.where(np.isnan(measured), twin.expected(motion), measured)
+        v, a = map(transmission.joint_motion, (motion.velocity, motion.acceleration))
+        ideal += transmission.motor_torque(sliding(declared, v, 0 * v) + armature * a)
+        expected = transmission.motor_torque(twin.expected(motion))
+        ideal[:, weightless] = ideal[:, legs] = expected[:, legs] = np.nan
+        torque = np.where(np.isnan(measured), expected, measured)
         return Duty(motion.t, motion.dt, motion.position, motion.velocity, torque, ideal)
 
     for batch in open_recording(path, config, start=time.time()).batches():
@@ -84,7 +90,8 @@ def _believed(
     twin: TwinCore, blocks: list[JointBlock], path: Path
 ) -> list[tuple[JointBlock, Array]]:
     """Each block with its measured torque. None is left out, since it might hold the peak."""
-    agreement = Agreement(twin.config, Estimator(twin.robot, twin.config.ambient_temperature))
+    config, robot = twin.config, twin.robot
+    agreement = Agreement(config, Estimator(robot, config.ambient_temperature), Gait(config, robot))
     pairs = []
     for block in filter(len, blocks):
         pairs.append((block, agreement.update(block).torque))
