@@ -10,6 +10,7 @@ WIDTH = 2.0
 
 _HEAD = '''"""Joint dynamics from twin_node, for Isaac Lab on Isaac Sim 5.0 or later.
 
+    spawn = UrdfFileCfg(asset_path=..., fix_base=FIX_BASE, joint_drive=...)
     actuators = {
         name: ImplicitActuatorCfg(stiffness=None, damping=None, **settings)
         for name, settings in ACTUATORS.items()
@@ -41,7 +42,12 @@ def export(robot: ExportedRobot) -> tuple[str, list[str]]:
         }
         if name not in robot.links:  # Without a URDF, the link's inertia is in it too.
             del actuators[name]["armature"], ranges[name]["armature_distribution_params"]
-    values = {"ROBOT": robot.title, "ACTUATORS": actuators, "RANDOMIZATION": ranges}
+    values = {
+        "ROBOT": robot.title,
+        "FIX_BASE": not robot.config.floating_base,
+        "ACTUATORS": actuators,
+        "RANDOMIZATION": ranges,
+    }
     body = (f"{key} = {pformat(value, sort_dicts=False)}\n" for key, value in values.items())
     return "\n".join([_HEAD, *body]), [
         "Not loaded in Isaac Lab; its names were only checked against that project's source.",

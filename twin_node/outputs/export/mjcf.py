@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 from twin_node.common.errors import TwinError
 from twin_node.model.urdf import Urdf
+from twin_node.outputs.export.free_base import joints_to_base, set_free
 from twin_node.outputs.export.robot import ExportedJoint, ExportedRobot
 from twin_node.outputs.export.urdf import description, updated
 
@@ -33,6 +34,8 @@ def export(robot: ExportedRobot) -> tuple[str, list[str]]:
         spec.option.gravity = urdf.gravity(robot.config)
         for name, own in robot.joints.items():
             _age(mujoco, spec, spec.joint(name), own)
+        if robot.config.floating_base:
+            remarks += set_free(mujoco, spec, robot.config.joints)
         spec.compile()
         mujoco.MjModel.from_xml_string(text := spec.to_xml())
     except ValueError as error:
@@ -51,6 +54,9 @@ def _imported(mujoco: Any, urdf: Urdf, robot: ExportedRobot) -> tuple[Any, list[
         for shape in [each for each in link if each.find("geometry/mesh") is not None]:
             link.remove(shape)
             meshes += 1
+    if robot.config.floating_base:  # MuJoCo takes a free joint only on the outermost body.
+        for joint in joints_to_base(root, robot.config.joints):
+            joint.set("type", "fixed")
     spec = mujoco.MjSpec.from_string(ElementTree.tostring(root, "unicode"))
     # Links that the twin did not identify may have no inertia, or an impossible one.
     spec.compiler.fusestatic, spec.compiler.balanceinertia = False, True

@@ -88,6 +88,11 @@ def condition(config: Config, folder: Path, when: When) -> ExportedRobot:
             made.joints[name] = _joint(own, own.model, shift.value, *then, when == "baseline")
         else:
             made.notes.append(f"{name} keeps its declared friction: its model is being remade.")
+    if config.floating_base:
+        made.notes.append(
+            "The base keeps its declared inertia, without a payload. Friction is that in swing: "
+            "under the robot's weight it is higher."
+        )
     made.notes.extend(_missing_masses(made, [own.joint for own in joints.values()]))
     return made
 

@@ -12,6 +12,7 @@ from twin_node.common.signals import Array
 from twin_node.model.link_tree import linked
 from twin_node.model.physics.inertia import pseudo_inertia
 from twin_node.model.urdf import MOMENTS, Urdf
+from twin_node.outputs.export.free_base import unbolt
 from twin_node.outputs.export.robot import ExportedRobot
 
 THINNEST = 1e-3
@@ -21,7 +22,10 @@ THINNEST = 1e-3
 def export(robot: ExportedRobot) -> tuple[str, list[str]]:
     """The file's text, and what its reader should know."""
     urdf = description(robot)
-    text = ElementTree.tostring(updated(urdf, robot), "unicode")
+    root = updated(urdf, robot)
+    if robot.config.floating_base:
+        unbolt(root, robot.config.joints)
+    text = ElementTree.tostring(root, "unicode")
     _ = Urdf(text, "the exported file").model
     return f'<?xml version="1.0"?>\n{text}\n', [
         "Loaded here in Pinocchio.",
