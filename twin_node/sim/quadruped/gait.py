@@ -1,9 +1,10 @@
 """Periodic gaits: where each foot is to be, and the joint angles and torques that put it there."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
+from twin_node.common.errors import TwinError
 from twin_node.common.signals import Array
 from twin_node.sim.quadruped.robot import JOINTS, LEFT, OFFSET, SHANK, THIGH
 
@@ -33,6 +34,11 @@ class Gait:
     splay: float = 0.03  # m that it swings outwards meanwhile
     duty_factor: float = 0.55  # Share of a stride that it is on the ground
     phases: tuple[float, float, float, float] = (0.0, 0.5, 0.5, 0.0)  # Of each leg, in strides
+
+    def __post_init__(self) -> None:
+        finite = np.isfinite(np.hstack(astuple(self))).all()
+        if not (finite and self.frequency > 0 and 0 < self.duty_factor <= 1):
+            raise TwinError(f"a gait needs a positive frequency and a duty factor up to 1: {self}")
 
 
 TROT = Gait()

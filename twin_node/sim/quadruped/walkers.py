@@ -54,13 +54,19 @@ class Outing:
     friction_scale: Mapping[str, float] = field(default_factory=dict)  # On the law at that age.
     backlash: Mapping[str, float] = field(default_factory=dict)  # rad more than at that age.
 
+    def __post_init__(self) -> None:
+        tables = self.age, self.friction_scale, self.backlash
+        amounts = self.payload, *(value for table in tables for value in table.values())
+        if not all(0 <= amount < math.inf for amount in amounts):
+            raise TwinError(f"payload, age, friction scale and backlash must be 0 or more: {self}")
+
 
 class Walkers:
     """A robot for each outing, already in its stride. `seed` is that of the noise alone.
 
     Each drive closes a PD loop on its motor's encoder, with a feedforward of the weight in stance.
-    Nothing balances the trunk, so an extreme gait falls over. Raises `TwinError` then, for a rate
-    that is not positive, for an unknown joint, and without MuJoCo.
+    Nothing balances the trunk, so an extreme gait falls over. Raises `TwinError` then, for an
+    unknown joint, and without MuJoCo.
     """
 
     def __init__(
@@ -70,8 +76,6 @@ class Walkers:
         seed: int = 0,
         output_encoders: bool = False,
     ) -> None:
-        if not 0 < rate < math.inf:
-            raise TwinError(f"the rate must be a positive number of samples a second, not {rate}")
         self._outings, self._substeps = outings, math.ceil(1 / (rate * LONGEST_STEP))
         self._dt = dt = 1 / (rate * self._substeps)
         self._output_encoders = output_encoders
@@ -155,9 +159,9 @@ def record(
 
     Raises `TwinError` as `Walkers` does, and if there would be no sample.
     """
-    walkers = Walkers(outings, rate, seed, output_encoders) if outings else None
-    if walkers is None or not 1 <= seconds * rate < math.inf:
+    if not (outings and rate > 0 and 1 <= seconds * rate < math.inf):
         raise TwinError(f"{len(outings)} outings of {seconds} s at {rate} Hz make no recording")
+    walkers = Walkers(outings, rate, seed, output_encoders)
     samples = [walkers.step() for _ in range(round(seconds * rate))]
     names = list(samples[0])
     logs = {name: np.stack([sample.pop(name) for sample in samples], axis=1) for name in names}

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from sensor_msgs.msg import JointState, PointCloud2, PointField, Temperature
+from sensor_msgs.msg import Imu, JointState, PointCloud2, PointField, Temperature
 from std_msgs.msg import Header
 
 from twin_node.client import CorrectionClient
 from twin_node.common.signals import JointBlock, VibrationChunk
 from twin_node.model.config import Config
+from twin_node.model.legs import contact_columns
 from twin_node.tools.demo.robots import LiveRobot
 
 TEMPERATURE_EVERY = 125
@@ -28,6 +29,11 @@ class DemoDriver:
         self._states = node.create_publisher(JointState, topics.joint_states, 100)
         self._references = node.create_publisher(JointState, topics.reference, 100)
         self._temperatures = node.create_publisher(Temperature, topics.joint_temperatures, 100)
+        self._imu, self._feet = config.imu, contact_columns(config)
+        if self._imu:
+            self._inertial = node.create_publisher(Imu, self._imu.topic, 100)
+        if self._feet:
+            self._contacts = node.create_publisher(JointState, topics.foot_contacts, 100)
         self._sensors = {
             name: node.create_publisher(PointCloud2, sensor.topic, 20)
             for name, sensor in config.vibration.items()
@@ -53,6 +59,11 @@ class DemoDriver:
 
     def _send(self, row: JointBlock, with_temperature: bool) -> None:
         header = _header(row.t[0])
+        if self._imu:
+            self._inertial.publish(_imu(_header(row.t[0], self._imu.link), row.imu[0].tolist()))
+        if self._feet:
+            down = row.contact[0, list(self._feet.values())].tolist()
+            self._contacts.publish(JointState(header=header, name=list(self._feet), effort=down))
         for publisher, parts in (
             (self._references, (row.reference_position, row.reference_velocity, row.command)),
             (self._states, (row.position, row.velocity, row.effort)),
@@ -69,6 +80,14 @@ class DemoDriver:
 def _header(t: float, frame: str = "") -> Any:
     seconds, nanoseconds = divmod(round(t * 1e9), 10**9)
     return Header(stamp=Time(sec=seconds, nanosec=nanoseconds), frame_id=frame)
+
+
+def _imu(header: Any, row: list[float]) -> Any:
+    message = Imu(header=header)
+    message.orientation_covariance[0] = -1.0  # The message's way to say that it has none.
+    turning, force = message.angular_velocity, message.linear_acceleration
+    turning.x, turning.y, turning.z, force.x, force.y, force.z = row
+    return message
 
 
 def _cloud(chunk: VibrationChunk) -> Any:
