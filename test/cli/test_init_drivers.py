@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from bagging import joint_states, serialized, write_bag
+from bagging import joint_state, joint_states, serialized, write_bag
 from control_messages import controller_state
 from plant import JOINTS, URDF, Robot, work
 
@@ -95,3 +95,45 @@ def test_a_robot_without_effort_gets_its_hours_and_no_friction(blank):
     lift = json.loads(blank("replay", path, "--json").out)["joints"]["lift"]
     assert lift["operating_hours"] * 3600 == pytest.approx(5, abs=0.5)
     assert lift["friction_shift"]["value"] is None
+
+
+def with_servos(matrix):
+    joints = "".join(f'<joint name="{name}"/>' for name in JOINTS)
+    kinds = {"board": "sensor", "dxl1": "dxl", "dxl2": "dxl", "dxl3": "dxl"}
+    gpios = "".join(
+        f'<gpio name="{n}"><param name="type">{k}</param></gpio>' for n, k in kinds.items()
+    )
+    given = f'<param name="transmission_to_joint_matrix">{matrix}</param>' * bool(matrix)
+    system = f"<ros2_control><hardware>{given}</hardware>{joints}{gpios}</ros2_control>"
+    return URDF.replace("</robot>", f"{system}</robot>")
+
+
+@pytest.mark.parametrize(
+    ("matrix", "devices"),
+    [
+        ("", ["dxl1", "dxl2", "dxl3"]),
+        ("0, 1, 0,\n 1, 0, 0,\n 0, 0, -1", ["dxl2", "dxl1", None]),
+        ("1, 0, 0,  0, .5, .5,  0, .5, -.5", ["dxl1", None, None]),
+        ("1, 0", [None] * 3),
+    ],
+)
+def test_each_joints_dynamixel_is_found_in_the_urdf(blank, matrix, devices):
+    (blank.folder / "arm.urdf").write_text(with_servos(matrix))
+    blank("init", "--urdf", blank.folder / "arm.urdf", "--driver", "dynamixel")
+    assert [joint.device for joint in blank.config.joints.values()] == devices
+
+
+def test_a_feetechs_effort_is_its_pwm(blank):
+    said = blank("init", "--urdf", blank.folder / "arm.urdf", "--driver", "feetech").out
+    assert {joint.pwm_per_effort for joint in blank.config.joints.values()} == {1}
+    assert "torque_per_effort" not in said + (blank.folder / "robot.yaml").read_text()
+
+
+def test_a_pwm_topic_is_not_taken_for_the_states_and_no_torque_is_asked_of_a_servo(blank):
+    block = work(0, 1)
+    block.effort[:] = np.nan
+    duty = ((t, "/arm/motor_pwm", joint_state(t, JOINTS, effort=[0.1] * 3)) for t in block.t)
+    blank("init", bag(blank, *states(block, "/arm/joint_states"), *duty))
+    topics, text = blank.config.topics, (blank.folder / "robot.yaml").read_text()
+    assert (topics.joint_states, topics.motor_pwm) == ("/arm/joint_states", "/arm/motor_pwm")
+    assert ("# servo:" in text, "torque_per_effort" in text) == (True, False)

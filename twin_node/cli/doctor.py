@@ -24,7 +24,8 @@ def doctor(
     from twin_node.ros.supervisor import require_ros
     from twin_node.state.database import FILE
     from twin_node.state.reader import Reader
-    from twin_node.tools.commissioning.doctor import Remark, Verdict, examine
+    from twin_node.tools.commissioning.doctor import examine
+    from twin_node.tools.commissioning.remark import Remark, Verdict
     from twin_node.tools.commissioning.trial import Trial
 
     (settings, folder), saved, remarks = robot(config, state), None, list[Remark]()

@@ -20,6 +20,7 @@ class DriverName(Enum):
     franka = "franka"
     kuka_fri = "kuka-fri"
     dynamixel = "dynamixel"
+    feetech = "feetech"
     kinova = "kinova"
     xarm = "xarm"
     yaskawa = "yaskawa"
@@ -38,6 +39,10 @@ def init(
     seconds: ListenSeconds = 10.0,
     driver: Annotated[DriverName, typer.Option(help="What `effort` means.")] = DriverName.generic,
     name: Annotated[str | None, typer.Option(help="The robot's; by default, its URDF's.")] = None,
+    floating: Annotated[
+        bool | None,
+        typer.Option("--floating-base/--fixed-base", help="Whether it walks; else that is found."),
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace existing files.")] = False,
     config: Annotated[Path, typer.Option(metavar="FILE", help="To write.")] = DEFAULT_CONFIG,
     state: StateFolder = None,
@@ -55,7 +60,7 @@ def init(
     with ExitStack() as stack:
         drafting = stack.enter_context(Drafting(config, urdf, force, _by_name(xacro_arg or [])))
         if recording:
-            settings = drafting.draft(inventory_of(recording), driver.value, name)
+            settings = drafting.draft(inventory_of(recording), driver.value, name, floating)
             try:
                 batches = open_recording(recording, settings, time.time()).batches()
                 drafting.check(Trial.of(settings, batches))
@@ -68,10 +73,10 @@ def init(
             from twin_node.tools.commissioning import survey
 
             transport = stack.enter_context(survey.surveying(context.obj))
-            settings = drafting.draft(survey.inventory(transport), driver.value, name)
+            settings = drafting.draft(survey.inventory(transport), driver.value, name, floating)
             drafting.check(survey.listen(transport, settings, seconds)[0])
         else:
-            drafting.draft(Inventory(), driver.value, name)
+            drafting.draft(Inventory(), driver.value, name, floating)
         for line in drafting.write():
             print(printable(line))
 

@@ -72,7 +72,7 @@ class Interfaces:
         """Add to the `signals` that go with these states."""
         for signal in signals.keys() & {"current", "pwm", "enabled", "temperature", "bus_voltage"}:
             given = ~np.isnan(signals[signal]).all(axis=0)
-            self._served[signal] = self._served.get(signal, False) | given
+            self._served[signal] = np.asarray(self._served.get(signal, False) | given)
         if not self._temperatures:
             return
         fast = self._fast.at(states)[0]

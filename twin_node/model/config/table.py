@@ -51,6 +51,9 @@ FLAGS = ("enabled", "contact")
 
 JOINT_SIGNALS = tuple(s for s in UNITS if s not in ("time", "contact", *IMU_AXES, *ROBOT_SIGNALS))
 
+TELLING_SIGNALS = tuple(signal for signal in JOINT_SIGNALS if signal not in ("pwm", "enabled"))
+"""Those that show a column to be a joint's. A fan has a PWM too."""
+
 
 def conversion(signal: str, unit: str) -> tuple[float, float]:
     """(a, b) such that SI value = a·cell + b. Raises `ValueError` for a unit that does not fit."""

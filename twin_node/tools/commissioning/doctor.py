@@ -1,7 +1,6 @@
 """Says what a configuration makes of some data, and what would make more of it."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,9 +9,11 @@ from twin_node.core.condition import Condition, JointCondition
 from twin_node.core.dynamics.bins import COARSEST
 from twin_node.core.dynamics.collector import EACH_WAY, ENOUGH
 from twin_node.core.dynamics.polarity import UNSIGNED
+from twin_node.model.urdf import Urdf
+from twin_node.tools.commissioning.legs import examine_legs
+from twin_node.tools.commissioning.remark import Remark, Verdict
 from twin_node.tools.commissioning.trial import CLOSE, Trial, misreading, remedy
-
-Verdict: TypeAlias = Literal["ok", "note", "skipped", "problem"]
+from twin_node.tools.commissioning.walking import Walking
 
 SLOW = 50.0
 """Hz under which the encoder and the corrections have too little to go on."""
@@ -27,16 +28,16 @@ UNLIKE_BASELINE = {
 """The alerts that only the robot's own baseline may be able to raise."""
 
 
-class Remark(NamedTuple):
-    verdict: Verdict
-    subject: str
-    text: str
-
-
 def examine(trial: Trial) -> Iterator[Remark]:
     condition, config = trial.condition, trial.condition.config
+    urdf = Urdf.of(config) if config.urdf else None
+    walking = Walking.of(urdf, config.joint_names).tried(urdf, trial)
+    yield from examine_legs(trial, walking)
+    # The ground's forces would pass for faults of these joints' effort.
+    misread = walking.leg_joints if walking.on_ground and not config.floating_base else set()
     for alert in condition.alerts:
-        if alert.category == "data" and not (alert.kind == "stale" and alert.joint):
+        explained = alert.joint in misread or (alert.kind == "stale" and alert.joint)
+        if alert.category == "data" and not explained:
             subject = alert.sensor or alert.joint or "data"
             yield Remark("note" if alert.level == "info" else "problem", subject, alert.message)
     said = {alert.kind for alert in condition.alerts}
@@ -52,7 +53,10 @@ def examine(trial: Trial) -> Iterator[Remark]:
                 "skipped", "data", f"All that comes after the first {trial.seconds:.0f} s."
             )
         for j, name in enumerate(config.joints):
-            yield from (Remark(v, name, text) for v, text in _joint(trial, trial.motion, j))
+            if name in misread:
+                yield Remark("skipped", name, "All further checks, since it carries the robot.")
+            else:
+                yield from (Remark(v, name, text) for v, text in _joint(trial, trial.motion, j))
     for name, own in condition.sensors.items():
         reading, sensor = own.reading, config.vibration[name]
         if not reading.samples:
@@ -61,7 +65,7 @@ def examine(trial: Trial) -> Iterator[Remark]:
             )
         else:
             yield Remark("ok", name, f"{reading.samples:,} samples; {reading.evidence}.")
-        if config.joints[sensor.joint].gear_ratio == 1:
+        if condition.joints[sensor.joint].joint.config.gear_ratio == 1:
             yield Remark(
                 "note", name, f"Set `gear_ratio` of {sensor.joint}, unless it has no gear."
             )

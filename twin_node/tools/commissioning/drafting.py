@@ -39,7 +39,9 @@ class Drafting:
     def __exit__(self, *_: object) -> None:
         self._scratch.cleanup()
 
-    def draft(self, found: Inventory, driver: str, name: str | None) -> Config:
+    def draft(
+        self, found: Inventory, driver: str, name: str | None, floating: bool | None
+    ) -> Config:
         """The configuration so far."""
         if found.urdf and not self._urdf:
             self._urdf = Urdf(found.urdf, "the robot's description")
@@ -52,7 +54,7 @@ class Drafting:
         elif usable:
             path = os.path.relpath(usable.resolve(), self._out.resolve().parent)
         name = name or (urdf.name if urdf else None) or self._out.resolve().parent.name or "robot"
-        self._draft = Draft.of(name, DRIVERS[driver], path, urdf, found)
+        self._draft = Draft.of(name, DRIVERS[driver], path, urdf, found, floating)
         self._draft.xacro_args = self._xacro_args
         document = yaml.safe_load(self._draft.text()) | {"urdf": usable and usable.absolute()}
         config = parse_config(document, self._out)
@@ -61,7 +63,11 @@ class Drafting:
 
     def check(self, trial: Trial) -> None:
         assert self._draft
-        self._draft.scale(trial.effort_scales())
+        base = self._draft.base
+        base.walking, base.tried = base.walking.tried(self._urdf, trial), True
+        self._draft.servos = trial.sent.servos
+        misread = base.walking.on_ground and not trial.condition.config.floating_base
+        self._draft.scale({} if misread else trial.effort_scales())
 
     def write(self) -> list[str]:
         """What to tell the user."""
@@ -73,7 +79,8 @@ class Drafting:
             file.write(self._draft.text())
         done = f"Wrote {self._out}, with {len(self._draft.joints)} joints. Next: `twin doctor`."
         named = f"It is called {self._draft.robot}. Each robot needs a name of its own (--name)."
-        return [*self._draft.remarks, self._draft.driver.gets, named, done]
+        remarks = *self._draft.remarks, *self._draft.base.remarks()
+        return [*remarks, self._draft.driver.gets, named, done]
 
     def _refuse(self, path: Path) -> None:
         if path.exists() and (not self._force or path == self._given):

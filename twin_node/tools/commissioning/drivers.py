@@ -10,7 +10,8 @@ class Driver:
     gets: str  # What the twin can do with it.
     joint: dict[str, Any] = field(default_factory=dict)
     compensates_friction: bool = False
-    sends_effort: bool = True
+    sends_effort: bool = True  # As a torque or a current.
+    servo: bool = False  # Whether it drives its motors by voltage.
 
 
 def _link_side(who: str, more: str = "", compensates_friction: bool = True) -> Driver:
@@ -48,9 +49,21 @@ DRIVERS = {
     "kuka-fri": _link_side("KUKA's FRI"),
     "dynamixel": Driver(
         "Most Dynamixels send raw counts as `effort`, and a few Nm: set each `torque_per_effort`. "
-        "`rest_speed` is two steps of their velocity.",
+        "Or add the state interfaces `Present PWM`, `Present Input Voltage` and `Torque Enable` to "
+        "each servo's gpio, name that as the joint's `device`, and set `servo`. `rest_speed` is "
+        "two steps of their velocity.",
         "This robot gets monitoring, and corrections in current control.",
         {"rest_speed": 0.05},
+        servo=True,
+    ),
+    "feetech": Driver(
+        "sts_hardware_interface sends a Feetech's load as `effort`, which is its PWM from -1 to 1 "
+        "and no torque. feetech_ros2_driver sends none: publish it on `motor_pwm`. `rest_speed` is "
+        "two steps of their velocity.",
+        "This robot gets monitoring, of friction only if its driver sends the load.",
+        {"pwm_per_effort": 1, "rest_speed": 0.15},
+        sends_effort=False,
+        servo=True,
     ),
     "kinova": _link_side(
         "A Kinova Gen3",

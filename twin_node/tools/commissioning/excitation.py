@@ -7,7 +7,7 @@ import numpy as np
 from twin_node.common.errors import TwinError
 from twin_node.common.signals import Array
 from twin_node.model.config import Config
-from twin_node.model.joint import TOP_SPEED
+from twin_node.model.joint import TOP_SPEED, Joint
 from twin_node.model.robot import describe_robot
 
 RATE = 100
@@ -50,7 +50,7 @@ def excitation(
         )
 
     reach = np.minimum(MARGIN * room, [REACH[joint.rotary] for joint in joints])
-    top = np.array([min(j.speed_limit or np.inf, TOP_SPEED[j.rotary]) for j in joints])
+    top = np.array([_top_speed(joint) for joint in joints])
     # Unrelated paces, so that no joint's motion can pass for another's.
     own = 1 - 0.3 * (np.arange(len(joints)) * 0.618 % 1)
     pace = own * np.minimum(SPEED_SHARE * top / reach, FASTEST_SWING)
@@ -61,3 +61,9 @@ def excitation(
     x = np.clip(np.minimum(t, t[-1] - t) / RAMP, 0, 1)[:, None]
     position = centre + reach * x**3 * (10 - 15 * x + 6 * x**2) * np.sin(phase)
     return t, position, np.gradient(position, t, axis=0)
+
+
+def _top_speed(joint: Joint) -> float:
+    """A coupled joint's `speed_limit` is its motor's, which may be above the joint's own."""
+    own = joint.declared.velocity_limit if joint.motor else None
+    return min(joint.speed_limit or np.inf, own or np.inf, TOP_SPEED[joint.rotary])

@@ -16,6 +16,7 @@ from twin_node.inputs.messages.dynamic_joint_state import DynamicLayouts
 from twin_node.inputs.messages.inputs import (
     CONTROLLER_STATE,
     DYNAMIC_JOINT_STATE,
+    IMU,
     JOINT_STATE,
     POINT_CLOUD,
 )
@@ -25,7 +26,7 @@ from twin_node.inputs.recordings.tables import is_table, named_joints
 from twin_node.inputs.recordings.tables.forms import UR_JOINTS
 from twin_node.inputs.recordings.tables.lines import HEAD_LINES, blocks, is_text
 from twin_node.inputs.recordings.tables.problems import naming
-from twin_node.model.config.table import JOINT_SIGNALS
+from twin_node.model.config.table import TELLING_SIGNALS
 
 STRING = "std_msgs/msg/String"
 
@@ -38,9 +39,13 @@ Samples = dict[tuple[str, str], list[bytes]]
 _ORIGINALS = "franka/", "xarm/", "ufactory/"
 """Where the drivers publish whose plain `joint_states` is a slow copy."""
 
+NAMED_TOPICS = "foot_contacts", "motor_pwm", "motors_enabled"
+"""Keys under `topics` whose type is the joint states' own, so that only their names tell."""
+
 _COMPANIONS = {CONTROLLER_STATE: Layouts, DYNAMIC_JOINT_STATE: DynamicLayouts}
 _CELL = r"[^,;\t|\"]"
-_PLAIN = re.compile(rf"({_CELL}+?)\.(?:{'|'.join(JOINT_SIGNALS)})\b{_CELL}*", re.IGNORECASE)
+_PLAIN = re.compile(rf"({_CELL}+?)\.(?:{'|'.join(TELLING_SIGNALS)})\b{_CELL}*", re.IGNORECASE)
+_CONTACT = re.compile(rf"({_CELL}+?)\.contact\b{_CELL}*", re.IGNORECASE)
 _SERIES = re.compile(rf"(/{_CELL}*joint_states)/({_CELL}+)/position")
 
 
@@ -51,6 +56,8 @@ class Inventory:
     urdf: str | None = None
     # By topic and type, the joints on which it has something of use; None if it was not heard.
     companions: dict[tuple[str, str], set[str] | None] = field(default_factory=dict)
+    named: dict[str, list[str]] = field(default_factory=dict)  # Of `NAMED_TOPICS`: their names.
+    imus: dict[str, str] = field(default_factory=dict)  # Frames, by topic.
 
     @classmethod
     def of(cls, samples: Samples) -> "Inventory":
@@ -59,7 +66,13 @@ class Inventory:
             with suppress(MalformedError):
                 if kind == JOINT_STATE and raws:
                     layouts = Layouts([])
-                    found.joints[topic] = {n: None for raw in raws for n in layouts.of(raw).names}
+                    names = {n: None for raw in raws for n in layouts.of(raw).names}
+                    if topic.rpartition("/")[2] in NAMED_TOPICS:
+                        found.named[topic] = list(names)
+                    else:
+                        found.joints[topic] = names
+                elif kind == IMU and raws:
+                    found.imus[topic] = text(deserialize(raws[-1], IMU).frame_id)
                 elif kind in _COMPANIONS:
                     found.companions[topic, kind] = _served(raws[-1], kind) if raws else None
                 elif kind == POINT_CLOUD and (rate := _rate(raws)):
@@ -79,6 +92,11 @@ class Inventory:
 
         return max(self.joints, key=merit, default=None)
 
+    def named_topic(self, key: str, states: str) -> str | None:
+        """The one of this name that is nearest to the joint states."""
+        possible = sorted(topic for topic in self.named if topic.rpartition("/")[2] == key)
+        return max(possible, key=lambda topic: nearness(states, topic), default=None)
+
     def companion_topics(self, kind: str, states: str, joints: list[str]) -> list[str]:
         """Those of a type that may have something on these joints, the likeliest first.
 
@@ -87,7 +105,7 @@ class Inventory:
         """
 
         def merit(topic: str) -> tuple[int, int, int, bool]:
-            near = len(commonpath([f"/{states}", f"/{topic}"]))
+            near = nearness(states, topic)
             shared = len((self.companions[topic, kind] or set()).intersection(joints))
             return near, shared, -topic.count("/"), topic.endswith("/controller_state")
 
@@ -99,9 +117,14 @@ class Inventory:
         return sorted(sorted(possible), key=merit, reverse=True)
 
 
+def nearness(topic: str, other: str) -> int:
+    """It grows with the namespaces that they share."""
+    return len(commonpath([f"/{topic}", f"/{other}"]))
+
+
 def wanted(topic: str, kind: str) -> bool:
     described = kind == STRING and topic.endswith("robot_description")
-    return described or kind in (JOINT_STATE, POINT_CLOUD, *_COMPANIONS)
+    return described or kind in (JOINT_STATE, POINT_CLOUD, IMU, *_COMPANIONS)
 
 
 def inventory_of(path: Path) -> Inventory:
@@ -120,7 +143,11 @@ def inventory_of(path: Path) -> Inventory:
     names = [name.strip() for name in _PLAIN.findall(head)]
     if "actual_q_0" in head:
         names = [f"{axis}_joint" for axis in UR_JOINTS]
-    return Inventory({"joint_states": dict.fromkeys(names)}) if names else found
+    if names:
+        found = Inventory({"joint_states": dict.fromkeys(names)})
+    if contacts := [name.strip() for name in _CONTACT.findall(head)]:
+        found.named["foot_contacts"] = contacts
+    return found
 
 
 def _sampled(path: Path) -> Samples:

@@ -12,8 +12,8 @@ from twin_node.model.config import Config
 from twin_node.ros.inputs import Inputs
 from twin_node.ros.transport import Transport, connected, message_class
 from twin_node.state.schema import TwinState
-from twin_node.tools.commissioning.doctor import Remark
 from twin_node.tools.commissioning.inventory import SAMPLED, STRING, Inventory, Samples, wanted
+from twin_node.tools.commissioning.remark import Remark
 from twin_node.tools.commissioning.trial import Trial
 
 DISCOVERY = 2.5
@@ -96,7 +96,7 @@ def _topics(transport: Transport, inputs: Inputs) -> Iterator[Remark]:
             heard = count or source.key == "ambient_temperature"  # Minutes may pass between two.
             whole = (inbox.dropped or 0) <= count / 100
             yield Remark("ok" if heard and whole else "problem", topic, text)
-        elif source.key == "joint_states" or source.sensor:
+        elif source.key in ("joint_states", "imu") or source.sensor:
             alike = ", ".join(name for name, kinds in graph if kind in kinds and name != topic)
             hint = f"Of this type there are {alike}." if alike else "Check ROS_DOMAIN_ID."
             yield Remark("problem", topic, f"Nobody publishes it. {hint}")

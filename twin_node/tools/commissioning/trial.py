@@ -12,6 +12,7 @@ from twin_node.core.twin import TwinCore
 from twin_node.model.config import Config
 from twin_node.model.robot import RobotDescription
 from twin_node.state.schema import TwinState
+from twin_node.tools.commissioning.sent import Sent
 
 ENOUGH, LONGEST = 120.0, 1200.0
 """Seconds that are looked at: so many in motion, or of a robot that mostly stands, so many."""
@@ -35,6 +36,7 @@ class Trial:
     seconds: float  # That were looked at.
     whole: bool  # Whether that is all there was.
     stored: Condition | None  # Of a copy of the robot's own twin, after the same data.
+    sent: Sent
 
     @classmethod
     def of(
@@ -55,12 +57,14 @@ class Trial:
 
         twin.on_motion, whole = keep, True
         own = TwinCore(config, state, live=True) if state else None
+        sent = Sent(config)
         twin.begin_baseline()
         for batch in batches:
             if totals[1] > LONGEST or totals[2] > ENOUGH:
                 whole = False
                 break
             twin.feed(batch)
+            sent.add(batch.joints)
             if own:
                 own.feed(Batch(batch.joints))
         twin.close_baseline()  # Of all that was seen, so that each joint's self-test runs.
@@ -76,6 +80,7 @@ class Trial:
             seconds,
             whole,
             own.condition() if own else None,
+            sent,
         )
 
     def effort_scales(self) -> dict[str, float]:

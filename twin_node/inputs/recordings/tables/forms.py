@@ -10,7 +10,7 @@ from twin_node.inputs.feet import no_feet
 from twin_node.inputs.recordings.tables.layout import Header, Layout, Source
 from twin_node.inputs.recordings.tables.problems import TableError, listed, quoted
 from twin_node.model.config import Config
-from twin_node.model.config.table import IMU_AXES, JOINT_SIGNALS, conversion
+from twin_node.model.config.table import IMU_AXES, JOINT_SIGNALS, TELLING_SIGNALS, conversion
 from twin_node.model.legs import contact_columns
 
 _WITH_UNIT = re.compile(r"(.*\S)\s?[\[(]([^\[\]()]*)[\])]")
@@ -88,7 +88,7 @@ def _contacts(header: Header, config: Config) -> tuple[dict[int, int], tuple[str
 
 def looks_plain(header: Header) -> bool:
     """Whether some column is `<joint>.<signal>`, for whichever robot."""
-    endings = tuple(f".{signal}" for signal in JOINT_SIGNALS)
+    endings = tuple(f".{signal}" for signal in TELLING_SIGNALS)
     return any(name.casefold().endswith(endings) for name in _without_units(header).names)
 
 

@@ -162,7 +162,7 @@ def _columns(frame: pl.LazyFrame) -> tuple[dict[str, pl.Expr], set[str]]:
     return columns, texts
 
 
-def _is_number(kind: pl.DataType | type[pl.DataType]) -> bool:
+def _is_number(kind: pl.DataType | pl.datatypes.DataTypeClass) -> bool:
     return kind.is_numeric() or kind == pl.Boolean
 
 
