@@ -67,7 +67,7 @@ setup(
     extras_require={
         "ros": [f"{wheel}; {HAS_ROS_WHEELS}" for wheel in ROS_WHEELS],
         "grafana": ["grafana-client>=5.0"],
-        "mujoco": ["mujoco>=3.3"],
+        "mujoco": ["mujoco>=3.3.1"],  # The first with armature on tendons.
         "train": ["torch>=2.6", "onnx>=1.16", "onnxscript>=0.2"],
         "dev": [
             "grafana-client>=5.0",

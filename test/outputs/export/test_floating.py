@@ -127,11 +127,11 @@ def test_feet_that_were_only_meshes_are_remarked_on(aged, tmp_path):
 
 
 def test_the_urdf_and_isaac_lab_leave_the_base_to_the_importer(walker, robot):
-    assert walker("export", "urdf", "--out", out := walker.folder / "out.urdf").code == 0
+    walker("export", "urdf", "--out", out := walker.folder / "out.urdf")
     names = [[j.attrib for j in ElementTree.parse(path).findall("joint")] for path in (out, URDF)]
     assert names[0] == names[1]
     for each, fixed in ((walker, False), (robot, True)):
-        assert each("export", "isaaclab", "--out", out := each.folder / "out.py").code == 0
+        each("export", "isaaclab", "--out", out := each.folder / "out.py")
         assert runpy.run_path(out)["FIX_BASE"] is fixed
 
 

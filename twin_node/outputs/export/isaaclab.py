@@ -3,7 +3,7 @@
 import re
 from pprint import pformat
 
-from twin_node.outputs.export.robot import ExportedRobot
+from twin_node.outputs.export.robot import ExportedRobot, without_couplings
 
 WIDTH = 2.0
 """Standard deviations to either side that a range covers."""
@@ -53,6 +53,7 @@ def export(robot: ExportedRobot) -> tuple[str, list[str]]:
         "Not loaded in Isaac Lab; its names were only checked against that project's source.",
         "It cannot carry backlash, stiffness, load-dependent friction or temperature. For the "
         "links' inertias, import the file from `twin export urdf`. Armature needs a URDF too.",
+        *without_couplings(robot),
     ]
 
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from twin_node.common.errors import TwinError
 from twin_node.model.urdf import Urdf
 from twin_node.outputs.export.free_base import joints_to_base, set_free
-from twin_node.outputs.export.robot import ExportedJoint, ExportedRobot
+from twin_node.outputs.export.robot import ExportedJoint, ExportedMotor, ExportedRobot
 from twin_node.outputs.export.urdf import description, updated
 
 LEAST_ARMATURE = 1e-6
@@ -34,6 +34,9 @@ def export(robot: ExportedRobot) -> tuple[str, list[str]]:
         spec.option.gravity = urdf.gravity(robot.config)
         for name, own in robot.joints.items():
             _age(mujoco, spec, spec.joint(name), own)
+        if robot.motors:
+            _move_to_tendons(mujoco, spec, robot.motors)
+            remarks.append("Each coupled motor is a fixed tendon, without backlash.")
         if robot.config.floating_base:
             remarks += set_free(mujoco, spec, robot.config.joints)
         spec.compile()
@@ -85,6 +88,32 @@ def _age(mujoco: Any, spec: Any, joint: Any, own: ExportedJoint) -> None:
         gap.damping, gap.stiffness = 0 * gap.damping, 0 * gap.stiffness
         if frame := getattr(joint, "frame", None):
             gap.set_frame(frame)
+
+
+def _move_to_tendons(mujoco: Any, spec: Any, motors: list[ExportedMotor]) -> None:
+    """Take friction and armature from the coupled joints, and give them to their motors."""
+    from twin_node.outputs.export.own_mjcf import resist
+
+    joints = {name for motor in motors for name in motor.weights}
+    model, taken = spec.compile(), {tendon.name for tendon in spec.tendons}
+    ids = {model.joint(name).id for name in joints}
+    spans = zip(spec.tendons, model.tendon_adr, model.tendon_num, strict=True)
+    declared = [
+        tendon
+        for tendon, first, count in spans
+        if model.wrap_type[first] == int(mujoco.mjtWrap.mjWRAP_JOINT)
+        and set(model.wrap_objid[first:][:count]) <= ids
+    ]
+    for part in (*map(spec.joint, joints), *declared):
+        resist(part, 0.0, 0.0)
+        part.armature = LEAST_ARMATURE
+    for motor in motors:
+        tendon = spec.add_tendon(name=motor.name + "_losses" * (motor.name in taken))
+        for name, weight in motor.weights.items():
+            tendon.wrap_joint(name, weight)
+        resist(tendon, motor.own.coulomb, motor.own.viscous)
+        tendon.armature = motor.own.armature
+        tendon.solref_friction, tendon.solimp_friction = HARD
 
 
 def _couple(mujoco: Any, spec: Any, follower: str, mimic: dict[str, str]) -> None:

@@ -35,10 +35,7 @@ def edited(urdf: Urdf, robot: ExportedRobot) -> tuple[Any, list[str]]:
     spec.compiler.settotalmass, spec.compiler.balanceinertia = -1, True
 
     for name, own in robot.joints.items():
-        joint = spec.joint(name)
-        joint.frictionloss = own.coulomb
-        linear = np.eye(1, np.size(joint.damping))[0]  # Newer versions have a polynomial.
-        joint.damping = own.viscous * (linear if np.ndim(joint.damping) else 1)
+        resist(spec.joint(name), own.coulomb, own.viscous)
     for actuator in spec.actuators:  # What was identified includes any that these have.
         if actuator.target in robot.joints and hasattr(actuator, "armature"):
             actuator.armature, actuator.damping = 0.0, 0 * actuator.damping
@@ -48,6 +45,13 @@ def edited(urdf: Urdf, robot: ExportedRobot) -> tuple[Any, list[str]]:
             mjcf_spec.remove(spec, key)
     mjcf_spec.drop_assets(spec, set())
     return spec, remarks
+
+
+def resist(part: Any, coulomb: float, viscous: float) -> None:
+    """Set the friction of a joint or a tendon."""
+    part.frictionloss = coulomb
+    linear = np.eye(1, np.size(part.damping))[0]  # Newer versions have a polynomial.
+    part.damping = viscous * (linear if np.ndim(part.damping) else 1)
 
 
 def _weigh(body: Any, parameters: Array, anchor: Array) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -40,6 +40,15 @@ class ExportedJoint:
 
 
 @dataclass(frozen=True)
+class ExportedMotor:
+    """One that turns with several joints, or shares a joint with one that does."""
+
+    name: str
+    weights: dict[str, float]  # Its angle behind the gear is this sum of the joints' angles.
+    own: ExportedJoint  # In that angle.
+
+
+@dataclass(frozen=True)
 class Link:
     """The inertial parameters of all that one joint carries rigidly, in its frame."""
 
@@ -54,6 +63,7 @@ class ExportedRobot:
     joints: dict[str, ExportedJoint]  # Those that have a baseline.
     links: dict[str, Link]  # By joint.
     notes: list[str]
+    motors: list[ExportedMotor] = field(default_factory=list)  # Their joints have a share of each.
 
 
 def parse_when(text: str) -> When:
@@ -88,6 +98,9 @@ def condition(config: Config, folder: Path, when: When) -> ExportedRobot:
             made.joints[name] = _joint(own, own.model, shift.value, *then, when == "baseline")
         else:
             made.notes.append(f"{name} keeps its declared friction: its model is being remade.")
+    for group in twin.robot.transmission.groups:
+        coupling = twin.robot.transmission.coupling[np.ix_(group, group)]
+        _couple(made, [twin.robot.joints[j] for j in group], coupling)
     if config.floating_base:
         made.notes.append(
             "The base keeps its declared inertia, without a payload. Friction is that in swing: "
@@ -95,6 +108,54 @@ def condition(config: Config, folder: Path, when: When) -> ExportedRobot:
         )
     made.notes.extend(_missing_masses(made, [own.joint for own in joints.values()]))
     return made
+
+
+def _couple(made: ExportedRobot, joints: list[Joint], coupling: Array) -> None:
+    """What was identified under these joints is their motors', whose angles are `coupling`·q."""
+    names = [joint.name for joint in joints]
+    found = {name: made.joints.pop(name) for name in names if name in made.joints}
+    if len(found) < len(names):
+        made.notes.extend(
+            f"{name} keeps its declared friction: a motor that it shares is not identified."
+            for name in found
+        )
+        return
+    for joint, row in zip(joints, coupling.tolist(), strict=True):
+        weights = {name: weight for name, weight in zip(names, row, strict=True) if weight}
+        label = joint.motor.name if joint.motor else joint.name
+        made.motors.append(ExportedMotor(label, weights, found[joint.name]))
+    for name, column in zip(names, abs(coupling.T), strict=True):
+        made.joints[name] = _moving_alone(list(found.values()), column)
+
+
+def _moving_alone(motors: list[ExportedJoint], weights: Array) -> ExportedJoint:
+    """What one joint feels of its motors while the others stand still. Their errors add up."""
+
+    def felt(key: str, power: int) -> float:
+        return float(weights**power @ [getattr(motor, key) for motor in motors])
+
+    shares = weights * [max(motor.breakaway, 1e-12) for motor in motors]
+    shift = np.average([(m.shift.value, m.shift.sd) for m in motors], axis=0, weights=shares)
+    return ExportedJoint(
+        coulomb=felt("coulomb", 1),
+        viscous=felt("viscous", 2),
+        breakaway=felt("breakaway", 1),
+        armature=felt("armature", 2),
+        armature_sd=felt("armature_sd", 2),
+        shift=Estimate(*shift.tolist()),
+        backlash=math.nan,
+        stiffness=math.nan,
+    )
+
+
+def without_couplings(robot: ExportedRobot) -> list[str]:
+    """The remark for a format that has joints alone, if it is due."""
+    joints = ", ".join(dict.fromkeys(name for motor in robot.motors for name in motor.weights))
+    remark = (
+        f"It cannot carry the motors that {joints} share: each joint has what it feels while it "
+        "moves alone. `twin export mujoco` has the motors."
+    )
+    return [remark] if joints else []
 
 
 def _missing_masses(made: ExportedRobot, joints: list[Joint]) -> Iterator[str]:

@@ -13,7 +13,7 @@ from twin_node.model.link_tree import linked
 from twin_node.model.physics.inertia import pseudo_inertia
 from twin_node.model.urdf import MOMENTS, Urdf
 from twin_node.outputs.export.free_base import unbolt
-from twin_node.outputs.export.robot import ExportedRobot
+from twin_node.outputs.export.robot import ExportedRobot, without_couplings
 
 THINNEST = 1e-3
 """m: the least radius of gyration about any plane, so that no link is flat."""
@@ -32,6 +32,7 @@ def export(robot: ExportedRobot) -> tuple[str, list[str]]:
         "A URDF cannot carry rotor inertia, backlash, stiffness, breakaway, load-dependent "
         "friction or temperature.",
         *(["Of the MJCF model it has only the bodies, joints and sites."] * urdf.from_mjcf),
+        *without_couplings(robot),
     ]
 
 
