@@ -24,6 +24,10 @@ PHASE, FEWEST_SAMPLES = 0.25, 4
 MOST_PHASE = 0.4
 """Radians beyond which fewer samples must do, down to one, as for a gait logged at 50 Hz."""
 
+NARROWEST = 0.016
+"""Seconds under which a rotor's flight across its backlash would no longer average out, and the
+rigid model would take it for the link's acceleration."""
+
 TEMPO_TIME = 5.0
 """Seconds over which that joint's frequency is averaged."""
 
@@ -131,7 +135,7 @@ class Binner:
         frequency = np.sqrt(self._squares[0] / (self._squares[1] + floor)).max()
         period, frequency = seconds / len(motion), max(frequency, 1e-9)
         least = min(FEWEST_SAMPLES * period, max(MOST_PHASE / frequency, period))
-        return float(min(max(PHASE / frequency, least), BIN))
+        return float(min(max(PHASE / frequency, least, NARROWEST), BIN))
 
 
 def _in_stance(motion: Motion, centres: Array, reach: float) -> Mask:
