@@ -52,6 +52,8 @@ def check(
 def _lines(said: "Verdict", joint: "Joint", on_leg: bool) -> Iterator[tuple[str, str]]:
     unit, place = ("Nm", "rad") if joint.rotary else ("N", "m")
     massless = f"the URDF has no masses for {', '.join(joint.massless)}"
+    if joint.motor:
+        yield "of", joint.motor.label
     if said.peak_torque is None:
         cause = "it needs its motion, and its effort, a baseline or a URDF"
         if joint.weightless:

@@ -32,7 +32,7 @@ def gearing_of(
     obstacles = {name: alone for name, own in config.joints.items() if own.coupled}
     for each in declared:
         configured, taken = set(each.joints) & set(names), {n for e in entries for n in e.joints}
-        if len(configured) < 2:  # The others are taken as fixed.
+        if len(configured) < min(len(each.joints), 2):  # The others are taken as fixed.
             continue
         if isinstance(each, UnknownCoupling):
             obstacles |= dict.fromkeys(configured, f"{each.reason}; {_NO_MATRIX}")
@@ -81,10 +81,8 @@ def geared(joints: Sequence[Joint], gearing: Gearing) -> tuple[Joint, ...]:
         unknown = (f"coupled to {m.name}: {m.unmodelled}" for m in members if m.unmodelled)
         obstacle = next(unknown, None)
         for j in group:
-            motor = _motor(joints, j, gearing)
-            note = "; ".join(filter(None, [f"these figures are of {motor.label}", joints[j].note]))
             unmodelled = joints[j].unmodelled or obstacle
-            made[j] = replace(joints[j], motor=motor, note=note, unmodelled=unmodelled)
+            made[j] = replace(joints[j], motor=_motor(joints, j, gearing), unmodelled=unmodelled)
     return tuple(made)
 
 

@@ -18,10 +18,13 @@ import pinocchio
 
 from twin_node.common.errors import ConfigError
 from twin_node.model.mjcf_spec import compiled, joints_of
+from twin_node.model.transmission_tags import UnknownCoupling
 from twin_node.model.urdf import MOMENTS, UNLIMITED, Extras
 
 DENSEST_AIR, THICKEST_AIR = 10.0, 1e-2
 """kg/m³ and Pa·s: a medium beyond either loads a joint noticeably."""
+
+_PULLED = "a tendon pulls on it, so its torque is shared"
 
 
 def as_urdf(path: Path) -> tuple[str, Extras]:
@@ -57,6 +60,9 @@ def as_urdf(path: Path) -> tuple[str, Extras]:
         gravity=(x, y, z) if x or y or z else None,  # Zero is a simulator's way to hold an arm up.
         armature={model.joint(j).name: _reflected(model, j, "armature") for j in range(model.njnt)},
         obstacles={model.joint(j).name: reason for j, reason in _obstacles(model)},
+        couplings=tuple(
+            UnknownCoupling((model.joint(j).name,), _PULLED) for j, _ in _on_tendons(model)
+        ),
     )
     return ElementTree.tostring(robot, "unicode"), extras
 
@@ -139,16 +145,25 @@ def _obstacles(model: Any) -> Iterator[tuple[int, str]]:
         sites = model.eq_objtype[e] == int(mujoco.mjtObj.mjOBJ_SITE)
         for j in _between(model, model.site_bodyid[ends] if sites else ends):
             yield j, "an equality constraint closes a loop through it, so its torque is shared"
+    yield from ((j, _PULLED) for j, gear in _on_tendons(model) if not gear)
+
+
+def _on_tendons(model: Any) -> Iterator[tuple[int, bool]]:
+    """Each joint that a tendon pulls on, and whether that is just a gear: fixed, and no spring."""
+    curves = getattr(model, "tendon_stiffnesspoly", np.zeros((model.ntendon, 1)))
+    equal = _equalities(model, mujoco.mjtEq.mjEQ_TENDON)
+    tied = {*model.eq_obj1id[equal], *model.eq_obj2id[equal]}
     wraps = mujoco.mjtWrap
     owners = {wraps.mjWRAP_SITE: model.site_bodyid}
     owners |= dict.fromkeys((wraps.mjWRAP_SPHERE, wraps.mjWRAP_CYLINDER), model.geom_bodyid)
-    for first, count in zip(model.tendon_adr, model.tendon_num, strict=True):
+    for t, (first, count) in enumerate(zip(model.tendon_adr, model.tendon_num, strict=True)):
         path = [
             (wraps(model.wrap_type[w]), model.wrap_objid[w]) for w in range(first, first + count)
         ]
         pulled = {i for kind, i in path if kind == wraps.mjWRAP_JOINT}
+        gear = bool(pulled) and not (model.tendon_stiffness[t] or curves[t].any() or t in tied)
         for j in pulled | _between(model, [owners[kind][i] for kind, i in path if kind in owners]):
-            yield j, "a tendon pulls on it, so its torque is shared"
+            yield j, gear
 
 
 def _equalities(model: Any, *kinds: Any) -> list[int]:

@@ -77,7 +77,7 @@ class Extras:
     gravity: tuple[float, float, float] | None = None
     armature: dict[str, float] = field(default_factory=dict)  # kg·m², by joint.
     obstacles: dict[str, str] = field(default_factory=dict)  # Why a torque cannot be predicted.
-    couplings: tuple[TransmissionConfig | UnknownCoupling, ...] = ()
+    couplings: tuple[UnknownCoupling, ...] = ()  # Obstacles that a matrix removes.
 
 
 class Urdf:

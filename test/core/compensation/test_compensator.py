@@ -19,7 +19,8 @@ LOOSE = {"backlash": 0.004, "backlash_baseline": 0.001}
 
 def compensator(limit=30.0):
     config = parse_config({"robot": "r", "joints": {"a": {"max_correction": limit}}})
-    return FrictionCompensator(describe_robot(config).joints, config)
+    robot = describe_robot(config)
+    return FrictionCompensator(robot.joints, config, robot.transmission)
 
 
 def law(dry, viscous):

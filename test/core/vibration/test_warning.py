@@ -119,6 +119,16 @@ def test_a_long_healthy_history_still_reads_healthy_after_a_corrected_setting():
     assert rig.visit(24).health_index.value == pytest.approx(1, abs=0.15)
 
 
+def test_a_new_coupling_keeps_the_rise_and_its_warning_but_not_the_orders():
+    rig = Rig().baseline()
+    before = rig.visit(8, sound=pitted).health_index.value
+    assert rig.monitor.spectrum() is not None
+    rig.monitor.recouple()
+    assert rig.monitor.spectrum() is None
+    assert [f.level for f in rig.monitor.findings() if f.category == "wear"] != []
+    assert rig.monitor.reading.health_index.value == pytest.approx(before, rel=0.05)
+
+
 @pytest.mark.parametrize("edit", [{"gear_ratio": 2 * RATIO}, {"rate_hz": 1}, {"fault_orders": []}])
 def test_a_corrected_setting_keeps_the_rise_and_its_warning(edit):
     rig = Rig().baseline()

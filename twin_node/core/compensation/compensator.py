@@ -46,13 +46,11 @@ loses little by waiting, and torques that fit no model raise their alert only af
 class FrictionCompensator:
     """Never raises for its inputs: a joint whose numbers make no sense gets no correction."""
 
-    def __init__(
-        self, joints: Sequence[Joint], config: Config, transmission: Transmission | None = None
-    ) -> None:
+    def __init__(self, joints: Sequence[Joint], config: Config, transmission: Transmission) -> None:
         own = [joint.config for joint in joints]
         limit = np.array([c.max_correction for c in own])
         slew = np.array([c.max_correction_rate or c.max_correction / RISE_TIME for c in own])
-        self._transmission = transmission or Transmission(np.eye(len(joints)))
+        self._transmission = transmission
         self._joint_limit, self._joint_slew = limit, slew
         # A motor may take all of its joints' limits, which the fast loop shares out. Its rate is
         # such that no joint's is passed when all motors reverse at once.

@@ -60,7 +60,7 @@ class LeadFilter:
 
         t = known.t - known.t[0]
         windows = [_mean_velocity(known, t - old, t - young) for young, old in pairwise(AGES)]
-        changes = np.dstack(np.diff(windows, axis=0))
+        changes = np.diff(np.dstack(windows))
         changes[t < AGES[-1]] = np.nan
         acceleration, velocity = self._predicted(changes[-len(motion) :]).transpose(2, 0, 1)
 
@@ -77,6 +77,12 @@ class LeadFilter:
             acceleration=motion.acceleration + acceleration,
             velocity=motion.velocity + motion.derived * velocity,
         )
+
+    def _forget(self) -> None:
+        joints = len(self._rest_speed)
+        self._moments: Array = np.zeros((joints, _INPUTS + 2, _INPUTS + 2))
+        self._hidden: Array = np.zeros((joints, 2))
+        self._seconds = 0.0
 
     def _predicted(self, changes: Array) -> Array:
         """(samples, joints, 2): what to add to acceleration and to velocity."""
@@ -109,12 +115,6 @@ class LeadFilter:
                 torque = rows @ each.ekf.inertial
                 matrix[np.ix_(chain.columns, chain.inputs)] += (torque[1:] - torque[0]).T
         return zeroed(matrix) * self._estimator.fit.known[:, None]
-
-    def _forget(self) -> None:
-        joints = len(self._rest_speed)
-        self._moments: Array = np.zeros((joints, _INPUTS + 2, _INPUTS + 2))
-        self._hidden: Array = np.zeros((joints, 2))
-        self._seconds = 0.0
 
 
 def _mean_velocity(motion: Motion, start: Array, end: Array) -> Array:

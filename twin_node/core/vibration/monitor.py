@@ -149,6 +149,12 @@ class SensorMonitor:
         self._assessor.load(state.assessor, same_ratio=state.gear_ratio == self._gear_ratio)
         self._findings = self._found()
 
+    def recouple(self) -> None:
+        """The shaft follows other joints than it was taken to, which is like a new gear ratio."""
+        learned, self._assessor = self._assessor.state(), Assessor(self._sensor)
+        self._assessor.load(learned, same_ratio=False)
+        self._findings = self._found()
+
     def _check_timing(self, t: float) -> None:
         if timing := self._stamps.judge():
             if timing.rate and not self._quality.rate_is_wrong:

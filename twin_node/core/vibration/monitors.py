@@ -78,6 +78,9 @@ class VibrationMonitors:
         for j in reset.indices("replace", "baseline"):
             for monitor in self.on(j):
                 monitor.reset()
+        for j in reset.indices("transmission"):
+            for monitor in self.on(j):
+                monitor.recouple()
 
     def state(self) -> VibrationState:
         return VibrationState({name: each.state() for name, each in self.monitors.items()})

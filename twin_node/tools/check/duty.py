@@ -55,7 +55,7 @@ def duty_of(twin: TwinCore, path: Path) -> Duty:
             ideal[:, chain.columns] = regressor @ chain.body.nominal
         v, a = map(transmission.joint_motion, (motion.velocity, motion.acceleration))
         ideal += transmission.motor_torque(sliding(declared, v, 0 * v) + armature * a)
-        expected = transmission.motor_torque(twin.expected(motion))
+        expected = transmission.motor_torque(twin.expected(motion, timely=False))
         ideal[:, weightless] = ideal[:, legs] = expected[:, legs] = np.nan
         torque = np.where(np.isnan(measured), expected, measured)
         return Duty(motion.t, motion.dt, motion.position, motion.velocity, torque, ideal)

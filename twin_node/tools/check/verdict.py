@@ -52,20 +52,25 @@ class Verdict:
     costliest_moves: list[Move] = field(default_factory=list)
     passed: list[str] = field(default_factory=list)  # The ratings, in words.
     massless_links: list[str] = field(default_factory=list)  # Carried, but not in the ideal torque.
+    motor: str | None = None  # The coupled one that these figures are of.
 
 
 def judge(twin: TwinCore, duty: Duty) -> dict[str, Verdict]:
     air, joints = twin.config.ambient_temperature, twin.condition().joints.values()
-    return {own.joint.name: _judge(own, j, duty, air) for j, own in enumerate(joints)}
+    speeds = abs(twin.robot.transmission.joint_motion(duty.velocity))
+    return {own.joint.name: _judge(own, j, duty, speeds[:, j], air) for j, own in enumerate(joints)}
 
 
-def _judge(own: JointCondition, j: int, duty: Duty, air: float) -> Verdict:
+def _judge(own: JointCondition, j: int, duty: Duty, joint_speed: Array, air: float) -> Verdict:
+    """Of the motor, where that is coupled; its joint then has a top speed of its own besides."""
     joint, said = own.joint, Verdict(bool(np.isfinite(duty.torque[:, j]).any()))
     torque = abs(duty.torque if said.with_friction else duty.ideal)[:, j]
     said.massless_links = list(joint.massless)
     speed, ideal = abs(duty.velocity[:, j]), abs(duty.ideal[:, j])
-    if joint.speed_limit and np.isfinite(speed).any():
-        said.speed_margin = float(1 - np.nanmax(speed) / joint.speed_limit)
+    said.motor = joint.motor.name if joint.motor else None
+    tops = (speed, joint.speed_limit), (joint_speed, joint.motor and joint.declared.velocity_limit)
+    left = [float(1 - np.nanmax(v) / top) for v, top in tops if top and np.isfinite(v).any()]
+    said.speed_margin = min(left, default=None)
     known = np.isfinite(torque + speed) & (duty.dt > 0)
     if known.any():
         dt, torque, speed, ideal = duty.dt[known], torque[known], speed[known], ideal[known]
