@@ -75,6 +75,7 @@ def _joints(status: dict[str, Any]) -> Iterator[str]:
             "reason" in shift and watched and f"Watched all the same: {watched}",
             joint["provisional"] and f"Provisional: {joint['provisional']}",
             "reason" in backlash and f"Backlash unknown: {backlash['reason']}",
+            joint.get("motor") and f"Its figures are those of the motor {joint['motor']['name']}",
             joint["note"] and f"Note: {joint['note']}",
         ):
             if remark:

@@ -54,7 +54,7 @@ class Parts:
         parted = fit.damping, fit.damping_sd, fit.breakaway, fit.breakaway_sd
         rows = np.array([*self.dynamics.shift, *parted]).T.tolist()
         for j, (own, index) in enumerate(zip(rows, self.vibration.index(), strict=True)):
-            misled = self.agreement.obstacle(j)
+            misled = self.agreement.obstacle(j) or self.dynamics.outdated(j)
             obstacle = misled or self.dynamics.obstacle(j)
             # A joint that could miss wear is unknown, unless it shows some all the same.
             blind = (
@@ -119,6 +119,7 @@ class Parts:
                 inputs=self.agreement.condition(j),
                 estimates=own,
                 sensitivity=self.agreement.obstacle(j)
+                or dynamics.outdated(j)
                 or dynamics.obstacle(j)
                 or sensitivity(dynamics.fit, j, self.health.limits),
                 provisional=provisional(dynamics.fit, j),

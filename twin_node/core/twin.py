@@ -14,6 +14,7 @@ from twin_node.common.records import Action, Record
 from twin_node.common.signals import Array, Batch, Estimate, Finding, Mask, Motion, Unknown
 from twin_node.core.compensation.model import CorrectionModel
 from twin_node.core.condition import Condition, SensorCondition
+from twin_node.core.dynamics.lead import LeadFilter
 from twin_node.core.edits import losses, makeups, recoupled, with_absent
 from twin_node.core.encoder.perceptron import Perceptron
 from twin_node.core.health.alerts import Alert
@@ -48,6 +49,7 @@ class TwinCore:
         self._present: Mask = np.zeros(len(config.joints), bool)  # In the last step.
         self._had_baseline = self._present
         self._records: list[Record] = []
+        self._lead = LeadFilter(self._parts.dynamics)
         if state:
             self.now = state.robot.time
             for name, part in self._named.items():
@@ -200,10 +202,13 @@ class TwinCore:
         """Joint samples that the state had seen before."""
         return self._parts.stream.skipped
 
-    def expected(self, motion: Motion) -> Array:
-        """Each joint's torque for this motion, from no later sample and none of its effort."""
+    def expected(self, motion: Motion, timely: bool = True) -> Array:
+        """Each joint's torque for this motion, from no later sample and none of its effort.
+
+        Unless `timely`, its inertial part is 30 ms late, but never overshoots.
+        """
         dynamics = self._parts.dynamics
-        prediction = dynamics.predict(motion, exact=True)
+        prediction = dynamics.predict(self._lead.update(motion) if timely else motion, exact=True)
         learned = self._parts.learned.residual.torque(motion, prediction.residuals, self.latent)
         motors = prediction.expected + learned * np.nan_to_num(dynamics.fit.friction)
         return self.robot.transmission.joint_torque(motors)
@@ -290,7 +295,7 @@ class TwinCore:
     def missed(self, motion: Motion) -> tuple[Array, Array]:
         """The inputs of each joint's own network, and what it is to give, in units of friction."""
         dynamics, residual = self._parts.dynamics, self._parts.learned.residual
-        prediction = dynamics.predict(motion, exact=True)
+        prediction = dynamics.predict(self._lead.update(motion), exact=True)
         shipped, inputs = residual.parts(motion, prediction.residuals, self.latent)
         return inputs, (motion.torque - prediction.expected) / dynamics.fit.friction - shipped
 

@@ -120,7 +120,10 @@ def _tree(urdf: Urdf, model: Any, moving: list[int], beyond: set[int], config: C
         if name not in links:
             known = ", ".join(links)
             raise ConfigError(f"{urdf.origin}: tool_links: `{name}` is not one of {known}")
-    ends = [i for i in range(1, reduced.njoints) if len(reduced.subtrees[i]) == 1 and not base]
+    ends = [i for i in range(1, reduced.njoints) if len(reduced.subtrees[i]) == 1]
+    if base:  # Feet hold nothing, and unless they are named, every end is one.
+        feet = {joint_of(links[name]) for name in config.feet if name in links} - {1}
+        ends = [i for i in ends if config.feet and feet.isdisjoint(reduced.supports[i])]
     tools: dict[str, tuple[int, Array]] = {}
     for name in config.tool_links or [str(urdf.joints[reduced.names[i]].child) for i in ends]:
         if (i := joint_of(links[name]) - 1 - len(base)) >= 0 and moving[i] in beyond:

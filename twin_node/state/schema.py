@@ -168,6 +168,7 @@ class JointDynamicsState(Stored):
     measured_temperature: float
     friction: CarriedState | None  # It outlasts the chain's model.
     polarity: PolarityState
+    rejected: float = 0.0
 
 
 class DynamicsState(Stored):

@@ -24,15 +24,15 @@ from twin_node.core.agreement.faults import (
 )
 from twin_node.core.agreement.position import PositionCheck
 from twin_node.core.agreement.velocity import VelocityCheck
-from twin_node.core.dynamics.estimator import IN_STANCE, Estimator
+from twin_node.core.dynamics.estimator import IN_STANCE, OUTDATED, Estimator
 from twin_node.core.dynamics.motion import Differentiator
 from twin_node.core.gait import Gait
 from twin_node.inputs.stream.steps import STEP
 from twin_node.model.config import Config
 from twin_node.state.schema import AgreementState, JointAgreementState
 
-FRESH, OUTDATED = 5.0, 60.0
-"""Seconds of motion without a usable torque that end a joint's correction, and its estimate."""
+FRESH = 5.0
+"""Seconds of motion without a usable torque that end a joint's correction."""
 
 _COST: dict[Signal, str] = {
     "position": "Nothing is learned, counted or corrected there.",

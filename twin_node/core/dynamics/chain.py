@@ -182,7 +182,8 @@ class ChainEstimator:
             then = np.where(np.isnan(then), abs(ekf.parameters.misfit) / 2, then)
             then = np.hypot(then, LOAD_FRICTION * relearned / ekf.baseline.friction)
             then = np.hypot(then, ekf.cold_sd(bins))
-            pull = BIN / MISFIT_TIME * (used * (then - self.misfit_sd)).sum(axis=0)
+            strides = 1 + bins.stance.sum(axis=0) / np.maximum(used.sum(axis=0), 1)
+            pull = BIN / MISFIT_TIME * strides * (used * (then - self.misfit_sd)).sum(axis=0)
             self.misfit_sd = self.misfit_sd + pull
             healthy = used & (ekf.settled >= SETTLED)
             out.worth_keeping[:, columns] = np.where(healthy, residual, np.nan)

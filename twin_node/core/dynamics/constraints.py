@@ -20,7 +20,7 @@ def most_probable(mean: Array, covariance: Array, low: Array, high: Array, links
     """
     point, unit = mean, np.eye(len(mean))
     rows, limits = np.empty((0, len(mean))), np.empty(0)
-    slack = 1e-6 * np.sqrt(np.diag(covariance))
+    slack = 1e-6 * np.sqrt(abs(np.diag(covariance)))
     for _ in range(MOST_CUTS):
         under, over = point < low - slack, point > high + slack
         cuts, margins = _link_cuts(point, links)

@@ -92,6 +92,8 @@ class Ekf(Process):
             BIN * used.sum(axis=0),
             float(bins.t[used.any(axis=1)].max(initial=bins.t[0])),
         )
+        lasted = BIN * float((used | bins.stance).sum(axis=0).max())
+        self._base_known = bool(np.isfinite(bins.base).any())
         elapsed = np.inf if self._time is None else abs(now - self._time)
         if COOLING_TIME < elapsed < np.inf and not self._cooled:
             self._allow_for_a_warm_start()
@@ -113,12 +115,12 @@ class Ekf(Process):
         effects = innovation, payload_effect, design[:, self._slots[SHIFT]]
         test = innovation_test(*(whitener @ effect for effect in effects))
         if test.strongest <= SIGNIFICANT:
-            self.doubt = max(self.doubt - float(seconds.max()) / 4, 0.0)
+            self.doubt = max(self.doubt - lasted / 4, 0.0)
         elif test.clearly_payload or self.doubt >= DEBOUNCE_TIME:
             covariance = covariance + self._surprise(test.stepped)
             whitener, shared = self._whitener(covariance, design, joint)
         else:
-            self.doubt += float(seconds.max())
+            self.doubt += lasted
             return False
 
         gain = whitener @ shared

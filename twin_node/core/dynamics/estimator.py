@@ -32,6 +32,9 @@ LOAD_TIME = 10.0
 PAYLOAD_FLOOR = 0.02
 """Of an unknown payload's sd: what errors of the links' own masses pass for."""
 
+OUTDATED = 60.0
+"""Seconds of motion without a usable torque that end a joint's estimate."""
+
 LONGEST_STRIDE = 6.0
 """Times the swing that is learned from. A joint with more stance was standing, not walking."""
 
@@ -76,6 +79,7 @@ class Estimator:
         self._unmodelled: dict[int, CarriedState] = {}  # Of the joints that are in no chain now.
         self.uses = np.zeros((len(USES), len(joints)))  # Seconds since each joint's baseline began.
         self.latest = self.uses.copy()  # The same, of the last block alone.
+        self._rejected: Array = np.zeros(len(joints))  # Seconds on end that did not fit.
         self.typical_load = np.zeros(len(joints))  # Nm, the mean size while moving.
         self.link_inertia, self.measured = np.full((2, len(joints)), np.nan)  # kg·m², °C
         self.trusted = True  # False while the shifts may be a change of the effort's unit.
@@ -143,6 +147,8 @@ class Estimator:
         self.latest = np.zeros_like(self.uses)
         evidence = self._learn(bins) if len(bins) else None
         self.uses += self.latest
+        contact, learned = self.latest[[USES.index("contact"), USES.index("learned")]]
+        self._rejected = np.where(learned > 0, 0.0, self._rejected + contact)
         self._follow_load(coarse, load[np.searchsorted(motion.t, coarse.t)])
         self._refit()
         return evidence
@@ -174,9 +180,9 @@ class Estimator:
                 body, (mass, covariance) = each.chain.body, each.ekf.payload()
                 floor = PAYLOAD_FLOOR * each.ekf.payload_sd[::4]
                 sd = np.sqrt(np.diag(covariance) + floor**2)
-                found |= {
-                    t: Estimate(float(mass[i]), float(sd[i])) for i, t in enumerate(body.tools)
-                }
+                for i, tool in enumerate(body.tools):  # A limb and its trunk both weigh it.
+                    if tool not in found or sd[i] < found[tool].sd:
+                        found[tool] = Estimate(float(mass[i]), float(sd[i]))
         return found
 
     def payload(self) -> Estimate | Unknown:
@@ -185,7 +191,7 @@ class Estimator:
             return Estimate(sum(t.value for t in tools), math.hypot(*(t.sd for t in tools)))
         if any(each.chain.body.tools for each in self.chains):
             return Unknown("not enough motion for a baseline yet")
-        return Unknown("needs a URDF with a fixed base")
+        return Unknown("needs a URDF, and a tool link that is not a foot")
 
     def obstacle(self, j: int, carried: bool = False) -> Unknown | None:
         """Why a joint's friction is not tracked, or if a `carried` shift will do, not known."""
@@ -205,6 +211,11 @@ class Estimator:
         if seconds["stance"] > 2 * LONGEST_STRIDE * max(seconds["baseline"], 1.0):
             return Unknown(IN_STANCE)
         return Unknown(f"not enough motion for a baseline yet ({seconds['baseline']:.0f} s so far)")
+
+    def outdated(self, j: int) -> Unknown | None:
+        """Why a tracked joint's shift is no longer of now. The other chains may be learning."""
+        why = "its torque has long not fitted the baseline; look for contact or an unlisted load"
+        return Unknown(why) if self._rejected[j] > OUTDATED else None
 
     def begin_baseline(self) -> None:
         self.declared = True
@@ -232,7 +243,7 @@ class Estimator:
             self.polarity = Polarity(len(self.joints))
         for j in reset.indices("transmission"):
             self._drop_law(j)
-        self.uses[:, anew] = 0
+        self.uses[:, anew] = self._rejected[anew] = 0
         self._unmodelled = {j: each for j, each in self._unmodelled.items() if j not in anew}
         self._outdated = self._not_of({self._names[j] for j in anew})
         self._refit()
@@ -244,7 +255,12 @@ class Estimator:
             recent = self.typical_load[j], self.link_inertia[j], self.measured[j]
             known = fit.carried(j, scales_of(self.joints[j])) if fit.known[j] else carried.get(j)
             joints[name] = JointDynamicsState(
-                self._thermal.state(j), seconds, *recent, known, self.polarity.state(j)
+                self._thermal.state(j),
+                seconds,
+                *recent,
+                known,
+                self.polarity.state(j),
+                self._rejected[j],
             )
         outdated = self._not_of(set(compress(self._names, self.fit.known)))
         chains = [*outdated, *(each.state() for each in self.chains)]
@@ -257,7 +273,7 @@ class Estimator:
             self.polarity.load(j, own.polarity)
             self.uses[:, j] = [own.seconds.get(use, 0.0) for use in USES]
             self.typical_load[j], self.link_inertia[j] = own.typical_load, own.link_inertia
-            self.measured[j] = own.measured_temperature
+            self.measured[j], self._rejected[j] = own.measured_temperature, own.rejected
             if own.friction:
                 self._unmodelled[j] = own.friction
         for memory in self.memories:
@@ -277,6 +293,7 @@ class Estimator:
                     each.carried[i] = friction
             carried = np.isin(range(len(columns)), list(each.carried))
             self.lost[columns] = carried & (not self.trusted)
+            self._rejected[columns] *= each.known
             self.uses[:, columns] *= each.known | each.gathering | ~carried
         self._outdated = [chain for chain in unused if chain.ekf]
         self._refit()

@@ -55,6 +55,10 @@ more cannot be told from one whose grease thins more."""
 CARRIED_PARTS = 0.04
 """Of a learned load: what parts that are carried one way only can add to that."""
 
+GAIT_ERROR = {True: 0.5, False: 1.0}
+"""Of a leg's residual: what may pass for friction, with an IMU and without. Much of it is ringing,
+whereas all that the base does is in step with the gait."""
+
 PAYLOAD_DRIFT = 0.0005
 """Per √s of motion, as a share of an unknown payload: hoses fill, cables shift."""
 
@@ -79,7 +83,7 @@ class Process:
         self._own = slice(self._inertial.stop, None)
         joints = len(baseline.known)
         self._slots = self._own.start + np.arange(COUNT * joints).reshape(COUNT, joints)
-        self._noise = baseline.noise  # Of late.
+        self._noise, self._base_known = baseline.noise, False  # Both of late.
         self._mean, self._covariance = self._first_mean(), self._first_covariance()
         self.explored: Array = np.zeros((2, joints))  # The least and the most warming, in K.
         self._time: float | None = None
@@ -113,9 +117,9 @@ class Process:
         """Nm that may pass for a leg's friction in another gait.
 
         A gait goes round one loop, so what the model misses is tied to the direction of motion and
-        does not average out. Without an IMU, that includes all that the base does.
+        does not all average out.
         """
-        return noise * self._body.floating
+        return noise * GAIT_ERROR[self._base_known] * self._body.floating
 
     def payload(self) -> tuple[Array, Array]:
         """Each tool's mass beyond the baseline's, and their covariance."""

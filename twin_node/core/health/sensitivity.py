@@ -31,10 +31,13 @@ def blindness(fit: Fit, j: int, limits: Limits) -> Unknown | None:
         found = f"its shift is known only to ±{fit.shift_sd[j]:.0%}"
     else:
         return None
-    return Unknown(
-        f"{found}: this motion does not part its friction from its load and noise. It helps to "
-        "pass the same poses both ways, as in `twin excite`, and to have a URDF"
+    cure = (
+        "walk at several paces for the baseline, and to log an IMU, at 200 Hz or more"
+        if fit.gait_error[j]
+        else "pass the same poses both ways, as in `twin excite`, and to have a URDF"
     )
+    why = "this motion does not part its friction from its load and noise"
+    return Unknown(f"{found}: {why}. It helps to {cure}")
 
 
 def provisional(fit: Fit, j: int) -> str | None:
