@@ -153,7 +153,7 @@ class Parts:
 
     def _doubt(self, j: int, own: JointEstimates) -> str | None:
         """Why a joint may have no correction. Every doubt that the estimator can have is here."""
-        if doubt := self.agreement.doubt(j):
+        if doubt := self.agreement.doubt(j) or self.dynamics.servos.doubt(j):
             return doubt
         if isinstance(own.damping, Unknown):
             return own.damping.reason

@@ -14,6 +14,9 @@ REST_SPEED = {True: 0.02, False: 0.004}
 """rad/s for a rotary joint, m/s for a linear one, under which it counts as standing still: above
 the noise of common encoders, and about where a gear leaves presliding."""
 
+SERVO_REST_SPEED = 0.03
+"""rad/s: above the one count, of 0.024 rad/s, at which a Dynamixel's velocity idles."""
+
 TOP_SPEED = {True: 3.0, False: 0.6}
 """Likewise, where no URDF gives one: what arms and their linear axes commonly reach."""
 
@@ -41,7 +44,9 @@ class Joint:
 
     @property
     def rest_speed(self) -> float:
-        return self.config.rest_speed or REST_SPEED[self.rotary]
+        own = self.config
+        servo = self.rotary and bool(own.servo or own.pwm_per_effort or own.supply_voltage)
+        return own.rest_speed or (SERVO_REST_SPEED if servo else REST_SPEED[self.rotary])
 
     @property
     def torque_unit(self) -> str:

@@ -91,6 +91,8 @@ class BaselineState(Stored):
     load: Array
     parts_sd: Array
     inertial_sd: Array
+    law: Array
+    servo: Array
 
 
 class EkfState(Stored):

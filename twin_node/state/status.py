@@ -65,6 +65,7 @@ def _joint(own: JointCondition, now: float) -> Document:
     dates = {key: date(now + 3600 * left) for key, left in hours.items()}
     turns = usage.travel * joint.config.gear_ratio / math.tau
     rated = joint.config.ratings.rated_life_hours
+    servo = own.model and own.model.servo
     paused = own.inputs.fault and f"nothing is being learned, since {own.inputs.fault}"
     return {
         "rotary": joint.rotary,
@@ -108,6 +109,8 @@ def _joint(own: JointCondition, now: float) -> Document:
             "catalogue_life_used": usage.catalogue_share if rated else None,
         },
         "baseline": own.model and {key: getattr(own.model, key) for key in _BASELINE},
+        "friction_law": own.model and own.model.rung,
+        "servo": servo and {key: _estimate(each) for key, each in vars(servo).items()},
         "seconds": {use: round(seconds, 2) for use, seconds in own.seconds.items()},
         "note": "; ".join(
             filter(None, [paused, _CARRIED * own.carried, _ROUGH * own.roughly_carried, joint.note])

@@ -12,7 +12,7 @@ import numpy as np
 from twin_node.common.lifecycle import Reset, stored
 from twin_node.common.signals import Finding, JointBlock, Level, Mask, Motion, Unknown
 from twin_node.core.agreement.description import DescriptionCheck
-from twin_node.core.agreement.effort import EffortCheck, bridged, dropouts
+from twin_node.core.agreement.effort import EffortCheck, bridged, dropouts, supplied
 from twin_node.core.agreement.faults import (
     FAULTS,
     RESCALED,
@@ -86,10 +86,13 @@ class Agreement:
         position = np.where(lost, np.nan, block.position)
         velocity = np.where(lost | self._derived, np.nan, block.velocity)
         motion = self._differentiator.derive(replace(block, position=position, velocity=velocity))
+        motion = self._estimator.servos.driven(motion)
+        record([supplied(motion, self._estimator.servos.unsupplied)])
 
         sliding = abs(motion.velocity) > self._rest_speed
         reported = self._differentiator.reported(block, motion)
-        dropped = dropouts(reported, sliding)
+        reported = np.where(np.isnan(motion.pwm) & (motion.enabled != 0), reported, motion.torque)
+        dropped = dropouts(reported, sliding & np.isnan(motion.pwm))
         record(self._effort.judge(reported, dropped, self._estimator.usual_torque))
         dropped = self._shared(dropped)
         motion = replace(motion, torque=bridged(motion.t, np.where(dropped, np.nan, motion.torque)))

@@ -1,6 +1,7 @@
 """Whether the efforts agree with the robot's description, and putting gravity back into them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -42,6 +43,7 @@ class DescriptionCheck:
         self._motor = np.array([joint.config.torque_sensor == "motor" for joint in joints])
         told = [joint.config.gravity_compensated for joint in joints]
         self._told, self._open = np.array(told) == np.True_, np.array([t is None for t in told])
+        self._servo: Mask = np.zeros(len(joints), bool)  # A PWM has stood for its torque.
         self._signed: Mask = np.zeros(len(joints), bool)  # A negative effort has been seen.
         self.weightless: Mask = np.zeros(len(joints), bool)  # Found to lack gravity.
 
@@ -63,7 +65,11 @@ class DescriptionCheck:
         failed, passed = ({fault: np.zeros_like(suspect) for fault in _FAULTS} for _ in range(2))
         gains, delays = np.full((2, len(suspect)), np.nan)
         self._signed = self._signed | (motion.torque < 0).any(axis=0)
-        bins = self._binner.add(motion, gains)
+        # Until its baseline has found a servo's scale and back-EMF, only its PWM's sign is judged.
+        self._servo = servo = np.asarray(np.isfinite(motion.pwm).any(axis=0))
+        raw = servo & ~self._estimator.fit.known
+        pwm = np.where(motion.enabled == 0, np.nan, motion.pwm)
+        bins = self._binner.add(replace(motion, torque=np.where(raw, pwm, motion.torque)), gains)
         for balance, each in self._balances:
             columns, baseline = each.chain.columns, each.ekf.baseline if each.ekf else None
             if not motion.dt[0]:  # The driver may have been changed in the pause.
@@ -75,11 +81,11 @@ class DescriptionCheck:
             if balance.unjudged < JUDGED_EVERY and not suspect[columns].any():
                 continue
             fit, balance.unjudged = balance.fit(), 0
-            if not baseline and self._finds_no_gravity(balance, fit):
+            if not (baseline or servo[columns].any()) and self._finds_no_gravity(balance, fit):
                 continue
             verdicts, delays[columns] = in_step(fit)
             verdicts |= passive(fit, baseline, self._motor[columns])
-            verdicts |= like_urdf(fit, ~balance.known, self._peak[columns])
+            verdicts |= like_urdf(fit, ~balance.known & ~servo[columns], self._peak[columns])
             gains[columns] = _precise(fit)
             if baseline:
                 more, gain = like_baseline(balance, fit, baseline, bool(suspect[columns].any()))
@@ -107,6 +113,8 @@ class DescriptionCheck:
             return Unknown(joint.unmodelled or "that takes a URDF with masses")
         if self._told[j] or self.weightless[j]:
             return Unknown("it lacks gravity, which is the measure")
+        if self._servo[j]:
+            return Unknown("it is a servo, whose scale the baseline finds")
         balance, i = self._places[j]
         fit = balance.fit()
         if np.isfinite(gain := float(_precise(fit)[i])):

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from twin_node.common.signals import Array, Mask, zeroed
-from twin_node.core.agreement.faults import DROPOUTS, TOO_LARGE, WRAPPED, Outcome
+from twin_node.common.signals import Array, Mask, Motion, zeroed
+from twin_node.core.agreement.faults import DROPOUTS, NO_VOLTAGE, TOO_LARGE, WRAPPED, Outcome
 from twin_node.model.joint import Joint
 
 PAST_PEAK = 5.0
@@ -55,6 +55,12 @@ class EffortCheck:
         self.wraps_near = np.where(signed, np.nan, near)
         failed = top > self.wraps_near / 2
         return Outcome(WRAPPED, failed, sent & ~failed, lambda j: f"up to {near[j]:.5g}")
+
+
+def supplied(motion: Motion, lacking: Mask) -> Outcome:
+    """Whether each servo's PWM came with a voltage."""
+    sent = np.isfinite(motion.pwm).any(axis=0)
+    return Outcome(NO_VOLTAGE, lacking & sent, ~lacking & (sent | np.isfinite(motion.torque[-1])))
 
 
 def bridged(t: Array, torque: Array) -> Array:

@@ -69,11 +69,18 @@ DROPOUTS = Fault(
     "keeps dropping to exactly zero in motion",
     "The driver probably sends zero when it has no new reading. Have it send the last one.",
 )
+NO_VOLTAGE = Fault(
+    "servo_voltage",
+    "effort",
+    "is a PWM without a voltage",
+    "Send or log `bus_voltage`. If a regulator feeds the servo, set `supply_voltage`.",
+)
 REVERSED = Fault(
     "effort_sign",
     "effort",
     "has the opposite sign to the motion",
-    "Change the sign of `torque_per_effort`, unless the effort is another joint's.",
+    "Change the sign of `torque_per_effort`, or of a servo's PWM, unless the effort is another "
+    "joint's.",
     late=True,
 )
 UNLIKE_URDF = Fault(
@@ -118,7 +125,7 @@ TOO_LARGE = Fault(
 )
 
 FAULTS = (
-    *(HUNG, OUT_OF_RANGE, TWO_SOURCES, VELOCITY),
+    *(HUNG, OUT_OF_RANGE, TWO_SOURCES, VELOCITY, NO_VOLTAGE),
     *(WRAPPED, DROPOUTS, DELAYED, REVERSED, UNLIKE_URDF, RESCALED, WEIGHT_CHANGED, TOO_LARGE),
 )
 """Causes come before their effects: a joint is named under the first that it has."""

@@ -58,7 +58,7 @@ def like_urdf(fit: Balance, joints: Mask, peak: Array) -> Verdicts:
     # Where the peak torque sides with the effort, it is the masses that are wrong.
     small = gain.below(low) & ~(fit.friction.below(0) & gain.below(-low)) & ~(fit.load > peak)
     large = (gain.above(high) | gain.below(-high)) & ~(abs(gain.value) * fit.load < peak)
-    wrong = fit.shaped & (small | large)
+    wrong = joints & fit.shaped & (small | large)
     if wrong.any() and not (gain.above(low) & gain.below(high)).any():
         return {UNLIKE_URDF: (joints, joints)}  # One driver's unit.
     wrong |= wrong.any() & gain.below(0) & ~fit.friction.below(0)  # One gravity.

@@ -7,6 +7,7 @@ import numpy as np
 from twin_node.common.signals import Array, Indices, Mask, zeroed
 from twin_node.core.dynamics.bins import BIN, Bins
 from twin_node.core.dynamics.joint_model import COUNT, FRICTION_SIZES, Operation, Parameters
+from twin_node.core.dynamics.servo_model import ServoConstants
 
 CORRELATION = 0.5 / BIN
 """Bins that count as one independent sample. What a model misses in a real joint (ripple, cable
@@ -34,10 +35,21 @@ class Baseline:
     load: Array  # Nm: the rigid body's RMS torque.
     parts_sd: Array  # The share of `friction` that may be the torque of carried parts.
     inertial_sd: Array  # The prior of π, as wide as the torques called for.
+    law: Array  # The rung of `friction.LADDER` that was chosen; NaN if none was.
+    servo: Array  # Stacked `ServoConstants`.
 
     @property
     def parameters(self) -> Parameters:
         return Parameters(*self.own)
+
+    @property
+    def constants(self) -> ServoConstants:
+        return ServoConstants(*np.where(self.known, self.servo, np.nan))
+
+    def calibrated(self, bins: Bins) -> Bins:
+        """With the servos' torque by this baseline's constants."""
+        warmer = warming(bins.temperature, bins.observed, self.temperature, self.observed)
+        return self.constants.calibrated(bins, warmer)
 
     def slots(self, joint: int) -> Indices:
         """Where a joint's own parameters are in `covariance`."""

@@ -56,6 +56,10 @@ class Bins(Rows):
     temperature: Array  # Measured.
     observed: Array  # The housing's temperature, from the thermal observer.
     stance: Mask  # Where the ground's force may have acted on the joint. It has no direction there.
+    voltage: Array  # Across a servo's winding; zero with its torque off, and NaN in other joints.
+    voltage_rate: Array
+    powered_velocity: Array  # Zero with the torque off, when no back-EMF acts.
+    winding_rise: Array  # K of a servo's winding above its housing.
     base: Array  # (bins, 9), as a `LoadModel` takes it.
 
     def of(self, columns: list[int]) -> "Bins":
@@ -66,6 +70,11 @@ class Bins(Rows):
         return replace(self, **own)
 
     @property
+    def unpowered(self) -> Mask:
+        """Where a servo moved with its torque off."""
+        return np.asarray(abs(self.powered_velocity) < abs(self.velocity) / 2)
+
+    @property
     def kinematics(self) -> tuple[Array, Array, Array, Array]:
         """The arguments of a `LoadModel`'s regressor."""
         return self.position, self.velocity, self.acceleration, self.base
@@ -74,13 +83,14 @@ class Bins(Rows):
 class Binner:
     """Cuts consecutive blocks of motion into bins on the data's own clock."""
 
-    def __init__(self, rest_speed: Array) -> None:
-        self._rest_speed = rest_speed
+    def __init__(self, rest_speed: Array, supply: Array | float = np.nan) -> None:
+        """`supply` is the voltage of the servos that are not fed from the bus."""
+        self._rest_speed, self._supply = rest_speed, supply
         self._tail: Motion | None = None
         self._next = 0
         self._squares = np.zeros((2, len(rest_speed)))  # Of acceleration and velocity, of late.
 
-    def add(self, motion: Motion, observed: Array) -> Bins:
+    def add(self, motion: Motion, observed: Array, winding_rise: Array | float = 0.0) -> Bins:
         """The bins that this block completes, given each joint's observed temperature."""
         width = self._width(motion)
         if self._tail is not None and motion.dt[0] > 0:
@@ -98,11 +108,13 @@ class Binner:
         starts = (centres + width / 2 * np.arange(-2, 2)[:, None]).ravel()
         sliding = np.sign(motion.velocity) * (abs(motion.velocity) > self._rest_speed)
         sliding[motion.dt > COARSEST] = np.nan
-        velocity = motion.velocity
-        if len(motion) > 1 and motion.derived.any():  # A bin can afford a central difference.
+        # A servo's own velocity is filtered, and its lag would shift the back-EMF.
+        velocity, derived = motion.velocity, motion.derived | np.isfinite(motion.pwm)
+        if len(motion) > 1 and derived.any():  # A bin can afford a central difference.
             central = np.gradient(motion.position, motion.t - motion.t[0], axis=0)
-            velocity = np.where(motion.derived, central, velocity)
+            velocity = np.where(derived, central, velocity)
         velocity = np.where(np.isnan(sliding), np.nan, velocity)
+        powered = velocity * (motion.enabled != 0)
         error = motion.reference_position - motion.position
         signals = velocity, motion.torque, motion.position, sliding, error, motion.temperature
         quarters = means(motion.t - motion.t[0], np.hstack(signals), starts, starts + width / 2)
@@ -111,6 +123,7 @@ class Binner:
         )
         velocity, torque, position, direction, error, temperature = quarters @ _TRIANGLE
         acceleration, torque_rate = quarters[:2] @ _SLOPE / width
+        voltage, voltage_rate, powered_velocity = self._electrical(motion, powered, starts, width)
         stance = _in_stance(motion, centres, width + FOOT_MARGIN)
         return Bins(
             t=(slots + 1) * BIN,
@@ -124,8 +137,22 @@ class Binner:
             temperature=temperature,
             observed=np.broadcast_to(observed, position.shape),
             stance=stance,
+            voltage=voltage,
+            voltage_rate=voltage_rate,
+            powered_velocity=powered_velocity,
+            winding_rise=np.broadcast_to(winding_rise, position.shape),
             base=_base(motion, starts, width),
         )
+
+    def _electrical(self, motion: Motion, powered: Array, starts: Array, width: float) -> Array:
+        """The voltage, its rate and the powered velocity."""
+        shape = len(starts) // 4, powered.shape[1]
+        if np.isnan(motion.pwm).all():
+            return np.full((3, *shape), np.nan)
+        signals = np.hstack([winding_voltage(motion, self._supply), powered])
+        quarters = means(motion.t - motion.t[0], signals, starts, starts + width / 2)
+        voltage, powered = quarters.reshape(4, shape[0], 2, shape[1]).transpose(2, 1, 3, 0)
+        return np.array([voltage @ _TRIANGLE, voltage @ _SLOPE / width, powered @ _TRIANGLE])
 
     def _width(self, motion: Motion) -> float:
         seconds = float(motion.dt.sum())
@@ -133,9 +160,17 @@ class Binner:
         self._squares += (squares - seconds * self._squares) / max(TEMPO_TIME, seconds)
         floor = (10 * self._rest_speed) ** 2  # Or a joint that only trembles would set the pace.
         frequency = np.sqrt(self._squares[0] / (self._squares[1] + floor)).max()
+        if np.isfinite(motion.pwm).any():  # A servo's coarse position is differenced twice.
+            return BIN
         period, frequency = seconds / len(motion), max(frequency, 1e-9)
         least = min(FEWEST_SAMPLES * period, max(MOST_PHASE / frequency, period))
         return float(min(max(PHASE / frequency, least, NARROWEST), BIN))
+
+
+def winding_voltage(motion: Motion, supply: Array | float) -> Array:
+    """The mean over a period of the PWM. A joint without a `supply` is fed from the bus."""
+    fed = np.where(np.isnan(supply), motion.bus_voltage[:, None], supply)
+    return np.asarray(motion.pwm * (motion.enabled != 0) * np.where(fed > 0, fed, np.nan))
 
 
 def _in_stance(motion: Motion, centres: Array, reach: float) -> Mask:

@@ -37,7 +37,7 @@ def shift_now(
 ) -> tuple[float, float]:
     """Joint `j`'s friction shift and its sd, over the bins from which `found` was identified."""
     unmeasured = last.shift, math.hypot(last.sd, SHIFT_AFTER_PAUSE)
-    if (old := last.law) is None:
+    if (old := last.law) is None or found.constants.joints[j]:  # A servo's scale is each fit's own.
         return unmeasured
 
     def level(own: Array, temperature: float, observed: float, load: Array) -> float:

@@ -93,6 +93,8 @@ class ChainEstimator:
         """
         self._adopt()
         own = bins.of(self.chain.columns)
+        if self.ekf:
+            own = self.ekf.baseline.calibrated(own)
         inputs, load, contact = bins.of(self.chain.inputs), np.zeros_like(own.torque), False
         moving = np.isfinite(own.velocity + own.acceleration)
         if self.chain.body.links:
@@ -202,7 +204,8 @@ class ChainEstimator:
         """It may run in another thread."""
         bins, body = inputs.of(self._own), self.chain.body
         regressor, used = zeroed(body.regressor(*inputs.kinematics)), (bins.direction != 0) & joints
-        found = identify(bins, used, body, regressor, known_load)
+        sheets = [joint.config.servo for joint in self.chain.joints]
+        found = identify(bins, used, body, regressor, known_load, sheets)
         load = regressor @ found.inertial if known_load is None else known_load
         return _Fitted(found, inputs, used, load)
 
@@ -212,7 +215,10 @@ class ChainEstimator:
             return
         fitted, self._fitting = self._fitting.result(), None
         found, inputs, used, load = fitted.baseline, fitted.inputs, fitted.used, fitted.load
-        joints, bins = found.known, inputs.of(self._own)
+        joints, bins = found.known, found.calibrated(inputs.of(self._own))
+        self.discard(used.any(axis=0) & ~joints)  # A servo that was only ever moved by hand.
+        if not (used := used & joints & ~bins.unpowered).any():
+            return
         shift, sd = np.zeros((2, len(joints)))
         for j in self.carried.keys() & set(np.flatnonzero(joints).tolist()):
             scales = scales_of(self.chain.joints[j])
@@ -227,7 +233,7 @@ class ChainEstimator:
         self.ekf.start_at(shift, joints)
         self.misfit_sd = self.misfit_sd * ~joints
         self._remember(inputs, np.where(used, self.ekf.residual(bins, load), np.nan))
-        self.self_test.run(self.ekf, self._samples(inputs, used))
+        self.self_test.run(self.ekf, self._samples(inputs, bins, used))
 
     def _remember(self, inputs: Bins, residual: Array) -> None:
         """What the baseline missed of its own motion."""
@@ -237,15 +243,14 @@ class ChainEstimator:
         self._memory.forget(np.asarray(np.isfinite(values).any(axis=0)), *OF_MODEL)
         self._memory.keep_baseline(inputs, residual=values, misfit_sd=0 * values, load=0 * values)
 
-    def _samples(self, inputs: Bins, used: Mask) -> Sequence[Sample]:
+    def _samples(self, inputs: Bins, own: Bins, used: Mask) -> Sequence[Sample]:
         """The end of the baseline's motion, as the filter would have been given it."""
         rows = np.flatnonzero(used.any(axis=1))[-round(2 * LENGTH / BIN) :]
         steps = np.array_split(rows, -(-len(rows) // STEP))
         new, samples = np.zeros_like(used), []
         for i in steps:
             hall = None if self._alone else Hall(0.0, MEASURED_HALL_SD**2, inputs.t[i[-1]])
-            own = inputs[i].of(self._own)
-            samples.append(Sample(inputs[i], own, used[i], new[i], self._hall_known, hall))
+            samples.append(Sample(inputs[i], own[i], used[i], new[i], self._hall_known, hall))
         return samples
 
     def _widened(self, own: Any) -> Any:

@@ -11,7 +11,7 @@ from twin_node.model.joint import Joint
 from twin_node.state.schema import BodyState, ChainState
 
 Scales = tuple[float, float | None]
-"""A joint's `torque_per_effort` and `torque_per_ampere`."""
+"""A joint's `torque_per_effort` and `torque_per_ampere`; or else what scales a servo's voltage."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,10 @@ class Edit:
 
 
 def scales_of(joint: Joint) -> Scales:
-    return joint.config.torque_per_effort, joint.config.torque_per_ampere
+    own = joint.config
+    return (
+        own.pwm_per_effort or own.torque_per_effort
+    ), own.supply_voltage or own.torque_per_ampere
 
 
 def scale_ratio(then: Scales, now: Scales) -> float:

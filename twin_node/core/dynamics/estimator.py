@@ -20,6 +20,7 @@ from twin_node.core.dynamics.hall import Hall
 from twin_node.core.dynamics.joint_model import friction_law
 from twin_node.core.dynamics.polarity import UNSIGNED, Polarity
 from twin_node.core.dynamics.prediction import Prediction, predict, rigid_load
+from twin_node.core.dynamics.servos import Servos
 from twin_node.core.dynamics.temperature import ThermalObserver
 from twin_node.core.dynamics.unexplained import Unexplained
 from twin_node.model.physics.friction import Friction
@@ -64,8 +65,9 @@ class Estimator:
         self.legs = robot.legs
         self._names = [joint.name for joint in joints]
         self._rest_speed = np.array([joint.rest_speed for joint in joints])
-        self._binner = Binner(self._rest_speed)
         self._thermal = ThermalObserver(joints, ambient)
+        self.servos = Servos(joints, self._thermal)
+        self._binner = Binner(self._rest_speed, self.servos.supply)
         self.memories, self.polarity = memories_of(robot), Polarity(len(joints))
         memory_of = {j: memory for memory in self.memories for j in memory.columns}
         alone, self.worker = len(robot.chains) == 1, Worker()
@@ -142,7 +144,7 @@ class Estimator:
     def update(self, motion: Motion, load: Array) -> Evidence | None:
         """None if the motion completes no bin."""
         self._thermal.update(coarse := motion.coarse)
-        bins = self._binner.add(motion, self._thermal.housing)
+        bins = self._binner.add(motion, self._thermal.housing, self.servos.winding_rise)
         self.measured = motion.temperature[-1]
         self.latest = np.zeros_like(self.uses)
         evidence = self._learn(bins) if len(bins) else None
@@ -343,6 +345,7 @@ class Estimator:
 
     def _refit(self) -> None:
         self.fit = Fit.of(self.chains, len(self.joints))
+        self.servos.follow((c.chain.columns, c.ekf.baseline) for c in self.chains if c.ekf)
 
     def _not_of(self, names: set[str]) -> list[ChainState]:
         return [chain for chain in self._outdated if names.isdisjoint(chain.joints)]

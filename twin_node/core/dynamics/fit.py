@@ -79,4 +79,5 @@ def _rows(chain: ChainEstimator, ekf: Ekf) -> Array:
     shift, sd = ekf.shift(np.array([share := ref.lubricant_share, 1 + 0 * share, 0 * share]))
     parting = PARTING * np.outer([0, 1, 1], ekf.parameters.shift)
     sd = np.sqrt(sd**2 + parting**2 + ref.carried_sd**2 + (between_runs * (1 + shift)) ** 2)
+    sd = ref.constants.widened(shift, sd, ref.speed, ref.friction)
     return np.vstack([rows, np.hstack([shift, sd]).reshape(6, -1)])

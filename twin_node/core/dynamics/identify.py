@@ -2,19 +2,24 @@
 
 Each round linearises the joint model, reweights outliers and solves for the most probable
 parameters within their bounds. Where the URDF's masses are missing or far off, their prior is
-widened to the scale that the torques call for (empirical Bayes).
+widened to the scale that the torques call for (empirical Bayes). The last round chooses each
+joint's friction law. A servo's constants are fitted along with its friction.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from twin_node.common.signals import Array, Mask, zeroed
+from twin_node.core.dynamics import ladder
 from twin_node.core.dynamics.baseline import CORRELATION, Baseline, operation
 from twin_node.core.dynamics.bins import Bins
 from twin_node.core.dynamics.constraints import most_probable
 from twin_node.core.dynamics.joint_model import (
     COUNT,
+    LOAD_BIAS,
+    ROTOR_INERTIA,
     SHIFT,
     Operation,
     Parameters,
@@ -23,11 +28,18 @@ from twin_node.core.dynamics.joint_model import (
     linearise,
 )
 from twin_node.core.dynamics.parts import Parts
-from twin_node.core.dynamics.priors import joint_prior
+from twin_node.core.dynamics.priors import PINNED, Prior, joint_prior
+from twin_node.core.dynamics.servo_fit import ServoFit
+from twin_node.model.config.joint import ServoSheet
+from twin_node.model.fixed_base import MASS_SD
 from twin_node.model.load import LoadModel
+from twin_node.model.physics.friction import LADDER
 
 MOST_ROUNDS, SETTLED = 20, 0.05
 """Of relinearising, until a round moves the predictions by this share of the noise: about five."""
+
+SETTLED_SCALE = 0.02
+"""And a servo's torques by this share, which moves no prediction of its voltage."""
 
 WRONG_MASSES = 3.0
 """Standard deviations, as an RMS, by which a URDF must be off before its prior is widened."""
@@ -38,11 +50,22 @@ OUTLIER = 3.0
 MODEL_ERROR = 0.03
 """The least noise assumed, as a share of friction: no real joint follows the law more closely."""
 
+BY_SPEED = list(LADDER).index("stribeck")
+"""The rung that is fitted until one is chosen."""
+
 
 def identify(
-    bins: Bins, used: Mask, body: LoadModel, regressor: Array, known_load: Array | None = None
+    bins: Bins,
+    used: Mask,
+    body: LoadModel,
+    regressor: Array,
+    known_load: Array | None = None,
+    sheets: Sequence[ServoSheet | None] = (),
 ) -> Baseline:
-    """Fit the `used` samples. With `known_load`, fit the joints' own parameters alone."""
+    """Fit the `used` samples. With `known_load`, fit the joints' own parameters alone.
+
+    `sheets` are the joints' data sheets, where they are servos.
+    """
     nominal, sd, links = body.nominal, body.nominal_sd, body.links
     tools = body.attachments * body.payload_sd
     if known_load is not None:
@@ -50,45 +73,73 @@ def identify(
         tools = tools[:0, :0]
     fixed_load = 0.0 if known_load is None else zeroed(known_load)
 
+    servos = ServoFit(bins, used, regressor @ nominal + fixed_load, sheets)
+    used = servos.powered
     temperature, observed = _mean(bins.temperature, used), _mean(bins.observed, used, 0.0)
     doing = operation(bins, temperature, observed)
-    noise = _rms(bins.torque - regressor @ nominal - fixed_load, used)
+    measured = servos.constants(servos.prior.mean).calibrated(bins, doing.warming)
+    noise = _rms(measured.torque - regressor @ nominal - fixed_load, used)
     speed = _median(abs(doing.velocity), used)
-    prior = joint_prior(noise, speed, np.maximum(_rms(doing.acceleration, used), speed))
+    acceleration = np.maximum(_rms(doing.acceleration, used), speed)
+    prior = joint_prior(noise, speed, acceleration, servos.damping)
+    fitted = np.concatenate([prior.table[:, :SHIFT], servos.prior.table], axis=1)
     sd = np.where(np.isfinite(sd), sd, 3 * noise.max())
     allowed = _rms(np.sqrt(regressor**2 @ sd**2), used)
     widening = max(noise.max() / allowed.max(), 1.0) if links else 1.0
-    mean, free = np.append(nominal, prior.mean), np.full(len(nominal), np.inf)
-    low, high = np.append(-free, prior.low), np.append(free, prior.high)
     parts = Parts(bins.t, bins.direction * used, widening * regressor @ tools, body.grips)
 
-    point, of_body, settled = mean, slice(len(nominal)), False
+    # A bias of load friction is a gain on the load, and is fitted only once it has been chosen.
+    allowing, law = Prior(*fitted.copy()), np.full(len(speed), np.nan)
+    allowing.sd[LOAD_BIAS] = PINNED
+    mean, free = np.append(nominal, allowing.mean), np.full(len(nominal), np.inf)
+    point, of_body, of_joints, settled = mean, slice(len(nominal)), slice(len(nominal), None), False
     for round_ in range(MOST_ROUNDS):
-        own = point[of_body.stop :].reshape(COUNT, -1)
+        rows = point[of_joints].reshape(allowing.mean.shape)
+        own, constants = _whole(rows), rows[SHIFT:]
+        measured = servos.constants(constants).calibrated(bins, doing.warming)
+        doing = replace(doing, torque_rate=zeroed(measured.torque_rate))
         load = regressor @ point[of_body] + parts.load + fixed_load
-        predicted, own_slopes, load_slope = linearise(own, doing, load)
-        error = bins.torque - predicted
+        predicted, own_slopes, load_slope = linearise(own, doing, load, SHIFT)
+        needed = predicted + Parameters(*own).lag * doing.torque_rate
+        own_slopes = np.dstack([own_slopes, servos.slopes(constants, bins, doing.warming, needed)])
+        error = measured.torque - predicted
+        if round_ == 1:
+            driving = load + own[ROTOR_INERTIA] * doing.acceleration
+            used, settled = used | servos.coasting(bins.direction, driving), False
         if round_:
             typical = _mean(abs(friction(Parameters(*own), doing, load)), used, 1.0)
             noise = np.hypot(1.4826 * _median(abs(error), used), MODEL_ERROR * typical)
-        weight = (CORRELATION * (noise**2 + (error / OUTLIER) ** 2))[used] ** -0.5
+        weights = (CORRELATION * (noise**2 + (error / OUTLIER) ** 2)) ** -0.5
+        if last := settled or round_ == MOST_ROUNDS - 1:
+            linear = own_slopes * weights[..., None], error * weights
+            law, allowing = _laws(*linear, used, rows, Prior(*fitted))
+        weight, scale = weights[used], np.append(widening * sd, allowing.sd)
         design = design_matrix(own_slopes, regressor * load_slope[..., None], used)
         design *= weight[:, None]
         target = error[used] * weight + design @ (point - mean)
-        scale = np.append(widening * sd, prior.sd)
-        best, covariance = parts.posterior(design * scale, target, used, load_slope[used] * weight)
+        design *= scale
+        best, covariance = parts.posterior(design, target, used, load_slope[used] * weight)
         best, covariance = mean + scale * best, covariance * np.outer(scale, scale)
-        last = settled or round_ == MOST_ROUNDS - 1
-        before, point = point, most_probable(best, covariance, low, high, links * last)
+        bounds = np.append(-free, allowing.low), np.append(free, allowing.high)
+        before, point = point, most_probable(best, covariance, *bounds, links * last)
         if last:
             break
-        settled = CORRELATION * np.mean((design @ (point - before)) ** 2) < SETTLED**2
+        step = point - before
+        rescaled = abs(step[of_joints].reshape(rows.shape)[SHIFT : SHIFT + 1]) > SETTLED_SCALE
+        settled = CORRELATION * np.mean((design @ (step / scale)) ** 2) < SETTLED**2
+        settled = settled and not rescaled.any()
         if links:
             learned = np.sum(1 - np.diag(covariance)[of_body] / (widening * sd) ** 2)
             off = np.sqrt(np.sum(((best - mean)[of_body] / sd) ** 2) / max(learned, 1))
             widening = off if off > WRONG_MASSES else 1.0
 
-    inertial, own = point[of_body], point[of_body.stop :].reshape(COUNT, -1)
+    del design
+    inertial, found = point[of_body], point[of_joints].reshape(rows.shape)
+    own, found_sd = _whole(found), np.sqrt(np.diag(covariance)[of_joints]).reshape(rows.shape)
+    servo = servos.constants(found[SHIFT:], found_sd[SHIFT:])
+    if known_load is not None:  # It is no more exact than the masses that it came from.
+        servo = servo._replace(scale_sd=np.maximum(servo.scale_sd, MASS_SD))
+    covariance = _for_tracking(covariance, len(inertial), (own - _whole(rows)) * (law < BY_SPEED))
     load = regressor @ inertial + parts.load + fixed_load
     still = replace(doing, warming=np.zeros_like(load))
     whole = friction(Parameters(*own), still, load) * doing.direction
@@ -113,7 +164,47 @@ def identify(
         load=_rms(load + 0 * whole, used),
         parts_sd=parts.friction_sd(level_sd / typical),
         inertial_sd=widening * sd,
+        law=law,
+        servo=np.array(servo),
     )
+
+
+def _whole(rows: Array) -> Array:
+    """Stacked `Parameters` of healthy joints, from the rows that are fitted."""
+    return np.pad(rows[:SHIFT], ((0, COUNT - SHIFT), (0, 0)))
+
+
+def _laws(
+    slopes: Array, error: Array, used: Mask, rows: Array, prior: Prior
+) -> tuple[Array, Prior]:
+    """Each joint's rung, and the prior that keeps it there, from its whitened fit at `rows`."""
+    law, table = np.full(used.shape[1], np.nan), prior.table
+    for j in np.flatnonzero(used.any(axis=0)):
+        design, own = slopes[used[:, j], j], Prior(*table[..., j])
+        target = error[used[:, j], j] + design @ (rows[:, j] - own.mean)
+        rung, held = ladder.choose(design, target, own)
+        law[j], own.low[ladder.above(rung)], own.high[ladder.above(rung)] = rung, held, held
+    allowing = Prior(*table)
+    allowing.sd[LOAD_BIAS, law != len(LADDER) - 1] = PINNED
+    return law, allowing
+
+
+def _for_tracking(covariance: Array, body: int, dropped: Array) -> Array:
+    """The covariance of π and all `Parameters`, given the servos' constants, which stay as found.
+
+    `dropped` is how far each joint has moved in giving up the terms above its rung. That counts as
+    doubt, so that the filter can learn them should other motion call for it.
+    """
+    joints = dropped.shape[1]
+    kept, given = slice(body + SHIFT * joints), slice(body + SHIFT * joints, None)
+    unit = covariance[given] / np.sqrt(np.diag(covariance)[given])[:, None]
+    correlation = unit[:, given] / np.sqrt(np.diag(covariance)[given])
+    whole = PINNED**2 * np.eye(body + dropped.size)
+    explained = unit[:, kept].T @ np.linalg.solve(correlation, unit[:, kept])
+    whole[kept, kept] = covariance[kept, kept] - explained
+    for j, step in enumerate(dropped.T):
+        whole[body + j :: joints, body + j :: joints] += np.outer(step, step)
+    return whole
 
 
 def _pinned(
@@ -124,14 +215,13 @@ def _pinned(
     That mean is what a shift is a shift of. Later data may refine the shape of the friction
     curve, but must not move its level, or wear would seep into the baseline.
     """
-    slopes = linearise(own, doing, load)[1] * (doing.direction * used)[..., None]
+    slopes = linearise(own, doing, load, SHIFT)[1] * (doing.direction * used)[..., None]
     not_friction = [Parameters._fields.index(name) for name in ("rotor_inertia", "offset", "lag")]
-    slopes[..., not_friction] = slopes[..., SHIFT:] = 0
+    slopes[..., not_friction] = 0
     joints = used.shape[1]
     body = np.zeros((joints, joints, len(covariance) - own.size))
-    each = np.broadcast_to(
-        slopes.sum(axis=0) / np.maximum(used.sum(axis=0), 1)[:, None], (joints, joints, COUNT)
-    )
+    means = _whole(slopes.sum(axis=0).T / np.maximum(used.sum(axis=0), 1)).T
+    each = np.broadcast_to(means, (joints, joints, COUNT))
     level = design_matrix(each, body, np.diag(used.any(axis=0)))
     shared = level @ covariance
     of_levels, sd = shared @ level.T, np.zeros(joints)

@@ -8,7 +8,7 @@ is how late it is reported, which in quick motion would pass for viscous frictio
 force, such as a cable's.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +35,7 @@ class Parameters(NamedTuple):
     torque_constant_drift: Array  # The share of its fall that the driver leaves uncorrected.
     shear_thinning: Array  # 1/K by which k is greater for the lubricant's √|v| term.
     lag: Array  # δ, s
+    load_bias: Array
     # Its condition now; zero at baseline.
     shift: Array  # s
     pull: Array  # An outside force is this, plus the next two times sin q and cos q.
@@ -50,7 +51,9 @@ class Parameters(NamedTuple):
 COUNT = len(Parameters._fields)
 SHIFT, DAMPING, HALL, MISFIT = map(Parameters._fields.index, ("shift", "damping", "hall", "misfit"))
 PULL, OVERNIGHT = slice(SHIFT + 1, SHIFT + 4), SHIFT + 4
-ROTOR_INERTIA, OFFSET = map(Parameters._fields.index, ("rotor_inertia", "offset"))
+ROTOR_INERTIA, OFFSET, LOAD_BIAS = map(
+    Parameters._fields.index, ("rotor_inertia", "offset", "load_bias")
+)
 BY_HEAT = [Parameters._fields.index(f) for f in ("thinning", "hot_drag", "shear_thinning")]
 FRICTION_SIZES = [
     Parameters._fields.index(f) for f in ("coulomb", "stribeck", "load_factor", "viscous", "shear")
@@ -78,7 +81,11 @@ class Operation:
 
 
 def friction_law(p: Parameters, warming: Array, unsensed: Mask) -> Friction:
-    """The friction coefficients in this condition and at this temperature."""
+    """The friction coefficients in this condition and at this temperature.
+
+    They are the mean of driving and being driven, and so hold for a load of which only the size is
+    given. `friction` knows its sign, and tells the two apart.
+    """
     real = MOST_THINNING / np.maximum(p.thinning + np.maximum(p.shear_thinning, 0), MOST_THINNING)
     warming = warming + real * (p.temperature_bias + p.hall) * unsensed
     dry = (1 + p.shift) * (1 + p.hot_drag * warming)
@@ -94,7 +101,7 @@ def friction_law(p: Parameters, warming: Array, unsensed: Mask) -> Friction:
 
 
 def friction(p: Parameters, doing: Operation, load: Array) -> Array:
-    law = friction_law(p, doing.warming, doing.unsensed)
+    law = replace(friction_law(p, doing.warming, doing.unsensed), load_bias=p.load_bias)
     taken: Array = law.torque(doing.velocity, load, doing.direction)
     return taken * (1 + p.misfit * doing.new)
 
@@ -112,14 +119,16 @@ def torque(p: Parameters, doing: Operation, load: Array) -> Array:
     return reported
 
 
-def linearise(own: Array, doing: Operation, load: Array) -> tuple[Array, Array, Array]:
-    """τ, its slopes in the parameters as (samples, joints, parameters), and its slope in load.
+def linearise(
+    own: Array, doing: Operation, load: Array, rows: int = COUNT
+) -> tuple[Array, Array, Array]:
+    """τ, its slopes in the first `rows` parameters as (samples, joints, rows), and that in load.
 
     One broadcast call of the law gives all the finite differences, so no derivative is written
     by hand that could fall out of step with it.
     """
     step = 1e-7
-    nudges = step * np.eye(COUNT + 1, COUNT + 2, 1)[:, :, None, None]
+    nudges = step * np.eye(COUNT + 1, COUNT + 2, 1)[:, [*range(rows + 1), -1], None, None]
     nudged = torque(Parameters(*(own[:, None, None] + nudges[:-1])), doing, load + nudges[-1])
     slopes = (nudged[1:] - nudged[0]) / step
     return nudged[0], np.moveaxis(slopes[:-1], 0, -1), slopes[-1]
@@ -127,8 +136,10 @@ def linearise(own: Array, doing: Operation, load: Array) -> tuple[Array, Array, 
 
 def design_matrix(own_slopes: Array, body_slopes: Array, used: Mask) -> Array:
     """One row for each used sample of each joint; columns for the body, then the joints' own."""
-    joints = used.shape[1]
-    joint = np.nonzero(used)[1]
-    own = np.zeros((len(joint), COUNT, joints))
-    own[np.arange(len(joint)), :, joint] = own_slopes[used]
-    return np.hstack([body_slopes[used], own.reshape(len(joint), COUNT * joints)])
+    joint, body = np.nonzero(used)[1], body_slopes.shape[-1]
+    joints, rows = own_slopes.shape[1:]
+    design = np.zeros((len(joint), body + rows * joints))
+    design[:, :body] = body_slopes[used]
+    columns = body + joint[:, None] + joints * np.arange(rows)
+    np.put_along_axis(design, columns, own_slopes[used], axis=1)
+    return design

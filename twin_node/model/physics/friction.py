@@ -1,14 +1,23 @@
 """Friction of a geared joint.
 
-    τ = sgn(v)·[τc + τs·exp(−(v/vs)²) + μ·|τload|] + η(T)·[β·v + γ·sgn(v)·√|v|]
+    τ = sgn(v)·[τc + τs·exp(−(v/vs)²) + μ·(|τload| + ν·sgn(v)·τload)] + η(T)·[β·v + γ·sgn(v)·√|v|]
 
 The first bracket is the dry part. The second is the lubricant's, where the √|v| term describes
-grease that thins under shear.
+grease that thins under shear. With ν, a gear loses the share μ·(1 + ν) of a load that it drives,
+and μ·(1 − ν) of one that drives it.
 """
 
 from dataclasses import dataclass
 
 from twin_node.model.physics.arrays import Values, library
+
+LADDER = {
+    "coulomb_viscous": ("coulomb", "viscous"),
+    "load": ("load_factor",),
+    "stribeck": ("stribeck", "shear"),
+    "directional": ("load_bias",),
+}
+"""Nested laws, from the simplest, each with the coefficients that it adds."""
 
 
 @dataclass(frozen=True)
@@ -21,11 +30,14 @@ class Friction:
     load_factor: Values  # μ
     viscous: Values  # β, Nm·s/rad
     shear: Values = 0.0  # γ, Nm·√(s/rad)
+    load_bias: Values = 0.0  # ν, from −1 to 1
 
     def dry(self, velocity: Values, load: Values) -> Values:
         """The size of the dry part, in Nm. At zero velocity this is the breakaway torque."""
-        hump = library(velocity).exp(-((velocity / self.stribeck_speed) ** 2))
-        return self.coulomb + self.stribeck * hump + self.load_factor * abs(load)
+        xp = library(velocity)
+        hump = xp.exp(-((velocity / self.stribeck_speed) ** 2))
+        carried = abs(load) + self.load_bias * xp.sign(velocity) * load
+        return self.coulomb + self.stribeck * hump + self.load_factor * carried
 
     def lubricant(self, velocity: Values) -> Values:
         """The signed drag of the lubricant at its reference temperature, in Nm."""

@@ -1,14 +1,19 @@
-"""A current-controlled motor, seen from the joint's side of the gear, and the bus that feeds it.
+"""A motor, seen from the joint's side of the gear, and the bus that feeds it.
 
     τ = kt·I        V = R·I + kt·ω
 
-Inductance is left out: the current loop is far faster than a control cycle.
+Inductance is left out: the current settles far faster than a control cycle.
 """
 
 from dataclasses import dataclass
 
 from twin_node.model.physics.arrays import Values, library
-from twin_node.model.physics.heat import derating, resistance_ratio, torque_constant_ratio
+from twin_node.model.physics.heat import (
+    REFERENCE_TEMPERATURE,
+    derating,
+    resistance_ratio,
+    torque_constant_ratio,
+)
 
 OVERSPEED = 1.25
 """No-load speed over the top speed, up to which a motor is taken to have its peak torque."""
@@ -44,6 +49,24 @@ class Motor:
     def copper_loss(self, current: Values) -> Values:
         """I²R, in W."""
         return self.resistance * current**2
+
+
+@dataclass(frozen=True)
+class Servo:
+    """A motor that is driven by its voltage, with no current loop: τ = Kv·(V − ke·ω)."""
+
+    torque_per_volt: Values  # Kv = kt/R, Nm/V
+    back_emf: Values  # ke, V·s/rad
+
+    def warmed(self, winding: Values, magnet: Values) -> "Servo":
+        """This servo with its winding and its magnets so many K warmer."""
+        flux = torque_constant_ratio(REFERENCE_TEMPERATURE + magnet)
+        resistance = resistance_ratio(REFERENCE_TEMPERATURE + winding)
+        return Servo(self.torque_per_volt * flux / resistance, self.back_emf * flux)
+
+    def torque(self, voltage: Values, velocity: Values) -> Values:
+        """In Nm. With the torque off no current flows: give zero for both."""
+        return self.torque_per_volt * (voltage - self.back_emf * velocity)
 
 
 def envelope(speed: Values) -> Values:

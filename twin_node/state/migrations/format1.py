@@ -117,6 +117,8 @@ def _chain(fingerprint: str, old: _Old) -> _Old:
     if bins := collector["bins"]:
         bins |= {"torque_rate": 0 * bins["torque"], "following_error": np.nan * bins["torque"]}
         bins |= {"stance": 0 * bins["direction"], "base": np.full((len(bins["t"]), 9), np.nan)}
+        electrical = "voltage", "voltage_rate", "powered_velocity", "winding_rise"
+        bins |= dict.fromkeys(electrical, np.nan * bins["torque"])
     return {
         "joints": old["names"],
         "body": fingerprint,
@@ -129,10 +131,8 @@ def _chain(fingerprint: str, old: _Old) -> _Old:
 
 
 def _ekf(old: _Old, baseline: _Old, none: Any) -> _Old:
-    """Eight rows of joint parameters are new, and the temperature bias starts anew in kelvin."""
-    rows = np.r_[
-        :11, -1, -1, 11, -1, -1, -1, -1, 12, -1, -1, -1
-    ]  # Of format 1, for each of today's.
+    """Nine rows of joint parameters are new, and the temperature bias starts anew in kelvin."""
+    rows = np.r_[:11, [-1] * 3, 11, [-1] * 4, 12, [-1] * 3]  # Of format 1, for each of today's.
     if len(baseline["own"]) != 14:
         raise ValueError("a baseline has other parameters")
 
@@ -148,13 +148,15 @@ def _ekf(old: _Old, baseline: _Old, none: Any) -> _Old:
         name: np.vstack([baseline[name], none + empty])[rows]
         for name, empty in (("own", 0.0), ("low", -1.0), ("high", 1.0))
     }
-    sd = np.r_[np.zeros(19), 0.7, 0.0, 0.03]
+    sd = np.r_[np.zeros(20), 0.7, 0.0, 0.03]
     baseline |= by_row | {
         "covariance": widened(baseline["covariance"], 0 * sd),
         "carried_sd": none,
         "load": none,
         "parts_sd": none,
         "inertial_sd": 0 * baseline["inertial"],
+        "law": none * np.nan,
+        "servo": np.full((5, len(none)), np.nan),
     }
     covariance, hall = widened(old["covariance"], sd), slice(-2 * len(none), -len(none))
     covariance[hall, hall] = 7.0**2

@@ -59,7 +59,8 @@ def draw(sampler: Sampler) -> Units:
         stiffness=link * ringing**2 * np.exp(np.stack([softening, -softening]) / 2),
         relaxation=2 * sampler.scale(0.01, 0.3) / ringing,
     )
-    law, each = vars(new.aged(ages).friction), Sampler(ages.shape, sampler.rng)
+    law, each = dict(vars(new.aged(ages).friction)), Sampler(ages.shape, sampler.rng)
+    del law["load_bias"]  # These gears have none.
     day = {name: law[name] * np.exp(each.normal(RUN_TO_RUN)) for name in law}
     friction = AnyFriction(**day, cusp=sampler.even(-0.5, 1.5).clip(0, 1))
     worn = replace(new, friction=friction, transmission=gear)
