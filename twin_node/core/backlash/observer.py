@@ -81,7 +81,7 @@ class GearObserver:
 
     def reset(self, reset: Reset) -> None:
         """A joint's next readings become its baseline."""
-        for j in reset.indices("replace", "baseline"):
+        for j in reset.indices("replace", "baseline", "transmission"):
             joint = self._joints[j]
             self._outputs[j], self._motors[j] = (
                 OutputEncoder(joint),

@@ -245,6 +245,8 @@ class Estimator:
             self.polarity = Polarity(len(self.joints))
         for j in reset.indices("transmission"):
             self._drop_law(j)
+            for memory in (each for each in self.memories if j in each.columns):
+                memory.forget(np.ones(len(memory.columns), bool))  # Its places have moved.
         self.uses[:, anew] = self._rejected[anew] = 0
         self._unmodelled = {j: each for j, each in self._unmodelled.items() if j not in anew}
         self._outdated = self._not_of({self._names[j] for j in anew})

@@ -136,6 +136,7 @@ class Health:
     def reset(self, reset: Reset) -> None:
         if reset.indices("effort_scale"):
             self._friction.rescaled()
+        self.first_backlash[reset.indices("transmission")] = np.nan
         for j in reset.indices("regrease"):
             self._friction.reset(j, regreased=True)
             self.prognoses[j].regreased()
