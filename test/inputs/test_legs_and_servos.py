@@ -154,6 +154,13 @@ def test_a_dynamixels_registers_are_on_its_device():
     assert taken(collector, 100.01, battery_state=battery_state(0, 16)).joints.bus_voltage == [16]
 
 
+def test_two_fingers_may_share_a_servo():
+    collector = Collector(robot({"a": {"device": "dxl1"}, "b": {"device": "dxl1"}}))
+    message = dynamic_joint_state(100, {"dxl1": {"Present Temperature": 35}})
+    rows = taken(collector, 100, dynamic_joint_states=message).joints
+    assert_array_equal(rows.temperature, [[35, 35]])
+
+
 def test_voltage_is_the_supplys_only_on_a_servo():
     message = dynamic_joint_state(100, {"a": {"voltage": 7.4}, "b": {"voltage": -3.0}})
     collector = Collector(robot({"a": {"pwm_per_effort": 1}, "b": None}))

@@ -1,10 +1,15 @@
 """The subscriptions, on a real graph."""
 
 import numpy as np
+import pytest
 from bagging import temperature
 from live import stack, until
 from plant import JOINTS, work
 from table_files import robot
+
+from twin_node.common.errors import ConfigError
+from twin_node.model.config import parse_config
+from twin_node.sim.quadruped import robot_document
 
 
 def test_the_ambient_temperature_meets_the_joint_states():
@@ -23,3 +28,18 @@ def test_the_ambient_temperature_meets_the_joint_states():
         side.publisher(Temperature, "ambient_temperature")
         inputs = Inputs(Transport(side.node), robot(JOINTS))
         assert until(heard)
+
+
+def test_an_imus_topic_may_be_a_sensors_too_but_only_of_one_type():
+    from twin_node.ros.inputs import Inputs
+    from twin_node.ros.transport import Transport
+
+    def inputs(kind):
+        sensor = {"joint": "lf_hip", "topic": "imu", "type": kind, "rate_hz": 400}
+        config = parse_config(robot_document() | {"vibration": {"trunk": sensor}})
+        return Inputs(Transport(side.node), config)
+
+    with stack() as side:
+        assert {"imu", "vibration.trunk"} <= {source.key for source in inputs("Imu").inboxes}
+        with pytest.raises(ConfigError, match="imu cannot be both a sensor_msgs/msg/Imu for `imu`"):
+            inputs("PointCloud2")

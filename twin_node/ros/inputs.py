@@ -2,6 +2,7 @@
 
 import time
 
+from twin_node.common.errors import ConfigError
 from twin_node.common.signals import Batch
 from twin_node.inputs.messages.collector import Collector
 from twin_node.inputs.messages.inputs import IMU, Input
@@ -23,7 +24,14 @@ class Inputs:
         self.lag = 0.0  # Seconds that the oldest message of the last batch had waited.
         self.inboxes = {}
         self.received = dict.fromkeys(self.collector.inputs, 0)
+        first: dict[str, Input] = {}
         for source in self.collector.inputs:
+            topic = transport.node.resolve_topic_name(source.topic)
+            if (other := first.setdefault(topic, source)).types[0] != source.types[0]:
+                raise ConfigError(
+                    f"robot.yaml: {topic} cannot be both a {other.types[0]} for `{other.key}` and "
+                    f"a {source.types[0]} for `{source.key}`"
+                )
             if kind := message_class(name := source.types[0]):
                 depth = CHUNKS_HELD if source.sensor and name != IMU else STATES_HELD
                 self.inboxes[source] = transport.listen(kind, source.topic, depth)

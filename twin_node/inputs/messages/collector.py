@@ -84,7 +84,8 @@ class Collector:
         self._column = {name: column for column, name in enumerate(joints)}
         self._decoders = {key: StateDecoder(joints) for key in ["joint_states", *_COMPANIONS]}
         devices = [own.device or name for name, own in config.joints.items()]
-        self._decoders["dynamic_joint_states"] = StateDecoder(devices, DynamicLayouts)
+        distinct, self._device = np.unique(devices, return_inverse=True)  # Two may share a servo.
+        self._decoders["dynamic_joint_states"] = StateDecoder(distinct.tolist(), DynamicLayouts)
         servos = np.array([own.pwm_per_effort is not None for own in config.joints.values()])
         self._interfaces = Interfaces(servos, SLOW_REACH)
         self._feet = contact_columns(config)
@@ -166,7 +167,8 @@ class Collector:
         if self._ambient:
             signals["ambient_temperature"] = self._ambient.at(states.arrival)[0][:, 0]
         if self._has_waiting("dynamic_joint_states"):
-            self._interfaces.extend(self._states("dynamic_joint_states"))
+            messages = self._states("dynamic_joint_states")
+            self._interfaces.extend(replace(messages, values=messages.values[..., self._device]))
         self._interfaces.complete(signals, states)
         return JointBlock.of(t, len(self._column), **signals, **self._base_and_feet(states))
 

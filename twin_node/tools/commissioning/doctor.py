@@ -90,11 +90,17 @@ def _joint(trial: Trial, motion: Motion, j: int) -> Iterator[tuple[Verdict, str]
     if not motion.present[j]:
         yield "problem", "It is not in the data. Check its name, or remove it from `joints`."
         return
-    unusable = np.isnan(motion.torque[abs(velocity) > joint.rest_speed, j])
+    servo = joint.name in trial.sent.servos
+    if servo and np.isnan(motion.bus_voltage).all() and not joint.config.supply_voltage:
+        yield "problem", "It has a PWM but no voltage. Send `bus_voltage`, or set `supply_voltage`."
+        return
+    driven = (abs(velocity) > joint.rest_speed) & (motion.enabled[:, j] != 0)
+    unusable = np.isnan(motion.torque[driven, j])
     if 2 * unusable.sum() > len(unusable) and np.isfinite(motion.torque[:, j]).any():
         yield "problem", "Most of its motion lacks a usable effort, so friction is not followed."
         return
     yield from _agreement(own, motion, j)
+    yield from _servo(own, motion, j) if servo else _effort(own, motion, j)
 
     obstacle = estimates.friction if isinstance(estimates.friction, Unknown) else None
     each_way = [np.mean(side * velocity > joint.rest_speed) for side in (1, -1)]
@@ -103,7 +109,8 @@ def _joint(trial: Trial, motion: Motion, j: int) -> Iterator[tuple[Verdict, str]
     if obstacle and (joint.unmodelled or joint.config.torque_sensor == "link"):
         yield "note", f"{only}: {obstacle.reason}."
     elif np.isnan(motion.torque[:, j]).all():
-        yield "note", f"{only}: no effort, nor current with `torque_per_ampere`."
+        lack = "no usable PWM" if servo else "no effort, nor current with `torque_per_ampere`"
+        yield "note", f"{only}: {lack}."
     elif obstacle and obstacle.reason == UNSIGNED:
         yield "note", f"No friction shift: {UNSIGNED}, against earlier cycles."
     elif obstacle and min(each_way) < 0.02:
@@ -152,6 +159,17 @@ def _agreement(own: JointCondition, motion: Motion, j: int) -> Iterator[tuple[Ve
         why = "none is sent, so it is derived" if unsent else "that takes motion, at 7 Hz or more"
         yield "skipped", f"Velocity against position: {why}."
 
+
+def _servo(own: JointCondition, motion: Motion, j: int) -> Iterator[tuple[Verdict, str]]:
+    yield "ok", "It is taken as a voltage-driven servo, whose torque follows from its PWM."
+    if not own.joint.config.servo:
+        yield "note", "No data sheet under `servo`, so only a known load can put its torque in Nm."
+    if np.isnan(motion.enabled[:, j]).all():
+        yield "note", "No `enabled`, so stretches with its torque off are not used."
+
+
+def _effort(own: JointCondition, motion: Motion, j: int) -> Iterator[tuple[Verdict, str]]:
+    inputs, joint = own.inputs, own.joint
     if np.isnan(motion.torque[:, j]).all():
         return
     if isinstance(inputs.gain, Unknown):

@@ -83,9 +83,8 @@ class Draft:
         if len(found.joints) > 1:
             made.remarks.append(f"Took {topic} for the states, of {', '.join(found.joints)}.")
         made._choose(found, "controller_state", CONTROLLER_STATE, "the controller's reference")
-        made._choose(
-            found, "dynamic_joint_states", DYNAMIC_JOINT_STATE, "temperature, current or PWM"
-        )
+        extras = "the servos' registers" if made.devices else "temperature or current"
+        made._choose(found, "dynamic_joint_states", DYNAMIC_JOINT_STATE, extras)
         return made
 
     def _choose(self, found: Inventory, key: str, kind: str, purpose: str) -> None:

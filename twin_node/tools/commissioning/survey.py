@@ -51,6 +51,8 @@ def inventory(transport: Transport) -> Inventory:
                 samples[key].append(message[0])
         if (found := Inventory.of(samples)).joints:
             break
+    for inbox in inboxes.values():  # A node has one type for a topic; an input may want another.
+        node.destroy_subscription(inbox.subscription)
     return found
 
 
