@@ -79,6 +79,6 @@ def test_a_program_is_checked_only_on_data_that_agrees(robot):
 def test_a_servo_needs_a_voltage_and_no_torque_per_effort(tmp_path):
     duty = replace(RUN, effort=RUN.effort / abs(RUN.effort).max())[:300]
     code, said = doctor(tmp_path, duty, joint={"pwm_per_effort": 1})
-    assert (code, "all joints: It has a PWM but no voltage" in said) == (1, True)
+    assert (code, "`supply_voltage`" in said) == (1, True)
     _, said = doctor(tmp_path, duty, joint={"pwm_per_effort": 1, "supply_voltage": 12})
     assert ("voltage-driven servo" in said, "torque_per_effort" in said) == (True, False)

@@ -91,9 +91,6 @@ def _joint(trial: Trial, motion: Motion, j: int) -> Iterator[tuple[Verdict, str]
         yield "problem", "It is not in the data. Check its name, or remove it from `joints`."
         return
     servo = joint.name in trial.sent.servos
-    if servo and np.isnan(motion.bus_voltage).all() and not joint.config.supply_voltage:
-        yield "problem", "It has a PWM but no voltage. Send `bus_voltage`, or set `supply_voltage`."
-        return
     driven = (abs(velocity) > joint.rest_speed) & (motion.enabled[:, j] != 0)
     unusable = np.isnan(motion.torque[driven, j])
     if 2 * unusable.sum() > len(unusable) and np.isfinite(motion.torque[:, j]).any():
