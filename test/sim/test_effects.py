@@ -28,6 +28,14 @@ def test_a_gear_passes_on_less_when_driving_and_takes_more_when_driven():
     assert torque == pytest.approx(column(6 / 1.2, 6 / 0.8))
 
 
+def test_a_directional_gear_loses_more_when_driving_than_when_driven():
+    law = {"load_factor": 0.2, "load_bias": 0.5}
+    torque = dynamometer(built(2, friction=law), 6.0, column(1, -1))[-1]
+    assert torque == pytest.approx(column(6 / 1.3, 6 / 0.9))
+    worn = ideal(friction=law).measured(friction_shift=0.3)
+    assert worn.aged(worn.age).friction.load_bias == 0.5
+
+
 def test_a_joint_sticks_exactly_until_breakaway():
     law, gear = {"coulomb": 1.0, "stribeck": 0.5}, {"backlash": 100.0}
     actuator = built(2, friction=law, transmission=gear)

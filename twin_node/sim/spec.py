@@ -12,6 +12,9 @@ from twin_node.model.physics.heat import REFERENCE_TEMPERATURE, Thermal, hot_dra
 from twin_node.model.physics.motor import Motor
 from twin_node.sim.ageing import RUN_IN_BACKLASH, RUN_IN_RELIEF, Ageing, run_in
 
+FRICTION_TERMS = ("coulomb", "stribeck", "load_factor", "viscous", "shear")
+"""The coefficients in which friction is linear. The others only shape it."""
+
 
 @dataclass(frozen=True)
 class Drive:
@@ -70,8 +73,7 @@ class Spec:
 
         new, worn, gear = vars(self.friction), vars(usual.friction), usual.transmission
         torques = {
-            name: new[name] * factor((1 + shift) * new[name], worn[name])
-            for name in new.keys() - {"stribeck_speed"}
+            name: new[name] * factor((1 + shift) * new[name], worn[name]) for name in FRICTION_TERMS
         }
         looser = factor(gap, gear.backlash)
         return replace(

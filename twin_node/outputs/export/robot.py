@@ -87,6 +87,14 @@ def condition(config: Config, folder: Path, when: When) -> ExportedRobot:
     title = titles[when] if isinstance(when, str) else f"as forecast for {date(when)}"
     made = ExportedRobot(config, f"{config.robot}, {title}", {}, {}, [])
     for name, own in joints.items():
+        if own.model and (servo := own.model.servo):
+            if isinstance(scale := servo.torque_per_volt, Unknown):
+                made.notes.append(f"{name} keeps its declared friction and link: {scale.reason}.")
+                continue
+            made.notes.append(
+                f"{name} is driven by its voltage: give it {scale.value:.3g}·(V − "
+                f"{servo.back_emf.value:.3g}·ω) Nm, since its damping leaves the back EMF out."
+            )
         if link := own.link:
             made.links[name] = Link(
                 link.baseline if when == "baseline" else link.now, link.declared

@@ -13,7 +13,7 @@ from twin_node.sim.actuator import Actuator
 from twin_node.sim.quadruped.gait import TROT, WIND_UP, Gait, setpoints
 from twin_node.sim.quadruped.robot import JOINTS, LEGS, MASS, SIZES, actuators, per_joint
 from twin_node.sim.quadruped.world import World
-from twin_node.sim.spec import Spec
+from twin_node.sim.spec import FRICTION_TERMS, Spec
 
 RATE = 250.0
 """Samples a second, unless the caller chooses."""
@@ -177,7 +177,7 @@ def _units(outings: Sequence[Outing]) -> Spec:
     scale = np.array([per_joint(outing.friction_scale, 1.0) for outing in outings])
     added = np.array([per_joint(outing.backlash, 0.0) for outing in outings])
     law, gear = vars(units.friction), units.transmission
-    torques = {name: law[name] * scale for name in law.keys() - {"stribeck_speed"}}
+    torques = {name: law[name] * scale for name in FRICTION_TERMS}
     return replace(
         units,
         friction=replace(units.friction, **torques),
