@@ -53,5 +53,5 @@ def story(seed: int) -> None:
 
 if __name__ == "__main__":
     speed()
-    for seed in range(1, 1 + int(sys.argv[1] if sys.argv[1:] else 4)):  # The demo's is 0.
+    for seed in range(5, 5 + int(sys.argv[1] if sys.argv[1:] else 4)):  # The story was laid out on 0 to 4.
         story(seed)

@@ -108,7 +108,7 @@ def test_added_backlash_shows_between_the_encoders(runs):
 
 def test_a_life_wears_out_one_joint():
     truth = QuadrupedLife(1e9, worn="lf_knee").truth
-    assert_allclose(truth.friction_shift[-1], 0.35 * np.eye(12)[KNEE], atol=0.035)
+    assert_allclose(truth.friction_shift[-1], 0.45 * np.eye(12)[KNEE], atol=0.035)
     assert [j for j, phase in enumerate(truth.phase[-1]) if phase != "steady"] == [KNEE]
 
 

@@ -20,6 +20,9 @@ from twin_node.sim.truth import SOUND_AGES, Truth, age_for_final_shift
 
 DAY = 86_400.0
 
+FINAL_SHIFT = 0.35
+"""The worn joint's friction shift on the last day: well past a warning, short of its end."""
+
 TYPICAL_SPEED = 0.5
 """rad/s at which the true friction shift is stated."""
 
@@ -74,7 +77,7 @@ class Life:
         column = joint_index(worn)
         used = duty.exposure / duty.exposure[-1]
         final_age[column] = age_for_final_shift(
-            units, lambda age: self._friction_shift(used * age)[-1, column]
+            units, FINAL_SHIFT, lambda age: self._friction_shift(used * age)[-1, column]
         )
         age = used * final_age
         t = end - seconds - DAY * np.arange(days - 1, -1, -1, dtype=float)

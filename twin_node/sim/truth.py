@@ -9,9 +9,6 @@ from twin_node.common.signals import Array
 from twin_node.sim.ageing import PHASES
 from twin_node.sim.spec import Spec
 
-FINAL_SHIFT = 0.35
-"""The worn joint's friction shift on the last day: well past a warning, short of its end."""
-
 SOUND_AGES = (0.25, 0.5)
 """The range in which the other joints' ages end: run in, and far from pitting."""
 
@@ -36,7 +33,7 @@ class Truth:
         return cls(t, payload, age, shift, backlash, ageing.pitting(age), phase)
 
 
-def age_for_final_shift(units: Spec, shift_at: Callable[[float], float]) -> float:
-    """The age at which a life must end, given the friction shift that each final age leaves."""
+def age_for_final_shift(units: Spec, shift: float, shift_at: Callable[[float], float]) -> float:
+    """The age at which a life must end for this friction `shift`, given what each age leaves."""
     ages = np.linspace(units.ageing.pitting_age, 1.2, 200)
-    return float(np.interp(FINAL_SHIFT, [shift_at(age) for age in ages], ages))
+    return float(np.interp(shift, [shift_at(age) for age in ages], ages))

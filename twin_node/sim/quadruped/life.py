@@ -28,6 +28,10 @@ WALKING_HOURS = (4.0, 8.0)
 WARMTH = (5.0, 15.0)
 """The range of kelvins by which the joints are above the air when a recording starts."""
 
+FINAL_SHIFT = 0.45
+"""The worn joint's friction shift on the last day: just short of its end. A few seconds of swing a
+day show a rise later than an arm's recordings do."""
+
 SWING_SPEED, SWING_LOAD = 3.0, 2.0
 """rad/s and Nm at which the true friction shift is stated."""
 
@@ -61,7 +65,7 @@ class QuadrupedLife:
         self,
         end: float,
         *,
-        days: int = 49,
+        days: int = 56,
         seconds: float = 8.0,
         worn: str = "rh_knee",
         seed: int = 0,
@@ -89,7 +93,9 @@ class QuadrupedLife:
         walked = (np.cumsum(daily) - daily)[:, None]
         used, final_age = walked / walked[-1], rng.uniform(*SOUND_AGES, len(JOINTS))
         column = joint_index(worn)
-        final_age[column] = age_for_final_shift(units, lambda age: shift(used * age)[-1, column])
+        final_age[column] = age_for_final_shift(
+            units, FINAL_SHIFT, lambda age: shift(used * age)[-1, column]
+        )
         age = used * final_age
         t = end - seconds - DAY * np.arange(days - 1, -1, -1, dtype=float)
         self.truth = Truth.of(units, t, payload, age, shift(age))
