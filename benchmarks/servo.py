@@ -32,7 +32,10 @@ LATER = {
     "another program": {"program": 1},
     "battery from 7.4 to 6.2 V": {"battery": (7.4, 6.2)},
     "25 K warmer": {"case": 55.0},
+    "winding 5 times as hot": {"heating": 60.0},
+    "0.1 kg in hand": {"payload": 0.1},
     "+0.40 on pan and elbow": {"shift": WEAR},
+    "and 20 K warmer": {"shift": WEAR, "case": 50.0},
 }
 SETUPS = {  # The joints' keys, the baseline's day alone, and every day.
     "URDF, 50 Hz": ({}, {}, {}),

@@ -55,10 +55,13 @@ class Day:
     shift: np.ndarray = field(default_factory=lambda: np.zeros(6))  # Of all its friction.
     battery: tuple[float, float] = (7.8, 7.8)  # V at the start and at the end.
     case: float = 30.0  # °C
+    heating: float = 12.0  # K/W from winding to case.
+    payload: float = 0.0  # kg at the wrist.
     drops: bool = False  # The torque is switched off for 0.3 s in every 3.
 
     def block(self):
-        model = mujoco.MjModel.from_xml_string(urdf(np.array([1.1, 0.9, 1.1, 1.15, 0.95, 1.0])))
+        masses = np.array([1.1, 0.9, 1.1, 1.15, 0.95 + self.payload / _LINKS[4][-1], 1.0])
+        model = mujoco.MjModel.from_xml_string(urdf(masses))
         model.opt.timestep, model.dof_armature[:] = DT, ARMATURE
         model.dof_damping[:], model.dof_solimp[:, :2] = VISCOUS * (1 + self.shift), 0.999
         data, t = mujoco.MjData(model), np.arange(0, self.seconds, DT)
@@ -72,7 +75,7 @@ class Day:
             duty = on * np.round(np.clip(5 * (goal - position), -1, 1), 3)
             ohms = RESISTANCE * (1 + 0.00393 * (winding - 25))
             current = on * (duty * volts - flux * data.qvel) / ohms
-            winding += DT / 30 * (12 * ohms * current**2 - (winding - self.case))
+            winding += DT / 30 * (self.heating * ohms * current**2 - (winding - self.case))
             sag, speed = 0.3 * max(duty @ current, 0), speed + (data.qvel - speed) * DT / 0.02
             rows.append([position, speed, duty, np.full(6, on), np.full(6, volts)])
             carried = data.qfrc_bias
@@ -93,14 +96,18 @@ class Day:
         )
 
 
-def commissioned(folder, block, described=True, **keys):
-    """A twin with this baseline. Each joint has the `keys`."""
+def configured(folder, described=True, **keys):
+    """Each joint has the `keys`."""
     (folder / "robot.urdf").write_text(urdf())
     config = {"robot": "desk", "joints": dict.fromkeys(JOINTS, keys)}
-    (folder / "robot.yaml").write_text(
-        yaml.dump(config | {"urdf": "robot.urdf"} if described else config, sort_keys=False)
-    )
-    twin = TwinCore(load_config(folder / "robot.yaml"))
+    config |= {"urdf": "robot.urdf"} if described else {}
+    (folder / "robot.yaml").write_text(yaml.dump(config, sort_keys=False))
+    return load_config(folder / "robot.yaml")
+
+
+def commissioned(folder, block, **how):
+    """A twin with this baseline."""
+    twin = TwinCore(configured(folder, **how))
     twin.begin_baseline()
     twin.feed(Batch(block))
     twin.close_baseline()

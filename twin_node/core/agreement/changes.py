@@ -19,6 +19,9 @@ from twin_node.core.dynamics.baseline import Baseline
 LIKE_BASELINE = 0.1
 """By which a gain may move. A torque constant changes by 4% between a cold and a hot motor."""
 
+LIKE_SERVO = 0.4
+"""Likewise where a voltage stands for the torque: a winding can be 100 K hotter than its case."""
+
 APART = 0.15
 """By which some joints' friction must leave the others'. Programs and heat part them by a tenth."""
 
@@ -62,7 +65,8 @@ def like_baseline(
     told, slack = joints & judged, HYSTERESIS if misled else 1
     load_sd = np.hypot(fit.load_sd, floating * baseline.noise)
     sd = float(np.hypot(sd, np.linalg.norm(load_sd[told]) / max(fit.load[told].max(), 1e-9)))
-    tolerance = slack * (LIKE_BASELINE if fault is RESCALED else SAME_WEIGHT)
+    like = LIKE_SERVO if baseline.constants.joints[joints].any() else LIKE_BASELINE
+    tolerance = slack * (like if fault is RESCALED else SAME_WEIGHT)
     moved = abs(gain - 1) > max(tolerance, LIKELY * sd)
 
     friction, others = np.median(frictions[told]), frictions[judged & ~joints]

@@ -126,8 +126,8 @@ def identify(
             break
         step = point - before
         rescaled = abs(step[of_joints].reshape(rows.shape)[SHIFT : SHIFT + 1]) > SETTLED_SCALE
-        settled = CORRELATION * np.mean((design @ (step / scale)) ** 2) < SETTLED**2
-        settled = settled and not rescaled.any()
+        moved = CORRELATION * np.sum((design @ (step / scale)) ** 2)
+        settled = bool(moved <= SETTLED**2 * len(design)) and not rescaled.any()
         if links:
             learned = np.sum(1 - np.diag(covariance)[of_body] / (widening * sd) ** 2)
             off = np.sqrt(np.sum(((best - mean)[of_body] / sd) ** 2) / max(learned, 1))

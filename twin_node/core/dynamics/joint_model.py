@@ -3,9 +3,9 @@
     τ = g(ΔT)·[τload + Ia·a + τ0 + F + (1 + s)·(dry·(1 + h·ΔT) + (1 + d)·η(ΔT)·lubricant)] − δ·τ̇
 
 `dry`, `lubricant` and η are the laws in `physics.friction`, and ΔT is the warming since
-baseline. g is how much a torque derived from current overstates as the magnets warm, and δ
-is how late it is reported, which in quick motion would pass for viscous friction. F is an outside
-force, such as a cable's.
+baseline. g is how much a torque derived from current overstates as the magnets warm, or one
+derived from voltage as the winding does. δ is how late it is reported, which in quick motion would
+pass for viscous friction. F is an outside force, such as a cable's.
 """
 
 from dataclasses import dataclass, replace
@@ -15,7 +15,11 @@ import numpy as np
 
 from twin_node.common.signals import Array, Mask
 from twin_node.model.physics.friction import Friction, viscosity
-from twin_node.model.physics.heat import REFERENCE_TEMPERATURE, torque_constant_ratio
+from twin_node.model.physics.heat import (
+    REFERENCE_TEMPERATURE,
+    resistance_ratio,
+    torque_constant_ratio,
+)
 
 
 class Parameters(NamedTuple):
@@ -43,6 +47,7 @@ class Parameters(NamedTuple):
     pull_cos: Array
     overnight: Array  # The part of s that came with the last pause.
     damping: Array  # d: the lubricant's change beyond s.
+    winding_bias: Array  # K by which a servo's winding is hotter than its torque allows for.
     temperature_bias: Array  # K of warming that the thermal observer misses in this joint.
     hall: Array  # And in all alike, since the air is not as warm as it assumes.
     misfit: Array  # The law's error in motion that has not been met before, as a share.
@@ -115,6 +120,7 @@ def torque(p: Parameters, doing: Operation, load: Array) -> Array:
     needed = load + p.rotor_inertia * doing.acceleration + p.offset + friction(p, doing, load)
     needed = needed + outside_force(p, doing.position)
     kept = torque_constant_ratio(REFERENCE_TEMPERATURE + p.torque_constant_drift * doing.warming)
+    kept = kept / resistance_ratio(REFERENCE_TEMPERATURE + p.winding_bias)
     reported: Array = needed / kept - p.lag * doing.torque_rate
     return reported
 

@@ -67,6 +67,7 @@ def predict(
     # Its friction law is the first one, since refinements would take up some of the change.
     law = {name: getattr(fit.identified, name) for name in Friction.__annotations__}
     then = fit.then._replace(temperature_bias=fit.now.temperature_bias, hall=fit.now.hall, **law)
+    then = then._replace(winding_bias=fit.now.winding_bias)
     excess = motion.torque - torque(then, doing, load) - then.rotor_inertia * _sudden(motion)
     residuals = Residuals(
         t=motion.t,

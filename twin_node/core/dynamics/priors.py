@@ -70,6 +70,7 @@ def joint_prior(
         "pull_cos": fixed,
         "overnight": fixed,
         "damping": fixed,
+        "winding_bias": fixed,
         "temperature_bias": fixed,
         "hall": fixed,
         "misfit": fixed,

@@ -29,6 +29,7 @@ from twin_node.core.dynamics.joint_model import (
 )
 from twin_node.core.dynamics.parts import PICK_AND_PLACE
 from twin_node.core.dynamics.priors import THINNING, joint_prior
+from twin_node.core.dynamics.servo_model import WINDING_TIME
 from twin_node.model.load import LoadModel
 
 SHIFT_DRIFT = 0.0015
@@ -239,15 +240,18 @@ class Process:
         return covariance
 
     def _passing_covariance(self, warmer: Array | float, hall_known: bool) -> Array:
-        """What damping, temperature bias and misfit are known to, without data."""
+        """What damping, the temperature biases and misfit are known to, without data."""
         baseline, count = self.baseline, len(self.baseline.known)
         parts = CARRIED_PARTS * baseline.load / baseline.friction * (not self._body.links)
         parts = np.hypot(
             np.hypot(parts, baseline.parts_sd), self.gait_error(self._noise) / baseline.friction
         )
         heat, misfit = np.hypot(OWN_HEAT_SD, OWN_WARMING_SD * warmer), np.hypot(MISFIT_SD, parts)
-        covariance = np.diag(np.ravel(np.broadcast_arrays(DAMPING_SD, heat, 0.0, misfit)) ** 2)
-        covariance[2 * count : -count, 2 * count : -count] = hall_sd(hall_known) ** 2
+        winding = baseline.constants.winding_sd(baseline.load, baseline.friction)
+        covariance = np.diag(
+            np.ravel(np.broadcast_arrays(DAMPING_SD, winding, heat, 0.0, misfit)) ** 2
+        )
+        covariance[3 * count : -count, 3 * count : -count] = hall_sd(hall_known) ** 2
         return covariance
 
     @property
@@ -283,7 +287,9 @@ class Process:
     def _advance(self, elapsed: float, sliding: Array, warmer: Array, hall_known: bool) -> None:
         """Shift and payload wander freely; the passing states revert to zero (Gauss-Markov)."""
         passing, exploring = self._slots[DAMPING:].ravel(), self._explore(warmer, sliding)
-        times = np.repeat([DAMPING_TIME, HALL_TIME, HALL_TIME, MISFIT_TIME], len(sliding))
+        times = np.repeat(
+            [DAMPING_TIME, WINDING_TIME, HALL_TIME, HALL_TIME, MISFIT_TIME], len(sliding)
+        )
         kept = np.exp(-elapsed / times)
         self._mean[passing] *= kept
         self._covariance[passing] *= kept[:, None]

@@ -49,8 +49,10 @@ class ServoFit:
         gain = np.where(listed, nominal.torque_per_volt, gain)
         back_emf = np.where(listed, nominal.back_emf, slope)
         self.damping: Array = np.where(self.joints, gain * back_emf, np.nan)  # Nm·s/rad
+        # Data sheets err alike, so that all of them together weigh as one against gravity.
+        scale_sd = nominal.scale_sd * np.where(listed, np.sqrt((listed & self._weighed).sum()), 1)
         sd = (
-            np.where(self._weighed, nominal.scale_sd, PINNED),
+            np.where(self._weighed, scale_sd, PINNED),
             np.where(listed, nominal.back_emf_sd, slope),
         )
         free, rows = np.full_like(gain, np.inf), slice(2 * self.joints.any())

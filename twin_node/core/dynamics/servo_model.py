@@ -26,7 +26,10 @@ EMF_ERROR = 0.015
 magnets may be 10 K from where the sensor is."""
 
 WINDING_ERROR = 0.03
-"""Of any torque: a winding that is 8 K from where the thermal observer has it."""
+"""Of any torque: the 8 K of a winding's error that no load shows."""
+
+WINDING_SD, WINDING_TIME = 30.0, 300.0
+"""K by which a loaded servo's winding may be off, since no sensor is in it, and for how many s."""
 
 CLEAR = 3.5
 """Standard deviations from zero at which a shift is alerted."""
@@ -71,6 +74,10 @@ class ServoConstants(NamedTuple):
             torque=np.where(self.joints, torque, bins.torque),
             torque_rate=np.where(self.joints, rate, bins.torque_rate),
         )
+
+    def winding_sd(self, load: Array, friction: Array) -> Array:
+        """K of a winding's error to be tracked. It is load that heats it, and that shows it."""
+        return np.asarray(self.joints * WINDING_SD * load**2 / (load**2 + friction**2))
 
     def widened(self, shift: Array, sd: Array, speed: Array, friction: Array) -> Array:
         """The sd of a friction shift, given that it is measured through a voltage.

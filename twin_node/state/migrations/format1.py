@@ -131,8 +131,8 @@ def _chain(fingerprint: str, old: _Old) -> _Old:
 
 
 def _ekf(old: _Old, baseline: _Old, none: Any) -> _Old:
-    """Nine rows of joint parameters are new, and the temperature bias starts anew in kelvin."""
-    rows = np.r_[:11, [-1] * 3, 11, [-1] * 4, 12, [-1] * 3]  # Of format 1, for each of today's.
+    """Ten rows of joint parameters are new, and the temperature bias starts anew in kelvin."""
+    rows = np.r_[:11, [-1] * 3, 11, [-1] * 4, 12, [-1] * 4]  # Of format 1, for each of today's.
     if len(baseline["own"]) != 14:
         raise ValueError("a baseline has other parameters")
 
@@ -148,7 +148,7 @@ def _ekf(old: _Old, baseline: _Old, none: Any) -> _Old:
         name: np.vstack([baseline[name], none + empty])[rows]
         for name, empty in (("own", 0.0), ("low", -1.0), ("high", 1.0))
     }
-    sd = np.r_[np.zeros(20), 0.7, 0.0, 0.03]
+    sd = np.r_[np.zeros(21), 0.7, 0.0, 0.03]
     baseline |= by_row | {
         "covariance": widened(baseline["covariance"], 0 * sd),
         "carried_sd": none,
