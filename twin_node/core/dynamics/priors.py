@@ -18,7 +18,7 @@ PINNED = 1e-9
 
 VISCOUS_SHARE, VISCOUS_SHARE_SD = 0.1, 0.08
 """A servo's viscous friction over the damping of its back-EMF. Both go with the square of the gear
-ratio, and published fits of Dynamixel and Feetech servos lie between 0.03 and 0.17."""
+ratio, and BAM's fits of five Dynamixel and Feetech servos lie between 0 and 0.12."""
 
 
 @dataclass(frozen=True)
