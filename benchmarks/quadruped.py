@@ -53,5 +53,6 @@ def story(seed: int) -> None:
 
 if __name__ == "__main__":
     speed()
-    for seed in range(5, 5 + int(sys.argv[1] if sys.argv[1:] else 4)):  # The story was laid out on 0 to 4.
+    lives = int(sys.argv[1]) if sys.argv[1:] else 4
+    for seed in range(5, 5 + lives):  # The story was laid out on seeds 0 to 4.
         story(seed)

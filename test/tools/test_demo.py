@@ -1,0 +1,44 @@
+"""The quadruped's story in brief, without ROS. test_wheel.py runs the arm's in full."""
+
+import re
+import sys
+from dataclasses import replace
+from functools import partial
+
+import pytest
+from plant import command
+
+from twin_node.common.errors import TwinError
+from twin_node.sim.quadruped import QuadrupedLife
+from twin_node.tools.demo import ROBOTS, tell
+
+
+def test_the_quadrupeds_worn_knee_is_found_and_corrected(tmp_path, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "rclpy", None)
+    (tmp_path / "robot.yaml").write_text(
+        "# A simulated arm, written by `twin demo`.\nrobot: simulated_arm\njoints: {a: {}}\n"
+    )
+    (tmp_path / "arm.urdf").touch()
+    brief, shown = replace(ROBOTS["quadruped"], life=partial(QuadrupedLife, days=11, seconds=4)), []
+    tell(brief, tmp_path, 4, shown.append)
+
+    shifts = {name: own["friction_shift"]["value"] or 0 for name, own in shown[0]["joints"].items()}
+    assert max(shifts, key=shifts.get) == "rh_knee"
+    new, worn, corrected = map(float, re.findall(r"([\d.]+) mrad\n", capsys.readouterr().out))
+    assert new < corrected < worn  # From so few seconds of swing, only part of the rise is known.
+    left = {path.name for path in tmp_path.iterdir()}
+    assert left == {"robot.yaml", "quadruped.urdf", "state", "report.html"}
+
+
+def test_a_file_that_is_not_the_demos_is_kept(tmp_path):
+    (tmp_path / "quadruped.urdf").write_text("mine")
+    with pytest.raises(TwinError, match=r"quadruped\.urdf is not the demo's"):
+        tell(ROBOTS["quadruped"], tmp_path, 0, print)
+    assert (tmp_path / "quadruped.urdf").read_text() == "mine"
+
+
+def test_without_mujoco_the_quadruped_is_refused_before_anything_is_written(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mujoco", None)
+    done = command("demo", "--robot", "quadruped", "--out", tmp_path)
+    assert (done.code, list(tmp_path.iterdir())) == (2, [])
+    assert "pip install mujoco" in done.err
