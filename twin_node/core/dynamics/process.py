@@ -247,7 +247,8 @@ class Process:
             np.hypot(parts, baseline.parts_sd), self.gait_error(self._noise) / baseline.friction
         )
         heat, misfit = np.hypot(OWN_HEAT_SD, OWN_WARMING_SD * warmer), np.hypot(MISFIT_SD, parts)
-        winding = baseline.constants.winding_sd(baseline.load, baseline.friction)
+        # A learned load grows with a payload just as it does with a servo's resistance.
+        winding = baseline.constants.winding_sd(baseline.load * bool(self.links), baseline.friction)
         covariance = np.diag(
             np.ravel(np.broadcast_arrays(DAMPING_SD, winding, heat, 0.0, misfit)) ** 2
         )
