@@ -59,6 +59,7 @@ def _joints(status: dict[str, Any]) -> Iterator[str]:
         rul, unit = joint["remaining_hours"], "mrad" if joint["rotary"] else "mm"
         least, symptoms = joint["sensitivity"]["value"], joint["symptoms"].items()
         watched = ", ".join(kind.replace("_", " ") for kind, each in symptoms if "sd" in each)
+        unforeseen = "no end seen" if "sd" in shift else "?"
         rows.append(
             (
                 name,
@@ -67,7 +68,7 @@ def _joints(status: dict[str, Any]) -> Iterator[str]:
                 "?" if least is None else f"{least:.0%}",
                 f"{1e3 * backlash['value']:.2f} {unit}" if "sd" in backlash else "?",
                 joint["phase"].replace("_", "-"),
-                "{1} ({0} to {2})".format(*map(duration, rul.values())) if rul else "no end seen",
+                "{1} ({0} to {2})".format(*map(duration, rul.values())) if rul else unforeseen,
             )
         )
         for remark in (

@@ -35,7 +35,7 @@ class SelfTest:
     def update(self, ekf: Ekf, sample: Sample) -> None:
         """Take a sample that the filter has learned from."""
         self._collect()
-        moving = BIN * sample.used.any(axis=1).sum()
+        moving = BIN * (sample.used | sample.bins.stance).any(axis=1).sum()
         new = BIN * (sample.used & sample.new).any(axis=1).sum()
         untested = np.isnan(self.recovered) & sample.used.any(axis=0)
         self._wait -= moving + EVERY / NEW_MOTION * max(new, moving * untested.any())

@@ -63,8 +63,8 @@ class GroundTorque:
         free &= interpolate(t, sensed * 1.0, at) == 0
         weight = np.zeros_like(left)
         for i, leg in enumerate(self._legs):
-            moving = (abs(table[:, leg.own, 3]) > self._rest_speed[leg.own]).any(axis=1)
-            weight[:, leg.own] = (free[:, i] * moving / (1 + (size[:, i] / limit[i]) ** 2))[:, None]
+            likely = free[:, i] / (1 + (size[:, i] / limit[i]) ** 2)
+            weight[:, leg.own] = (likely * self._quick(table[..., 3], leg.own))[:, None]
         weight *= whole * half
         kept = np.exp(-weight.sum(axis=0) / MEMORY)[:, None, None]
         self.moments = kept * self.moments + np.einsum("sj,sja,sjb->jab", weight, table, table)
@@ -88,6 +88,11 @@ class GroundTorque:
             own = q[:, chain.inputs], v[:, chain.inputs], a[:, chain.inputs], base
             load[:, chain.columns] = chain.body.regressor(*own) @ chain.body.nominal
         return np.dstack([np.ones_like(a), a, sign, v, torque - load])
+
+    def _quick(self, velocity: Array, joints: list[int]) -> Array:
+        """From 0 to 1. A leg moves faster in swing, which tells it from a lightly loaded stance."""
+        squared = ((velocity / self._rest_speed)[:, joints] ** 2).sum(axis=1)
+        return np.asarray(np.minimum(squared / (1.5 * squared.mean() + len(joints)), 1) ** 2)
 
     def _size(self, torque: Array) -> Array:
         return np.column_stack([np.linalg.norm(torque[:, leg.own], axis=1) for leg in self._legs])

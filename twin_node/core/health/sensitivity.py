@@ -28,11 +28,11 @@ def blindness(fit: Fit, j: int, limits: Limits) -> Unknown | None:
             f"only {max(fit.recovered[j], 0):.0%} of the friction that a self-test added came back"
         )
     elif _least_seen(fit, j, 0.0) > max(limits.friction_end_of_life, Limits().friction_end_of_life):
-        found = f"its shift is known only to ±{fit.shift_sd[j]:.0%}"
+        found = "its shift is too uncertain to show wear in time"
     else:
         return None
     cure = (
-        "walk at several paces for the baseline, and to log an IMU, at 200 Hz or more"
+        "walk for longer and at several paces. Without an IMU, or under 200 Hz, less shows"
         if fit.gait_error[j]
         else "pass the same poses both ways, as in `twin excite`, and to have a URDF"
     )

@@ -24,6 +24,9 @@ LUBRICANT_SD = 0.08
 LIMIT = 0.25
 """Of the joint's friction, or of what stands in for that in a direct drive."""
 
+OUTLIER = 3.0
+"""Times the RMS excess so far, beyond which one bin counts no further if it outweighs friction."""
+
 
 class Drag:
     """`sums` is (joint, 5, 5): the products of 1, lubricant, direction, dry friction and excess."""
@@ -37,7 +40,8 @@ class Drag:
         then = friction_law(fit.then._replace(hall=fit.now.hall), doing.warming, doing.unsensed)
         lubricant, dry = abs(then.lubricant(doing.velocity)), then.dry(doing.velocity, seen.load)
         now = (seen.torque + friction(fit.now, doing, seen.load)) * bins.direction
-        rows = np.stack([1 + 0 * now, lubricant, bins.direction, dry, now - dry - lubricant])
+        excess = self._tamed(now - dry - lubricant, fit.friction)
+        rows = np.stack([1 + 0 * now, lubricant, bins.direction, dry, excess])
         rows = np.where(np.isfinite(rows).all(axis=0), rows, 0.0).transpose(2, 0, 1)
         kept = np.exp(-BIN * strides * rows[:, 0].sum(axis=1) / MEMORY)
         self.sums = kept[:, None, None] * self.sums + rows @ rows.transpose(0, 2, 1)
@@ -46,7 +50,7 @@ class Drag:
         sums = self.sums[j]
         if BIN * strides * sums[0, 0] < MEMORY / 4:
             return {}
-        weight = 1 / (CORRELATION * fit.noise[j] ** 2)
+        weight = strides / (CORRELATION * fit.noise[j] ** 2)
         covariance = np.linalg.inv(weight * sums[:3, :3] + np.diag([0, 1, friction**-2.0]))
         constant, rise, _ = covariance @ sums[:3, 4] * weight
         dry = sums[0, 3] / sums[0, 0]
@@ -55,3 +59,9 @@ class Drag:
         sd = np.hypot(sd, fit.gait_error[j])
         # A colder hall than was allowed for must not pass for drag, nor must a warmer one hide it.
         return {"drag": Symptom(max(constant - dry * max(rise, 0), 0.0), sd, LIMIT * friction)}
+
+    def _tamed(self, excess: Array, friction: Array) -> Array:
+        """A blow, or a contact that was missed, must not tilt the line. A lasting excess gets in."""
+        usual = np.sqrt(self.sums[:, 4, 4] / np.maximum(self.sums[:, 0, 0], 1))
+        most = np.maximum(OUTLIER * usual, friction)
+        return np.asarray(np.clip(excess, -most, most))
