@@ -61,7 +61,7 @@ class Drag:
         return {"drag": Symptom(max(constant - dry * max(rise, 0), 0.0), sd, LIMIT * friction)}
 
     def _tamed(self, excess: Array, friction: Array) -> Array:
-        """A blow, or a contact that was missed, must not tilt the line. A lasting excess gets in."""
+        """A blow or a missed contact must not tilt the line. A lasting excess gets in."""
         usual = np.sqrt(self.sums[:, 4, 4] / np.maximum(self.sums[:, 0, 0], 1))
         most = np.maximum(OUTLIER * usual, friction)
         return np.asarray(np.clip(excess, -most, most))
