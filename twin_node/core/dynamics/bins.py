@@ -31,9 +31,9 @@ rigid model would take it for the link's acceleration."""
 TEMPO_TIME = 5.0
 """Seconds over which that joint's frequency is averaged."""
 
-FOOT_MARGIN = 0.015
-"""Seconds before touch-down and after lift-off that count as stance: a foot's force builds up
-before it is noticed, and the leg rings once it is gone."""
+FOR_LEGS, SWING_SHARE = 0.034, 0.18
+"""Seconds of half-width and sampling period together, under which a leg's rattle across its
+backlash reads as friction. But at most this share of a swing: a knee turns back halfway."""
 
 SHARED = "t", "base"
 """The fields of `Bins` that have no column for each joint."""
@@ -89,6 +89,7 @@ class Binner:
         self._tail: Motion | None = None
         self._next = 0
         self._squares = np.zeros((2, len(rest_speed)))  # Of acceleration and velocity, of late.
+        self._swings = np.zeros((2, len(rest_speed)))  # Their seconds and their number, likewise.
 
     def add(self, motion: Motion, observed: Array, winding_rise: Array | float = 0.0) -> Bins:
         """The bins that this block completes, given each joint's observed temperature."""
@@ -124,7 +125,7 @@ class Binner:
         velocity, torque, position, direction, error, temperature = quarters @ _TRIANGLE
         acceleration, torque_rate = quarters[:2] @ _SLOPE / width
         voltage, voltage_rate, powered_velocity = self._electrical(motion, powered, starts, width)
-        stance = _in_stance(motion, centres, width + FOOT_MARGIN)
+        stance = _in_stance(motion, centres, width + float(np.median(motion.dt)))
         return Bins(
             t=(slots + 1) * BIN,
             position=position,
@@ -164,7 +165,16 @@ class Binner:
             return BIN
         period, frequency = seconds / len(motion), max(frequency, 1e-9)
         least = min(FEWEST_SAMPLES * period, max(MOST_PHASE / frequency, period))
-        return float(min(max(PHASE / frequency, least, NARROWEST), BIN))
+        walking = min(SWING_SHARE * self._swing(motion), FOR_LEGS - period)
+        return float(min(max(PHASE / frequency, least, NARROWEST, walking), BIN))
+
+    def _swing(self, motion: Motion) -> float:
+        """Seconds for which a leg is in the air; zero unless the robot walks."""
+        lifted = (motion.stance[:-1] & ~motion.stance[1:]).sum(axis=0)
+        kept = np.exp(-motion.dt.sum() / TEMPO_TIME)
+        self._swings = kept * self._swings + [motion.dt @ ~motion.stance, lifted]
+        seconds, count = self._swings[:, self._swings[1] >= 1]
+        return float(np.median(seconds / count)) if len(count) else 0.0
 
 
 def winding_voltage(motion: Motion, supply: Array | float) -> Array:
