@@ -19,7 +19,7 @@ def test_the_quadrupeds_worn_knee_is_found_and_corrected(tmp_path, monkeypatch, 
         "# A simulated arm, written by `twin demo`.\nrobot: simulated_arm\njoints: {a: {}}\n"
     )
     (tmp_path / "arm.urdf").touch()
-    brief, shown = replace(ROBOTS["quadruped"], life=partial(QuadrupedLife, days=11, seconds=4)), []
+    brief, shown = replace(ROBOTS["quadruped"], life=partial(QuadrupedLife, days=11, seconds=8)), []
     tell(brief, tmp_path, 4, shown.append)
 
     shifts = {name: own["friction_shift"]["value"] or 0 for name, own in shown[0]["joints"].items()}

@@ -52,6 +52,13 @@ def losses(state: TwinState, config: Config, untrusted: Mask) -> dict[str, str]:
             "its model was edited while its torques did not fit the baseline, so its friction "
             "shift cannot be carried over. A new baseline loses it, its trend and its alerts"
         )
+    rebased = state.robot.floating_base != config.floating_base
+    for name, own in state.dynamics.joints.items() if rebased else ():
+        if own.friction and name in config.joints:
+            found[name] = (
+                "`floating_base` has changed, and on a fixed base the ground's forces pass for "
+                "friction. A new baseline loses its friction shift, its trend and its alerts"
+            )
     warned = {a.sensor for a in state.alerts.alerts if a.sensor and _warns_of_wear(a)}
     sensors = state.vibration.sensors
     for old, (name, sensor) in product(warned & sensors.keys(), config.vibration.items()):

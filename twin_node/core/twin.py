@@ -235,7 +235,9 @@ class TwinCore:
         """These fields of `TwinState`, or all of them."""
         parts = {n: part.state() for n, part in self._named.items() if not names or n in names}
         whole = {n: with_absent(own, getattr(self._loaded, n, own)) for n, own in parts.items()}
-        robot = RobotState(self.now, self.config.joint_names, makeups(self.robot.joints))
+        robot = RobotState(
+            self.now, self.config.joint_names, makeups(self.robot.joints), self.config.floating_base
+        )
         return whole | {"robot": robot}
 
     # What people do to it.

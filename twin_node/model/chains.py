@@ -128,7 +128,7 @@ def _tree(urdf: Urdf, model: Any, moving: list[int], beyond: set[int], config: C
     for name in config.tool_links or [str(urdf.joints[reduced.names[i]].child) for i in ends]:
         if (i := joint_of(links[name]) - 1 - len(base)) >= 0 and moving[i] in beyond:
             tools[name] = i, links[name].placement.homogeneous
-    return FloatingBase(reduced, tools) if base else FixedBase(reduced, tools)
+    return FloatingBase(reduced, tools, bool(config.imu)) if base else FixedBase(reduced, tools)
 
 
 def _reduced(model: Any, members: set[int]) -> Any:

@@ -25,7 +25,7 @@ PAYLOAD_OFFSET = 0.1
 class FixedBase:
     """A `LoadModel` for a tree of one-degree-of-freedom joints."""
 
-    floating, grips = False, True
+    floating, imu, grips = False, False, True
 
     def __init__(self, model: Any, tools: Mapping[str, tuple[int, Array]], first: int = 1) -> None:
         """`tools` gives each tool's joint, by index, and its placement in that joint's frame.

@@ -17,13 +17,14 @@ from twin_node.model.fixed_base import FixedBase
 class FloatingBase(FixedBase):
     """A `LoadModel` for a tree whose first joint is a free one. It holds while nothing touches."""
 
-    def __init__(self, model: Any, tools: Mapping[str, tuple[int, Array]]) -> None:
+    def __init__(self, model: Any, tools: Mapping[str, tuple[int, Array]], imu: bool) -> None:
+        """A baseline that was made without an `imu` holds what the base did, so differs."""
         self._upright = np.r_[0, 0, 0, -model.gravity.linear, 0, 0, 0]
         model.gravity.linear = np.zeros(3)
         super().__init__(model, tools, first=2)
-        self.floating, self.grips = True, bool(tools)
+        self.floating, self.imu, self.grips = True, imu, bool(tools)
         q = np.ones((1, self.links))
-        self.geometry = np.append(self.geometry, self.regressor(q, q, q, np.ones((1, 9))))
+        self.geometry = np.append(self.geometry, self.regressor(q, q, q, np.ones((1, 9)) * imu))
 
     def regressor(
         self, position: Array, velocity: Array, acceleration: Array, base: Array | None = None

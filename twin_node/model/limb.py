@@ -38,7 +38,7 @@ class Limb:
         self.payload_sd = tree.payload_sd
         moving = np.ones((1, tree.links))
         rows = self.regressor(moving, moving, moving, np.ones((1, 9)))
-        self.geometry: Array = rows[..., : len(self._kept)].ravel()
+        self.geometry: Array = np.append(rows[..., : len(self._kept)], [tree.imu] * tree.floating)
 
     def regressor(
         self, position: Array, velocity: Array, acceleration: Array, base: Array | None = None

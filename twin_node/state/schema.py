@@ -53,8 +53,13 @@ class AgreementState(Stored):
     joints: dict[str, JointAgreementState]
 
 
+class JointGaitState(Stored):
+    moments: Array  # Of the fit that contact is estimated from.
+    steps: float
+
+
 class GaitState(Stored):
-    joints: dict[str, Array]  # The moments of the fit that contact is estimated from.
+    joints: dict[str, JointGaitState]
 
 
 class BodyState(Stored):
@@ -446,6 +451,7 @@ class RobotState(Stored):
     time: float  # Of the newest sample.
     joints: tuple[str, ...]  # Those that were configured. The parts keep earlier ones too.
     motors: tuple[tuple[float, ...], ...] = ()  # Each one's `Motor.makeup`, if it is coupled.
+    floating_base: bool = False  # Format 1 did not keep it, nor any friction with it.
 
 
 class TwinState(Stored):

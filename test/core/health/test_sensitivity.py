@@ -12,6 +12,7 @@ from twin_node.model.config.robot import Limits
 
 def stated(sd_as_new, shift):
     fit = SimpleNamespace(recovered=[1.0], shift=[shift], shift_sd=[sd_as_new * (1 + shift)])
+    fit.gait_error = [0.0]
     return sensitivity(fit, 0, Limits())
 
 

@@ -22,7 +22,7 @@ CROUCH = np.tile([0.0, 0.75, -1.45], 4)
 def runs():
     """Two trots for the baseline, and another on a stand."""
     trots = Outing(start=EPOCH), Outing(Gait(pace=0.7, frequency=2.4), start=EPOCH + 100)
-    return record(*trots, Outing(Gait(pace=0.4, frequency=2.2), hung=True), seconds=8)
+    return record(*trots, Outing(Gait(pace=0.4, frequency=2.2), hung=True), seconds=11)
 
 
 @pytest.fixture(scope="module")

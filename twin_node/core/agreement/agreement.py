@@ -24,7 +24,8 @@ from twin_node.core.agreement.faults import (
 )
 from twin_node.core.agreement.position import PositionCheck
 from twin_node.core.agreement.velocity import VelocityCheck
-from twin_node.core.dynamics.estimator import IN_STANCE, OUTDATED, Estimator
+from twin_node.core.dynamics.chain import USES
+from twin_node.core.dynamics.estimator import LONGEST_STRIDE, OUTDATED, Estimator
 from twin_node.core.dynamics.motion import Differentiator
 from twin_node.core.gait import Gait
 from twin_node.inputs.stream.steps import STEP
@@ -33,6 +34,9 @@ from twin_node.state.schema import AgreementState, JointAgreementState
 
 FRESH = 5.0
 """Seconds of motion without a usable torque that end a joint's correction."""
+
+STANDING = 0.1
+"""What a second of stance counts for there, since a robot that stands still sways."""
 
 _COST: dict[Signal, str] = {
     "position": "Nothing is learned, counted or corrected there.",
@@ -109,7 +113,8 @@ class Agreement:
         self._stood = np.asarray(motion.stance.all(axis=0) & np.isfinite(torque).any(axis=0))
         followed = (sliding & usable).any(axis=0)
         missed = (lost | sliding.any(axis=0)) & ~usable.any(axis=0)
-        self._unfollowed = np.where(followed, 0.0, self._unfollowed + seconds * missed)
+        lost_time = seconds * missed * np.where(self._gait.standing, STANDING, 1.0)
+        self._unfollowed = np.where(followed, 0.0, self._unfollowed + lost_time)
         self._sum_up()
         self._estimator.discard(self._misled & ~misled)
         return replace(motion, torque=torque)
@@ -120,7 +125,7 @@ class Agreement:
             return None
         lasting = self._fault_of(j, "position", "effort", "velocity")
         if not lasting and self._stood[j] and self._unfollowed[j] >= FRESH:
-            return "its foot has not left the ground of late"
+            return self._gait.obstacle(j)
         return lasting or "its latest samples disagree, or lack effort"
 
     @property
@@ -138,8 +143,15 @@ class Agreement:
             return _NEGATIVE if fit.shift[j] + 2 * fit.shift_sd[j] < -1 else None
         if why := self._fault_of(j, "position", "effort"):
             return Unknown(why)
+        stance, swing = self._estimator.uses[[USES.index("stance"), USES.index("baseline")], j]
+        if not known and stance > 2 * LONGEST_STRIDE * max(swing, 1.0):
+            return Unknown(self._gait.obstacle(j))
         outdated = known and self._unfollowed[j] >= OUTDATED
-        why = IN_STANCE if self._stood[j] else "its samples have long lacked a usable effort"
+        why = (
+            self._gait.obstacle(j)
+            if self._stood[j]
+            else "its samples have long lacked a usable effort"
+        )
         return Unknown(why) if outdated else None
 
     def condition(self, j: int) -> InputCondition:

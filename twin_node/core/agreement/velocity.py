@@ -27,6 +27,9 @@ GROSS = 0.5
 SLIGHT = 0.12
 """Of the RMS speed: the most that scale, lag and offset may put a velocity out together."""
 
+HARMLESS_LAG = 0.003
+"""Seconds that do not count: every drive has a cycle or two, which a quick gait would magnify."""
+
 SIGNIFICANT = 30.0
 """Variances of the noise that the three must explain. By chance they explain three."""
 
@@ -59,6 +62,8 @@ class VelocityCheck:
         count, whole = self.moments[:, 0, 0], self.moments[:, 4, 4]
         slopes, _, left = regress(self.moments[:, 1:, 1:])
         squared_travel = self.moments[:, 1, 1] + 2 * self.moments[:, 1, 4] + whole
+        late = slopes[:, 1].clip(-HARMLESS_LAG, HARMLESS_LAG)
+        whole = whole - late * (2 * self.moments[:, 2, 4] - late * self.moments[:, 2, 2])
         slight = whole - left > SLIGHT**2 * squared_travel
         slight &= (count > 2 * SPANS) & ((whole - left) * (count - 3) > SIGNIFICANT * left)
         failed = moved & (gross | slight)

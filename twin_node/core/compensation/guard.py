@@ -38,6 +38,7 @@ class _Watch:
     def __init__(self, rest_speed: float) -> None:
         self._rest_speed = rest_speed
         self._side = self._travel = 0.0
+        self._setpoint = np.nan
         self._first = self._last = self._shaken = -np.inf
         self._calm = CALM / 2
         self._returning = True
@@ -45,9 +46,12 @@ class _Watch:
 
     def update(self, motion: Motion, column: int) -> None:
         velocity = np.nan_to_num(motion.velocity[:, column])
-        asked = np.nan_to_num(motion.reference_velocity[:, column])
+        setpoint, given = motion.reference_position[:, column], motion.reference_velocity[:, column]
+        slope = np.diff(setpoint, prepend=self._setpoint) / np.where(motion.dt, motion.dt, np.nan)
+        asked, self._setpoint = np.nan_to_num(np.where(np.isnan(given), slope, given)), setpoint[-1]
+        stepped = np.ptp(motion.stance[:, column] * 1.0) > 0  # A gait reverses too, and must.
         for t, unasked in self._reversals(motion, velocity, asked):
-            if not 0 <= t - self._last <= SLOWEST or not unasked:
+            if not 0 <= t - self._last <= SLOWEST or not unasked or stepped:
                 self._first = t
             self._last = t
 

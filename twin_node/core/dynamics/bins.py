@@ -161,11 +161,12 @@ class Binner:
         self._squares += (squares - seconds * self._squares) / max(TEMPO_TIME, seconds)
         floor = (10 * self._rest_speed) ** 2  # Or a joint that only trembles would set the pace.
         frequency = np.sqrt(self._squares[0] / (self._squares[1] + floor)).max()
+        swing = self._swing(motion)
         if np.isfinite(motion.pwm).any():  # A servo's coarse position is differenced twice.
-            return BIN
+            return min(SWING_SHARE * swing, BIN) or BIN
         period, frequency = seconds / len(motion), max(frequency, 1e-9)
         least = min(FEWEST_SAMPLES * period, max(MOST_PHASE / frequency, period))
-        walking = min(SWING_SHARE * self._swing(motion), FOR_LEGS - period)
+        walking = min(SWING_SHARE * swing, FOR_LEGS - period)
         return float(min(max(PHASE / frequency, least, NARROWEST, walking), BIN))
 
     def _swing(self, motion: Motion) -> float:

@@ -40,6 +40,10 @@ MISFIT_TIME = 10.0
 LOAD_FRICTION = 0.05
 """Of a learned load's change: the friction that may come with it, unknown to the baseline."""
 
+UNFITTED = 3.0
+"""Times a leg's residual beyond its usual noise. Wear leaves none; whatever does, as a late IMU, is
+in step with the gait, and has mostly gone into friction."""
+
 STEP = 10
 """Bins that the filter takes at a time."""
 
@@ -180,10 +184,12 @@ class ChainEstimator:
         residual = zeroed(recalled) + out.fill(columns, ekf, sample, regressor, moved)
         if learned:
             self.self_test.update(ekf, sample)
-            then = visit.recall("misfit_sd")[:, columns]
+            then, friction = visit.recall("misfit_sd")[:, columns], ekf.baseline.friction
             then = np.where(np.isnan(then), abs(ekf.parameters.misfit) / 2, then)
-            then = np.hypot(then, LOAD_FRICTION * relearned / ekf.baseline.friction)
+            then = np.hypot(then, LOAD_FRICTION * relearned / friction)
             then = np.hypot(then, ekf.cold_sd(bins))
+            unfitted = np.maximum(abs(residual - zeroed(recalled)) - 2 * ekf.baseline.noise, 0)
+            then = np.hypot(then, UNFITTED * self.chain.body.floating * zeroed(unfitted) / friction)
             strides = 1 + bins.stance.sum(axis=0) / np.maximum(used.sum(axis=0), 1)
             pull = BIN / MISFIT_TIME * strides * (used * (then - self.misfit_sd)).sum(axis=0)
             self.misfit_sd = self.misfit_sd + pull
@@ -222,7 +228,10 @@ class ChainEstimator:
         shift, sd = np.zeros((2, len(joints)))
         for j in self.carried.keys() & set(np.flatnonzero(joints).tolist()):
             scales = scales_of(self.chain.joints[j])
-            shift[j], sd[j] = shift_now(self.carried.pop(j), found, j, bins, load, scales)
+            last = self.carried.pop(j)
+            if self.chain.body.floating:  # Two models of a swing differ by more than wear does.
+                last = structs.replace(last, law=None)
+            shift[j], sd[j] = shift_now(last, found, j, bins, load, scales)
         baseline = found.rewound(shift, sd)
         # Without a filter so far, the other joints' bins lack their load.
         self.collector.forget(self._widened(joints | (not self.ekf)))

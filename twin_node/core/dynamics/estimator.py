@@ -39,11 +39,6 @@ OUTDATED = 60.0
 LONGEST_STRIDE = 6.0
 """Times the swing that is learned from. A joint with more stance was standing, not walking."""
 
-IN_STANCE = (
-    "its foot has hardly left the ground, and friction shows only in swing. If it has, check the "
-    "contact sensor, the URDF's masses and the scale of effort"
-)
-
 _SLIDING = [USES.index(use) for use in ("baseline", "learned", "contact")]
 
 
@@ -210,8 +205,6 @@ class Estimator:
             return None
         if seconds["missing"] > sum(seconds.values()) / 2:
             return Unknown("its samples lack effort or position, or are too far apart")
-        if seconds["stance"] > 2 * LONGEST_STRIDE * max(seconds["baseline"], 1.0):
-            return Unknown(IN_STANCE)
         return Unknown(f"not enough motion for a baseline yet ({seconds['baseline']:.0f} s so far)")
 
     def outdated(self, j: int) -> Unknown | None:

@@ -11,10 +11,13 @@ from twin_node.core.gait.ground import GroundTorque
 from twin_node.core.gait.imu import BaseMotion
 from twin_node.model.config import Config
 from twin_node.model.robot import RobotDescription
-from twin_node.state.schema import GaitState
+from twin_node.state.schema import GaitState, JointGaitState
 
 SHORTEST_SWING = 0.06
 """Seconds in the air after which a contact is a touch-down, and not a bounce."""
+
+LONGEST_SWING, WALKED = 2.0, 20
+"""Seconds in the air after which a robot that has taken so many steps is hung, or has fallen."""
 
 IMPACT_TIME = 0.04
 """Seconds within which the ground has stopped a foot."""
@@ -41,30 +44,54 @@ class Gait:
         for row, leg in zip(self._carries, robot.legs, strict=True):
             row[leg.joints] = True
         self._stood, self._landed = np.full((2, len(robot.legs)), -np.inf)  # When each last did.
+        self._steps: Array = np.zeros(len(robot.joints))  # Since its baseline began.
+        self._unswung: Mask = np.zeros(len(robot.joints), bool)
+        self._unsensed, self.standing = False, self._unswung  # The latter all through a step.
         self.impacts = Impacts(*np.zeros((2, len(robot.joints))))
 
     def update(self, block: JointBlock, motion: Motion) -> Motion:
         if not self._legs:
             return motion
-        motion = replace(motion, base=self._base.update(block))
+        motion = replace(motion, base=self._base.update(block, self._ground.base_misleads))
         sensed = block.contact[:, [leg.joints[-1] for leg in self._legs]] > 0.5
         touching = self._ground.touching(motion, sensed)
         self.impacts = self._impacts(motion, touching)
-        return replace(motion, stance=touching @ self._carries, acceleration=_prompt(motion))
+        # A baseline knows a leg only in the gait's swing, and on a base that moves as it was told.
+        self._steps = self._steps + self.impacts.count
+        aloft = (motion.t[:, None] - self._stood > LONGEST_SWING) @ self._carries
+        unswung = aloft & (self._steps >= WALKED)
+        unsensed = np.isnan(motion.base[:, :1]) & self._base.measured | self._ground.base_misleads
+        self._unswung, self._unsensed = unswung[-1], bool(unsensed[-1, 0])
+        self.standing = np.asarray(touching.all(axis=0) @ self._carries)
+        stance = touching @ self._carries | unswung | unsensed
+        return replace(motion, stance=stance, acceleration=_prompt(motion))
+
+    def obstacle(self, j: int) -> str:
+        """Why a joint that has long been counted as in stance is not learned from."""
+        if self._unsensed:
+            return "the IMU is silent or misleads, so the load on the joint is unknown"
+        if self._unswung[j]:
+            return "the robot has been off its feet, and its friction is known only in a gait"
+        return (
+            "its foot has hardly left the ground, and friction shows only in swings of 0.1 s or "
+            "more. If it walks, check the contact sensor, the URDF's masses and the scale of effort"
+        )
 
     def findings(self) -> list[Finding]:
         return self._base.findings()
 
     def reset(self, reset: Reset) -> None:
         self._ground.moments[reset.indices("replace", "effort_scale")] = 0
+        self._steps[reset.indices("baseline")] = 0
 
     def state(self) -> GaitState:
-        own = (j for leg in self._legs for j in leg.own)
-        return GaitState({self._names[j]: self._ground.moments[j].copy() for j in own})
+        own = np.flatnonzero(self._carries.any(axis=0))
+        moments, steps = self._ground.moments.copy(), self._steps
+        return GaitState({self._names[j]: JointGaitState(moments[j], steps[j]) for j in own})
 
     def load(self, state: GaitState) -> None:
-        for j, moments in stored(self._names, state.joints):
-            self._ground.moments[j] = moments
+        for j, own in stored(self._names, state.joints):
+            self._ground.moments[j], self._steps[j] = own.moments, own.steps
 
     def _impacts(self, motion: Motion, touching: Mask) -> Impacts:
         t = motion.t[:, None]

@@ -23,26 +23,38 @@ the weight has about 0.08."""
 NOISES = 3.0
 """Times the RMS of what is left in swing: the threshold, within those bounds."""
 
-MEMORY, LEAST = 3.0, 0.7
+MEMORY, LEAST = 3.0, 0.3
 """Seconds of swing that the fit remembers, and before which it is not relied on."""
+
+WORSE = 1.3
+"""Times the variance that a still base leaves, from which an IMU does more harm than good."""
+
+_WITH_BASE, _STILL = 4, 5
 
 RIDGE = 0.02 * np.diag([50.0, 1.0, 3.0]) ** 2
 """As if 20 ms at a swing's a, sgn v and v had needed no torque, so that a few samples stay tame."""
 
 
 class GroundTorque:
-    """`moments` is (joint, 5, 5): the weighted products of 1, a, sgn v, v and τ − τ_links."""
+    """`moments` is (joint, 6, 6): the weighted products of 1, a, sgn v, v and τ − τ_links, the
+    last once more as if the base were still."""
 
     def __init__(self, robot: RobotDescription) -> None:
         self._legs = robot.legs
         own = {j for leg in robot.legs for j in leg.own}
         self._chains = [chain for chain in robot.chains if own.intersection(chain.columns)]
         self._rest_speed = np.array([joint.rest_speed for joint in robot.joints])
-        self.moments: Array = np.zeros((len(robot.joints), 5, 5))
+        self.moments: Array = np.zeros((len(robot.joints), 6, 6))
 
     @property
     def rotor_inertia(self) -> Array:
         return self._slopes()[:, 0]
+
+    @property
+    def base_misleads(self) -> bool:
+        """Whether the swings are better explained without the base's motion, as if that is late."""
+        swung = self.moments[:, 0, 0] >= MEMORY / 3
+        return bool(self._variance(_WITH_BASE) @ swung > WORSE * self._variance(_STILL) @ swung)
 
     def touching(self, motion: Motion, sensed: Mask) -> Mask:
         """(samples, legs), as is `sensed`, which is where a contact sensor says so."""
@@ -54,8 +66,8 @@ class GroundTorque:
         table = self._table(motion, t, at, half)
         whole = np.asarray(np.isfinite(table).all(axis=-1))
         table = np.where(whole[..., None], table, 0.0)
-        left = table[..., 4] - np.einsum("sja,ja->sj", table[..., 1:4], self._slopes())
-        size, unfitted = self._size(left), self._size(table[..., 4])
+        left = table[..., _WITH_BASE] - np.einsum("sja,ja->sj", table[..., 1:4], self._slopes())
+        size, unfitted = self._size(left), self._size(table[..., _WITH_BASE])
         limit, ready = self._thresholds()
 
         standing = np.array([leg.standing_torque for leg in self._legs])
@@ -68,10 +80,11 @@ class GroundTorque:
         weight *= whole * half
         kept = np.exp(-weight.sum(axis=0) / MEMORY)[:, None, None]
         self.moments = kept * self.moments + np.einsum("sj,sja,sjb->jab", weight, table, table)
-        return np.asarray(sensed | (interpolate(at, size, t) > limit) | ~ready)
+        inferred = np.where(ready, interpolate(at, size, t) > limit, ~sensed.any(axis=0))
+        return np.asarray(sensed | inferred)
 
     def _table(self, motion: Motion, t: Array, at: Array, half: float) -> Array:
-        """(times, joints, 5), each a mean over one window, so that the balance holds."""
+        """(times, joints, 6), each a mean over one window, so that the balance holds."""
         velocity = np.where(
             motion.derived, np.gradient(motion.position, t, axis=0), motion.velocity
         )
@@ -83,11 +96,18 @@ class GroundTorque:
         signals = motion.position, velocity, smooth_sign(velocity, self._rest_speed), motion.torque
         q, v, sign, torque = np.hsplit(means(t, np.hstack(signals), start, end), len(signals))
         base = np.hstack([means(t, motion.base, start, end), rate(motion.base[:, :3])])
-        a, load = rate(velocity), np.full_like(q, np.nan)
-        for chain in self._chains:
-            own = q[:, chain.inputs], v[:, chain.inputs], a[:, chain.inputs], base
-            load[:, chain.columns] = chain.body.regressor(*own) @ chain.body.nominal
-        return np.dstack([np.ones_like(a), a, sign, v, torque - load])
+        a = rate(velocity)
+
+        def unexplained(base: Array | None) -> Array:
+            load = np.full_like(q, np.nan)
+            for chain in self._chains:
+                own = q[:, chain.inputs], v[:, chain.inputs], a[:, chain.inputs], base
+                load[:, chain.columns] = chain.body.regressor(*own) @ chain.body.nominal
+            return torque - load
+
+        left = unexplained(base)
+        still = left if np.isnan(base).all() else unexplained(None)
+        return np.dstack([np.ones_like(a), a, sign, v, left, still])
 
     def _quick(self, velocity: Array, joints: list[int]) -> Array:
         """From 0 to 1. A leg moves faster in swing, which tells it from a lightly loaded stance."""
@@ -97,16 +117,20 @@ class GroundTorque:
     def _size(self, torque: Array) -> Array:
         return np.column_stack([np.linalg.norm(torque[:, leg.own], axis=1) for leg in self._legs])
 
-    def _slopes(self) -> Array:
-        own = self.moments[:, 1:4, 1:4]
-        return np.maximum(np.linalg.solve(own + RIDGE, self.moments[:, 1:4, 4:])[..., 0], 0)
+    def _slopes(self, column: int = _WITH_BASE) -> Array:
+        own, across = self.moments[:, 1:4, 1:4], self.moments[:, 1:4, column, None]
+        return np.maximum(np.linalg.solve(own + RIDGE, across)[..., 0], 0)
+
+    def _variance(self, column: int) -> Array:
+        """By joint: of what the fit leaves of that column."""
+        less = np.zeros(self.moments.shape[:2])
+        less[:, 1:4], less[:, column] = -self._slopes(column), 1
+        left = np.einsum("ja,jab,jb->j", less, self.moments, less)
+        return np.asarray(abs(left) / np.maximum(self.moments[:, 0, 0], 1e-9))
 
     def _thresholds(self) -> tuple[Array, Mask]:
         """By leg: Nm from which it touches, and whether it has swung enough to tell."""
-        seconds = self.moments[:, 0, 0]
-        less = np.column_stack([-self._slopes(), np.ones_like(seconds)])
-        left = np.einsum("ja,jab,jb->j", less, self.moments[:, 1:, 1:], less)
-        variance = abs(left) / np.maximum(seconds, 1e-9)
+        seconds, variance = self.moments[:, 0, 0], self._variance(_WITH_BASE)
         limits = [
             np.clip(
                 NOISES * np.sqrt(variance[leg.own].sum()),
