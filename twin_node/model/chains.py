@@ -14,6 +14,7 @@ from twin_node.model.fixed_base import FixedBase
 from twin_node.model.floating_base import FloatingBase
 from twin_node.model.joint import Joint
 from twin_node.model.learned_load import MOST_INPUTS, LearnedLoad
+from twin_node.model.legs import legs_of
 from twin_node.model.limb import Limb
 from twin_node.model.load import LoadModel
 from twin_node.model.urdf import Urdf, joint_of
@@ -82,11 +83,12 @@ def rigid_chains(
             linked[0].update(*linked)
             pieces = [piece for piece in pieces if piece not in linked[1:] or piece is linked[0]]
 
-    chains = []
+    legs = legs_of(urdf, config) if config.floating_base else []
+    chains, feet = [], {config.joint_names[leg.joints[-1]] for leg in legs}
     for piece in pieces:
         beyond = members.intersection(i for own in piece for i in model.subtrees[own])
         related = sorted(members.intersection(i for own in beyond for i in model.supports[own]))
-        tree = _tree(urdf, model, related, beyond, config)
+        tree = _tree(urdf, model, related, beyond, feet, config)
         own, carried = (sorted(map(related.index, each)) for each in (piece, beyond - piece))
         body = tree if len(own) == len(related) else Limb(tree, own, carried)
         order, inputs = [columns[i] for i in sorted(piece)], [columns[i] for i in related]
@@ -110,8 +112,10 @@ def _limbs(model: Any, branch: set[int]) -> list[set[int]]:
     ]
 
 
-def _tree(urdf: Urdf, model: Any, moving: list[int], beyond: set[int], config: Config) -> FixedBase:
-    """The model of these joints, with the tools that those `beyond` carry."""
+def _tree(
+    urdf: Urdf, model: Any, moving: list[int], beyond: set[int], feet: set[str], config: Config
+) -> FixedBase:
+    """The model of these joints, with the tools that those `beyond` carry. `feet` hold none."""
     base = [model.supports[moving[0]][1]] if config.floating_base else []
     reduced = _reduced(model, {*base, *moving})
     reduced.gravity.linear = np.array(urdf.gravity(config))
@@ -121,9 +125,7 @@ def _tree(urdf: Urdf, model: Any, moving: list[int], beyond: set[int], config: C
             known = ", ".join(links)
             raise ConfigError(f"{urdf.origin}: tool_links: `{name}` is not one of {known}")
     ends = [i for i in range(1, reduced.njoints) if len(reduced.subtrees[i]) == 1]
-    if base:  # Feet hold nothing, and unless they are named, every end is one.
-        feet = {joint_of(links[name]) for name in config.feet if name in links} - {1}
-        ends = [i for i in ends if config.feet and feet.isdisjoint(reduced.supports[i])]
+    ends = [i for i in ends if feet.isdisjoint(reduced.names[k] for k in reduced.supports[i])]
     tools: dict[str, tuple[int, Array]] = {}
     for name in config.tool_links or [str(urdf.joints[reduced.names[i]].child) for i in ends]:
         if (i := joint_of(links[name]) - 1 - len(base)) >= 0 and moving[i] in beyond:

@@ -27,7 +27,7 @@ class Leg:
 
 
 def legs_of(urdf: Urdf, config: Config) -> list[Leg]:
-    """Of the configured `feet`, or else of the tip of each branch. Raises `ConfigError`."""
+    """Of the `feet` and the limbs like theirs, or else of every tip. Raises `ConfigError`."""
     model = urdf.floating_model
     columns = {model.getJointId(name): j for j, name in enumerate(config.joints)}
     links = {f.name: f for f in model.frames if f.type == pinocchio.FrameType.BODY}
@@ -39,8 +39,14 @@ def legs_of(urdf: Urdf, config: Config) -> list[Leg]:
                 f"{urdf.origin}: feet: `{name}` is not a link that a joint here moves: {known}"
             )
     inner = {i for path in paths.values() for i in path[:-1]}
+    named = {paths[name][-1] for name in config.feet}
+
+    def is_unnamed_foot(path: list[int]) -> bool:
+        tip = bool(path) and path[-1] not in inner and named.isdisjoint(path)
+        return tip and (not named or any(_alike(model, path, paths[name]) for name in config.feet))
+
     feet: dict[int, list[str]] = {}  # By the last joint.
-    for name in config.feet or (n for n, path in paths.items() if path and path[-1] not in inner):
+    for name in (*config.feet, *(name for name, path in paths.items() if is_unnamed_foot(path))):
         feet.setdefault(paths[name][-1], []).append(name)
 
     legs, origins, gravity = [], [], float(np.linalg.norm(urdf.gravity(config)))
@@ -66,6 +72,11 @@ def contact_columns(config: Config) -> dict[str, int]:
     """By foot: the place of the last joint that moves it, in which `JointBlock.contact` has it."""
     legs = legs_of(Urdf.of(config), config) if config.floating_base and config.urdf else []
     return {link: leg.joints[-1] for leg in legs for link in leg.links}
+
+
+def _alike(model: Any, one: list[int], other: list[int]) -> bool:
+    masses = [[model.inertias[i].mass for i in path] for path in (one, other)]
+    return len(one) == len(other) and np.allclose(masses[0], masses[1], rtol=0.02)
 
 
 def _length(model: Any, first: int, foot: Any) -> float:

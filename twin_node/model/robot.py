@@ -36,6 +36,7 @@ def describe_robot(config: Config, whole: Collection[tuple[str, ...]] = ()) -> R
     else:
         chains = learned_chains(joints, transmission.groups)
     legs = legs_of(urdf, config) if urdf and config.floating_base else []
+    legs = [leg for leg in legs if not all(joints[j].weightless for j in leg.own)]
     return RobotDescription(joints, in_motor_space(chains, transmission), transmission, tuple(legs))
 
 

@@ -108,3 +108,11 @@ def test_a_measured_xl330_rolls_out_within_the_published_error(tmp_path, measure
     error, joint = xl330.held_out_error(tmp_path, xl330.logs(measured / "xl330"), 400)
     assert error < 0.046
     assert joint.model.rung == "load"
+
+
+@pytest.mark.parametrize("factor", [1.0, 10.2], ids=["Nm", "kg·cm"])
+def test_a_data_sheet_that_gravity_contradicts_gives_no_correction(tmp_path, healthy, factor):
+    sheet = SHEET | {"stall_torque": factor * SHEET["stall_torque"]}
+    found = joints(commissioned(tmp_path, healthy, servo=sheet))
+    disputed = ["kg·cm" in (found[name]["correction"]["withheld"] or "") for name in JOINTS]
+    assert disputed == [factor > 1] * 6

@@ -133,14 +133,49 @@ def test_a_robot_that_only_stands_says_why_it_cannot_tell(days):
     ("scale", "kind"),
     [
         (np.nan, "imu_missing"),
+        (0, "imu_implausible"),
         ([1, 1, 1, 0.102, 0.102, 0.102], "imu_implausible"),
         ([57.3, 57.3, 57.3, 1, 1, 1], "imu_implausible"),
         ([1, -1, -1, 1, -1, -1], "imu_implausible"),
     ],
-    ids=["silent", "in g", "in degrees", "upside down"],
+    ids=["silent", "frozen", "in g", "in degrees", "upside down"],
 )
 def test_an_imu_that_misleads_is_named_and_left_out(days, scale, kind):
     block = days["new"][0][:3500]
-    twin, motion = motion_of(replace(block, imu=block.imu * scale))
+    twin, motion = motion_of(replace(block, imu=block.imu * scale + (scale == 0) * block.imu[0]))
     assert kind in [alert.kind for alert in open_alerts(twin, "data")]
     assert np.isnan(motion.base).all()
+
+
+def test_a_late_imu_is_found_out(days):
+    block = without(days["new"][:1], "contact")[0]
+    twin = motion_of(replace(block, imu=np.roll(block.imu, 30, axis=0)))[0]
+    assert "imu_mismatch" in [alert.kind for alert in open_alerts(twin, "data")]
+
+
+@pytest.mark.parametrize("mishap", ["imu lost", "hung"])
+def test_nothing_is_learned_outside_what_the_baseline_knew(days, new, mishap):
+    block = days["other"][2] if mishap == "hung" else without(days["worn"], "imu")[0]
+    twin = feed(restarted(new), block)
+    assert max(own.seconds["learned"] for own in twin.condition().joints.values()) <= 2
+    assert not open_alerts(twin, "wear")
+    assert ("IMU" if mishap == "imu lost" else "off its feet") in twin.condition().joints[
+        WORN
+    ].doubt
+
+
+def test_a_gait_is_no_oscillation_and_its_velocity_is_believed(days, worn):
+    blocks = without(days["other"][:1], "reference_velocity", "reference_position")
+    assert {alert.category for alert in open_alerts(feed(restarted(worn), *blocks))} == {"wear"}
+
+
+def test_legs_like_the_named_ones_are_legs_too():
+    robot = new_twin(feet=["lf_foot"]).robot
+    assert sorted(j for leg in robot.legs for j in leg.joints) == list(range(12))
+    assert not any(chain.body.tools for chain in robot.chains)
+
+
+def test_a_baseline_from_a_fixed_base_is_not_carried_over_to_a_walking_robot(days):
+    fixed = with_baseline(days["other"][2:], floating_base=False, imu=None, feet=())
+    twin = TwinCore(new_twin().config, TwinState(**fixed.state()))
+    assert "`floating_base` has changed" in twin.losses[WORN]

@@ -97,6 +97,8 @@ class DescriptionCheck:
         def cure(j: int) -> str:
             setting = self._estimator.joints[j].config.torque_per_effort / gains[j]
             words = f"{gains[j]:.2g} times its due; try `torque_per_effort: {setting:.3g}`"
+            if self._servo[j]:
+                words = f"{gains[j]:.2g} times its due; check the servo's voltage and PWM scale"
             return words if np.isfinite(setting) else ""
 
         details: dict[Fault, Callable[[int], str]] = {

@@ -139,6 +139,9 @@ def identify(
     servo = servos.constants(found[SHIFT:], found_sd[SHIFT:])
     if known_load is not None:  # It is no more exact than the masses that it came from.
         servo = servo._replace(scale_sd=np.maximum(servo.scale_sd, MASS_SD))
+    if links and nominal.any():
+        sizes = np.linalg.norm(regressor[used] @ np.c_[inertial, nominal], axis=0)
+        servo = servo.checked(sheets, float(sizes[0] / max(sizes[1], 1e-12)))
     covariance = _for_tracking(covariance, len(inertial), (own - _whole(rows)) * (law < BY_SPEED))
     load = regressor @ inertial + parts.load + fixed_load
     still = replace(doing, warming=np.zeros_like(load))

@@ -21,6 +21,9 @@ UNLISTED, UNLISTED_SD = 0.05, 1.0
 SCALED = 0.25
 """The relative sd of a servo's torque up to which it is taken to be in Nm."""
 
+DISPUTED = 2.0
+"""A factor that neither a data sheet nor a URDF is off by, but for a mistake."""
+
 EMF_ERROR = 0.015
 """Of the back-EMF, which reads as friction: the voltage is reported in steps of 0.1 V, and the
 magnets may be 10 K from where the sensor is."""
@@ -74,6 +77,18 @@ class ServoConstants(NamedTuple):
             torque=np.where(self.joints, torque, bins.torque),
             torque_rate=np.where(self.joints, rate, bins.torque_rate),
         )
+
+    def checked(self, sheets: Sequence[ServoSheet | None], load_ratio: float) -> "ServoConstants":
+        """Unscaled, if the fit had to leave the data sheets or the URDF's load far behind.
+
+        One of the two is then wrong, as a stall torque in kg·cm is, and the fit is a compromise.
+        """
+        if not any(sheets):
+            return self
+        listed = np.array([bool(sheet) for sheet in sheets]) & self.joints
+        ratios = (self.torque_per_volt / nominal_constants(sheets).torque_per_volt)[listed]
+        disputed = any(not 1 / DISPUTED < each < DISPUTED for each in (load_ratio, *ratios))
+        return self._replace(scale_sd=np.maximum(self.scale_sd, UNLISTED_SD * disputed))
 
     def winding_sd(self, load: Array, friction: Array) -> Array:
         """K of a winding's error to be tracked. It is load that heats it, and that shows it."""

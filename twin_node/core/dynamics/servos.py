@@ -13,8 +13,9 @@ from twin_node.core.dynamics.temperature import ThermalObserver
 from twin_node.model.joint import Joint
 
 UNSCALED = (
-    "its torques are known only up to a factor, since its load does not show the servo's scale. "
-    "Give the data sheet under `servo`, and make a new baseline"
+    "its torques are known only up to a factor, since its load does not show the servo's scale, or "
+    "contradicts the data sheet. Give that under `servo`, in Nm and not kg·cm, check the URDF's "
+    "masses, and make a new baseline"
 )
 
 
