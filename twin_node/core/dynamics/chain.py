@@ -187,7 +187,7 @@ class ChainEstimator:
             then, friction = visit.recall("misfit_sd")[:, columns], ekf.baseline.friction
             then = np.where(np.isnan(then), abs(ekf.parameters.misfit) / 2, then)
             then = np.hypot(then, LOAD_FRICTION * relearned / friction)
-            then = np.hypot(then, ekf.cold_sd(bins))
+            then = np.hypot(np.hypot(then, ekf.cold_sd(bins)), ekf.sway / friction)
             unfitted = np.maximum(abs(residual - zeroed(recalled)) - 2 * ekf.baseline.noise, 0)
             then = np.hypot(then, UNFITTED * self.chain.body.floating * zeroed(unfitted) / friction)
             strides = 1 + bins.stance.sum(axis=0) / np.maximum(used.sum(axis=0), 1)

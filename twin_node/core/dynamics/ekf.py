@@ -93,7 +93,7 @@ class Ekf(Process):
             float(bins.t[used.any(axis=1)].max(initial=bins.t[0])),
         )
         lasted = BIN * float((used | bins.stance).sum(axis=0).max())
-        self._base_known = bool(np.isfinite(bins.base).any())
+        self._follow_base(sample.inputs)
         elapsed = np.inf if self._time is None else abs(now - self._time)
         if COOLING_TIME < elapsed < np.inf and not self._cooled:
             self._allow_for_a_warm_start()

@@ -60,6 +60,9 @@ GAIT_ERROR = {True: 0.5, False: 1.0}
 """Of a leg's residual: what may pass for friction, with an IMU and without. Much of it is ringing,
 whereas all that the base does is in step with the gait."""
 
+SWAY = 0.6
+"""m/s² of a base's acceleration that are in step with a joint's direction: a fifth of a trot's."""
+
 PAYLOAD_DRIFT = 0.0005
 """Per √s of motion, as a share of an unknown payload: hoses fill, cables shift."""
 
@@ -85,6 +88,7 @@ class Process:
         joints = len(baseline.known)
         self._slots = self._own.start + np.arange(COUNT * joints).reshape(COUNT, joints)
         self._noise, self._base_known = baseline.noise, False  # Both of late.
+        self.sway: Array = np.zeros(joints)  # Nm that an unmeasured base may add, in this pose.
         self._mean, self._covariance = self._first_mean(), self._first_covariance()
         self.explored: Array = np.zeros((2, joints))  # The least and the most warming, in K.
         self._time: float | None = None
@@ -120,7 +124,7 @@ class Process:
         A gait goes round one loop, so what the model misses is tied to the direction of motion and
         does not all average out.
         """
-        return noise * GAIT_ERROR[self._base_known] * self._body.floating
+        return np.hypot(noise * GAIT_ERROR[self._base_known] * self._body.floating, self.sway)
 
     def payload(self) -> tuple[Array, Array]:
         """Each tool's mass beyond the baseline's, and their covariance."""
@@ -174,6 +178,13 @@ class Process:
         covariance[: len(change), : len(change)] += doubt
         self.baseline = replace(self.baseline, covariance=covariance)
         self._covariance[self._inertial, self._inertial] += doubt
+
+    def _follow_base(self, inputs: Bins) -> None:
+        self._base_known = bool(np.isfinite(inputs.base).any())
+        if self._body.floating and not self._base_known:
+            pose, pushes = np.tile(inputs.position[-1], (3, 1)), SWAY * np.eye(3, 9, 3)
+            torques = self._body.regressor(pose, 0 * pose, 0 * pose, pushes) @ self.inertial
+            self.sway = np.linalg.norm(zeroed(torques), axis=0)
 
     def _begin_move(self) -> None:
         """After a stop, the robot may hold another part."""

@@ -8,9 +8,9 @@ import numpy as np
 from twin_node.common.signals import Array, Estimate, Unknown
 from twin_node.model.legs import Leg
 
-CORRELATION = 0.7
-"""Of the errors in the shifts of two joints that mirror each other. It is higher in simulation;
-a real robot is less symmetric."""
+CORRELATION = 0.5
+"""Of the errors in the shifts of two joints that mirror each other. In a straight trot it is
+higher, but a robot also turns and steps sideways."""
 
 
 @dataclass(frozen=True)

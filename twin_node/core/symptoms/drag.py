@@ -58,7 +58,10 @@ class Drag:
         sd = np.sqrt(slopes @ covariance @ slopes + (LUBRICANT_SD * dry) ** 2)
         sd = np.hypot(sd, fit.gait_error[j])
         # A colder hall than was allowed for must not pass for drag, nor must a warmer one hide it.
-        return {"drag": Symptom(max(constant - dry * max(rise, 0), 0.0), sd, LIMIT * friction)}
+        drag = constant - dry * max(rise, 0)
+        if fit.gait_error[j]:  # A swing has too few slow samples to extrapolate the line to rest.
+            drag = min(drag, constant + rise * sums[0, 1] / sums[0, 0])
+        return {"drag": Symptom(max(drag, 0.0), sd, LIMIT * friction)}
 
     def _tamed(self, excess: Array, friction: Array) -> Array:
         """A blow or a missed contact must not tilt the line. A lasting excess gets in."""
