@@ -94,7 +94,7 @@ def live(robot):
     status = read_status(robot.config, robot.state)
     fitted = sum(bool(own["baseline"]) for own in status["joints"].values())
     taken = min(sum(own["seconds"].values()) for own in status["joints"].values()) / LIVE_SECONDS
-    alerts = [alert["kind"] for alert in status["alerts"]]
+    alerts = [alert["kind"] for alert in status["alerts"] if alert["kind"] != "stale"]
     return (
         f"echo node: {baseline}\n    twin: {ours}; {taken:.1%} analysed, {fitted} fitted, {alerts}"
     )

@@ -1,6 +1,7 @@
 """The node that owns the twin: it feeds it, saves it, and hands its model to the fast loop."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -27,8 +28,12 @@ CYCLE = 0.1
 MODEL_EVERY, REPORT_EVERY = 0.5, 1.0
 """Seconds between correction models, and between diagnostics."""
 
-NICENESS = 10
-"""Of the thread that analyses, so that the fast loop and the robot's own stack come first."""
+NICENESS, LOWEST = 10, 19
+"""Of the thread that analyses, so that the fast loop and the robot's own stack come first; and of
+the one that fits baselines."""
+
+SWITCH_INTERVAL = 0.0002
+"""Seconds for which a fit may keep the GIL. The analysis gives it up in many a call of NumPy."""
 
 
 @dataclass
@@ -62,8 +67,7 @@ def _serve(
     twin, watchdog = session.twin, Watchdog(context.heartbeats)
     inputs, outputs = Inputs(transport, context.config), Outputs(transport.node)
     modelling, reporting = _Every(MODEL_EVERY), _Every(REPORT_EVERY)
-    niceness = min(os.getpriority(os.PRIO_PROCESS, 0) + NICENESS, 19)
-    os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), niceness)
+    _give_way(NICENESS)
 
     before = time.monotonic()
     while not context.over:
@@ -96,11 +100,18 @@ def _serve(
 @contextmanager
 def _fitter() -> Iterator[Executor]:
     """What is still waiting at the end is dropped: its motion is stored, and fitted next time."""
-    executor = ThreadPoolExecutor(1, "fit")
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    executor = ThreadPoolExecutor(1, "fit", _give_way, (LOWEST,))
     try:
         yield executor
     finally:
         executor.shutdown(wait=False, cancel_futures=True)
+
+
+def _give_way(by: int) -> None:
+    """Lower this thread's priority."""
+    niceness = min(os.getpriority(os.PRIO_PROCESS, 0) + by, LOWEST)
+    os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), niceness)
 
 
 def _keep_the_clock(parameters: list[Any]) -> Any:
