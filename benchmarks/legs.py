@@ -19,7 +19,7 @@ from twin_node.model.config import parse_config
 from twin_node.sim.quadruped import JOINTS, Gait, Outing, record, robot_document
 from twin_node.state.schema import TwinState
 
-EPOCH, DAY, SECONDS, SEEDS, RISE = 1_750_000_000.0, 86_400.0, 60, (301, 302, 303, 304), 0.4
+EPOCH, DAY, SECONDS, SEEDS, RISE = 1_750_000_000.0, 86_400.0, 60, (401, 402, 403, 404), 0.4
 SETUPS = {  # The signals that are left out, and the keys that change.
     "IMU and contacts": ((), {}),
     "IMU": (("contact",), {}),

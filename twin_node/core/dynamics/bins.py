@@ -31,9 +31,16 @@ rigid model would take it for the link's acceleration."""
 TEMPO_TIME = 5.0
 """Seconds over which that joint's frequency is averaged."""
 
-FOR_LEGS, SWING_SHARE = 0.034, 0.18
+FOR_LEGS = 0.034
 """Seconds of half-width and sampling period together, under which a leg's rattle across its
-backlash reads as friction. But at most this share of a swing: a knee turns back halfway."""
+backlash reads as friction."""
+
+ROOM = 0.025
+"""Seconds by which a kernel must be shorter than half a swing, or few would fit: a knee turns back
+halfway."""
+
+OVERLAP = 0.006
+"""Seconds that a kernel's tail may reach into stance, whose estimate is that much too long."""
 
 SHARED = "t", "base"
 """The fields of `Bins` that have no column for each joint."""
@@ -125,7 +132,7 @@ class Binner:
         velocity, torque, position, direction, error, temperature = quarters @ _TRIANGLE
         acceleration, torque_rate = quarters[:2] @ _SLOPE / width
         voltage, voltage_rate, powered_velocity = self._electrical(motion, powered, starts, width)
-        stance = _in_stance(motion, centres, width + float(np.median(motion.dt)))
+        stance = _in_stance(motion, centres, width + float(np.median(motion.dt)) - OVERLAP)
         return Bins(
             t=(slots + 1) * BIN,
             position=position,
@@ -162,11 +169,12 @@ class Binner:
         floor = (10 * self._rest_speed) ** 2  # Or a joint that only trembles would set the pace.
         frequency = np.sqrt(self._squares[0] / (self._squares[1] + floor)).max()
         swing = self._swing(motion)
+        fitting = max((swing / 2 - ROOM) / 2, NARROWEST)
         if np.isfinite(motion.pwm).any():  # A servo's coarse position is differenced twice.
-            return min(SWING_SHARE * swing, BIN) or BIN
+            return min(fitting, BIN) if swing else BIN
         period, frequency = seconds / len(motion), max(frequency, 1e-9)
         least = min(FEWEST_SAMPLES * period, max(MOST_PHASE / frequency, period))
-        walking = min(SWING_SHARE * swing, FOR_LEGS - period)
+        walking = min(fitting, FOR_LEGS - period)
         return float(min(max(PHASE / frequency, least, NARROWEST, walking), BIN))
 
     def _swing(self, motion: Motion) -> float:

@@ -44,6 +44,9 @@ UNFITTED = 3.0
 """Times a leg's residual beyond its usual noise. Wear leaves none; whatever does, as a late IMU, is
 in step with the gait, and has mostly gone into friction."""
 
+ABSORBED = 3.0
+"""Seconds of swing in which the filter takes in a step of friction, which leaves one meanwhile."""
+
 STEP = 10
 """Bins that the filter takes at a time."""
 
@@ -189,6 +192,7 @@ class ChainEstimator:
             then = np.hypot(then, LOAD_FRICTION * relearned / friction)
             then = np.hypot(np.hypot(then, ekf.cold_sd(bins)), ekf.sway / friction)
             unfitted = np.maximum(abs(residual - zeroed(recalled)) - 2 * ekf.baseline.noise, 0)
+            unfitted *= ekf.settled > ABSORBED
             then = np.hypot(then, UNFITTED * self.chain.body.floating * zeroed(unfitted) / friction)
             strides = 1 + bins.stance.sum(axis=0) / np.maximum(used.sum(axis=0), 1)
             pull = BIN / MISFIT_TIME * strides * (used * (then - self.misfit_sd)).sum(axis=0)
