@@ -62,7 +62,7 @@ def by_twin(model, guided):
         if round(state.t, 6) % 1 == 0:
             corrector.load(model, state.t)
         guide = (state.reference_position, state.reference_velocity) if guided else ()
-        return corrector.step(state.t, state.t, state.position, state.velocity, *guide)
+        return corrector.step(state.t, state.t, state.position, state.velocity, *guide).torque
 
     return correct
 

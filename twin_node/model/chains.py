@@ -117,7 +117,7 @@ def _tree(
 ) -> FixedBase:
     """The model of these joints, with the tools that those `beyond` carry. `feet` hold none."""
     base = [model.supports[moving[0]][1]] if config.floating_base else []
-    reduced = _reduced(model, {*base, *moving})
+    reduced = reduced_model(model, {*base, *moving})
     reduced.gravity.linear = np.array(urdf.gravity(config))
     links = {f.name: f for f in reduced.frames if f.type == pinocchio.FrameType.BODY}
     for name in config.tool_links:
@@ -133,7 +133,7 @@ def _tree(
     return FloatingBase(reduced, tools, bool(config.imu)) if base else FixedBase(reduced, tools)
 
 
-def _reduced(model: Any, members: set[int]) -> Any:
+def reduced_model(model: Any, members: set[int]) -> Any:
     """A copy of a model, with all other joints locked at zero."""
     # Pinocchio looks frames up by name here, and fails if a link has that of a joint.
     model, links = model.copy(), pinocchio.FrameType.BODY

@@ -9,7 +9,9 @@ from twin_node.model.config import Config
 from twin_node.model.gearing import geared, gearing_of
 from twin_node.model.joint import Joint
 from twin_node.model.legs import Leg, legs_of
+from twin_node.model.linkage import Linkage
 from twin_node.model.motor_load import in_motor_space
+from twin_node.model.skeleton import linkage_of
 from twin_node.model.transmission import Transmission
 from twin_node.model.urdf import Urdf
 
@@ -20,6 +22,7 @@ class RobotDescription:
     chains: tuple[Chain, ...]
     transmission: Transmission
     legs: tuple[Leg, ...]
+    linkage: Linkage | None  # None without a URDF, or on a base that floats.
 
 
 def describe_robot(config: Config, whole: Collection[tuple[str, ...]] = ()) -> RobotDescription:
@@ -37,7 +40,9 @@ def describe_robot(config: Config, whole: Collection[tuple[str, ...]] = ()) -> R
         chains = learned_chains(joints, transmission.groups)
     legs = legs_of(urdf, config) if urdf and config.floating_base else []
     legs = [leg for leg in legs if not all(joints[j].weightless for j in leg.own)]
-    return RobotDescription(joints, in_motor_space(chains, transmission), transmission, tuple(legs))
+    motors = in_motor_space(chains, transmission)
+    linkage = linkage_of(urdf, config, chains) if urdf else None
+    return RobotDescription(joints, motors, transmission, tuple(legs), linkage)
 
 
 def _obstacle(config: Config, weightless: bool = True) -> str | None:

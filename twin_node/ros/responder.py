@@ -29,7 +29,7 @@ class Responder:
         stamp, position, velocity = state
         setpoint, speed = self.references.at(stamp, arrival)
         time = (stamp or arrival) / 1e9 or now
-        torque = self.corrector.step(now, time, position, velocity, setpoint, speed)
+        torque = self.corrector.step(now, time, position, velocity, setpoint, speed).torque
         return self._writer.write(stamp, torque)
 
     def log_doubts(self, now: float) -> None:

@@ -104,7 +104,7 @@ def _tracing(twin: TwinCore, path: Path) -> Iterator[None]:
 
         def write(motion: Motion) -> None:
             corrector.load(twin.correction(), float(motion.t[0]))
-            pairs = np.stack([twin.expected(motion), corrector.run(motion)], axis=-1)
+            pairs = np.stack([twin.expected(motion), corrector.run(motion).torque], axis=-1)
             table = np.column_stack([motion.t, pairs.reshape(len(motion), -1)])
             out.write("".join(row % tuple(each) for each in table.tolist()).replace("nan", ""))
 

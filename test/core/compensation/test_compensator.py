@@ -63,7 +63,7 @@ def shaken(model, top, corrector=None):
     """The corrections in motion that reverses hard, and reaches `top` rad/s."""
     corrector, t = corrector or Corrector(1), np.arange(0, 1.9, 0.001)
     corrector.load(model, 0.0)
-    return corrector.run(motion(t, top * np.sin(10 * t)))[:, 0]
+    return corrector.run(motion(t, top * np.sin(10 * t))).torque[:, 0]
 
 
 @pytest.mark.parametrize(("scale", "torque"), [(1.3, 5.96), (0.75, -4.55)])
@@ -128,7 +128,7 @@ def test_doubt_takes_every_part_of_the_correction_to_zero():
     for part in ("at_reference", "at_measured", "limit", "brake_limit"):
         assert not getattr(model.effort, part).any()
     corrector.load(model, 1.9)
-    assert not corrector.run(motion(np.arange(1.9, 2, 0.001), 1.0))[10:].any()
+    assert not corrector.run(motion(np.arange(1.9, 2, 0.001), 1.0)).torque[10:].any()
     assert planner.preview(doubted) == 0
 
 

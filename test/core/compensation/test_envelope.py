@@ -27,7 +27,7 @@ def driven(model, velocity, seconds=1.5, reference=None, corrector=None):
     corrector.load(model, 0.0)
     for t in np.arange(0, seconds, 0.01):
         guide = () if reference is None else (np.full(3, reference * t), np.full(3, reference))
-        torque = corrector.step(t, t, np.full(3, velocity * t), np.full(3, velocity), *guide)
+        torque = corrector.step(t, t, np.full(3, velocity * t), np.full(3, velocity), *guide).torque
     return torque[1]
 
 
@@ -37,10 +37,10 @@ def test_no_sequence_gives_a_wild_or_steep_torque(model, inputs):
     rough, corrector = replace(rough, brake_limit=np.full(3, 50.0)), Corrector(3)
     driven(CorrectionModel(rough), 1.0, corrector=corrector)
     now = stamp = 1.49
-    last = corrector.step(now, stamp, np.zeros(3), np.ones(3))
+    last = corrector.step(now, stamp, np.zeros(3), np.ones(3)).torque
     for waited, step, *state, corrector.enabled in inputs:
         now, stamp = now + waited, stamp + step
-        torque = corrector.step(now, stamp, *state)
+        torque = corrector.step(now, stamp, *state).torque
         assert (abs(torque) <= rough.limit).all()
         assert (abs(torque - last) <= 3.0 * GAP + 1e-9).all()
         last, now, stamp = torque, *np.nan_to_num([now, stamp], posinf=0, neginf=0).tolist()
@@ -52,7 +52,7 @@ def test_the_slew_rate_holds_from_sample_to_sample(model, inputs):
     last = driven(model, 1.0, corrector=corrector)
     for dt, position, velocity in inputs:
         t += dt
-        torque = corrector.step(t, t, position, velocity)[1]
+        torque = corrector.step(t, t, position, velocity).torque[1]
         assert abs(torque - last) <= model.effort.slew[1] * dt * (1 + 1e-6)
         last = torque
 
@@ -82,7 +82,7 @@ def test_an_old_model_missing_data_and_a_frozen_encoder_give_zero(model):
         corrector = Corrector(3)
         assert driven(model, 0.5, corrector=corrector) > 3
         for t in np.arange(1.5, 1.6, 0.01):
-            torque = corrector.step(t, t, np.full(3, position), np.full(3, 0.5))
+            torque = corrector.step(t, t, np.full(3, position), np.full(3, 0.5)).torque
         assert not torque.any()
 
 

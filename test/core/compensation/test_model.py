@@ -85,7 +85,7 @@ def test_it_is_evaluated_as_documented():
             t, position = t + 0.01, position + 0.01 * velocity
             setpoint = setpoint + 0.01 * np.nan_to_num(reference)
             state = position, np.full(2, velocity), setpoint, np.full(2, reference)
-            torque = corrector.step(t, t, *state)
+            torque = corrector.step(t, t, *state).torque
         return torque
 
     assert held(1.2, 0.5) == pytest.approx([1, 2])

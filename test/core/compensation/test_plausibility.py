@@ -31,7 +31,7 @@ def corrected(position, velocity, setpoint=NONE, reference=NONE, rows=slice(None
     motion, corrector, torques = Motion(**columns | {"t": T})[rows], Corrector(1), []
     for second in range(8):
         corrector.load(MODEL, second)
-        torques.append(corrector.run(motion[motion.t // 1 == second]))
+        torques.append(corrector.run(motion[motion.t // 1 == second]).torque)
     return np.concatenate(torques)[:, 0]
 
 

@@ -110,7 +110,7 @@ def corrector_of(robot):
     def correct(t, *state):
         if round(1000 * t) % 500 == 0:
             corrector.load(model, t)
-        return corrector.step(t, t, *state)
+        return corrector.step(t, t, *state).torque
 
     return correct
 
@@ -157,7 +157,7 @@ def test_a_joint_that_wraps_is_no_doubt_about_a_motor_that_turns_half_as_far(mod
     halved = np.array([[1, 0, 0], [0, 1, 0.5], [0, -0.5, 1]])
     corrector = Corrector(3)
     corrector.load(replace(model, motors=replace(model.motors, coupling=halved)), 0.0)
-    torque = steadily(lambda t, *x: corrector.step(t, t, *x), [0, 1, 0], start=np.pi - 1.5)
+    torque = steadily(lambda t, *x: corrector.step(t, t, *x).torque, [0, 1, 0], start=np.pi - 1.5)
     assert torque[600:, 1] == pytest.approx(torque[600, 1])
     assert torque[-1, 1] > 0.1
 
@@ -177,9 +177,9 @@ def test_no_state_gives_a_wild_torque(model, states):
     corrector = Corrector(3)
     corrector.load(model, 0.0)
     for t in np.arange(0, 1, 0.1):
-        last = corrector.step(t, t, np.array([0, t, 0]), np.array([0, 1.0, 0]))
+        last = corrector.step(t, t, np.array([0, t, 0]), np.array([0, 1.0, 0])).torque
     for i, state in enumerate(states, 1):
-        torque = corrector.step(t + i / 1e4, t + i / 1e4, *state)
+        torque = corrector.step(t + i / 1e4, t + i / 1e4, *state).torque
         assert (abs(torque) <= 3).all()
         assert (abs(torque - last) <= 1.001e-4 * model.effort.slew).all()
         last = torque
@@ -194,7 +194,7 @@ def test_a_wild_coupling_is_refused(model, entry):
 def test_a_reader_that_skips_the_motors_channel_gives_nothing(model):
     corrector = Corrector(3)
     corrector.load(CorrectionModel(model.effort), 0.0)
-    assert not steadily(lambda t, *x: corrector.step(t, t, *x), [0, 1, 0]).any()
+    assert not steadily(lambda t, *x: corrector.step(t, t, *x).torque, [0, 1, 0]).any()
 
 
 def test_the_trace_is_of_the_joints_and_the_check_of_the_motors(edited, tmp_path):

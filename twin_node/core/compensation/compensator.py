@@ -12,10 +12,11 @@ from twin_node.core.compensation.derating import Advice, Derating
 from twin_node.core.compensation.guard import OscillationGuard
 from twin_node.core.compensation.headroom import Headroom
 from twin_node.core.compensation.inputs import CompensatorInputs
-from twin_node.core.compensation.model import LARGEST, CorrectionModel, EffortChannel, MotorChannel
+from twin_node.core.compensation.model import CorrectionModel, EffortChannel, MotorChannel
 from twin_node.core.compensation.persistence import Persistence
 from twin_node.model.config import Config
 from twin_node.model.joint import Joint, declared_friction
+from twin_node.model.linkage import LARGEST
 from twin_node.model.transmission import Transmission
 from twin_node.state.schema import CompensatorState
 

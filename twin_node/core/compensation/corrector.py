@@ -1,7 +1,7 @@
 """Evaluates a correction model for each joint state, inside the safety envelope.
 
 The rule is that a correction needs fresh, consistent evidence, and any doubt takes it to zero.
-`_Axis.respond` applies it: one gain for each joint, which any doubt zeroes and only time raises.
+An `Envelope` applies it to each torque and each offset.
 
 Whatever it is fed, each output is finite and within its joint's limit, and differs from the one
 before by at most the slew rate times the time between them. It never sees effort, so neither
@@ -18,29 +18,23 @@ from bisect import bisect
 from collections.abc import Iterable
 from itertools import chain
 from math import inf, isfinite, nan, pi, remainder, sin, tau
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from twin_node.common.signals import GAP, Array, Motion
-from twin_node.core.compensation.model import LARGEST, CorrectionModel, EffortChannel
-from twin_node.core.compensation.plausibility import SLACK, TravelCheck
+from twin_node.core.compensation.envelope import FADE, Envelope
+from twin_node.core.compensation.model import CorrectionModel, EffortChannel, segments
+from twin_node.core.compensation.offsetter import Offsetter
+from twin_node.core.compensation.plausibility import REFERENCE_DEAD_BAND, SLACK, STALE, TravelCheck
+from twin_node.model.linkage import LARGEST
 from twin_node.model.transmission import Transmission, coupled_groups
 
 FRESH = 2.0
 """Seconds for which a model holds in full. The estimator sends several in that time."""
 
-FADE = 1.0
-"""Seconds over which corrections come in, and go out once the model is no longer fresh."""
-
-STALE = 0.05
-"""Seconds without a sample of a joint after which it gets no correction."""
-
 DEAD_BAND = 0.25
 """Rest speeds under which a measured velocity is taken for noise."""
-
-REFERENCE_DEAD_BAND = 0.01
-"""Rest speeds under which a reference has stopped. One that is filtered never reaches zero."""
 
 SMOOTHING = 0.004
 """Seconds over which measured velocity is averaged: less noise, for little more delay."""
@@ -48,23 +42,23 @@ SMOOTHING = 0.004
 TURNED = 0.25
 """Rest speeds in the other direction at which a reference has reversed."""
 
+_NOT_FOLLOWING = "its position does not follow its reference"
 
 _State: TypeAlias = tuple[list[float], list[float], list[float], list[float]]
 """All the joints' positions, velocities, setpoints and reference velocities."""
 
 
-class _Axis:
+class _Axis(Envelope):
     """One joint's or coupled motor's share of the model, and its memory of the last state."""
 
     def __init__(self) -> None:
+        super().__init__()
         self.knots = [0.0]
         self.at_reference = self.at_measured = [(0.0, 0.0)] * 2
-        self.limit = self.slew = self.rest_speed = 0.0
-        self.take_up = self.brake = self.brake_limit = 0.0
+        self.rest_speed = self.take_up = self.brake = self.brake_limit = 0.0
         self.position = self.turning_point = nan
-        self.velocity = self.wanted = self.output = self.gain = self.heading = 0.0
+        self.velocity = self.heading = 0.0
         self.silence = inf
-        self.doubt: str | None = None
         self.measured, self.reference = TravelCheck(paired=True), TravelCheck(paired=True)
         self.following = TravelCheck(paired=False)
 
@@ -99,7 +93,7 @@ class _Axis:
 
         if -LARGEST < reference < LARGEST:
             if not self.following.update(time, position, reference):
-                self.doubt = "its position does not follow its reference"
+                self.doubt = _NOT_FOLLOWING
             placed = -LARGEST < setpoint < LARGEST
             if placed and not self.reference.update(time, setpoint, reference):
                 self.doubt = "its reference's position does not bear out the reference's velocity"
@@ -113,20 +107,6 @@ class _Axis:
         # A velocity that is too slow to be checked is no evidence.
         offset, slope = table[bisect(self.knots, velocity)]
         self.wanted = offset + slope * velocity - braking if abs(velocity) > still else 0.0
-
-    def respond(self, dt: float, ceiling: float) -> float:
-        """What the envelope lets through of `wanted`, at a gain of at most `ceiling`."""
-        wanted, limit = self.wanted, self.limit
-        gain = self.gain + dt / FADE if limit and not self.doubt else 0.0
-        self.gain = gain = gain if gain < ceiling else ceiling
-        wanted = gain * (limit if wanted > limit else -limit if wanted < -limit else wanted)
-        change, most = wanted - self.output, self.slew * dt
-        if change > most:
-            wanted = self.output + most
-        elif change < -most:
-            wanted = self.output - most
-        self.output = wanted
-        return wanted
 
     def _braking(self, setpoint: float, reference: float) -> float:
         """After a reversal, the torque that holds the motor back across the backlash."""
@@ -186,8 +166,8 @@ def _unwrapped(angles: list[float], last: list[float]) -> list[float]:
 
 
 def _load(axes: Iterable[tuple[int, _Axis]], effort: EffortChannel) -> None:
-    at_reference = _segments(effort.velocity, effort.at_reference)
-    at_measured = _segments(effort.velocity, effort.at_measured)
+    at_reference = segments(effort.velocity, effort.at_reference)
+    at_measured = segments(effort.velocity, effort.at_measured)
     for i, axis in axes:
         axis.knots = effort.velocity[:, i].tolist()
         axis.at_reference, axis.at_measured = at_reference[i], at_measured[i]
@@ -197,12 +177,11 @@ def _load(axes: Iterable[tuple[int, _Axis]], effort: EffortChannel) -> None:
         axis.scale(float(effort.rest_speed[i]))
 
 
-def _segments(knots: Array, torques: Array) -> list[list[tuple[float, float]]]:
-    """For each joint, the offset and slope before, between and after the knots."""
-    slopes = np.pad(np.diff(torques, axis=0) / np.diff(knots, axis=0), ((1, 1), (0, 0)))
-    offsets = np.vstack([torques[:1], torques - slopes[1:] * knots])
-    pairs = zip(offsets.T.tolist(), slopes.T.tolist(), strict=True)
-    return [list(zip(*pair, strict=True)) for pair in pairs]
+class Correction(NamedTuple):
+    """A controller adds one or the other, never both."""
+
+    torque: Array  # Nm
+    offset: Array  # rad
 
 
 class Corrector:
@@ -213,7 +192,8 @@ class Corrector:
         self._joints = [_Axis() for _ in range(joints)]
         self._coupling: Array = np.eye(joints)
         self._couplings: list[_Coupling] = []
-        self._missing = [nan] * joints
+        self._offsetter: Offsetter | None = None
+        self._missing, self._zeros = [nan] * joints, [0.0] * joints
         self._loaded = self._stamp = self._advanced = -inf
         self._now, self._live = nan, True
         self._time = 0.0  # The sum of the steps: a clock that neither jumps nor goes back.
@@ -230,11 +210,16 @@ class Corrector:
         if model.motors:
             motors = (zip(each.places, each.motors, strict=True) for each in self._couplings)
             _load(chain(*motors), model.motors.effort)
+        if model.offset or self._offsetter:
+            self._offsetter = self._offsetter or Offsetter(model.joints)
+            self._offsetter.load(model)
         self._loaded = now
 
     def doubts(self) -> list[str | None]:
         """For each joint that has a limit, what in its own signals withholds its correction."""
-        return [joint.doubt if joint.limit else None for joint in self._joints]
+        offsets = self._offsetter.joints if self._offsetter else self._joints
+        pairs = zip(self._joints, offsets, strict=True)
+        return [next((e.doubt for e in pair if e.limit and e.doubt), None) for pair in pairs]
 
     def step(
         self,
@@ -244,22 +229,22 @@ class Corrector:
         velocity: Array,
         reference_position: Array | None = None,
         reference_velocity: Array | None = None,
-    ) -> Array:
-        """The Nm to add to each joint's command. NaN, or None, is a value that is missing."""
+    ) -> Correction:
+        """What to add to each joint's command. NaN, or None, is a value that is missing."""
         setpoints = self._missing if reference_position is None else reference_position.tolist()
         references = self._missing if reference_velocity is None else reference_velocity.tolist()
-        outputs = self._step(
+        torques, offsets = self._step(
             now, stamp, position.tolist(), velocity.tolist(), setpoints, references
         )
-        return np.array(outputs)
+        return Correction(np.array(torques), np.array(offsets))
 
-    def run(self, motion: Motion) -> Array:
+    def run(self, motion: Motion) -> Correction:
         """The joints' corrections for a block of the motors' motion, on the data's own clock."""
         state = motion.position, motion.velocity
         signals = *state, motion.reference_position, motion.reference_velocity
         columns = motion.t, motion.t, *map(Transmission(self._coupling).joint_motion, signals)
         rows = [self._step(*row) for row in zip(*(c.tolist() for c in columns), strict=True)]
-        return np.array(rows).reshape(len(motion), len(self._joints))
+        return Correction(*np.array(rows).reshape(len(motion), 2, len(self._joints)).swapaxes(0, 1))
 
     def _step(
         self,
@@ -269,7 +254,7 @@ class Corrector:
         velocities: list[float],
         setpoints: list[float],
         references: list[float],
-    ) -> list[float]:
+    ) -> tuple[list[float], list[float]]:
         dt, live = self._tick(now, stamp)
         ceiling = 1 + (FRESH - (now - self._loaded)) / FADE
         ceiling = min(ceiling, 1.0) if ceiling > 0 and live and self.enabled else 0.0
@@ -277,9 +262,14 @@ class Corrector:
         state = positions, velocities, setpoints, references
         for joint, position, velocity, setpoint, speed in zip(self._joints, *state, strict=True):
             joint.observe(time, dt, position, velocity, setpoint, speed)
+        offsets = self._zeros
+        if self._offsetter:
+            faults = [None if j.doubt is _NOT_FOLLOWING else j.doubt for j in self._joints]
+            guide = positions, setpoints, references
+            offsets = self._offsetter.step(time, dt, ceiling, faults, guide)
         for coupling in self._couplings:
             coupling.drive(time, dt, float(ceiling > 0), state)
-        return [joint.respond(dt, ceiling) for joint in self._joints]
+        return [joint.respond(dt, ceiling) for joint in self._joints], offsets
 
     def _tick(self, now: float, stamp: float) -> tuple[float, bool]:
         """The seconds since the last state, and whether the stamps are still advancing.

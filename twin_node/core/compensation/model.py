@@ -12,14 +12,12 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from twin_node.common.signals import Array
+from twin_node.model.linkage import LARGEST, Linkage
 
 MAGIC = b"TWINCORR"
 
 VERSION = 1
 """Rises when the layout of the frame, or of an existing channel, changes. Not for a new channel."""
-
-LARGEST = 1e12
-"""No torque, speed or rate is this large. Refusing more keeps the fast loop's sums finite."""
 
 _HEADER = struct.Struct("<8sII")  # Magic, version, joints.
 _CHANNEL = struct.Struct("<16sQ")  # Name, and the number of doubles that follow.
@@ -105,15 +103,80 @@ class MotorChannel:
 
 
 @dataclass(frozen=True, eq=False)
+class OffsetChannel:
+    """Position offsets. Raises `ValueError` like `EffortChannel`.
+
+    The four limits are each joint's, and the rest its motor's. Backlash and compliance are what is
+    to be cancelled of them, so they are negative where a gear has become tighter.
+    """
+
+    friction: Array  # (knots, joints) rad, at the effort channel's velocities.
+    limit: Array  # rad; zero for a joint that gets no offset.
+    slew: Array  # rad/s
+    lower: Array  # The joint's position limits.
+    upper: Array
+    backlash: Array  # rad, from flank to flank.
+    flank_width: Array  # Nm of load over which the gear changes flank.
+    output_friction: Array  # Nm beyond the gear, which add to that load.
+    first_knee: Array  # Nm between the zones of stiffness.
+    second_knee: Array
+    lower_zone: Array  # rad/Nm in each zone.
+    middle_zone: Array
+    upper_zone: Array
+
+    def __post_init__(self) -> None:
+        shape = np.shape(self.friction)
+        for index, field in enumerate(fields(self)):
+            values = np.array(getattr(self, field.name), dtype=_DOUBLE)
+            if len(shape) != 2 or values.shape != (shape[1:] if index else shape):
+                raise ValueError(f"correction model: `{field.name}` has shape {values.shape}")
+            if not (abs(values) <= LARGEST).all():
+                raise ValueError(f"correction model: `{field.name}` is out of range")
+            values.flags.writeable = False
+            object.__setattr__(self, field.name, values)
+        rules = (
+            np.array([self.limit, self.slew, self.output_friction, self.first_knee]) >= 0,
+            (self.slew > 0) | (self.limit == 0),
+            self.flank_width >= 1 / LARGEST,
+            (self.lower <= self.upper) & (self.first_knee <= self.second_knee),
+        )
+        if not all(rule.all() for rule in rules):
+            raise ValueError("correction model: the limits of `offset` are out of range or order")
+
+    @classmethod
+    def none(cls, shape: tuple[int, ...]) -> OffsetChannel:
+        """No offsets, for tables of (knots, joints)."""
+        zero, far = np.zeros(shape[1]), np.full(shape[1], LARGEST)
+        return cls(np.zeros(shape), zero, zero, -far, far, zero, zero + 1, *[zero] * 6)
+
+    def to_records(self) -> Array:
+        return np.vstack([getattr(self, field.name) for field in fields(self)]).T
+
+    @classmethod
+    def from_records(cls, records: Array) -> OffsetChannel:
+        if (knots := records.shape[1] - (len(fields(cls)) - 1)) < 2:
+            raise ValueError(f"correction model: `offset` has {records.shape[1]} values a joint")
+        return cls(records.T[:knots], *records.T[knots:])
+
+
+@dataclass(frozen=True, eq=False)
 class CorrectionModel:
     """Each field is a channel, and is sent under its name."""
 
     effort: EffortChannel
     motors: MotorChannel | None = None
+    offset: OffsetChannel | None = None
+    linkage: Linkage | None = None  # What gives the offsets their loads.
 
     def __post_init__(self) -> None:
         if self.motors and len(self.motors.coupling) != self.joints:
             raise ValueError(f"correction model: `motors` does not hold {self.joints} joints")
+        if self.offset and self.offset.friction.shape != self.effort.velocity.shape:
+            raise ValueError("correction model: `offset` does not have the knots of `effort`")
+        if self.offset and self.motors and np.linalg.cond(self.motors.coupling) > LARGEST:
+            raise ValueError("correction model: `coupling` has no inverse")
+        if self.linkage and self.linkage.joint.max() >= self.joints:
+            raise ValueError(f"correction model: `linkage` has more than {self.joints} joints")
 
     @property
     def joints(self) -> int:
@@ -123,7 +186,7 @@ class CorrectionModel:
         parts = [_HEADER.pack(MAGIC, VERSION, self.joints)]
         for field in fields(self):
             if channel := getattr(self, field.name):
-                records = channel.to_records()
+                records = channel.to_values() if field.name == "linkage" else channel.to_records()
                 parts += _CHANNEL.pack(field.name.encode(), records.size), records.tobytes()
         return b"".join(parts)
 
@@ -147,7 +210,18 @@ class CorrectionModel:
 
         effort = EffortChannel.from_records(records("effort"))
         motors = MotorChannel.from_records(records("motors")) if b"motors" in channels else None
-        return cls(effort, motors)
+        offset = OffsetChannel.from_records(records("offset")) if b"offset" in channels else None
+        linkage = Linkage.from_values(channels[b"linkage"]) if b"linkage" in channels else None
+        return cls(effort, motors, offset, linkage)
+
+
+def segments(knots: Array, values: Array) -> list[list[tuple[float, float]]]:
+    """For each joint, a table's offset and slope before, between and after its knots."""
+    slopes = np.zeros((len(knots) + 1, knots.shape[1]))
+    slopes[1:-1] = np.diff(values, axis=0) / np.diff(knots, axis=0)
+    offsets = np.vstack([values[:1], values - slopes[1:] * knots])
+    pairs = zip(offsets.T.tolist(), slopes.T.tolist(), strict=True)
+    return [list(zip(*pair, strict=True)) for pair in pairs]
 
 
 def _channels(data: bytes) -> Iterator[tuple[bytes, Array]]:

@@ -10,6 +10,12 @@ from math import inf, nan, pi, remainder, tau
 
 from twin_node.common.signals import GAP
 
+STALE = 0.05
+"""Seconds without a sample of a joint after which it gets no correction."""
+
+REFERENCE_DEAD_BAND = 0.01
+"""Rest speeds under which a reference has stopped. One that is filtered never reaches zero."""
+
 TIMEOUT = 0.5
 """Seconds of claimed motion that may go unconfirmed. A joint breaks away sooner, and a 12-bit
 encoder counts sooner at any speed above 0.003 rad/s."""

@@ -63,6 +63,8 @@ class JointConfig(Section):
     gravity_compensated: bool | None = None
     max_correction: Annotated[Number, Field(ge=0, le=1e6)] = 0.0
     max_correction_rate: Annotated[Positive, Field(le=1e9)] | None = None
+    max_offset: Annotated[Number, Field(ge=0, le=1)] = 0.0
+    max_offset_rate: Annotated[Positive, Field(le=1e3)] | None = None
     type: Literal["revolute", "continuous", "prismatic"] | None = None
     coupled: bool = False
     torque_sensor: Literal["motor", "link"] = "motor"

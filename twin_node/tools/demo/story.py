@@ -128,7 +128,7 @@ def _run_here(
         if number % round(1 / cycle) == 0:
             corrector.load(model, t)
         state = row.position, row.velocity, row.reference_position, row.reference_velocity
-        torque = corrector.step(t, t, *(part[0] for part in state))
+        torque = corrector.step(t, t, *(part[0] for part in state)).torque
     return rows
 
 
