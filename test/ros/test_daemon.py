@@ -18,6 +18,7 @@ from ur10e import JOINTS as UR_JOINTS
 from ur10e import commission, load
 
 from twin_node.client import CorrectionClient
+from twin_node.core.compensation.model import CorrectionModel
 
 WORN = {"shift": [0, 0.3, 0], "celsius": 30}
 
@@ -117,6 +118,7 @@ def test_the_reference_guides_the_correction_and_a_push_does_not(worn, public):
 
 
 def test_the_switch_outlasts_a_restart_and_every_death_ends_in_zero(worn):
+    from std_msgs.msg import UInt8MultiArray
     from std_srvs.srv import SetBool
 
     def correction(seconds=2.0):
@@ -139,22 +141,31 @@ def test_the_switch_outlasts_a_restart_and_every_death_ends_in_zero(worn):
         states(side)
         client = CorrectionClient(side.node, {"lift": 2.0, "absent": 1.0})
         service = side.node.create_client(SetBool, "twin/enable_corrections")
+        side.listen(UInt8MultiArray, "twin/model")
+        models = side.heard["twin/model"]
         side.answered()
         assert correction() == 2.0
+        assert tuple(each.label for each in models[-1].layout.dim) == JOINTS
+        assert CorrectionModel.from_bytes(bytes(models[-1].data)).effort.limit[1] > 2
 
         switch(False)
         assert correction(0.5) == 0
+        until(lambda: not models[-1].data)
         until(kill("fast_loop"))
         side.heard["twin/residual"].clear()
         until(lambda: correction(0.5) != 0 or len(side.heard["twin/residual"]) > 150)
         assert not side.residuals().any()
+        assert not models[-1].data
 
         # The dead node's service lingers in the graph, and a request may go to it.
         until(lambda: service.call_async(SetBool.Request(data=True)) and correction() == 2.0)
         side.play(JOINTS, block := work(next(days), 11, **WORN))
         os.kill(member(process, "estimator"), signal.SIGSTOP)
         assert worn.status()["time"] > block.t[-1] - 10
-        assert correction(3.5) == 0
+        correction(1.0)
+        models.clear()
+        assert correction(2.5) == 0
+        assert not models
         until(kill("estimator"))
         until(lambda: correction() == 2.0)
 

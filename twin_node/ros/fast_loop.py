@@ -1,5 +1,6 @@
 """Answers every joint state with a correction. It learns nothing and waits for nothing."""
 
+import array
 import gc
 import time
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
+from std_msgs.msg import MultiArrayDimension, UInt8MultiArray
 from std_srvs.srv import SetBool
 
 from twin_node.core.compensation.model import CorrectionModel
@@ -26,6 +28,10 @@ REFERENCE_TIMEOUT = 60.0
 
 BACKLOG = 100
 """Joint states that may wait: a tenth of a second at 1 kHz. Clients ignore older answers."""
+
+JUST_POSTED = 0.25
+"""Seconds within which a model is passed on. Its readers count its age from its arrival, so one
+that a restarted loop finds in the mailbox must not look new to them."""
 
 
 def run(context: NodeContext) -> None:
@@ -55,6 +61,9 @@ class FastLoop:
         self._latencies: list[int] = []  # ns, since the last heartbeat.
 
         self._send = transport.sender(JointState, "twin/residual", BACKLOG)
+        self._models = transport.node.create_publisher(UInt8MultiArray, "twin/model", 1)
+        self._model = UInt8MultiArray()
+        self._model.layout.dim = [MultiArrayDimension(label=joint) for joint in joints]
         self._reference_topics = [transport.listen(JointState, topics.reference, BACKLOG)]
         if kind := message_class(CONTROLLER_STATE):
             self._reference_topics.insert(
@@ -80,6 +89,10 @@ class FastLoop:
             if now >= heartbeat_at or self._switched:
                 if last:
                     self._states.count(taken, last)
+                if self._switched:
+                    self._switched = False  # First, or a switch at this moment would be missed.
+                    if not self._corrector.enabled:
+                        self._publish_model(b"")
                 self._heartbeat()
                 self._responder.log_doubts(now)
                 taken, last, heartbeat_at = 0, None, now + HEARTBEAT_EVERY
@@ -105,9 +118,15 @@ class FastLoop:
         if posted != self._model_posted and (message := self._context.models.read()):
             self._corrector.load(CorrectionModel.from_bytes(message), posted)
             self._model_posted = posted
+            if self._corrector.enabled and time.monotonic() - posted < JUST_POSTED:
+                self._publish_model(message)
+
+    def _publish_model(self, message: bytes) -> None:
+        """An empty one tells its readers to go to zero now."""
+        self._model.data = array.array("B", message)
+        self._models.publish(self._model)
 
     def _heartbeat(self) -> None:
-        self._switched = False
         ordered, self._latencies = np.sort(self._latencies) // 1000, []
         self._answered += len(ordered)
         quantiles = [int(ordered[int(q * len(ordered))]) for q in (0.5, 0.99) if len(ordered)]

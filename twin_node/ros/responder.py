@@ -29,8 +29,8 @@ class Responder:
         stamp, position, velocity = state
         setpoint, speed = self.references.at(stamp, arrival)
         time = (stamp or arrival) / 1e9 or now
-        torque = self.corrector.step(now, time, position, velocity, setpoint, speed).torque
-        return self._writer.write(stamp, torque)
+        torque, offset = self.corrector.step(now, time, position, velocity, setpoint, speed)
+        return self._writer.write(stamp, offset, torque)
 
     def log_doubts(self, now: float) -> None:
         for joint, doubt in zip(self._joints, self.corrector.doubts(), strict=True):

@@ -1,5 +1,7 @@
 """The controller's reference, from either of its topics, live and in bags."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 from bagging import joint_state, serialized
@@ -51,6 +53,23 @@ def test_each_controllers_reference_lasts_fifty_milliseconds():
     assert_array_equal(references.at(100_049 * MS, 549 * MS)[1], [2, 4])
     assert_array_equal(references.at(100_050 * MS, 550 * MS)[1], [np.nan, 4])
     assert references.at(100_070 * MS, 570 * MS) == (None, None)
+
+
+@pytest.mark.parametrize("order", list(permutations(range(4)))[::5])
+def test_controllers_may_send_positions_or_velocities_alone_to_loop_and_estimator(order):
+    joints = ["a", "b", "c", "d"]
+    sent = (["a"], [1], []), (["b"], [2], []), (["c"], [], [3]), (["d"], [4], [5])
+    references = References(joints)
+    collector = Collector(parse_config({"robot": "r", "joints": dict.fromkeys(joints)}))
+    inputs = {each.key: each for each in collector.inputs}
+    for raw in (serialized(joint_state(100.0, *sent[i])) for i in order):
+        references.add(raw, 0)
+        collector.add(inputs["reference"], JOINT_STATE, raw, 100.0)
+    state = serialized(joint_state(100.01, joints, [0] * 4))
+    collector.add(inputs["joint_states"], JOINT_STATE, state, 100.01)
+    rows, expected = collector.take().joints, [[1, 2, np.nan, 4], [np.nan, np.nan, 3, 5]]
+    assert_array_equal(references.at(100_010 * MS, 0), expected)
+    assert_array_equal([rows.reference_position[0], rows.reference_velocity[0]], expected)
 
 
 def test_without_stamp_or_arrival_a_reference_is_dated_by_the_first_state_that_uses_it():

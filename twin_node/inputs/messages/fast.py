@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from twin_node.common.signals import Array
 from twin_node.inputs.messages.cdr import PREFIX, MalformedError
 from twin_node.inputs.messages.joint_state import Layouts
 
@@ -47,19 +48,20 @@ class StateReader:
 
 
 class References:
-    """Each joint's newest reference, for as long as it is good."""
+    """Each joint's newest reference position and velocity, each for as long as it is good."""
 
     def __init__(self, joints: Sequence[str]) -> None:
         self._reader = StateReader(joints)
-        # By the joints that they speak of, since each of several controllers may send its own.
+        # By the values that they hold: each of several controllers may send its own joints, with
+        # positions, velocities or both.
         self._newest: dict[bytes, tuple[int, int, NDArray[np.float64], NDArray[np.float64]]] = {}
 
     def add(self, raw: bytes, arrival: int) -> None:
         if message := self._reader.read(raw):
             stamp, position, velocity = message
-            joints = np.isnan(velocity).tobytes()
-            self._newest.pop(joints, None)
-            self._newest[joints] = stamp, arrival, position, velocity
+            held = np.isnan(position).tobytes() + np.isnan(velocity).tobytes()
+            self._newest.pop(held, None)
+            self._newest[held] = stamp, arrival, position, velocity
 
     def at(self, stamp: int, arrival: int) -> tuple[_Values, _Values]:
         """Position and velocity for a joint state. Age goes by the stamps, if both have one.
@@ -68,38 +70,42 @@ class References:
         the first state that uses it, and is dropped if that has neither too.
         """
         goal = speed = None
-        for joints, (sent, came, position, velocity) in list(self._newest.items()):
+        for held, (sent, came, position, velocity) in list(self._newest.items()):
             if not (sent or came):
                 sent, came = stamp, arrival
-                self._newest[joints] = sent, came, position, velocity
+                self._newest[held] = sent, came, position, velocity
             now, then = (stamp, sent) if stamp and sent else (arrival, came)
             if not (now and then) or abs(now - then) >= REFERENCE_LIFE:
-                del self._newest[joints]
+                del self._newest[held]
             elif goal is None or speed is None:
                 goal, speed = position, velocity
             else:
-                absent = np.isnan(velocity)
-                goal, speed = np.where(absent, goal, position), np.where(absent, speed, velocity)
+                goal = np.where(np.isnan(position), goal, position)
+                speed = np.where(np.isnan(velocity), speed, velocity)
         return goal, speed
 
 
 class ReplyWriter:
-    """Writes raw JointState messages with the given names, efforts, and nothing else."""
+    """Writes raw JointState messages with the given names, positions and efforts."""
 
     def __init__(self, joints: Sequence[str]) -> None:
-        body = _text("") + struct.pack("<I", len(joints))
-        body += b"".join(map(_text, joints)) + struct.pack("<III", 0, 0, len(joints))
-        self._between = body + bytes(-len(body) % 8)  # The stamp before it is 8 bytes too.
-        self._shape = (len(joints),)
+        count = struct.pack("<I", len(joints))
+        names = _text("") + count + b"".join(map(_text, joints)) + count
+        self._names = names + bytes(-len(names) % 8)  # The stamp before it is 8 bytes too.
+        self._no_velocities, self._shape = bytes(4) + count, (len(joints),)
 
-    def write(self, stamp: int, efforts: NDArray[np.floating]) -> bytes:
-        """A message stamped `stamp` ns. Raises ValueError unless there is an effort per joint."""
-        if efforts.shape != self._shape:
-            raise ValueError(f"expected {self._shape[0]} efforts, not {efforts.shape}")
+    def write(self, stamp: int, positions: Array, efforts: Array) -> bytes:
+        """A message stamped `stamp` ns. Raises ValueError unless each joint has one of each."""
+        if not positions.shape == efforts.shape == self._shape:
+            raise ValueError(f"expected {self._shape}, not {positions.shape} and {efforts.shape}")
         # Any stamp that was read can be written, even one with over a second of nanoseconds.
         seconds = min(stamp // 10**9, 2**31 - 1)
         head = _LITTLE_ENDIAN_CDR + _STAMP["<"].pack(seconds, stamp - seconds * 10**9)
-        return head + self._between + efforts.astype(_DOUBLE["<"], copy=False).tobytes()
+        return head + self._names + _doubles(positions) + self._no_velocities + _doubles(efforts)
+
+
+def _doubles(values: Array) -> bytes:
+    return values.astype(_DOUBLE["<"], copy=False).tobytes()
 
 
 def _text(text: str) -> bytes:
