@@ -43,7 +43,7 @@ class Mechanism:
             return False
         for i in np.flatnonzero(linkage.inertia.any(axis=1) | own.inertia.any(axis=1)).tolist():
             parameters = linkage.inertia[i].copy()
-            parameters[0] = parameters[0] or _FEATHER
+            parameters[0] = parameters[0] if abs(parameters[0]) > _FEATHER else _FEATHER
             model.inertias[i + 1] = pinocchio.Inertia.FromDynamicParameters(parameters)
         model.gravity.linear = linkage.gravity.copy()
         self._linkage, self.sags = linkage, bool(linkage.compliance.any() and self._tools)

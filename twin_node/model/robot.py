@@ -11,7 +11,8 @@ from twin_node.model.joint import Joint
 from twin_node.model.legs import Leg, legs_of
 from twin_node.model.linkage import Linkage
 from twin_node.model.motor_load import in_motor_space
-from twin_node.model.skeleton import linkage_of
+from twin_node.model.skeleton import structure_of
+from twin_node.model.structure import Structure
 from twin_node.model.transmission import Transmission
 from twin_node.model.urdf import Urdf
 
@@ -22,7 +23,12 @@ class RobotDescription:
     chains: tuple[Chain, ...]
     transmission: Transmission
     legs: tuple[Leg, ...]
-    linkage: Linkage | None  # None without a URDF, or on a base that floats.
+    structure: Structure | None  # None without a URDF, or on a base that floats.
+
+    @property
+    def linkage(self) -> Linkage | None:
+        """With the URDF's masses. `structure.carrying` gives it others."""
+        return self.structure.linkage if self.structure else None
 
 
 def describe_robot(config: Config, whole: Collection[tuple[str, ...]] = ()) -> RobotDescription:
@@ -41,8 +47,8 @@ def describe_robot(config: Config, whole: Collection[tuple[str, ...]] = ()) -> R
     legs = legs_of(urdf, config) if urdf and config.floating_base else []
     legs = [leg for leg in legs if not all(joints[j].weightless for j in leg.own)]
     motors = in_motor_space(chains, transmission)
-    linkage = linkage_of(urdf, config, chains) if urdf else None
-    return RobotDescription(joints, motors, transmission, tuple(legs), linkage)
+    structure = structure_of(urdf, config, chains) if urdf else None
+    return RobotDescription(joints, motors, transmission, tuple(legs), structure)
 
 
 def _obstacle(config: Config, weightless: bool = True) -> str | None:

@@ -1,10 +1,10 @@
 """One entry of `joints` in `robot.yaml`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
-from twin_node.model.config.section import Name, Number, Positive, Section
+from twin_node.model.config.section import Name, Number, Positive, Section, Stiffness
 
 
 def _not_zero(value: float) -> float:
@@ -28,6 +28,16 @@ class Ratings(Section):
     derating_temperature: Number | None = None  # °C, as the joint's sensor reads it
     stiffness: tuple[Positive, Positive, Positive] | None = None  # Nm/rad, in its three zones
     stiffness_knees: tuple[Positive, Positive] | None = None  # Nm at which they meet
+    tilt_stiffness: Stiffness | None = None  # Nm/rad, the output bearing's moment stiffness
+
+    @model_validator(mode="before")
+    @classmethod
+    def _linear_gear(cls, given: Any) -> Any:
+        """One stiffness stands for three equal zones, whose knees then make no difference."""
+        stiffness = given.get("stiffness") if isinstance(given, dict) else None
+        if not isinstance(stiffness, str | int | float):
+            return given
+        return {"stiffness_knees": (1.0, 2.0), **given, "stiffness": (stiffness,) * 3}
 
     @model_validator(mode="after")
     def _consistent(self) -> "Ratings":

@@ -11,6 +11,7 @@ from twin_node.model.config.correction import CorrectionConfig
 from twin_node.model.config.imu import ImuConfig
 from twin_node.model.config.influxdb import InfluxConfig
 from twin_node.model.config.joint import JointConfig
+from twin_node.model.config.link import LinkConfig
 from twin_node.model.config.section import Name, Number, Positive, Section
 from twin_node.model.config.sensors import SensorConfig
 from twin_node.model.config.table import TableConfig
@@ -50,6 +51,7 @@ class Config(Section):
     ambient_temperature: Annotated[Number, Field(ge=COLDEST_AIR, le=HOTTEST_AIR)] = 22.0
     min_bus_voltage: Positive | None = None
     joints: Annotated[dict[Name, JointConfig], Field(min_length=1, max_length=MOST_JOINTS)]
+    links: Annotated[dict[Name, LinkConfig], Field(max_length=MOST_JOINTS)] = {}
     transmissions: tuple[TransmissionConfig, ...] = ()
     vibration: Annotated[dict[Name, SensorConfig], Field(max_length=MOST_SENSORS)] = {}
     limits: Limits = Limits()
@@ -90,11 +92,13 @@ class Config(Section):
                     f"{key}: `{old}` is already used by {holder}. To swap names, go through a "
                     "spare one, and run the twin after each step"
                 )
-        for key in ("tool_links", "feet", "imu"):
+        for key in ("tool_links", "links", "feet", "imu"):
             if getattr(self, key) and not self.urdf:
                 raise ValueError(f"{key}: this names links of a URDF, but `urdf` is not set")
-            if getattr(self, key) and key != "tool_links" and not self.floating_base:
+            if getattr(self, key) and key in ("feet", "imu") and not self.floating_base:
                 raise ValueError(f"{key}: this is for a robot with `floating_base: true`")
+        if self.links and self.floating_base:
+            raise ValueError("links: tool sag is for a robot on a fixed base")
         return self
 
     @model_validator(mode="after")

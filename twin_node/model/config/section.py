@@ -14,6 +14,7 @@ def _not_a_flag(value: Any) -> Any:
 
 Number = Annotated[float, BeforeValidator(_not_a_flag)]
 Positive = Annotated[Number, Field(gt=0)]
+Stiffness = Annotated[Number, Field(ge=1e-3, le=1e15)]  # Of anything from a toy to granite.
 Name = Annotated[str, Field(min_length=1)]
 Topic = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
 

@@ -124,7 +124,9 @@ def _gear(said: Verdict, joint: Joint, torque: float, measured: object) -> None:
     zones, knees = joint.config.ratings.stiffness, joint.config.ratings.stiffness_knees
     if zones and knees:
         said.wind_up = wind_up(torque, zones, knees)
-        said.stiffness_zone = 1 + sum(torque > knee for knee in knees)
+        said.stiffness_zone = (
+            1 + sum(torque > knee for knee in knees) if len(set(zones)) > 1 else None
+        )
     elif isinstance(measured, Estimate):
         said.wind_up = torque / measured.value
 
