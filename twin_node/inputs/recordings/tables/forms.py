@@ -48,7 +48,7 @@ def plain(header: Header, config: Config) -> Layout | None:
 
     They are in SI unless a `[unit]` follows the name.
     """
-    bare = _without_units(header)
+    bare = without_units(header)
     time = bare.find("time")
     places: list[tuple[int | None, str, int | None]] = [
         (bare.find(f"{name}.{signal}"), signal, joint)
@@ -89,10 +89,11 @@ def _contacts(header: Header, config: Config) -> tuple[dict[int, int], tuple[str
 def looks_plain(header: Header) -> bool:
     """Whether some column is `<joint>.<signal>`, for whichever robot."""
     endings = tuple(f".{signal}" for signal in TELLING_SIGNALS)
-    return any(name.casefold().endswith(endings) for name in _without_units(header).names)
+    return any(name.casefold().endswith(endings) for name in without_units(header).names)
 
 
-def _without_units(header: Header) -> Header:
+def without_units(header: Header) -> Header:
+    """With any unit that follows a name, as in `x [mm]`, moved to `units`."""
     names, units = [], []
     for column, name in enumerate(header.names):
         below = header.units[column].strip("[]()-") if column < len(header.units) else ""

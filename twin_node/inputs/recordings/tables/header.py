@@ -24,7 +24,7 @@ def find_columns(
     width = mode(len(cells[i]) for i in data)
     first = next(i for i in data if len(cells[i]) == width)
     above = [i for i in range(data[-1]) if i not in data and any(cells[i])]
-    headers = [_header(cells[i], cells[i + 1]) for i in above]
+    headers = [header_of(cells[i], cells[i + 1]) for i in above]
     garbled = any("\ufffd" in name for header in headers for name in header.names)
     try:
         layout, chosen = choose_layout(headers, width, config)
@@ -51,7 +51,7 @@ def _rows_of_data(head: Sequence[Line], cells: list[list[str]]) -> list[int]:
     return [i for i, n in values.items() if n > typical / 2 or n == sum(map(bool, cells[i]))]
 
 
-def _header(names: list[str], below: list[str]) -> Header:
+def header_of(names: list[str], below: list[str]) -> Header:
     """Column names, less the comment sign that NumPy and MATLAB put before them."""
     first = names[0].lstrip("#% ")
     alone = names[0] and not first  # Between spaces, the sign is a cell of its own.
