@@ -31,6 +31,21 @@ class EncoderReading:
 
 
 @dataclass(frozen=True)
+class OffsetCondition:
+    """One joint's position offset, whether or not it has a `max_offset`."""
+
+    preview: float  # rad that it would get at its top working speed and twice its typical load.
+    lacking: Mapping[str, str]  # Of "friction", "backlash" and "wind_up": why it is left out.
+    applied: bool  # Whether its following error shows that the offset reaches it.
+    servo_stiffness: Estimate | Unknown  # Nm/rad
+
+    @property
+    def withheld(self) -> str | None:
+        """Why it gets none at all, if that is for want of evidence."""
+        return "; ".join(dict.fromkeys(self.lacking.values())) if len(self.lacking) == 3 else None
+
+
+@dataclass(frozen=True)
 class JointCondition:
     """NaN is not known."""
 
@@ -56,6 +71,7 @@ class JointCondition:
     seconds: Mapping[str, float]  # What became of its samples since its baseline began.
     correction: float  # Nm that it would get at most, whether or not it is applied.
     doubt: str | None  # Why it gets none, if that is for want of evidence.
+    offset: OffsetCondition
     derating: Advice | None
     model: JointModel | None
     link: LinkModel | None

@@ -11,7 +11,13 @@ from twin_node.core.backlash import GearObserver
 from twin_node.core.compensation.compensator import FrictionCompensator
 from twin_node.core.compensation.curves import sliding
 from twin_node.core.compensation.inputs import CompensatorInputs
-from twin_node.core.condition import EncoderReading, JointCondition, known, value_of
+from twin_node.core.condition import (
+    EncoderReading,
+    JointCondition,
+    OffsetCondition,
+    known,
+    value_of,
+)
 from twin_node.core.dynamics.carry import ROUGH
 from twin_node.core.dynamics.chain import USES
 from twin_node.core.dynamics.estimator import Estimator
@@ -24,6 +30,7 @@ from twin_node.core.health.health import Health, JointEstimates
 from twin_node.core.health.prognosis import Forecast
 from twin_node.core.health.sensitivity import blindness, provisional, sensitivity
 from twin_node.core.health.usage import Usage
+from twin_node.core.servo_loops import ServoLoops
 from twin_node.core.symptoms import SymptomWatch
 from twin_node.core.vibration.monitors import VibrationMonitors
 from twin_node.inputs.stream import Stream
@@ -41,6 +48,7 @@ class Parts:
         self.agreement = Agreement(config, self.dynamics, self.gait)
         self.symptoms = SymptomWatch(config, robot, self.dynamics)
         self.backlash = GearObserver(robot.joints, robot.legs)
+        self.servo_loops = ServoLoops(robot.joints)
         self.vibration = VibrationMonitors(config, robot.transmission)
         self.learned = LearnedLayer(self.dynamics, robot.transmission)
         self.usage = Usage(robot.joints)
@@ -107,9 +115,15 @@ class Parts:
             learned=learned if latent.any() else None,
         )
 
-    def joints(self, joints: list[JointEstimates], arriving: list[bool]) -> list[JointCondition]:
+    def joints(
+        self,
+        joints: list[JointEstimates],
+        inputs: CompensatorInputs,
+        offsets: list[OffsetCondition],
+        arriving: list[bool],
+    ) -> list[JointCondition]:
         dynamics, encoder = self.dynamics, self.learned.encoder
-        inputs, (models, links) = self.compensator_inputs(joints), identified(dynamics)
+        models, links = identified(dynamics)
         shifts = [own.friction for own in joints]
         corrections, advice = self.compensator.preview(inputs), self.compensator.advice(inputs)
         return [
@@ -144,6 +158,7 @@ class Parts:
                 seconds=dict(zip(USES, dynamics.uses[:, j].tolist(), strict=True)),
                 correction=float(corrections[j]),
                 doubt=self._doubt(j, own),
+                offset=offsets[j],
                 derating=advice[j],
                 model=models.get(j),
                 link=links.get(j),

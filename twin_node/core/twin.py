@@ -19,6 +19,7 @@ from twin_node.core.edits import losses, makeups, recoupled, with_absent
 from twin_node.core.encoder.perceptron import Perceptron
 from twin_node.core.health.alerts import Alert
 from twin_node.core.health.attribution import attributed
+from twin_node.core.offsets import Offsets
 from twin_node.core.parts import Parts
 from twin_node.core.vibration import Capture
 from twin_node.inputs.cleaning.alignment import carried
@@ -44,6 +45,7 @@ class TwinCore:
         self.losses: dict[str, str] = {}  # By joint: what an edit would cost, until it is reset.
 
         self._parts, self._live, self._loaded = Parts(config, self.robot, live), live, state
+        self._offsets = Offsets(config, self.robot, self._parts)
         self._named: dict[str, Part[Any]] = vars(self._parts)
         self._last_seen = np.full(len(config.joints), np.nan)  # Within the open minute.
         self._present: Mask = np.zeros(len(config.joints), bool)  # In the last step.
@@ -111,12 +113,17 @@ class TwinCore:
         motion = parts.agreement.update(step.joints)
         if self.on_motion:
             self.on_motion(motion)
+        planned, offsets = motion, np.zeros_like(motion.position)
+        if self._offsets.wanted:
+            offsets = self._offsets.offered(self.correction(), planned)
+            motion = parts.servo_loops.commanded(planned, offsets)
         prediction = dynamics.predict(motion)
         residual = motion.torque - prediction.expected
         if evidence := dynamics.update(motion, prediction.load):
             parts.symptoms.update(motion, residual, evidence, parts.agreement.withheld)
         inertia = dynamics.fit.now.rotor_inertia, dynamics.link_inertia
         parts.backlash.update(motion, prediction.load, residual, inertia)
+        parts.servo_loops.update(planned, prediction.load, offsets)
         parts.vibration.update(step.chunks, motion, prediction.load)
         parts.learned.update(motion, prediction.residuals, parts.vibration.index())
         self._estimates = parts.estimates()
@@ -124,7 +131,8 @@ class TwinCore:
         if step.fresh:
             parts.usage.update(coarse := motion.coarse, dynamics.temperature, parts.gait.impacts)
             parts.health.update(coarse, self._estimates, parts.agreement.withheld)
-            parts.compensator.update(coarse)
+            parts.compensator.update(planned.coarse if self._offsets.wanted else coarse)
+            self._offsets.planner.update(coarse)
             dynamics.trusted = parts.health.trusted and not parts.agreement.rescaled
         if step.fresh and (self._live or end > self.now):
             self.now, self._present = end, np.asarray(carried(step.joints).any(axis=0))
@@ -175,7 +183,10 @@ class TwinCore:
     def condition(self) -> Condition:
         parts = self._parts
         arriving = (self._present & (not parts.stream.silent)).tolist()
-        joints = {each.joint.name: each for each in parts.joints(self._estimates, arriving)}
+        inputs = parts.compensator_inputs(self._estimates)
+        offsets = self._offsets.conditions(self._offsets.inputs(self._estimates, inputs))
+        own = parts.joints(self._estimates, inputs, offsets, arriving)
+        joints = {each.joint.name: each for each in own}
         monitors = parts.vibration.monitors.items()
         sensors = {name: SensorCondition(each.reading, each.spectrum()) for name, each in monitors}
         payloads = parts.dynamics.payload(), parts.dynamics.payloads()
@@ -185,7 +196,11 @@ class TwinCore:
 
     def correction(self) -> CorrectionModel:
         """What the fast loop is to evaluate until it is handed the next."""
-        return self._parts.compensator.plan(self._parts.compensator_inputs(self._estimates))
+        offsets, inputs = self._offsets, self._parts.compensator_inputs(self._estimates)
+        model = self._parts.compensator.plan(inputs)
+        if offsets.wanted:
+            model = offsets.added_to(model, offsets.inputs(self._estimates, inputs))
+        return model
 
     @property
     def latent(self) -> Array:

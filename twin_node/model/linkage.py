@@ -6,8 +6,7 @@ its load (the virtual joint method). A tool is a spring of no compliance, at the
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -58,11 +57,6 @@ class Linkage:
         turned = self.rotation @ self.rotation.swapaxes(1, 2) - np.eye(3)
         if max(abs((self.axis**2).sum(axis=1) - 1).max(), abs(turned).max()) > 1e-6:
             raise ValueError("linkage: an axis or a rotation is not of unit length")
-
-    def carrying(self, inertias: Mapping[int, Array]) -> Linkage:
-        """With these inertial parameters, by the joint's place in the configuration."""
-        rows = zip(self.joint.tolist(), self.inertia, strict=True)
-        return replace(self, inertia=np.array([inertias.get(j, own) for j, own in rows]))
 
     def to_values(self) -> Array:
         """Gravity, and then each node's fields in order."""

@@ -195,11 +195,23 @@ class GearState(Stored):
     methods: dict[str, MeasurementsState]
     output_encoder: bool
     obstacle: str | None
+    by_hand: dict[str, list[tuple[float, float, float]]] = {}  # Time, value, standard deviation.
+    moved: float = 0.0  # When it was last in motion.
 
 
 class BacklashState(Stored):
     time: float
     joints: dict[str, GearState]
+
+
+class LoopState(Stored):
+    readings: list[MeasurementsState]  # Of compliance, washout and droop.
+    applied: bool
+
+
+class ServoLoopsState(Stored):
+    time: float
+    joints: dict[str, LoopState]
 
 
 class StampsState(Stored):
@@ -375,6 +387,7 @@ class PrognosisState(Stored):
     run_in: bool
     before: ReadingsState  # Without the open minute.
     latest: ReadingsState
+    by_hand: tuple[tuple[float, ...], ...] = ()  # Backlash: time, exposure, value and its sd.
 
 
 class StressState(Stored):
@@ -464,6 +477,7 @@ class TwinState(Stored):
     dynamics: DynamicsState
     symptoms: SymptomsState
     backlash: BacklashState
+    servo_loops: ServoLoopsState
     vibration: VibrationState
     learned: LearnedState
     usage: UsageState

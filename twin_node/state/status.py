@@ -121,6 +121,14 @@ def _joint(own: JointCondition, now: float) -> Document:
             "limit": joint.config.max_correction,
             "withheld": own.doubt,
         },
+        "offset": {
+            "preview": own.offset.preview,
+            "limit": joint.config.max_offset,
+            "withheld": own.offset.withheld,
+            "lacking": dict(own.offset.lacking),
+            "applied": own.offset.applied,
+        },
+        "servo_stiffness": _estimate(own.offset.servo_stiffness),
         "sparing": advice and asdict(advice) | {"life_gain": known(advice.life_gain)},
     }
 

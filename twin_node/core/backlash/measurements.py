@@ -18,6 +18,9 @@ BASELINE = 60
 SHELF_LIFE = 7 * 86_400.0
 """Seconds for which a reading describes the joint, and after which the baseline closes."""
 
+SAME_DAY = 43_200.0
+"""Seconds within which readings are of one condition."""
+
 LIKE_LOAD = 1.25
 """Loads within this factor wind a gear up into much the same zones of stiffness."""
 
@@ -59,19 +62,28 @@ class Measurements:
 
     def shift(self, now: float) -> Estimate | Unknown:
         """Now over baseline, minus 1, between readings taken under like loads."""
-        fresh = self._fresh(now)
-        if len(fresh) < self._least:
+        if len(fresh := self._fresh(now)) < self._least:
             return Unknown(self.reason)
-        load = fresh[-1].load
-        after, before = (
-            [one for one in readings if load / LIKE_LOAD <= one.load <= load * LIKE_LOAD]
-            for readings in (fresh, self._baseline)
-        )
-        if not before:
+        ratios = []
+        for new in fresh:
+            if old := self.first(new.load):
+                ratio, share = (
+                    new.value / old.value,
+                    math.hypot(new.sd / new.value, old.sd / old.value),
+                )
+                ratios.append(Measurement(new.t, ratio - 1, ratio * share))
+        if not ratios:
             return Unknown("the baseline has no reading under a load like the present one")
-        new, old = _pool(after), _pool(before)
-        ratio = new.value / old.value
-        return Estimate(ratio - 1, ratio * math.hypot(new.sd / new.value, old.sd / old.value))
+        return _pool(ratios)
+
+    def first(self, load: float = 0.0) -> Estimate | None:
+        """From the earliest readings under a like load. Those of a later day may be of wear."""
+        like = [one for one in self._baseline if load / LIKE_LOAD <= one.load <= load * LIKE_LOAD]
+        return _pool([x for x in like[:RECENT] if x.t - like[0].t < SAME_DAY]) if like else None
+
+    def load_of(self, now: float) -> float:
+        """The RMS Nm that the `estimate` is for; 0 if there is none."""
+        return median([one.load for one in self._fresh(now)] or [0.0])
 
     def forget(self) -> None:
         self._baseline, self._recent = [], []

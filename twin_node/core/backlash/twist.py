@@ -55,15 +55,19 @@ _ASTRAY = Unknown("the output encoder does not follow the motor; check its sign 
 Reading = Measurement | Unknown
 
 
-def measure(data: Twists, rotary: bool) -> tuple[Reading, Reading]:
-    """The backlash and the stiffness that these samples of a moving joint show."""
+def measure(data: Twists, rotary: bool) -> tuple[Reading, Reading, Reading]:
+    """The backlash, the stiffness and the lost motion that these samples of a moving joint show.
+
+    Lost motion is the step between the flanks' straight lines, whatever made it. An offset must
+    cross it, though it may be no backlash.
+    """
     data = replace(data, twist=data.twist - data.twist.mean())
     if np.ptp(fit(data, False).residual) > MOST_TWIST:
-        return _ASTRAY, _ASTRAY
+        return _ASTRAY, _ASTRAY, _ASTRAY
     modelled = np.isfinite(data.load).mean() > 0.5
     data = data[np.isfinite(data.load if modelled else data.torque)]
     if ticks(data.t) < 2 * LEAST_TICKS:
-        return _NO_TORQUE, _NO_MODEL
+        return _NO_TORQUE, _NO_MODEL, _NO_MODEL
     friction, driving = _friction(data)
     # A model misses contact, and the motor's torque holds the rotor's inertia, so wind-up may
     # follow any blend of these. So does what a filter in an encoder adds.
@@ -79,9 +83,14 @@ def measure(data: Twists, rotary: bool) -> tuple[Reading, Reading]:
         flank *= flank == seen
     # Where twist and load agree, the load is known best. A fast or a dragging link has few such.
     surest = flank if seen is None or flanks.both(data, flank) else seen
+    lost = backlash
     if flanks.both(data, surest) and (seen is not None or flanks.pushed(data, flank)):
+        step = fit(data, rotary, surest / 2, scaled(data.load), counted=surest != 0)
+        lost = Measurement(float(data.t[-1]), float(step.values[0]), float(step.errors[0]))
         backlash = _backlash(data, surest, rotary, loads, friction)
-    return backlash, _stiffness(data, flank, rotary) if modelled else _NO_MODEL
+    if not modelled:
+        return backlash, _NO_MODEL, _NO_MODEL
+    return backlash, _stiffness(data, flank, rotary), lost
 
 
 def _friction(data: Twists) -> tuple[float, Array]:

@@ -68,6 +68,7 @@ class FrictionCompensator:
         self._guard, self._headroom = OscillationGuard(joints), Headroom(joints, config)
         self._derating = Derating(config.ambient_temperature)
         self._corrected = np.zeros(len(joints), dtype=bool)
+        self._offset = np.array([c.max_offset > 0 for c in own])
         self._help = Persistence(HELP_AFTER)
         self._drag, self._brake = Persistence(DRAG_AFTER), Persistence(DRAG_AFTER)
         self._moved = np.zeros(len(joints))  # Seconds in motion since the last plan.
@@ -75,7 +76,7 @@ class FrictionCompensator:
 
     def update(self, motion: Motion) -> None:
         if len(motion):
-            self._guard.update(motion, self._corrected)
+            self._guard.update(motion, self._corrected | self._offset)
             self._headroom.update(motion)
             self._derating.update(motion)
             speed = abs(zeroed(motion.velocity))
@@ -117,6 +118,11 @@ class FrictionCompensator:
             brake_limit,
         )
         return self._for_joints(effort)
+
+    @property
+    def gains(self) -> Array:
+        """The share of its torque, and of its offset, that the oscillation guard leaves a joint."""
+        return self._guard.gains
 
     def findings(self) -> list[Finding]:
         return self._guard.findings()

@@ -118,7 +118,8 @@ class OscillationGuard:
     def findings(self) -> list[Finding]:
         message = (
             "{} oscillated, so its correction is backed off until it has been calm for a while. "
-            "Send the controller's reference, lower `max_correction`, or raise `rest_speed`."
+            "Send the controller's reference, lower `max_correction` or `max_offset`, or raise "
+            "`rest_speed`."
         )
         return [
             Finding("load", "oscillation", "warning", message.format(name), joint=name)

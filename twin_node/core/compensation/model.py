@@ -123,6 +123,7 @@ class OffsetChannel:
     lower_zone: Array  # rad/Nm in each zone.
     middle_zone: Array
     upper_zone: Array
+    washout: Array  # 1/s at which the servo's integrator takes over the part for friction.
 
     def __post_init__(self) -> None:
         shape = np.shape(self.friction)
@@ -136,6 +137,7 @@ class OffsetChannel:
             object.__setattr__(self, field.name, values)
         rules = (
             np.array([self.limit, self.slew, self.output_friction, self.first_knee]) >= 0,
+            self.washout >= 0,
             (self.slew > 0) | (self.limit == 0),
             self.flank_width >= 1 / LARGEST,
             (self.lower <= self.upper) & (self.first_knee <= self.second_knee),
@@ -147,7 +149,7 @@ class OffsetChannel:
     def none(cls, shape: tuple[int, ...]) -> OffsetChannel:
         """No offsets, for tables of (knots, joints)."""
         zero, far = np.zeros(shape[1]), np.full(shape[1], LARGEST)
-        return cls(np.zeros(shape), zero, zero, -far, far, zero, zero + 1, *[zero] * 6)
+        return cls(np.zeros(shape), zero, zero, -far, far, zero, zero + 1, *[zero] * 7)
 
     def to_records(self) -> Array:
         return np.vstack([getattr(self, field.name) for field in fields(self)]).T

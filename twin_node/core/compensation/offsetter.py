@@ -36,6 +36,7 @@ class _Offset(Envelope):
         self.lower, self.upper, self.reach = -inf, inf, 0.0
         self.reference, self.following = SetpointFilter(), TravelCheck(paired=False)
         self.setpoint = self.place = np.nan  # The latter is where its links are taken to be.
+        self.washout = self.absorbed = 0.0  # The latter is what the integrator has taken over.
         self.trust = 0.0  # The gain on the part that is for friction.
 
     def observe(
@@ -59,12 +60,13 @@ class _Offset(Envelope):
             return "it is far from its reference"
         return None
 
-    def dragged(self, velocity: float) -> float:
+    def dragged(self, velocity: float, dt: float) -> float:
         """How far friction holds its motor back at that motor's velocity."""
         offset, slope = self.friction[bisect(self.knots, velocity)]
-        return (
-            self.trust * (offset + slope * velocity) if abs(velocity) > self.following.still else 0
-        )
+        behind = offset + slope * velocity if abs(velocity) > self.following.still else 0.0
+        left = (behind - self.absorbed) / (1 + self.washout * dt) if self.washout else behind
+        self.absorbed = behind - left
+        return self.trust * left
 
     def within_limits(self, offset: float) -> float:
         """Also where the setpoint will be before a reply is stale. This overrides the slew rate."""
@@ -91,10 +93,11 @@ class Offsetter:
         linkage = model.linkage
         self._linked = linkage.joint[linkage.joint != NONE].tolist() if linkage else []
         tables = model.effort.velocity.T.tolist(), segments(model.effort.velocity, offset.friction)
-        limits = offset.limit, offset.slew, offset.lower, offset.upper, model.effort.rest_speed
-        for joint, *own in zip(self.joints, *tables, *np.array(limits).tolist(), strict=True):
-            joint.knots, joint.friction, joint.limit, slew, joint.lower, joint.upper, rest = own
-            joint.slew = slew or joint.slew
+        limits = offset.limit, offset.slew, offset.lower, offset.upper
+        rows = np.transpose([*limits, offset.washout, model.effort.rest_speed]).tolist()
+        for joint, knots, friction, row in zip(self.joints, *tables, rows, strict=True):
+            joint.limit, slew, joint.lower, joint.upper, joint.washout, rest = row
+            joint.knots, joint.friction, joint.slew = knots, friction, slew or joint.slew
             joint.reach, joint.following.still = ASTRAY * rest, REFERENCE_DEAD_BAND * rest
 
     def step(
@@ -117,16 +120,26 @@ class Offsetter:
         for group in gears.groups:
             self._share_doubt([joints[j] for j in group])
 
-        wanted = self._lost.at(motion)
+        self._want(motion, dt)
+        return [joint.within_limits(joint.respond(dt, ceiling)) for joint in joints]
+
+    def planned(self, motion: Array, dt: float) -> list[float]:
+        """The offsets before any limit, for a position, velocity and acceleration beyond doubt."""
+        for joint, velocity in zip(self.joints, motion[1].tolist(), strict=True):
+            joint.reference.velocity, joint.trust = velocity, 1.0
+        self._want(motion, dt)
+        return [joint.wanted for joint in self.joints]
+
+    def _want(self, motion: Array, dt: float) -> None:
+        joints, gears, wanted = self.joints, self._lost.gears, self._lost.at(motion)
         if not gears.groups:
             for joint, lost in zip(joints, wanted.tolist(), strict=True):
-                joint.wanted = lost + joint.dragged(joint.reference.velocity)
+                joint.wanted = lost + joint.dragged(joint.reference.velocity, dt)
         else:
             motors = zip(joints, (gears.coupling @ motion[1]).tolist(), strict=True)
-            wanted += gears.inverse @ np.array([motor.dragged(v) for motor, v in motors])
+            wanted += gears.inverse @ np.array([motor.dragged(v, dt) for motor, v in motors])
             for joint, total in zip(joints, wanted.tolist(), strict=True):
                 joint.wanted = total
-        return [joint.within_limits(joint.respond(dt, ceiling)) for joint in joints]
 
     def _do_without(self, motion: Array) -> None:
         """A link that is nowhere, or moves as none can, leaves every load unknown."""

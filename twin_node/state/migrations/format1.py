@@ -105,6 +105,7 @@ def _parts(old: _Old, status: _Old) -> _Old:
             "surroundings": _keys(around, "payloads usual_voltage=usual lowest_voltage=lowest")
             | {"debounced": {name: _pair(own) for name, own in around["latches"].items()}},
         },
+        "servo_loops": {"time": 0.0, "joints": {}},
         "compensator": {"joints": {}},
         "alerts": old["alerts"]
         | {"alerts": [alert | {"critical": None} for alert in old["alerts"]["alerts"]]},
