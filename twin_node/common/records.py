@@ -4,6 +4,9 @@ from typing import Literal, NamedTuple
 
 Action = Literal["regrease", "replace", "baseline"]
 
+Quantity = Literal["backlash", "stiffness"]
+"""What can be measured by hand."""
+
 
 class Record(NamedTuple):
     """One joint as it was known at the end of a minute's data. None is unknown."""
@@ -41,5 +44,5 @@ class Maintenance(NamedTuple):
 
     time: float
     joint: str
-    action: Action
+    action: Action | Literal["measure"]
     note: str = ""

@@ -1,11 +1,14 @@
 """Chooses, for each joint, the most direct method that has something to say."""
 
 from collections.abc import Sequence
+from typing import get_args
 
 import numpy as np
 
 from twin_node.common.lifecycle import Reset, stored
+from twin_node.common.records import Quantity
 from twin_node.common.signals import Array, Estimate, Motion, Unknown
+from twin_node.core.backlash.by_hand import ByHand, HandReadings
 from twin_node.core.backlash.measurements import Measurements
 from twin_node.core.backlash.motor import MotorSide
 from twin_node.core.backlash.output import OutputEncoder
@@ -30,6 +33,9 @@ class GearObserver:
         self._joints, self._in_leg = joints, {j for leg in legs for j in leg.joints}
         self._outputs = [OutputEncoder(joint) for joint in joints]
         self._motors = [MotorSide(joint, j in self._in_leg) for j, joint in enumerate(joints)]
+        self._hands = [{name: HandReadings(name) for name in get_args(Quantity)} for _ in joints]
+        self._rest_speed = np.array([joint.rest_speed for joint in joints])
+        self._moved = np.zeros(len(joints))  # When each was last in motion.
         self._waiting: list[Samples] = []
         self._now = self._since = 0.0
 
@@ -45,6 +51,7 @@ class GearObserver:
         if not len(motion):
             return
         self._now = float(motion.t[-1])
+        self._moved[(abs(motion.velocity) > self._rest_speed).any(axis=0)] = self._now
         if motion.dt[0] == 0:
             self._waiting, self._since = [], float(motion.t[0])
             for output in self._outputs:
@@ -64,23 +71,52 @@ class GearObserver:
 
     def backlash(self, j: int) -> Estimate | Unknown:
         """From flank to flank, in rad."""
-        output = self._outputs[j]
+        output, now = self._outputs[j], self._clock(j, "backlash")
+        by_hand = self._hands[j]["backlash"].estimate(self._moved[j])
         if not output.seen:
-            return _NO_OUTPUT
-        return self._first(j, output.twist.estimate(self._now), output.pushed.estimate(self._now))
+            return by_hand or _NO_OUTPUT
+        return self._first(j, output.twist.estimate(now), output.pushed.estimate(now), by_hand)
+
+    def lost_motion(self, j: int) -> tuple[Estimate, Estimate] | None:
+        """The step in the twist between the flanks, now and at first, whatever makes it."""
+        kept = self._outputs[j].lost_motion
+        now, first = kept.estimate(self._clock(j, "backlash")), kept.first()
+        return (now, first) if first and isinstance(now, Estimate) else None
 
     def stiffness(self, j: int) -> Estimate | Unknown:
         """In Nm/rad, at the loads that the joint has lately carried."""
         sources = self._outputs[j].stiffness, self._motors[j].stiffness
-        return self._first(j, *(source.estimate(self._now) for source in sources))
+        sensed = (source.estimate(self._clock(j, "stiffness")) for source in sources)
+        return self._first(j, *sensed, self._hands[j]["stiffness"].estimate(self._moved[j]))
+
+    def stiffness_load(self, j: int) -> float:
+        """The RMS Nm at which a twist's stiffness was measured; 0 if none was."""
+        return self._outputs[j].stiffness.load_of(self._clock(j, "stiffness"))
 
     def stiffness_shift(self, j: int) -> Estimate | Unknown:
         """Stiffness now over stiffness at baseline, minus 1, by one method and at like loads."""
         sources = self._outputs[j].stiffness, self._motors[j].stiffness
-        return self._first(j, *(source.shift(self._now) for source in sources))
+        sensed = (source.shift(self._clock(j, "stiffness")) for source in sources)
+        by_hand = self._hands[j]["stiffness"].shift(self._moved[j])
+        found = self._first(j, *sensed, by_hand)
+        return found if isinstance(found, Estimate) else by_hand or found
+
+    def by_hand(self, j: int) -> dict[Quantity, tuple[ByHand, ...]]:
+        """The readings by hand in this life, oldest first."""
+        return {name: tuple(kept.readings) for name, kept in self._hands[j].items()}
+
+    def measured(self, j: int, quantity: Quantity, reading: ByHand) -> None:
+        self._hands[j][quantity].add(reading)
+
+    def replaced(self, j: int, time: float) -> None:
+        """What was measured by hand until then is of another gear."""
+        for kept in self._hands[j].values():
+            kept.forget(time)
 
     def reset(self, reset: Reset) -> None:
-        """A joint's next readings become its baseline."""
+        """A joint's next readings become its baseline. Those by hand last as long as its gear."""
+        for j in reset.indices("replace"):
+            self.replaced(j, reset.time)
         for j in reset.indices("replace", "baseline", "transmission"):
             joint = self._joints[j]
             self._outputs[j], self._motors[j] = (
@@ -95,7 +131,11 @@ class GearObserver:
         joints = {}
         for j, motor in enumerate(self._motors):
             methods = {name: kept.state() for name, kept in self._methods(j).items()}
-            joints[self._joints[j].name] = GearState(methods, self._outputs[j].seen, motor.obstacle)
+            hands = self.by_hand(j).items()
+            by_hand = {str(name): [(x.time, x.value, x.sd) for x in kept] for name, kept in hands}
+            joints[self._joints[j].name] = GearState(
+                methods, self._outputs[j].seen, motor.obstacle, by_hand, float(self._moved[j])
+            )
         return BacklashState(self._now, joints)
 
     def load(self, state: BacklashState) -> None:
@@ -104,6 +144,9 @@ class GearObserver:
             for name, kept in own.methods.items():
                 self._methods(j)[name].load(kept)
             self._outputs[j].seen, self._motors[j].obstacle = own.output_encoder, own.obstacle
+            for name, hand in self._hands[j].items():
+                hand.readings = [ByHand(x, sd, t) for t, x, sd in own.by_hand.get(name, ())]
+            self._moved[j] = own.moved or state.time
 
     def _look_at_motors(self) -> None:
         samples = Samples.join(self._waiting)
@@ -114,10 +157,14 @@ class GearObserver:
         overlap = np.searchsorted(samples.t, self._now - OVERLAP)
         self._waiting, self._since = [samples[max(int(overlap) - 1, 0) :]], self._now
 
-    def _first(self, j: int, *answers: Estimate | Unknown) -> Estimate | Unknown:
+    def _clock(self, j: int, quantity: Quantity) -> float:
+        """A reading by hand shows that time has passed, so that sensed ones expire without data."""
+        return max(self._now, self._hands[j][quantity].time)
+
+    def _first(self, j: int, *answers: Estimate | Unknown | None) -> Estimate | Unknown:
         """The first estimate; failing that, the reason of the method that this joint relies on."""
         reasons = []
-        for answer in answers:
+        for answer in filter(None, answers):
             if isinstance(answer, Estimate):
                 return answer
             reasons.append(answer.reason)
@@ -131,6 +178,7 @@ class GearObserver:
         return {
             "twist_backlash": output.twist,
             "pushed_backlash": output.pushed,
+            "lost_motion": output.lost_motion,
             "twist_stiffness": output.stiffness,
             "ringing_stiffness": motor.stiffness,
         }

@@ -66,16 +66,21 @@ class AlertBook:
         findings: Iterable[Finding],
         now: float,
         obstacle: Callable[[Alert], Unknown | None] = lambda _: None,
+        kind: str | None = None,
     ) -> None:
-        """Open or refresh an alert for each finding. Clear all others that can still be judged."""
+        """Open or refresh an alert for each finding. Clear all others that can still be judged.
+
+        Given a `kind`, alerts of other kinds are left as they are.
+        """
         found = {_key(each): each for each in sorted(findings, key=lambda f: _RANK[f.level])}
         for key, number in self._latest.items():
-            if key not in found and (old := self._alerts[number]).cleared is None:
+            old = self._alerts[number]
+            if key not in found and old.cleared is None and kind in (None, old.kind):
                 if why := obstacle(old):
                     message = f"{old.message.partition(_UNSEEN)[0]}{_UNSEEN}{why.reason}."
                     self._put(replace(old, message=message))
                 else:
-                    self._put(replace(old, cleared=now))
+                    self._put(replace(old, cleared=max(now, old.raised)))
         for key, finding in found.items():
             alert = self._alerts.get(self._latest.get(key, 0))
             if alert and _continues(alert, now):

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from twin_node.common.lifecycle import Reset, stored
-from twin_node.common.signals import Estimate, Finding, Mask, Motion, Unknown
+from twin_node.common.signals import Array, Estimate, Finding, Mask, Motion, Unknown
+from twin_node.core.backlash.by_hand import ByHand
 from twin_node.core.dynamics.chain import USES
 from twin_node.core.dynamics.estimator import Estimator
 from twin_node.core.health import wording
@@ -58,7 +59,7 @@ class Health:
         self._max_backlash = np.array([own.max_backlash for own in config.joints.values()], float)
         self.prognoses = [self._new_prognosis(j) for j in range(len(self._names))]
         self._sliding = np.zeros(len(self._names))  # Seconds learned from since the last forecast.
-        self.first_backlash = np.full(len(self._names), np.nan)  # As first measured in this life.
+        self._first_sensed = np.full(len(self._names), np.nan)  # Backlash, since the baseline.
         self._forecast_at = -math.inf
         self.clock_offset = 0.0  # The forecasts' less the data's.
 
@@ -70,6 +71,16 @@ class Health:
     @property
     def bus_voltage(self) -> float:
         return self._surroundings.voltage
+
+    @property
+    def first_backlash(self) -> Array:
+        """As first measured, by hand or not. NaN if never."""
+        first = self._first_sensed.copy()
+        for j, prognosis in enumerate(self.prognoses):
+            for t, _, value, _ in prognosis.inspections.rows[:1]:
+                if t < prognosis.first_sensed or np.isnan(first[j]):
+                    first[j] = value
+        return first
 
     def update(self, motion: Motion, conditions: Sequence[JointEstimates], withheld: Mask) -> None:
         """`withheld` are the joints whose samples came, but are missing from `motion`."""
@@ -92,19 +103,32 @@ class Health:
         measured = self.trusted and self._sliding[j] >= FEWEST_SECONDS
         kind, worst = self._symptoms.wear(j) or (None, None)
         spent = worst.limit * self._symptoms.spent if worst else math.nan
+        backlash = condition.backlash
+        sensed = backlash if type(backlash) is Estimate else None  # One by hand counts only once.
         self.prognoses[j].add(
             self._forecast_at,
             self._usage.totals(j).exposure,
             condition.friction if measured and isinstance(condition.friction, Estimate) else None,
-            condition.backlash if isinstance(condition.backlash, Estimate) else None,
+            sensed,
             condition.vibration,
             vibration_alert,
             Estimate(worst.value / spent, worst.sd / spent) if worst and self.trusted else None,
             kind in self._symptoms.raised(j),
         )
         self._sliding[j] = 0
-        if np.isnan(self.first_backlash[j]) and isinstance(condition.backlash, Estimate):
-            self.first_backlash[j] = condition.backlash.value
+        if sensed and np.isnan(self._first_sensed[j]):
+            self._first_sensed[j] = sensed.value
+
+    def measured(self, j: int, backlash: ByHand) -> None:
+        """Add a reading by hand to the trend, at its own date."""
+        prognosis, t = self.prognoses[j], backlash.time + self.clock_offset
+        exposure = prognosis.exposure_at(t, self._usage.totals(j).exposure)
+        prognosis.inspections = prognosis.inspections.plus(t, exposure, backlash)
+
+    def replaced(self, j: int, time: float) -> None:
+        """What was measured by hand until then is of another gear."""
+        prognosis = self.prognoses[j]
+        prognosis.inspections = prognosis.inspections.after(time + self.clock_offset)
 
     def findings(self, conditions: Sequence[JointEstimates], given: list[Finding]) -> list[Finding]:
         """All that is wrong now, with the joint's RUL added to the `given` findings of wear."""
@@ -121,36 +145,46 @@ class Health:
                 finding = wording.friction_finding(name, shift, spent, advice, asymmetry)
                 passed = self.limits.friction_end_of_life if spent else self.limits.friction_warning
                 found.append(replace(finding, fading=shift.value < passed))
-        for j in map(int, np.flatnonzero(self._loose.set)):
-            if isinstance(backlash := conditions[j].backlash, Estimate):
-                limit, rotary = float(self._max_backlash[j]), self._estimator.joints[j].rotary
-                name, advice = self._names[j], self._advice(j)
-                finding = wording.backlash_finding(name, backlash, limit, rotary, advice)
-                found.append(replace(finding, fading=backlash.value < LOOSE * limit))
+        found += self.backlash_findings(conditions)
         for each in given:
             worn = each.category == "wear" and each.joint
             advice = self._advice(self._names.index(worn)) if worn else ""
             found.append(replace(each, message=each.message + advice))
         return found
 
+    def backlash_findings(self, conditions: Sequence[JointEstimates]) -> list[Finding]:
+        """A reading by hand is not debounced: no second one may come for months."""
+        found = []
+        for j, limit in enumerate(self._max_backlash.tolist()):
+            if isinstance(backlash := conditions[j].backlash, Estimate):
+                over = backlash.value >= LOOSE * limit
+                if over if isinstance(backlash, ByHand) else self._loose.set[j]:
+                    name, rotary = self._names[j], self._estimator.joints[j].rotary
+                    seen = wording.backlash_finding(name, backlash, limit, rotary, self._advice(j))
+                    found.append(replace(seen, fading=not over))
+        return found
+
     def reset(self, reset: Reset) -> None:
         if reset.indices("effort_scale"):
             self._friction.rescaled()
-        self.first_backlash[reset.indices("transmission")] = np.nan
+        self._first_sensed[reset.indices("transmission")] = np.nan
         for j in reset.indices("regrease"):
             self._friction.reset(j, regreased=True)
             self.prognoses[j].regreased()
         for j in reset.indices("replace", "baseline"):  # The trend was of shifts from the old one.
             self._friction.reset(j)
             self._loose.reset(j)
-            self.first_backlash[j] = np.nan
+            self._first_sensed[j], inspections = np.nan, self.prognoses[j].inspections
             self.prognoses[j] = self._new_prognosis(j)
+            self.prognoses[j].inspections = inspections
+        for j in reset.indices("replace"):
+            self.replaced(j, reset.time)
 
     def state(self) -> HealthState:
         joints = {
             name: JointHealthState(
                 self.prognoses[j].state(),
-                self.first_backlash[j],
+                self._first_sensed[j],
                 self.stress.state(j),
                 self._friction.state(j),
                 self._loose.state(j),
@@ -164,7 +198,7 @@ class Health:
         self._surroundings.load(state.surroundings)
         for j, own in stored(self._names, state.joints):
             self.prognoses[j].load(own.prognosis)
-            self.first_backlash[j] = own.first_backlash
+            self._first_sensed[j] = own.first_backlash
             self.stress.load(j, own.stress)
             self._friction.load(j, own.friction)
             if np.isfinite(self._max_backlash[j]):
@@ -175,7 +209,7 @@ class Health:
         return Prognosis(self._config.limits.friction_end_of_life, max_backlash)
 
     def _advice(self, j: int) -> str:
-        now = self._forecast_at - self.clock_offset
+        now = max(self._forecast_at, self.prognoses[j].inspections.newest) - self.clock_offset
         return wording.replacement_advice(self.prognoses[j].forecast, now)
 
 

@@ -2,6 +2,7 @@
 
 from twin_node.common.signals import Estimate, Finding
 from twin_node.common.words import date, duration
+from twin_node.core.backlash.by_hand import ByHand
 from twin_node.core.health.prognosis import Forecast
 from twin_node.core.health.symmetry import Asymmetry
 
@@ -25,6 +26,8 @@ def backlash_finding(
 ) -> Finding:
     unit = "mrad" if rotary else "mm"
     seen = f"Backlash is {1e3 * backlash.value:.2g} ± {1e3 * backlash.sd:.1g} {unit}"
+    if isinstance(backlash, ByHand):
+        seen = f"Backlash was {1e3 * backlash.value:.3g} {unit} by hand on {date(backlash.time)}"
     message = f"{seen}, of {1e3 * limit:.2g} allowed. Inspect the gear and its couplings.{advice}"
     return Finding(
         "wear", "backlash", "critical" if backlash.value >= limit else "warning", message, joint

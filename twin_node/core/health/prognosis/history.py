@@ -71,6 +71,14 @@ class Cells:
         grown = Cells(np.vstack([self.rows, cell]))
         return grown if len(grown) <= MOST_CELLS else grown._thinned()
 
+    def merged(self, others: "Cells") -> "Cells":
+        """These and those, in time order."""
+        rows = np.vstack([self.rows, others.rows])
+        cells = Cells(rows[np.argsort(rows[:, 0], kind="stable")])
+        while len(cells) > MOST_CELLS:
+            cells = cells._thinned()
+        return cells
+
     def _thinned(self) -> "Cells":
         """Join the two neighbours that are narrowest for their distance from the present."""
         first, last = self["first"], self["last"]

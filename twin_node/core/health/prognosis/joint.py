@@ -8,9 +8,10 @@ import numpy as np
 from twin_node.common.signals import Estimate
 from twin_node.core.health.prognosis.forecast import Forecast, fan_of, first_end
 from twin_node.core.health.prognosis.history import Cells, History
+from twin_node.core.health.prognosis.inspections import FEWEST_INSPECTIONS, Inspections
 from twin_node.core.health.prognosis.phase import Phase
 from twin_node.core.health.prognosis.trend import FEWEST_CELLS, Trend
-from twin_node.core.health.prognosis.usage import recent_usage
+from twin_node.core.health.prognosis.usage import UsageRate, recent_usage
 from twin_node.core.health.prognosis.vibration_rul import VibrationRul
 from twin_node.state.schema import PrognosisState, ReadingsState
 
@@ -31,6 +32,8 @@ gives without one. The alert knows of loose sensors and unfamiliar speeds, so it
 
 BACKLASH_RANGE = 3.0
 """Without a limit, backlash is judged against this multiple of its first reading."""
+
+_NO_CELLS = Cells()
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,8 @@ class Prognosis:
         self._greasing, self._phase = 0, Phase()
         self._before = self._record = _Record()
         self._forecast: Forecast | None = None
-        self._trends: dict[str, tuple[Cells, Trend]] = {}
+        self._trends: dict[str, tuple[object, Trend | None]] = {}
+        self._inspections = Inspections()
         self._judged: tuple[object, Forecast] = (None, Forecast())
 
     def add(
@@ -123,6 +127,26 @@ class Prognosis:
         self._forecast = None
 
     @property
+    def inspections(self) -> Inspections:
+        """The readings of backlash by hand."""
+        return self._inspections
+
+    @inspections.setter
+    def inspections(self, inspections: Inspections) -> None:
+        self._inspections, self._forecast = inspections, None
+
+    @property
+    def first_sensed(self) -> float:
+        """The time of the first backlash that was not by hand; infinity without one."""
+        cells = self._record.histories["backlash"].cells
+        return cells.cell(0).first if len(cells) else math.inf
+
+    def exposure_at(self, t: float, now: float) -> float:
+        """What the exposure was at a time, given what it is `now`."""
+        cells = self._record.histories["usage"].cells
+        return float(np.interp(t, cells["t"], cells["exposure"], right=now)) if len(cells) else now
+
+    @property
     def forecast(self) -> Forecast:
         if self._forecast is None:
             self._forecast = self._look_ahead()
@@ -133,7 +157,7 @@ class Prognosis:
         found: list[Estimate | None] = [None, None]
         for i, name in enumerate(("friction", "backlash")):
             if trend := self._trend(name):
-                usage = recent_usage(self._record.histories["usage"].cells)
+                usage = self._usage()
                 draws = trend.after(np.array([max(t - usage.t, 0.0)]), usage)
                 ceiling = 2 * self._range(name, trend.level.value, trend.level.sd)
                 low, median, high = np.percentile(np.minimum(draws, ceiling), (16, 50, 84))
@@ -142,32 +166,42 @@ class Prognosis:
 
     def state(self) -> PrognosisState:
         readings = self._before.state(), self._record.state()
-        return PrognosisState(self._greasing, self._phase.name, self._phase.run_in, *readings)
+        phase = self._phase.name, self._phase.run_in
+        return PrognosisState(self._greasing, *phase, *readings, self._inspections.rows)
 
     def load(self, state: PrognosisState) -> None:
         self._greasing, self._phase = state.greasing, Phase(state.phase, state.run_in)
         self._before, self._record = _Record.of(state.before), _Record.of(state.latest)
-        self._forecast = None
+        self.inspections = Inspections(state.by_hand)
 
     def _look_ahead(self) -> Forecast:
         record = self._record
-        if record.t is None:
+        if record.t is None and not self._inspections.rows:
             return Forecast()
+        now = max(-math.inf if record.t is None else record.t, self._inspections.newest)
         # Under an alert the end may be minutes away, so every minute is judged afresh.
         minute = (record.t, record.rise) if record.alerted else None
         basis = (
             [history.cells for history in record.histories.values()],
+            self._inspections,
             self._greasing,
             minute,
             record.symptomatic,
         )
         if basis != self._judged[0]:
-            self._judged = (basis, self._judge(record.t))
+            self._judged = (basis, self._judge(now))
         forecast = self._judged[1]
         if forecast.remaining is None or minute:
             return forecast
-        since = record.t - record.histories["usage"].cells.cell(-1).t
-        return replace(forecast, remaining=forecast.remaining.later(since))
+        cells = record.histories["usage"].cells
+        judged = max(cells.cell(-1).t if len(cells) else -math.inf, self._inspections.newest)
+        return replace(forecast, remaining=forecast.remaining.later(now - judged))
+
+    def _usage(self) -> UsageRate:
+        """As of the newest reading of any kind."""
+        cells = self._record.histories["usage"].cells
+        usage = recent_usage(cells if len(cells) else self._inspections.cells)
+        return replace(usage, t=max(usage.t, self._inspections.newest))
 
     def _judge(self, now: float) -> Forecast:
         friction, backlash, vibration = map(self._trend, QUANTITIES[1:4])
@@ -184,9 +218,10 @@ class Prognosis:
         break_in = [trend.break_in for trend in (friction, backlash, vibration) if trend]
         probabilities = self._phase.probabilities(max(break_in, default=0.0), max(accelerated))
         cells = max(len(histories[name].cells) for name in QUANTITIES[1:])
+        cells = max(cells, len(self._inspections.cells))
         self._phase = self._phase.after(probabilities, cells)
 
-        usage = recent_usage(histories["usage"].cells)
+        usage = self._usage()
         limited = {"friction": friction, "backlash": backlash if self._backlash_limit else None}
         limited["symptom"] = symptom
         ends = {n: tr.seconds_left(usage) for n, tr in limited.items() if tr and tr.foresees_end}
@@ -212,16 +247,22 @@ class Prognosis:
 
     def _trend(self, name: str) -> Trend | None:
         cells = self._record.histories[name].cells
-        if len(cells) < FEWEST_CELLS:
+        if name in GREASED and len(cells) and cells.cell(-1).greasing != self._greasing:
             return None
-        if name in GREASED and cells.cell(-1).greasing != self._greasing:
-            return None
-        if name not in self._trends or self._trends[name][0] is not cells:
-            oldest = cells.cell(0)
-            limit = self._range(name, oldest.value, math.sqrt(oldest.variance))
-            # Break-in lowers friction and vibration, and opens backlash.
-            self._trends[name] = (cells, Trend(cells, limit, 1 if name == "backlash" else -1))
+        basis = cells, self._inspections.cells if name == "backlash" else _NO_CELLS
+        if name not in self._trends or self._trends[name][0] != basis:
+            self._trends[name] = (basis, self._fit(name, *basis))
         return self._trends[name][1]
+
+    def _fit(self, name: str, sensed: Cells, by_hand: Cells) -> Trend | None:
+        cells = sensed.merged(by_hand) if len(by_hand) else sensed
+        if len(cells) < FEWEST_CELLS and len(by_hand) < FEWEST_INSPECTIONS:
+            return None
+        oldest = cells.cell(0)
+        limit = self._range(name, oldest.value, math.sqrt(oldest.variance))
+        ends_by_hand = bool(len(by_hand)) and by_hand.cell(-1).last >= cells.cell(-1).last
+        # Break-in lowers friction and vibration, and opens backlash.
+        return Trend(cells, limit, 1 if name == "backlash" else -1, ends_by_hand)
 
     def _range(self, name: str, value: float, sd: float) -> float:
         """The limit of a quantity, or what stands in for one, given a reading of it."""

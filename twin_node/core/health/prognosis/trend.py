@@ -41,6 +41,7 @@ class Axis:
     newest: float  # The exposure or time of the newest cell.
     span: float  # From the oldest cell to the newest.
     curve: Curve
+    longest_wait: float  # Seconds after the newest cell that count as use.
 
     @cached_property
     def paths(self) -> Paths:
@@ -63,13 +64,17 @@ class Axis:
         """Spans used since the newest cell. Time without a reading is taken to be rest."""
         if self.by_exposure:
             return max(usage.exposure - self.newest, 0) / self.span
-        return min(max(usage.t - self.newest, 0), LONGEST_WAIT) / self.span
+        return min(max(usage.t - self.newest, 0), self.longest_wait) / self.span
 
 
 class Trend:
     """The posterior of one quantity, in its own unit. Needs `FEWEST_CELLS` cells."""
 
-    def __init__(self, cells: Cells, limit: float, break_in_sign: float) -> None:
+    def __init__(
+        self, cells: Cells, limit: float, break_in_sign: float, by_hand: bool = False
+    ) -> None:
+        """Between readings `by_hand`, time without a reading is no sign of rest."""
+        wait = np.inf if by_hand else LONGEST_WAIT
         self._limit = limit
         y, t = cells["value"] / limit, cells["t"]
         whitener = np.linalg.inv(np.linalg.cholesky(covariance(cells) / limit**2))
@@ -83,7 +88,7 @@ class Trend:
                 if fitted is None or abs(x - fitted).max() > ALIKE:
                     curve = fit_curve(x, y, whitener, cells["greasing"], break_in_sign, seconds)
                     fitted = x
-                self._axes.append(Axis(name != "t", use[-1], span, curve))
+                self._axes.append(Axis(name != "t", use[-1], span, curve, wait))
                 log_weights.append(curve.log_evidence + np.log(prior))
         weights = normalised(np.array(log_weights))
         self._axis_of_draw = (shares(7) > weights[0]).astype(int)
