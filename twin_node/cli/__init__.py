@@ -8,6 +8,7 @@ import typer
 
 from twin_node.cli import (
     check,
+    compensate,
     dashboards,
     demo,
     diagnose,
@@ -38,6 +39,7 @@ COMMANDS = (
     history.history,
     report.report,
     check.check,
+    compensate.compensate,
     diagnose.diagnose,
     train.train,
     export.export,

@@ -97,15 +97,18 @@ def _close_baseline(twin: TwinCore, path: Path) -> str:
 def _tracing(twin: TwinCore, path: Path) -> Iterator[None]:
     """Write what the twin expects of each sample, and its correction, before it learns from it."""
     names, corrector = twin.config.joint_names, Corrector(len(twin.config.joints))
+    limited = [j for j, own in enumerate(twin.config.joints.values()) if own.max_offset]
     with written(path) as out:
         columns = [as_text(f"{name}.{part}") for name in names for part in ("expected", "residual")]
+        columns += [as_text(f"{names[j]}.offset") for j in limited]
         csv.writer(out, lineterminator="\n").writerow(["time", *columns])
         row = ",".join(["%.6f"] + ["%.6g"] * len(columns)) + "\n"
 
         def write(motion: Motion) -> None:
             corrector.load(twin.correction(), float(motion.t[0]))
-            pairs = np.stack([twin.expected(motion), corrector.run(motion).torque], axis=-1)
-            table = np.column_stack([motion.t, pairs.reshape(len(motion), -1)])
+            torque, offset = corrector.run(motion)
+            pairs = np.stack([twin.expected(motion), torque], axis=-1).reshape(len(motion), -1)
+            table = np.column_stack([motion.t, pairs, offset[:, limited]])
             out.write("".join(row % tuple(each) for each in table.tolist()).replace("nan", ""))
 
         twin.on_motion = write

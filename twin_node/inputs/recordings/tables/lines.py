@@ -31,7 +31,11 @@ class Line(NamedTuple):
 
 
 @contextmanager
-def _opened(path: Path, encoding: str | None) -> Iterator[tuple[TextIO, BinaryIO]]:
+def opened(
+    path: Path, encoding: str | None, verbatim: bool = False
+) -> Iterator[tuple[TextIO, BinaryIO]]:
+    """The text, and the file under it. `verbatim` text encodes to the same bytes again."""
+    errors, newline = ("surrogateescape", "") if verbatim else ("replace", None)
     with path.open("rb") as file:
         data = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
         try:
@@ -41,7 +45,7 @@ def _opened(path: Path, encoding: str | None) -> Iterator[tuple[TextIO, BinaryIO
         # A byte-order mark decides, and otherwise `encoding` does.
         stated = webencodings.Encoding(encoding or "utf-8", codecs.lookup(encoding or "utf-8"))
         _, found = webencodings.decode(beginning, stated)
-        with io.TextIOWrapper(data, found.name, "replace") as text:
+        with io.TextIOWrapper(data, found.name, errors, newline) as text:
             yield text, file
 
 
@@ -53,7 +57,7 @@ def is_text(path: Path) -> bool:
     if size == 0:
         raise TableError("the file is empty")
     beginning = ""
-    with _opened(path, None) as (text, _), suppress(EOFError):
+    with opened(path, None) as (text, _), suppress(EOFError):
         beginning = text.read(1024)
     # A power cut can leave zeros after the last line.
     return not _CONTROL.search(beginning.rstrip("\0") or beginning)
@@ -66,7 +70,7 @@ def blocks(path: Path, encoding: str | None, rows: int) -> Iterator[tuple[list[L
     """
     size, number, held = path.stat().st_size, 0, 0
     block: list[Line] = []
-    with _opened(path, encoding) as (text, file):
+    with opened(path, encoding) as (text, file):
         try:
             while line := text.readline(LONGEST_LINE + 1):
                 number += 1
