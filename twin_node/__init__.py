@@ -4,20 +4,21 @@ Public are the names here, and those that `twin_node.client` and `twin_node.sim`
 module is private, and may change in any release.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from twin_node.common.errors import TwinError
 
 if TYPE_CHECKING:
     from twin_node.api import Twin, read_condition, read_status
+    from twin_node.live.twin import LiveTwin
 
-__all__ = ["Twin", "TwinError", "read_condition", "read_status"]
+__all__ = ["LiveTwin", "Twin", "TwinError", "read_condition", "read_status"]
 
 
 def __getattr__(name: str) -> Any:
     """Loaded on first use, so that the command line and the client start fast."""
     if name not in __all__:
         raise AttributeError(f"module 'twin_node' has no attribute {name!r}")
-    from twin_node import api
-
-    return getattr(api, name)
+    module = "twin_node.live.twin" if name == "LiveTwin" else "twin_node.api"
+    return getattr(import_module(module), name)

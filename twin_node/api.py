@@ -10,10 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from twin_node.common.errors import RecordingError, StateError
-from twin_node.common.signals import Array, Batch, JointBlock, VibrationChunk
-from twin_node.inputs.feet import by_joint, no_feet
+from twin_node.common.signals import Array, Batch, JointBlock
+from twin_node.inputs.arrays import ArrayReader, numbers
 from twin_node.model.config import load_config
-from twin_node.model.legs import contact_columns
 from twin_node.outputs.export.robot import condition, parse_when
 from twin_node.state import checkpoints
 from twin_node.state.reader import Reader
@@ -32,7 +31,7 @@ class Twin:
         self._config, self._stack = load_config(Path(config)), ExitStack()
         self._session = self._stack.enter_context(Session(self._config, Path(state)))
         self._core, self._half_made = self._session.twin, False
-        self._feet = contact_columns(self._config)
+        self._reader = ArrayReader(self._config)
 
     def __enter__(self) -> "Twin":
         return self
@@ -56,41 +55,17 @@ class Twin:
         `bus_voltage` and `ambient_temperature` are (samples,), `imu` is (samples, 6), and
         `contact` maps each foot's name to (samples,).
         """
-        times, count = np.atleast_1d(_numbers("t", t)), len(self.joints)
-        shapes = {k: v.shape for k, v in vars(JointBlock.of(times, count)).items() if k != "t"}
-        arrays = {name: _numbers(name, values) for name, values in signals.items()}
-        for name, values in arrays.items():
-            if name not in shapes:
-                raise RecordingError(f"unknown signal `{name}`; known: {', '.join(shapes)}")
-            if values.shape != shapes[name] or times.ndim > 1:
-                raise RecordingError(f"`{name}` has shape {values.shape}, not {shapes[name]}")
-        if contact is not None and (by_foot := self._contacts(contact, times)):
-            arrays["contact"] = by_joint(by_foot, self._feet, count)
-        self._core.feed(Batch(JointBlock.of(times, count, **arrays)))
+        times = np.atleast_1d(numbers("t", t))
+        if times.ndim > 1:
+            raise RecordingError(f"`t` has shape {times.shape}, not (samples,)")
+        arrays = self._reader.signals(times.shape, signals, contact)
+        self._core.feed(Batch(JointBlock.of(times, len(self.joints), **arrays)))
         self._session.stage()
-
-    def _contacts(self, given: Mapping[str, ArrayLike], times: Array) -> dict[str, Array]:
-        if not isinstance(given, Mapping):
-            raise RecordingError("`contact` must map each foot's name to its samples")
-        if others := [name for name in given if name not in self._feet]:
-            raise RecordingError(f"`contact`: {no_feet(others, self._feet)}")
-        contacts = {foot: _numbers(foot, values) for foot, values in given.items()}
-        for foot, values in contacts.items():
-            if values.shape != times.shape:
-                raise RecordingError(f"`{foot}` has shape {values.shape}, not {times.shape}")
-        return contacts
 
     def feed_vibration(self, sensor: str, t: float, samples: ArrayLike) -> None:
         """Take (samples, axes) in m/s², of which the first is at `t`, ahead of their motion."""
-        if sensor not in self._config.vibration:
-            known = ", ".join(self._config.vibration) or "none"
-            raise RecordingError(f"unknown sensor `{sensor}`; configured: {known}")
-        values = _numbers("samples", samples).astype(np.float32)
-        values = values[:, None] if values.ndim == 1 else values
-        if values.ndim != 2 or not 1 <= values.shape[1] <= 3 or not np.isfinite(values).all():
-            raise RecordingError("vibration must be finite, as (samples, one to three axes)")
         nothing = JointBlock.of(np.empty(0), len(self.joints))
-        self._core.feed(Batch(nothing, (VibrationChunk(sensor, float(t), values),)))
+        self._core.feed(Batch(nothing, (self._reader.chunk(sensor, t, samples),)))
 
     @contextmanager
     def baseline(self) -> Iterator[None]:
@@ -107,13 +82,6 @@ class Twin:
             raise StateError("a baseline was begun and not finished, so nothing is stored")
         self._core.flush()
         return self._session.save()
-
-
-def _numbers(name: str, values: ArrayLike) -> Array:
-    try:
-        return np.array(values, float)
-    except (TypeError, ValueError) as error:
-        raise RecordingError(f"`{name}` is not an array of numbers: {error}") from None
 
 
 def read_status(config: _Path, state: _Path) -> dict[str, Any]:

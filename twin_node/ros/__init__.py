@@ -4,6 +4,6 @@
                 │       │ correction model        ▲ heartbeat
                 └─ fast_loop: joint state in, residual out
 
-Each is a process of its own. Only `transport` touches rclpy's internals, and nothing is imported
-here, so that the supervisor runs without rclpy.
+Each is a process of its own, built on `twin_node.live`. Only `transport` touches rclpy's internals,
+and nothing is imported here, so that the supervisor runs without rclpy.
 """

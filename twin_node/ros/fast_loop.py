@@ -114,11 +114,10 @@ class FastLoop:
                 self._references_until = now + REFERENCE_TIMEOUT
 
     def _load_model(self) -> None:
-        posted = self._context.models.posted
-        if posted != self._model_posted and (message := self._context.models.read()):
-            self._corrector.load(CorrectionModel.from_bytes(message), posted)
-            self._model_posted = posted
-            if self._corrector.enabled and time.monotonic() - posted < JUST_POSTED:
+        if letter := self._context.models.after(self._model_posted):
+            self._model_posted, message = letter
+            self._corrector.load(CorrectionModel.from_bytes(message), letter.posted)
+            if self._corrector.enabled and time.monotonic() - letter.posted < JUST_POSTED:
                 self._publish_model(message)
 
     def _publish_model(self, message: bytes) -> None:

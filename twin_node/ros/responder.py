@@ -1,16 +1,10 @@
 """The fast loop's logic, from raw messages to a raw reply, with no ROS in it and no clock."""
 
-import logging
 from collections.abc import Sequence
-from math import inf
 
 from twin_node.core.compensation.corrector import Corrector
 from twin_node.inputs.messages.fast import References, ReplyWriter, StateReader
-
-REPEAT_AFTER = 60.0
-"""Seconds before the same doubt is logged again, so that one which comes and goes fills no log."""
-
-_log = logging.getLogger(__name__)
+from twin_node.live.doubts import DoubtLog
 
 
 class Responder:
@@ -18,8 +12,8 @@ class Responder:
 
     def __init__(self, joints: Sequence[str]) -> None:
         self.references, self.corrector = References(joints), Corrector(len(joints))
-        self._joints, self._reader, self._writer = joints, StateReader(joints), ReplyWriter(joints)
-        self._logged: dict[tuple[str, str], float] = {}
+        self._reader, self._writer = StateReader(joints), ReplyWriter(joints)
+        self._doubts = DoubtLog(joints)
 
     def answer(self, raw: bytes, arrival: int, now: float) -> bytes | None:
         """The reply to a joint state; None if it is malformed, or has nothing on these joints."""
@@ -33,7 +27,4 @@ class Responder:
         return self._writer.write(stamp, offset, torque)
 
     def log_doubts(self, now: float) -> None:
-        for joint, doubt in zip(self._joints, self.corrector.doubts(), strict=True):
-            if doubt and now - self._logged.get((joint, doubt), -inf) >= REPEAT_AFTER:
-                self._logged[joint, doubt] = now
-                _log.warning("%s gets no correction while %s", joint, doubt)
+        self._doubts.update(self.corrector.doubts(), now)

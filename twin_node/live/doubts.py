@@ -1,0 +1,22 @@
+"""Tells the user why a joint's own signals withhold its correction."""
+
+import logging
+from collections.abc import Sequence
+from math import inf
+
+REPEAT_AFTER = 60.0
+"""Seconds before the same doubt is logged again, so that one which comes and goes fills no log."""
+
+_log = logging.getLogger(__name__)
+
+
+class DoubtLog:
+    def __init__(self, joints: Sequence[str]) -> None:
+        self._joints = joints
+        self._logged: dict[tuple[str, str], float] = {}
+
+    def update(self, doubts: Sequence[str | None], now: float) -> None:
+        for joint, doubt in zip(self._joints, doubts, strict=True):
+            if doubt and now - self._logged.get((joint, doubt), -inf) >= REPEAT_AFTER:
+                self._logged[joint, doubt] = now
+                _log.warning("%s gets no correction while %s", joint, doubt)

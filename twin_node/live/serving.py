@@ -1,0 +1,130 @@
+"""The estimator's work: it owns the twin, feeds it, saves it, and hands out its model."""
+
+import os
+import pickle
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from twin_node.common.signals import Array, Batch, Finding
+from twin_node.core.condition import Condition
+from twin_node.live.overload import Overload
+from twin_node.live.processes import Context, Owned
+from twin_node.outputs.influxdb.background import Sender, syncing
+from twin_node.state.autosave import Autosave
+from twin_node.state.session import Session
+
+CYCLE = 0.1
+"""Seconds between looks at the inputs. Blocks this long cost little more than their samples."""
+
+MODEL_EVERY, REPORT_EVERY = 0.5, 1.0
+"""Seconds between correction models, and between reports."""
+
+NICENESS, LOWEST = 10, 19
+"""Of the thread that analyses, so that the control loop and the robot's own stack come first; and
+of the one that fits baselines."""
+
+SWITCH_INTERVAL = 0.0002
+"""Seconds for which a fit may keep the GIL. The analysis gives it up in many a call of NumPy."""
+
+
+class Arrived(NamedTuple):
+    batch: Batch
+    lag: float  # Seconds that its oldest message had waited.
+    more: bool = False  # Whether a backlog was left for the next batch.
+
+
+class Link(Protocol):
+    """What joins the estimator to a robot: ROS topics, or a `LiveTwin`."""
+
+    def take(self) -> Arrived:
+        """What has come since the last call. It never waits."""
+
+    def clock(self) -> float:
+        """The time by which to date an alert while no data comes."""
+
+    def findings(self) -> list[Finding]:
+        """What is wrong with the link itself."""
+
+    def latent(self, latent: Array) -> None:
+        """Pass on the temporal encoder's, just before each model."""
+
+    def report(self, condition: Condition, overloaded: bool) -> None:
+        """Pass on the condition, once a second."""
+
+
+@dataclass
+class _Every:
+    seconds: float
+    _next: float = 0.0
+
+    def due(self, now: float) -> bool:
+        if due := now >= self._next:
+            self._next = now + self.seconds - CYCLE / 2
+        return due
+
+
+def serve(context: Context, folder: Path, simulated: bool, connect: Callable[[], Link]) -> None:
+    """Until the context is over and all data is stored. It connects once it owns the folder."""
+    with Session(context.config, folder, live=True, simulated=simulated) as session:
+        twin, autosave = session.twin, Autosave(session)
+        autosave.update(twin.condition(), time.monotonic())
+        link = connect()
+        context.ownership.post(pickle.dumps(Owned(folder, twin.now)))
+        with syncing(context.config, folder) as sender, _fitter() as fitter:
+            twin.fit_in(fitter)
+            _give_way(NICENESS)
+            _follow(context, link, session, autosave, sender)
+            twin.flush()
+            session.save()
+
+
+def _follow(
+    context: Context, link: Link, session: Session, autosave: Autosave, sender: Sender
+) -> None:
+    twin, overload = session.twin, Overload()
+    modelling, reporting = _Every(MODEL_EVERY), _Every(REPORT_EVERY)
+    before = time.monotonic()
+    while True:
+        now, over = time.monotonic(), context.over
+        batch, lag, more = link.take()
+        twin.shed(overload.shedding(lag, now))
+        twin.troubles["driver"] = [*overload.findings(), *link.findings(), *sender.findings()]
+        twin.feed(batch)
+        if over and not more:
+            return
+        if not len(batch.joints):
+            twin.wait(now - before, link.clock())
+        if modelling.due(now):
+            link.latent(twin.latent)
+            context.models.post(twin.correction().to_bytes())
+        if reporting.due(now):
+            asked = session.apply_requests()
+            autosave.update(condition := twin.condition(), now, asked)
+            link.report(condition, overload.lasting)
+        before = now
+        if not more:
+            time.sleep(max(now + CYCLE - time.monotonic(), 0))
+
+
+@contextmanager
+def _fitter() -> Iterator[Executor]:
+    """What is still waiting at the end is dropped: its motion is stored, and fitted next time."""
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    executor = ThreadPoolExecutor(1, "fit", _give_way, (LOWEST,))
+    try:
+        yield executor
+    finally:
+        executor.shutdown(wait=False, cancel_futures=True)
+
+
+def _give_way(by: int) -> None:
+    """Lower this thread's priority."""
+    niceness = min(os.getpriority(os.PRIO_PROCESS, 0) + by, LOWEST)
+    os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), niceness)
