@@ -61,6 +61,11 @@ class Mechanism:
         return np.asarray(self._loads @ self._nodes)
 
     @property
+    def node_loads(self) -> Array:
+        """The torque or force that each node must hold."""
+        return np.array(self._loads)
+
+    @property
     def yielded(self) -> Array:
         """By how much each node gives way: the load pushes against the torque that holds it."""
         return np.asarray(-self._linkage.compliance * self._loads)
@@ -71,6 +76,11 @@ class Mechanism:
         pinocchio.computeJointJacobians(model, data, self._position)
         found = (pinocchio.getJointJacobian(model, data, i, _AT_THE_TOOL) for i in self._tools)
         return [each.reshape(6, -1) for each in found]
+
+    def placements(self) -> list[Array]:
+        """Each tool's homogeneous transform in the base's frame, if nothing yielded."""
+        pinocchio.forwardKinematics(self._model, self._data, self._position)
+        return [self._data.oMi[i].homogeneous for i in self._tools]
 
     def against_sag(self, usable: Array) -> Array:
         """The offsets that take the tools back, by damped least squares. `usable` is 0 or 1."""

@@ -17,7 +17,7 @@ from twin_node.model.config import Config
 from twin_node.model.linkage import MOST_NODES, NONE, Linkage
 from twin_node.model.physics.beam import CrossSection, root_share
 from twin_node.model.physics.inertia import PER_LINK
-from twin_node.model.structure import Body, Element, Structure
+from twin_node.model.structure import Body, Element, Kind, Structure, point_mass
 from twin_node.model.urdf import Urdf, joint_of
 
 SHORTEST = 1e-3
@@ -68,6 +68,7 @@ def structure_of(urdf: Urdf, config: Config, chains: Sequence[Chain]) -> Structu
     axes, linear = _axes(model)
     held = _held(model, tools)
     beams = _beams(urdf, config, frames, held, axes, {model.parents[i] for i in linear})
+    rigid = {joint_of(frames[name]) for name, link in config.links.items() if link.rigid}
 
     nodes: list[_Node] = []
     tips, bodies = [_add_beam(nodes, NONE, beams.get(0))], {}
@@ -85,10 +86,12 @@ def structure_of(urdf: Urdf, config: Config, chains: Sequence[Chain]) -> Structu
         tips.append(_add_beam(nodes, len(nodes) - 1, beam))
         nodes[-1].inertia = model.inertias[i].toDynamicParameters() - before
         length = max(map(float, map(np.linalg.norm, held[i])), default=0.0)
-        bodies[j] = Body(str(urdf.joints[name].child), length, tips[i], before)
-    for name, link in tools.items():
-        frame = link.placement.translation, link.placement.rotation
-        tool = Element("tool", name), tips[joint_of(link)], np.eye(3)[2]
+        lacking = () if length < SHORTEST or i in rigid else _lacking(beam)
+        link = beam.link if beam else str(urdf.joints[name].child)
+        bodies[j] = Body(link, length, lacking, tips[i], before)
+    for name, own in tools.items():
+        frame = own.placement.translation, own.placement.rotation
+        tool = Element("tool", name), tips[joint_of(own)], np.eye(3)[2]
         nodes.append(_Node(*tool, 0.0, False, NONE, *frame))
 
     if len(nodes) > MOST_NODES:
@@ -96,7 +99,14 @@ def structure_of(urdf: Urdf, config: Config, chains: Sequence[Chain]) -> Structu
     columns = [name for name in Linkage.__dataclass_fields__ if name != "gravity"]
     table = {name: np.array([getattr(node, name) for node in nodes]) for name in columns}
     linkage = Linkage(**table, gravity=np.array(urdf.gravity(config)))
-    return Structure(linkage, tuple(node.element for node in nodes), bodies)
+    locked = {tool: _locked(urdf.model, tool, names) for tool in tools}
+    return Structure(linkage, tuple(node.element for node in nodes), bodies, locked)
+
+
+def _locked(model: Any, tool: str, moving: list[str]) -> tuple[str, ...]:
+    link = model.frames[model.getFrameId(tool, pinocchio.FrameType.BODY)]
+    before = [model.names[i] for i in model.supports[joint_of(link)]][1:]
+    return tuple(name for name in before if name not in moving)
 
 
 def _axes(model: Any) -> tuple[list[Array], set[int]]:
@@ -186,8 +196,13 @@ def _before(beam: _Beam | None, inertia: Any) -> Array:
     centre = float((inertia.lever - beam.root) @ beam.span / (beam.span @ beam.span))
     share, moment = root_share(centre)
     place = inertia.lever + (moment / share - centre if share else 0.0) * beam.span
-    point = pinocchio.Inertia(share * inertia.mass, place, np.zeros((3, 3)))
-    return np.array(point.toDynamicParameters())
+    return point_mass(share * inertia.mass, place)
+
+
+def _lacking(beam: _Beam | None) -> tuple[Kind, ...]:
+    given = (beam.section.bending[0], beam.section.torsion) if beam else (np.inf, np.inf)
+    kinds: tuple[Kind, ...] = "bending", "torsion"
+    return tuple(kind for kind, stiffness in zip(kinds, given, strict=True) if stiffness == np.inf)
 
 
 def _across(axis: Array) -> tuple[Array, Array]:

@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pinocchio
 
 from twin_node.common.signals import Array
 from twin_node.model.linkage import NONE, Linkage
+from twin_node.model.transmission import Transmission
 
-Kind = Literal["gear", "tilt", "bending", "torsion", "tool"]
+Kind = Literal["gear", "backlash", "tilt", "bending", "torsion", "tool"]
 
 
 class Element(NamedTuple):
-    """What a node stands for: a joint's gear or its bearing's tilt, a link's spring, or a tool."""
+    """One way in which a joint or a link yields, or a tool. A joint's own node is its gear."""
 
     kind: Kind
     name: str  # Of the joint, or else of the link.
@@ -25,6 +27,7 @@ class Body:
 
     link: str
     length: float  # m, to the furthest joint or tool on it.
+    lacking: tuple[Kind, ...]  # The springs that it has a length for, but no stiffness.
     tip: int  # Its last node, which has the joint's frame. Later joints and payloads hang on it.
     root_share: Array  # The inertial parameters that act before its beam, and so are not on `tip`.
 
@@ -36,6 +39,7 @@ class Structure:
     linkage: Linkage
     elements: tuple[Element, ...]  # One for each node.
     bodies: Mapping[int, Body]  # By the joint's place in the configuration.
+    locked: Mapping[str, tuple[str, ...]]  # By tool: joints before it that are taken to be at zero.
 
     @property
     def tools(self) -> dict[str, int]:
@@ -64,6 +68,28 @@ class Structure:
             nodes.append(parent)
         return nodes[::-1]
 
+    def joints(self, tool: str) -> list[int]:
+        """Those between the base and a tool."""
+        return [int(j) for j in self.linkage.joint[self.path(tool)] if j != NONE]
+
+    def branch(self, tool: str) -> list[int]:
+        """The joints whose motion loads something between the base and a tool."""
+        nodes = {self.path(tool)[0]}
+        for node, parent in enumerate(self.linkage.parent.tolist()):
+            if parent in nodes:
+                nodes.add(node)
+        return [int(j) for j in self.linkage.joint[sorted(nodes)] if j != NONE]
+
+    def gears(self, gearing: Transmission) -> Array:
+        """(nodes, gears): how far each node turns when a gear does. Loads times it are torques."""
+        joints = self.linkage.joint[:, None] == np.arange(len(gearing.inverse))
+        return np.asarray(joints @ gearing.inverse)
+
     def nodes(self, *kinds: Kind) -> Array:
         """1 for each node of these kinds, and 0 for the others."""
         return np.array([kind in kinds for kind, _ in self.elements], float)
+
+
+def point_mass(mass: float, place: Array) -> Array:
+    """Its ten inertial parameters."""
+    return np.array(pinocchio.Inertia(mass, place, np.zeros((3, 3))).toDynamicParameters())

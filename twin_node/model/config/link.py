@@ -90,11 +90,9 @@ class LinkConfig(Section):
         shaped, direct = self.tube or self.box, self.bending_stiffness or self.torsional_stiffness
         if sum(map(bool, (self.tube, self.box, direct, self.rigid))) != 1:
             raise ValueError(
-                "give one of `tube`, `box`, `bending_stiffness` with `torsional_stiffness`, or "
+                "give one of `tube`, `box`, `bending_stiffness` and `torsional_stiffness`, or "
                 "`rigid: true`"
             )
-        if direct and not (self.bending_stiffness and self.torsional_stiffness):
-            raise ValueError("`bending_stiffness` (EI) and `torsional_stiffness` (GJ) go together")
         if shaped and bool(self.material) == bool(self.youngs_modulus):
             raise ValueError("a `tube` or `box` needs either `material` or `youngs_modulus`")
         if not shaped and (self.material or self.youngs_modulus or self.shear_modulus):
@@ -105,9 +103,10 @@ class LinkConfig(Section):
 
     @property
     def section(self) -> beam.CrossSection | None:
-        """None for a rigid link."""
-        if self.bending_stiffness and self.torsional_stiffness:
-            return beam.CrossSection(self.bending_stiffness, self.torsional_stiffness)
+        """None for a rigid link. A stiffness that is not given is infinite."""
+        if self.bending_stiffness or self.torsional_stiffness:
+            bending = self.bending_stiffness or (math.inf, math.inf)
+            return beam.CrossSection(bending, self.torsional_stiffness or math.inf)
         young = self.youngs_modulus or math.nan
         young, shear = MATERIALS.get(self.material or "", (young, young / (2 + 2 * beam.POISSON)))
         moduli = young, self.shear_modulus or shear
