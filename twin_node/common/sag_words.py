@@ -4,6 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 
+def sentence(tool: str, sag: Mapping[str, Any]) -> str:
+    """All of it in one."""
+    if sag["value"] is None:
+        return f"Sag at {tool} {amount(sag)}."
+    lacking = omissions(sag)
+    return f"Sag at {tool}: {amount(sag)} ({shares(sag)}){lacking and ', without '}{lacking}."
+
+
 def amount(sag: Mapping[str, Any]) -> str:
     """Such as "1.20 mm ± 0.15 from backlash"."""
     if sag["value"] is None:

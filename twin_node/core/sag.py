@@ -44,19 +44,22 @@ class Sag:
     def deflection(self) -> Array:
         return np.asarray(np.sum([part for part in self.parts.values() if part is not None], 0))
 
-    def in_mm(self) -> dict[str, Any]:
-        """For JSON."""
 
-        def size(metres: Array | float | None) -> float | None:
-            return None if metres is None else 1e3 * float(np.linalg.norm(metres))
+def in_mm(sag: Sag | Unknown) -> dict[str, Any]:
+    """For JSON."""
+    if isinstance(sag, Unknown):
+        return {"value": None, "reason": sag.reason}
 
-        return {
-            "value": size(self.deflection),
-            "vector": (1e3 * self.deflection).tolist(),
-            "uncertainty": size(self.uncertainty),
-            **{name: size(part) for name, part in self.parts.items()},
-            "left_out": {lacking: list(names) for lacking, names in self.left_out.items()},
-        }
+    def size(metres: Array | float | None) -> float | None:
+        return None if metres is None else 1e3 * float(np.linalg.norm(metres))
+
+    return {
+        "value": size(sag.deflection),
+        "vector": (1e3 * sag.deflection).tolist(),
+        "uncertainty": size(sag.uncertainty),
+        **{name: size(part) for name, part in sag.parts.items()},
+        "left_out": {lacking: list(names) for lacking, names in sag.left_out.items()},
+    }
 
 
 @dataclass(frozen=True)
