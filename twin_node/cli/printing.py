@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from twin_node.common.words import duration, printable, when
+from twin_node.common.words import date, duration, printable, when
 
 _WIDTH = 100
 
@@ -76,6 +76,11 @@ def _joints(status: dict[str, Any]) -> Iterator[str]:
             "reason" in shift and watched and f"Watched all the same: {watched}",
             joint["provisional"] and f"Provisional: {joint['provisional']}",
             "reason" in backlash and f"Backlash unknown: {backlash['reason']}",
+            *(
+                f"{key.capitalize()} is as measured by hand on {date(joint[key]['by_hand'])}"
+                for key in ("backlash", "stiffness")
+                if "by_hand" in joint[key]
+            ),
             joint.get("motor") and f"Its figures are those of the motor {joint['motor']['name']}",
             joint["note"] and f"Note: {joint['note']}",
         ):

@@ -4,9 +4,10 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from twin_node.common.records import Record
+from twin_node.common.records import Quantity, Record
 from twin_node.common.signals import Array, Estimate, Unknown
 from twin_node.core.agreement import InputCondition
+from twin_node.core.backlash.by_hand import ByHand
 from twin_node.core.compensation.derating import Advice
 from twin_node.core.dynamics.identified import JointModel, LinkModel
 from twin_node.core.health.alerts import Alert
@@ -61,6 +62,7 @@ class JointCondition:
     roughly_carried: bool  # Its model is remade, but the shift could not be measured across that.
     stiffness: Estimate | Unknown  # Nm/rad
     first_backlash: float  # As first measured in this life.
+    by_hand: Mapping[Quantity, tuple[ByHand, ...]]  # This life's readings, oldest first.
     temperature: float  # °C
     temperature_measured: bool
     encoder: EncoderReading

@@ -143,6 +143,7 @@ class Parts:
                 roughly_carried=bool(dynamics.fit.carried_sd[j] > ROUGH),
                 stiffness=self.backlash.stiffness(j),
                 first_backlash=float(self.health.first_backlash[j]),
+                by_hand=self.backlash.by_hand(j),
                 temperature=float(dynamics.temperature[j]),
                 temperature_measured=math.isfinite(dynamics.measured[j]),
                 encoder=EncoderReading(

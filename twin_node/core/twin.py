@@ -10,8 +10,9 @@ import numpy as np
 
 from twin_node.common.errors import RecordingError
 from twin_node.common.lifecycle import Part, Reset
-from twin_node.common.records import Action, Record
+from twin_node.common.records import Action, Quantity, Record
 from twin_node.common.signals import Array, Batch, Estimate, Finding, Mask, Motion, Unknown
+from twin_node.core.backlash.by_hand import ByHand
 from twin_node.core.compensation.model import CorrectionModel
 from twin_node.core.condition import Condition, SensorCondition
 from twin_node.core.dynamics.lead import LeadFilter
@@ -291,6 +292,35 @@ class TwinCore:
         """A regreasing keeps the baseline. The others drop it, and a replacement the usage too."""
         self._close_minute()
         self._reset(Reset(np.isin(self.config.joint_names, joints), action, time))
+        self._judge_backlash(time)
+
+    def measured(self, joint: str, quantity: Quantity, reading: ByHand) -> None:
+        """Take a reading by hand, of any date in the joint's present life."""
+        j = self.config.joint_names.index(joint)
+        self._parts.backlash.measured(j, quantity, reading)
+        if quantity == "backlash":
+            self._parts.health.measured(j, reading)
+        self._judge_backlash(reading.time)
+
+    def replaced_earlier(self, joint: str, time: float) -> None:
+        """Drop what was measured by hand until then, and its alert. All that was sensed stands."""
+        j = self.config.joint_names.index(joint)
+        self._parts.backlash.replaced(j, time)
+        self._parts.health.replaced(j, time)
+        by_hand = isinstance(self._estimates[j].backlash, ByHand)
+        self._judge_backlash(time, renewed=joint if by_hand else None)
+
+    def _judge_backlash(self, time: float, renewed: str | None = None) -> None:
+        """At once, since readings by hand may be all that the twin ever gets."""
+        parts = self._parts
+        self._estimates = parts.estimates()
+        found = attributed(parts.health.backlash_findings(self._estimates), self.robot.joints)
+        parts.alerts.update(
+            found,
+            max(time, self.now),
+            lambda alert: None if alert.joint == renewed else self._obstacle(alert),
+            kind="backlash",
+        )
 
     def regreased_earlier(self, joint: str, time: float) -> None:
         """Let the trend step back then. What was measured since stands, and so do the alerts."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from twin_node.common.signals import Estimate, Unknown
 from twin_node.common.words import date
+from twin_node.core.backlash.by_hand import ByHand
 from twin_node.core.condition import Condition, JointCondition, known
 from twin_node.core.health.alerts import Alert
 from twin_node.core.symptoms import Symptom
@@ -47,7 +48,7 @@ def status(condition: Condition) -> Document:
 def details(condition: Condition) -> Document:
     """Friction curves, forecast fans and order spectra."""
     joints = {
-        name: {"friction_curve": _curve(own), "fan": own.forecast.fan}
+        name: {"friction_curve": _curve(own), "fan": own.forecast.fan, "by_hand": _by_hand(own)}
         for name, own in condition.joints.items()
     }
     spectra = {name: _spectrum(own.spectrum) for name, own in condition.sensors.items()}
@@ -62,6 +63,7 @@ def _joint(own: JointCondition, now: float) -> Document:
     joint, estimates, usage, forecast = own.joint, own.estimates, own.usage, own.forecast
     rul, sensed, advice = forecast.remaining, usage.sensed_seconds, own.derating
     hours = {"low": rul.low, "median": rul.median, "high": rul.high} if rul else {}
+    now = max([now, *(reading.time for reading in own.by_hand["backlash"])])  # The RUL's start.
     dates = {key: date(now + 3600 * left) for key, left in hours.items()}
     turns = usage.travel * joint.config.gear_ratio / math.tau
     rated = joint.config.ratings.rated_life_hours
@@ -141,6 +143,10 @@ def _curve(own: JointCondition) -> Document | None:
     return {"speed": _short(speeds), "now": _short(now), "baseline": _short(then)}
 
 
+def _by_hand(own: JointCondition) -> Document:
+    return {name: [(x.time, x.value, x.sd) for x in kept] for name, kept in own.by_hand.items()}
+
+
 def _sensor(reading: SensorReading) -> Document:
     own = {key: value for key, value in vars(reading).items() if key != "t"}
     return own | {"health_index": _estimate(reading.health_index), "time": reading.t}
@@ -160,7 +166,8 @@ def _estimate(estimate: Estimate | Symptom | float | Unknown) -> Document:
         return {key: known(value) for key, value in estimate._asdict().items()}
     if not isinstance(estimate, Estimate):
         return {"value": estimate}
-    return {"value": float(estimate.value), "sd": float(estimate.sd)}
+    dated = {"by_hand": estimate.time} if isinstance(estimate, ByHand) else {}
+    return {"value": float(estimate.value), "sd": float(estimate.sd), **dated}
 
 
 def _short(values: np.ndarray) -> list[float]:
