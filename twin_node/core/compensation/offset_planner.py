@@ -74,9 +74,7 @@ class OffsetPlanner:
         width = LOAD_ERROR * self._load(inputs) + OUTPUT_SHARE * dry / 2
         first_knee, second_knee = np.transpose([each.now.knees for each in inputs.gears])
         return OffsetChannel(
-            friction=curves.at_reference(
-                np.sign(self._speeds) * friction, self._speeds, self._rest
-            ),
+            friction=curves.at_reference(friction, self._speeds, self._rest),
             limit=self.limit,
             slew=self._slew,
             lower=self._range[0],
