@@ -12,5 +12,4 @@ class LoopContext(Context):
     page: tuple[str, int | None] | None  # The host and port to serve it on.
     samples: Queue = field(default_factory=Queue)  # From the loop: see `samples.py`.
     findings: Mailbox = field(default_factory=Mailbox)  # The loop's own, pickled.
-    latent: Mailbox = field(default_factory=Mailbox)  # From the estimator, as doubles.
     address: Mailbox = field(default_factory=Mailbox)  # From the page.

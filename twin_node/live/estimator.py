@@ -5,6 +5,7 @@ import pickle
 import time
 
 from twin_node.common.signals import Array, Finding
+from twin_node.core.compensation.model import CorrectionModel
 from twin_node.core.condition import Condition
 from twin_node.live import samples
 from twin_node.live.context import LoopContext
@@ -37,8 +38,9 @@ class _Link:
             self._findings = pickle.loads(message)
         return self._findings
 
-    def latent(self, latent: Array) -> None:
-        self._context.latent.post(latent.astype(float).tobytes())
+    def hand_over(self, model: CorrectionModel, latent: Array) -> None:
+        """Pickled, which spares the control loop the checks that the model has just passed."""
+        self._context.models.post(pickle.dumps((model, latent), pickle.HIGHEST_PROTOCOL))
 
     def report(self, condition: Condition, overloaded: bool) -> None:
         """The stored status is all that a loop has."""

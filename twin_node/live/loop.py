@@ -12,7 +12,6 @@ import numpy as np
 
 from twin_node.common.signals import Array, Finding, VibrationChunk
 from twin_node.core.compensation.corrector import FRESH, Corrector
-from twin_node.core.compensation.model import CorrectionModel
 from twin_node.inputs.cleaning.problems import LINGER
 from twin_node.live import samples
 from twin_node.live.context import LoopContext
@@ -106,13 +105,11 @@ class Loop:
         context = self._context
         if not (letter := context.models.after(self._posted)):
             return False
-        if not (latent := context.latent.read()):
-            return False
         self._posted = evidence = letter.posted
         # A robot's model is as old as the data that it has yet to see. A simulator is always ahead.
         if not context.simulated and (oldest := context.samples.oldest()):
             evidence = min(evidence, samples.arrival(oldest))
-        self._model, self._evidence = CorrectionModel.from_bytes(letter.message), evidence
+        (self._model, self._latent), self._evidence = pickle.loads(letter.message), evidence
+        self._latent.flags.writeable = False  # Every output until the next model shares it.
         self._corrector.load(self._model, evidence)
-        self._latent = np.frombuffer(latent).reshape(self._joints, -1)
         return True

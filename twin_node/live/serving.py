@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from twin_node.common.signals import Array, Batch, Finding
+from twin_node.core.compensation.model import CorrectionModel
 from twin_node.core.condition import Condition
 from twin_node.live.overload import Overload
 from twin_node.live.processes import Context, Owned
@@ -52,8 +53,8 @@ class Link(Protocol):
     def findings(self) -> list[Finding]:
         """What is wrong with the link itself."""
 
-    def latent(self, latent: Array) -> None:
-        """Pass on the temporal encoder's, just before each model."""
+    def hand_over(self, model: CorrectionModel, latent: Array) -> None:
+        """Post the model to the context's `models`, and pass on the temporal encoder's latent."""
 
     def report(self, condition: Condition, overloaded: bool) -> None:
         """Pass on the condition, once a second."""
@@ -102,8 +103,7 @@ def _follow(
         if not len(batch.joints):
             twin.wait(now - before, link.clock())
         if modelling.due(now):
-            link.latent(twin.latent)
-            context.models.post(twin.correction().to_bytes())
+            link.hand_over(twin.correction(), twin.latent)
         if reporting.due(now):
             asked = session.apply_requests()
             autosave.update(condition := twin.condition(), now, asked)

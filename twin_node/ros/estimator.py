@@ -6,6 +6,7 @@ from typing import Any
 from rcl_interfaces.msg import SetParametersResult
 
 from twin_node.common.signals import Array, Finding
+from twin_node.core.compensation.model import CorrectionModel
 from twin_node.core.condition import Condition
 from twin_node.live.serving import Arrived, serve
 from twin_node.ros.context import Heartbeat, NodeContext
@@ -36,7 +37,8 @@ def run(context: NodeContext) -> None:
 class _Link:
     def __init__(self, context: NodeContext, transport: Transport) -> None:
         self._inputs, self._outputs = Inputs(transport, context.config), Outputs(transport.node)
-        self._heartbeats, self._began = context.heartbeats, time.monotonic()
+        self._models, self._heartbeats = context.models, context.heartbeats
+        self._began = time.monotonic()
 
     def take(self) -> Arrived:
         return Arrived(self._inputs.take(), self._inputs.lag)
@@ -47,7 +49,8 @@ class _Link:
     def findings(self) -> list[Finding]:
         return [] if self._fast_loop_alive else [_NO_FAST_LOOP]
 
-    def latent(self, latent: Array) -> None:
+    def hand_over(self, model: CorrectionModel, latent: Array) -> None:
+        self._models.post(model.to_bytes())
         self._outputs.latent(latent)
 
     def report(self, condition: Condition, overloaded: bool) -> None:
