@@ -77,14 +77,20 @@ class _Curve:
         self._integral = CubicHermiteSpline(self._knots, self._values, slopes).antiderivative()
 
     def derivative(self, order: int, width: float) -> Array:
-        """The first or the second, at each row. Near an end it is that of the nearest window."""
-        steps, (begin, end) = np.diff(self._t), self._knots[[0, -1]]
+        """The first or the second, at each row. Near an end it is extrapolated, as far as zero."""
+        t, steps, (begin, end) = self._t, np.diff(self._t), self._knots[[0, -1]]
         nearest = np.minimum(np.append(steps, np.inf), np.append(np.inf, steps))
-        h = np.minimum(np.maximum(width, nearest), (end - begin) / (order + 1))
+        h = np.minimum(np.maximum(width, nearest), (end - begin) / (order + 2))
         reach = h * (order + 1) / 2
-        start = np.clip(self._t, begin + reach, end - reach) - reach
-        integrals = self._integral(start + h * np.arange(order + 2)[:, None])
-        return np.where(self._resting, 0.0, np.diff(integrals, order + 1, 0)[0] / h ** (order + 1))
+        middle = np.clip(t, begin + reach, end - reach)
+
+        def around(middle: Array) -> Array:
+            integrals = self._integral(middle - reach + h * np.arange(order + 2)[:, None])
+            return np.asarray(np.diff(integrals, order + 1, axis=0)[0] / h ** (order + 1))
+
+        value, inwards = around(middle), h * np.sign(middle - t)
+        further = value + (value - around(middle + inwards)) * abs(middle - t) / h
+        return np.where(self._resting | (further * value < 0), 0.0, further)
 
     def width(self, order: int, noise: float) -> float:
         """The least at which that derivative has so much noise."""

@@ -23,15 +23,16 @@ class Limited:
 def limited(t: Array, wanted: Array, limit: float, slew: float, room: Array) -> Limited:
     """`room` has two rows: how far each position is above the lower limit, and below the upper.
 
-    The first offset is zero. A step becomes a ramp that is centred on it, and an offset is gone
-    by the time that the plan comes to a limit.
+    The first offset is zero, and the last is reached in time. A step becomes a ramp that is centred
+    on it, and an offset is gone by the time that the plan comes to a limit.
     """
     sized = smooth = np.clip(wanted, -limit, limit)
     # The mean of the two bounds takes a step at half their rate. The second pass is the guarantee.
     for rate in (2 * slew, slew):
         smooth = (_beneath(t, smooth, rate) - _beneath(t, -smooth, rate)) / 2
     reach = np.minimum(slew * (t - t[0]), limit)
-    started = np.clip(smooth, -reach, reach)
+    ended = np.clip(smooth, sized[-1] - slew * (t[-1] - t), sized[-1] + slew * (t[-1] - t))
+    started = np.clip(ended, -reach, reach)
     down, up = (_beneath(t, side, slew).clip(0, side) for side in np.clip(room, 0, limit))
     offsets = np.clip(started, -down, up)
     least = NOTICEABLE * abs(sized).max()

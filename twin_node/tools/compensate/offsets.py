@@ -93,6 +93,7 @@ def _motion(plan: Plan, joints: Sequence[Joint]) -> tuple[Array, list[str]]:
                 f"{joint.name} would move at {usual:.3g} a second, where its limit is {top:g}. "
                 + _UNITS.format(joint.name)
             )
+    motion[-1, 1:] = 0.0  # The robot stays where the plan ends.
     if ignored:
         remarks.append(
             f"The velocities of {', '.join(ignored)} have gaps or disagree with the positions, so "
