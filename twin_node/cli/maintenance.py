@@ -1,6 +1,7 @@
 """`twin maintenance` and `twin ack`, which work whether or not the daemon is running."""
 
 import time
+from contextlib import suppress
 from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,6 +10,7 @@ import typer
 
 from twin_node.cli.options import DEFAULT_CONFIG, ConfigFile, StateFolder, known_joints, robot
 from twin_node.common.errors import TwinError
+from twin_node.common.records import Quantity
 from twin_node.common.words import parse_time, printable
 
 if TYPE_CHECKING:
@@ -17,11 +19,19 @@ if TYPE_CHECKING:
 TIMEOUT = 10.0
 """Seconds for which a running owner is given time to apply a request."""
 
+Typed = dict[Quantity, tuple[str | None, str | None]]
+"""Each value and its standard deviation, as the user wrote them."""
+
 
 class Action(Enum):
     regrease = "regrease"
     replace = "replace"
     baseline = "baseline"
+    measure = "measure"
+
+
+def _reading(help: str) -> Any:
+    return typer.Option(metavar="VALUE", help=help)
 
 
 def maintenance(
@@ -30,13 +40,18 @@ def maintenance(
     every: Annotated[bool, typer.Option("--all", help="All the joints.")] = False,
     note: Annotated[str, typer.Option(help="Kept in the history, and shown on the page.")] = "",
     at: Annotated[str | None, typer.Option(metavar="TIME", help="When, if not now.")] = None,
+    backlash: Annotated[str | None, _reading("Flank to flank, like 0.0012 or 4arcmin.")] = None,
+    backlash_sd: Annotated[str | None, _reading("Its standard deviation, if not 5%.")] = None,
+    stiffness: Annotated[str | None, _reading("Like 2.1e4 or 6Nm/arcmin.")] = None,
+    stiffness_sd: Annotated[str | None, _reading("Its standard deviation, if not 10%.")] = None,
     config: ConfigFile = DEFAULT_CONFIG,
     state: StateFolder = None,
 ) -> None:
-    """Record a regreasing, a replacement or a new baseline.
+    """Record a regreasing, a replacement, a new baseline, or what was measured by hand.
 
     After `regrease`, friction is still compared with the same baseline. After `baseline`, the
     joint's next motion becomes its baseline. `replace` does that too, and starts a new life.
+    `measure` takes one joint's backlash or stiffness, in SI units unless others are written.
     """
     from twin_node.state import checkpoints
     from twin_node.state.reader import Reader
@@ -48,16 +63,64 @@ def maintenance(
     known_joints(settings, names)
     now = time.time()
     dated = {"time": now} if at is None else {"time": parse_time(at, "--at"), "entered": now}
+    typed: Typed = {"backlash": (backlash, backlash_sd), "stiffness": (stiffness, stiffness_sd)}
+    readings: dict[Quantity, tuple[float, float]] = {}
+    what = f"{action.value} of {', '.join(names)}"
+    if action is Action.measure:
+        readings, said = _measured(settings, folder, names, typed)
+        what, note = f"{said} on {names[0]}", f"{said}; {note}" if note else said
+    elif any(any(pair) for pair in typed.values()):
+        raise TwinError("--backlash and --stiffness go with `twin maintenance measure`")
     with Reader(folder, settings.robot):  # Only to refuse a folder that is not this robot's.
         pass
     text, before = note.encode(errors="replace").decode(), checkpoints.take(folder, settings.robot)
     request = dated | {"action": action.value, "joints": names, "note": text, "before": before}
-    _submit(settings, folder, request, f"{action.value} of {', '.join(names)}")
+    _submit(settings, folder, request | ({"readings": readings} if readings else {}), what)
     checkpoints.take(folder, settings.robot)
     with Reader(folder, settings.robot) as reader:
-        for alert in reader.status()["alerts"] if at else ():
-            if alert["joint"] in names and alert["kind"] == "friction" and not alert["cleared"]:
-                print(f"Alert {alert['id']} stays open: its friction was measured after that time.")
+        alerts = [a for a in reader.status()["alerts"] if a["joint"] in names and not a["cleared"]]
+        log = [event for event in reader.maintenance() if event.joint in names]
+    for alert in alerts:
+        if readings and alert["kind"] == "backlash":
+            print(printable(f"Alert {alert['id']}, {alert['level']}: {alert['message']}"))
+        elif at and not readings and alert["kind"] == "friction":
+            print(f"Alert {alert['id']} stays open: its friction was measured after that time.")
+    if readings and any(e.action == "replace" and e.time > dated["time"] for e in log):
+        print("That was before its replacement, so it says nothing of the present gear.")
+
+
+def _measured(
+    config: "Config", folder: Path, names: list[str], typed: Typed
+) -> tuple[dict[Quantity, tuple[float, float]], str]:
+    """Values with their sd, and the same in words. They may be the first that a state holds."""
+    from twin_node.model.robot import describe_robot
+    from twin_node.state.database import FILE, OwnedError
+    from twin_node.state.reader import Reader
+    from twin_node.state.session import Session
+    from twin_node.tools import measuring
+
+    if len(names) > 1:
+        raise TwinError("a measurement is of one joint; name only that")
+    given = {quantity: (value, sd) for quantity, (value, sd) in typed.items() if value is not None}
+    if not given or any(sd and quantity not in given for quantity, (_, sd) in typed.items()):
+        raise TwinError("give what was measured: --backlash, --stiffness or both")
+    joint, status = describe_robot(config).joints[config.joint_names.index(names[0])], None
+    if (folder / FILE).exists():
+        with Reader(folder, config.robot) as reader:
+            status = reader.get("status")
+    own = status["joints"].get(joint.name, {}) if status else {}
+    found = {
+        quantity: measuring.reading(joint, quantity, *texts, own.get(quantity, {}).get("value"))
+        for quantity, texts in given.items()
+    }
+    if not status:
+        with suppress(OwnedError), Session(config, folder) as session:
+            session.save()
+            print(printable(f"Began a new state in {folder}."))
+    if joint.motor:
+        print(printable(f"It is taken as measured at the gear of {joint.motor.label}."))
+    said = ", ".join(measuring.described(joint, *each) for each in found.items())
+    return {quantity: (each.value, each.sd) for quantity, each in found.items()}, said
 
 
 def ack(

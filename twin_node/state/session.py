@@ -12,7 +12,7 @@ from twin_node.common.errors import StateError, TwinError
 from twin_node.common.records import Maintenance, Record
 from twin_node.core.twin import TwinCore
 from twin_node.model.config import Config
-from twin_node.state import captures, checkpoints, maintenance, requests, tables
+from twin_node.state import captures, checkpoints, inspection, maintenance, requests, tables
 from twin_node.state.reader import Reader
 from twin_node.state.renaming import renamed, renames
 from twin_node.state.status import Document, alert_document, details, status
@@ -85,7 +85,8 @@ class Session:
     def work_after(self, time: float) -> list[Maintenance]:
         """Maintenance dated later than that, and entered since the last data."""
         latest = (event for event, data_time in self._entries if data_time == self.twin.now)
-        return [event for event in latest if event.time > time + maintenance.SKEW]
+        work = (event for event in latest if event.action != "measure")
+        return [event for event in work if event.time > time + maintenance.SKEW]
 
     def stage(self, open_too: bool = False) -> None:
         """Hand the store the history so far, which only `save` makes last."""
@@ -136,12 +137,16 @@ class Session:
                 self.twin.acknowledge(number, float(request["time"]))
             return
         entry, now = msgspec.convert(request, maintenance.Entry), self.twin.now
+        in_history = "backlash" in entry.readings
+        before = inspection.row_before(entry, self.twin.config, self.folder) if in_history else None
         maintenance.apply(entry, self.twin, self._entries)
         events = [(Maintenance(entry.time, j, entry.action, entry.note), now) for j in entry.joints]
         self._entries += events
         self._store.maintenance += events
-        what = f"{entry.action} of {', '.join(entry.joints)}"
-        self._undo = checkpoints.Undo(what, entry.before, now)
+        self._undo = checkpoints.Undo(entry.title, entry.before, now)
+        if in_history:
+            row = inspection.row(entry, self.twin.condition(), before)
+            self._unstaged += [*self.twin.take_records(), row]
 
     def _tidy(self, requests_too: bool) -> None:
         """Work on files beside the database, of which a failure loses no history."""

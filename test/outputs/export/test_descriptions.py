@@ -1,7 +1,6 @@
 """Exports from each form of description, asked for the torque that the robot needs."""
 
 import re
-from dataclasses import replace
 from xml.etree import ElementTree
 
 import mujoco
@@ -68,7 +67,7 @@ def test_the_same_robot_in_another_form_keeps_its_baseline_and_is_exported(worn,
 def test_an_mjcf_keeps_its_actuators_and_gets_its_backlash_in_its_own_unit(worn):
     robot = described(worn, "arm.xml", MJCF)
     aged = condition(robot.config, robot.state, "now")
-    aged.joints["lift"] = replace(aged.joints["lift"], backlash=0.01)
+    aged.gears["lift"] = aged.gears["lift"]._replace(backlash=0.01)
     text, remarks = mjcf.export(aged)
     model = mujoco.MjModel.from_xml_string(text)
     play = model.joint("lift_play")

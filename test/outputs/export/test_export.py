@@ -56,7 +56,7 @@ def test_a_payload_goes_into_the_last_link(robot):
 
 def test_measured_backlash_becomes_a_limited_hinge(worn):
     aged = condition(worn.config, worn.state, "now")
-    aged.joints["lift"] = replace(aged.joints["lift"], backlash=0.01)
+    aged.gears["lift"] = aged.gears["lift"]._replace(backlash=0.01)
     model = mujoco.MjModel.from_xml_string(mjcf.export(aged)[0])
     data = mujoco.MjData(model)
     assert_allclose(model.joint("lift_play").range, [-0.005, 0.005], rtol=1e-4)

@@ -95,9 +95,9 @@ def test_the_mujoco_model_has_one_free_joint_and_stands(walker):
 
 
 def test_it_stands_with_backlash_in_every_joint(aged):
-    loose = {name: replace(own, backlash=0.0175) for name, own in aged.joints.items()}
+    loose = {name: own._replace(backlash=0.0175) for name, own in aged.gears.items()}
     assert len(loose) == 12
-    text, _ = mjcf.export(replace(aged, joints=loose))
+    text, _ = mjcf.export(replace(aged, gears=loose))
     assert dropped(text) == pytest.approx((0.43, 1, 1.5), abs=0.03)
 
 

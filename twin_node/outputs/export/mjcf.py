@@ -33,7 +33,10 @@ def export(robot: ExportedRobot) -> tuple[str, list[str]]:
             spec, remarks = _imported(mujoco, urdf, robot)
         spec.option.gravity = urdf.gravity(robot.config)
         for name, own in robot.joints.items():
-            _age(mujoco, spec, spec.joint(name), own)
+            _age(spec.joint(name), own)
+        for name, gear in robot.gears.items():
+            if gear.backlash > 0:
+                _loosen(mujoco, spec, spec.joint(name), gear.backlash)
         if robot.motors:
             _move_to_tendons(mujoco, spec, robot.motors)
             remarks.append("Each coupled motor is a fixed tendon, without backlash.")
@@ -72,22 +75,25 @@ def _imported(mujoco: Any, urdf: Urdf, robot: ExportedRobot) -> tuple[Any, list[
     return spec, [f"{meshes} meshes are left out, so that it loads anywhere."] if meshes else []
 
 
-def _age(mujoco: Any, spec: Any, joint: Any, own: ExportedJoint) -> None:
+def _age(joint: Any, own: ExportedJoint) -> None:
     joint.armature = max(own.armature, LEAST_ARMATURE)
     joint.solref_friction, joint.solimp_friction = HARD
-    if own.backlash > 0:
-        # Users' scripts address this joint by its name.
-        gap = joint.parent.add_joint(name=f"{joint.name}_play", type=joint.type, axis=joint.axis)
-        gap.pos, gap.limited = joint.pos, mujoco.mjtLimited.mjLIMITED_TRUE
-        hinge = gap.type == mujoco.mjtJoint.mjJNT_HINGE
-        degrees = hinge and getattr(gap, "compiler", spec.compiler).degree
-        half = (math.degrees(own.backlash) if degrees else own.backlash) / 2
-        gap.range, gap.armature = [-half, half], LEAST_ARMATURE
-        gap.solref_limit, gap.solimp_limit = HARD
-        gap.ref = gap.frictionloss = 0.0  # An MJCF's defaults would apply to it too.
-        gap.damping, gap.stiffness = 0 * gap.damping, 0 * gap.stiffness
-        if frame := getattr(joint, "frame", None):
-            gap.set_frame(frame)
+
+
+def _loosen(mujoco: Any, spec: Any, joint: Any, backlash: float) -> None:
+    joint.armature = max(joint.armature, LEAST_ARMATURE)
+    # Users' scripts address this joint by its name.
+    gap = joint.parent.add_joint(name=f"{joint.name}_play", type=joint.type, axis=joint.axis)
+    gap.pos, gap.limited = joint.pos, mujoco.mjtLimited.mjLIMITED_TRUE
+    hinge = gap.type == mujoco.mjtJoint.mjJNT_HINGE
+    degrees = hinge and getattr(gap, "compiler", spec.compiler).degree
+    half = (math.degrees(backlash) if degrees else backlash) / 2
+    gap.range, gap.armature = [-half, half], LEAST_ARMATURE
+    gap.solref_limit, gap.solimp_limit = HARD
+    gap.ref = gap.frictionloss = 0.0  # An MJCF's defaults would apply to it too.
+    gap.damping, gap.stiffness = 0 * gap.damping, 0 * gap.stiffness
+    if frame := getattr(joint, "frame", None):
+        gap.set_frame(frame)
 
 
 def _move_to_tendons(mujoco: Any, spec: Any, motors: list[ExportedMotor]) -> None:

@@ -39,7 +39,7 @@ def edited(urdf: Urdf, robot: ExportedRobot) -> tuple[Any, list[str]]:
     for actuator in spec.actuators:  # What was identified includes any that these have.
         if actuator.target in robot.joints and hasattr(actuator, "armature"):
             actuator.armature, actuator.damping = 0.0, 0 * actuator.damping
-    if spec.keys and any(own.backlash > 0 for own in robot.joints.values()):
+    if spec.keys and any(gear.backlash > 0 for gear in robot.gears.values()):
         remarks.append("The keyframes are left out, since backlash adds joints.")
         for key in spec.keys:
             mjcf_spec.remove(spec, key)

@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from twin_node.common.errors import StateError, TwinError
 from twin_node.common.signals import Array, Estimate, Unknown
 from twin_node.common.words import date, parse_time
+from twin_node.core.backlash.by_hand import ByHand
 from twin_node.core.condition import JointCondition
 from twin_node.core.dynamics.fit import RUN_TO_RUN
 from twin_node.core.dynamics.identified import JointModel
@@ -39,6 +40,13 @@ class ExportedJoint:
     stiffness: float
 
 
+class ExportedGear(NamedTuple):
+    """NaN is not measured."""
+
+    backlash: float = math.nan
+    stiffness: float = math.nan
+
+
 @dataclass(frozen=True)
 class ExportedMotor:
     """One that turns with several joints, or shares a joint with one that does."""
@@ -64,6 +72,7 @@ class ExportedRobot:
     links: dict[str, Link]  # By joint.
     notes: list[str]
     motors: list[ExportedMotor] = field(default_factory=list)  # Their joints have a share of each.
+    gears: dict[str, ExportedGear] = field(default_factory=dict)  # By hand, they need no baseline.
 
 
 def parse_when(text: str) -> When:
@@ -78,15 +87,18 @@ def condition(config: Config, folder: Path, when: When) -> ExportedRobot:
     with Reader(folder, config.robot) as reader:
         twin = TwinCore(config, reader.state(config))
     joints = twin.condition().joints
-    if not any(own.model for own in joints.values()):
+    dates = [each.time for own in joints.values() for x in own.by_hand.values() for each in x]
+    if not dates and not any(own.model for own in joints.values()):
         raise StateError(f"{folder}: no joint has a baseline yet; see `twin status`")
-    if not isinstance(when, str) and when < twin.now - 86_400:
-        raise TwinError(f"--at: the state is of {date(twin.now)}; give a later date, or `baseline`")
+    now = max([twin.now, *dates])
+    if not isinstance(when, str) and when < now - 86_400:
+        raise TwinError(f"--at: the state is of {date(now)}; give a later date, or `baseline`")
 
-    titles = {"now": f"as of {date(twin.now)}", "baseline": "as at baseline"}
+    titles = {"now": f"as of {date(now)}", "baseline": "as at baseline"}
     title = titles[when] if isinstance(when, str) else f"as forecast for {date(when)}"
     made = ExportedRobot(config, f"{config.robot}, {title}", {}, {}, [])
     for name, own in joints.items():
+        made.gears[name] = ExportedGear() if own.joint.motor else _gear(twin, own, when, made.notes)
         if own.model and (servo := own.model.servo):
             if isinstance(scale := servo.torque_per_volt, Unknown):
                 made.notes.append(f"{name} keeps its declared friction and link: {scale.reason}.")
@@ -178,6 +190,22 @@ def _missing_masses(made: ExportedRobot, joints: list[Joint]) -> Iterator[str]:
         )
     if bare := [joint.name for joint in loaded if joint.name not in made.links]:
         yield f"Nothing was fitted for {', '.join(bare)}: a simulator's torques there are too low."
+
+
+def _gear(twin: TwinCore, own: JointCondition, when: When, notes: list[str]) -> ExportedGear:
+    name, today = own.joint.name, own.estimates.backlash
+    backlash, stiffness = _value(today), _value(own.stiffness)
+    if when == "baseline":
+        first = (
+            own.by_hand["stiffness"][0].value if isinstance(own.stiffness, ByHand) else stiffness
+        )
+        return ExportedGear(own.first_backlash, first)
+    if when != "now":
+        if looser := twin.forecast(name, when)[1]:
+            return ExportedGear(looser.value, stiffness)
+        if isinstance(today, ByHand):
+            notes.append(f"{name} has the backlash of {date(today.time)}: too few readings.")
+    return ExportedGear(backlash, stiffness)
 
 
 def _wear(

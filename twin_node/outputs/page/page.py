@@ -42,7 +42,9 @@ class _JointView:
         indices = (sensor["health_index"] for sensor in self.sensors.values())
         evidence = self.status["friction_shift"], self.status["backlash"], *indices
         evidence += tuple(self.status["symptoms"].values())
-        return "sound" if any("sd" in each for each in evidence) else "unknown"
+        # A reading by hand can condemn a joint, but says too little to acquit it.
+        sensed = any("sd" in each and "by_hand" not in each for each in evidence)
+        return "sound" if sensed else "unknown"
 
     @property
     def rank(self) -> tuple[int, float]:
@@ -108,6 +110,7 @@ def _joint(
     events = [event for event in events if event.joint == name]
     torque, angle = ("Nm", "mrad") if own["rotary"] else ("N", "mm")
     source = "measured" if own["temperature"]["measured"] else "estimated"
+    by_hand = more.get("by_hand", {})
     charts = [
         plots.friction_curve(more["friction_curve"], own["rotary"]),
         *(
@@ -120,7 +123,8 @@ def _joint(
             plots.spectrum(details["spectra"][key], f"Impacts per motor turn at {key}")
             for key in sensors
         ),
-        plots.trend(history, "backlash", f"Backlash, {angle}", 0.5, gain=1e3),
+        plots.inspected(history, by_hand.get("backlash", ()), f"Backlash, {angle}", 0.5, 1e3),
+        plots.inspected((), by_hand.get("stiffness", ()), f"Stiffness, {torque}/{angle}", 1, 1e-3),
         plots.trend(history, "temperature", f"Temperature, °C, {source}", 10),
         plots.trend(history, "correction", f"Correction at working speed, {torque}", 1),
         plots.trend(history, "rms_torque", f"Load, {torque} RMS", 1),

@@ -1,7 +1,7 @@
 """The charts of one joint. Each is None where there is nothing to draw."""
 
 from collections.abc import Mapping, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 from twin_node.common.records import Maintenance, Record
@@ -73,6 +73,31 @@ def trend(
         y = Scale(0, y.high - y.low)
     chart = Chart(title, Scale.times(history[0].time, history[-1].time), y)
     chart.line(points, "measured")
+    return chart
+
+
+def inspected(
+    history: Sequence[Record],
+    by_hand: Sequence[Sequence[float]],
+    title: str,
+    least: float,
+    gain: float,
+) -> Chart | None:
+    """Readings by hand, as rows of time, value and sd, over any history of backlash."""
+    if not by_hand:
+        return trend(history, "backlash", title, least, gain)
+    values = {value for _, value, _ in by_hand}  # The history repeats each until the next.
+    line = [
+        (r.time, gain * x) for r in history if (x := r.backlash) is not None and x not in values
+    ]
+    bars = [[(t, gain * (value + side * sd)) for side in (-1, 1)] for t, value, sd in by_hand]
+    times, heights = zip(*line, *chain(*bars), strict=True)
+    chart = Chart(title, Scale.times(min(times), max(times)), Scale.around([0, *heights], least))
+    if line:
+        chart.line(line, "thin")
+    for bar in bars:
+        chart.line(bar, "thin")
+    chart.line([(t, gain * value) for t, value, _ in by_hand], "measured", "by hand, ± 1 sd")
     return chart
 
 
