@@ -24,7 +24,7 @@ dashboards: .venv/dev
 	$(BIN)/python -m dashboards.generator
 
 # Several hours, most of them in all_day. Speed takes the first twenty minutes.
-SPEED := live replay bags actuator writes many_joints
+SPEED := live replay bags actuator writes many_joints controller
 EVIDENCE := corrections sparing legs backlash encoder vibration remaining_life all_day soak
 bench: .venv/dev
 	set -e; for name in $(or $(ONLY),$(SPEED) $(EVIDENCE)); do \

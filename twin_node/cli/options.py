@@ -9,6 +9,7 @@ import typer
 from twin_node.common.errors import TwinError
 
 if TYPE_CHECKING:
+    from twin_node.core.twin import TwinCore
     from twin_node.model.config import Config
 
 DEFAULT_CONFIG = Path("robot.yaml")
@@ -34,6 +35,19 @@ def robot(config: Path, state: Path | None) -> tuple["Config", Path]:
 
     loaded = load_config(config)
     return loaded, state or default_state(loaded.robot)
+
+
+def stored_twin(config: Path, state: Path | None) -> "TwinCore":
+    """A twin that continues from the state, if there is one, and stores nothing."""
+    from twin_node.core.twin import TwinCore
+    from twin_node.state.database import FILE
+    from twin_node.state.reader import Reader
+
+    (settings, folder), saved = robot(config, state), None
+    if (folder / FILE).exists():
+        with Reader(folder, settings.robot) as reader:
+            saved = reader.state(settings)
+    return TwinCore(settings, saved)
 
 
 def default_state(robot: str, simulated: bool = False) -> Path:

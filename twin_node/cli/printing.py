@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from twin_node.common import sag_words
 from twin_node.common.words import date, duration, printable, when
 
 _WIDTH = 100
@@ -17,7 +18,8 @@ def print_status(status: dict[str, Any], as_json: bool = False) -> None:
     if as_json:
         print(json.dumps(status, indent=2))
         return
-    for line in (_heading(status), "", *_joints(status), *_sensors(status), *_alerts(status)):
+    body = *_joints(status), *_sag(status), *_sensors(status), *_alerts(status)
+    for line in (_heading(status), "", *body):
         print(printable(line).rstrip())
 
 
@@ -93,6 +95,11 @@ def _joints(status: dict[str, Any]) -> Iterator[str]:
     for remark, names in remarks.items():
         who = "all joints" if len(names) == len(rows) - 1 > 1 else ", ".join(names)
         yield from textwrap.wrap(f"{remark} ({who}).", _WIDTH, subsequent_indent="  ")
+
+
+def _sag(status: dict[str, Any]) -> Iterator[str]:
+    for tool, sag in status.get("sag_mm", {}).items():  # An earlier release stored none.
+        yield from textwrap.wrap(sag_words.sentence(tool, sag), _WIDTH, subsequent_indent="  ")
 
 
 def _sensors(status: dict[str, Any]) -> Iterator[str]:

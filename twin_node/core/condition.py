@@ -15,6 +15,7 @@ from twin_node.core.health.health import JointEstimates
 from twin_node.core.health.prognosis import Forecast
 from twin_node.core.health.symmetry import Asymmetry
 from twin_node.core.health.usage import Totals
+from twin_node.core.sag import Sag
 from twin_node.core.symptoms import Symptom
 from twin_node.core.vibration import OrderSpectrum, SensorReading
 from twin_node.model.config import Config
@@ -95,6 +96,7 @@ class Condition:
     sensors: Mapping[str, SensorCondition]
     payload: Estimate | Unknown  # kg on all tools together, beyond the baseline's.
     tools: Mapping[str, Estimate]
+    sag: Mapping[str, Sag | Unknown]  # By tool, at rest in the newest pose.
     encoder: str  # The name of its weights.
     alerts: tuple[Alert, ...]  # The open ones, and those cleared last.
 

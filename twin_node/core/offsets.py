@@ -9,12 +9,13 @@ from twin_node.core.compensation.corrector import Corrector
 from twin_node.core.compensation.gears import UNKNOWN, Gears, gear_of
 from twin_node.core.compensation.inputs import CompensatorInputs
 from twin_node.core.compensation.model import CorrectionModel
-from twin_node.core.compensation.offset_planner import OffsetInputs, OffsetPlanner
+from twin_node.core.compensation.offset_planner import LOAD_ERROR, OffsetInputs, OffsetPlanner
 from twin_node.core.condition import OffsetCondition
 from twin_node.core.dynamics.identified import identified
 from twin_node.core.dynamics.integral import interpolate
 from twin_node.core.health.health import JointEstimates
 from twin_node.core.parts import Parts
+from twin_node.core.sag import SagModel
 from twin_node.model.config import Config
 from twin_node.model.linkage import Linkage
 from twin_node.model.robot import RobotDescription
@@ -63,7 +64,7 @@ class Offsets:
         today, baseline = (gear_of(joint, *pair, load, bool(stepped)) for pair in pairs)
         if np.isnan(before):  # A data sheet says nothing of how a gear has changed.
             baseline = replace(baseline, compliance=np.full(3, np.nan))
-        return Gears(today, baseline)
+        return Gears(today, baseline, _or_nan(observer.output_friction(j)))
 
     def inputs(self, estimates: list[JointEstimates], friction: CompensatorInputs) -> OffsetInputs:
         joints = range(len(estimates))
@@ -73,6 +74,13 @@ class Offsets:
             gears=[self.gears(j, own) for j, own in enumerate(estimates)],
             unloaded=[self._unloaded(j) for j in joints],
         )
+
+    def sag(self, inputs: OffsetInputs) -> SagModel:
+        own, links = inputs.friction, identified(self._parts.dynamics)[1]
+        dry = np.maximum(own.now.coulomb + own.now.stribeck, LOAD_ERROR * own.load)
+        gears, inertias = [each.now for each in inputs.gears], {j: x.now for j, x in links.items()}
+        friction = np.where(own.known, dry, np.nan)
+        return SagModel(self._robot, gears, friction, inputs.unloaded, inertias)
 
     def _unloaded(self, j: int) -> str | None:
         """Why the load through a gear is unknown. Without a baseline, the URDF's word is taken."""

@@ -14,7 +14,7 @@ from twin_node.common.records import Action, Quantity, Record
 from twin_node.common.signals import Array, Batch, Estimate, Finding, Mask, Motion, Unknown
 from twin_node.core.backlash.by_hand import ByHand
 from twin_node.core.compensation.model import CorrectionModel
-from twin_node.core.condition import Condition, SensorCondition
+from twin_node.core.condition import Condition, SensorCondition, known
 from twin_node.core.dynamics.lead import LeadFilter
 from twin_node.core.edits import losses, makeups, recoupled, with_absent
 from twin_node.core.encoder.perceptron import Perceptron
@@ -22,6 +22,7 @@ from twin_node.core.health.alerts import Alert
 from twin_node.core.health.attribution import attributed
 from twin_node.core.offsets import Offsets
 from twin_node.core.parts import Parts
+from twin_node.core.sag import SagModel
 from twin_node.core.vibration import Capture
 from twin_node.inputs.cleaning.alignment import carried
 from twin_node.inputs.stream import Step
@@ -51,10 +52,13 @@ class TwinCore:
         self._last_seen = np.full(len(config.joints), np.nan)  # Within the open minute.
         self._present: Mask = np.zeros(len(config.joints), bool)  # In the last step.
         self._had_baseline = self._present
+        self._pose = np.full(len(config.joints), np.nan)  # The newest, of the joints.
         self._records: list[Record] = []
         self._lead = LeadFilter(self._parts.dynamics)
         if state:
             self.now = state.robot.time
+            pose = dict(zip(state.robot.joints, state.robot.pose, strict=False))
+            self._pose = np.array([pose.get(name) for name in config.joints], float)
             for name, part in self._named.items():
                 part.load(getattr(state, name))
             self._reset(Reset(self._parts.dynamics.rescaled, "effort_scale", self.now))
@@ -138,6 +142,7 @@ class TwinCore:
         if step.fresh and (self._live or end > self.now):
             self.now, self._present = end, np.asarray(carried(step.joints).any(axis=0))
             self._last_seen[self._present] = end
+            self._pose = self.robot.transmission.joint_motion(_newest(motion.position))
             self._judge(end)
 
     def _judge(self, now: float) -> None:
@@ -185,15 +190,21 @@ class TwinCore:
         parts = self._parts
         arriving = (self._present & (not parts.stream.silent)).tolist()
         inputs = parts.compensator_inputs(self._estimates)
-        offsets = self._offsets.conditions(self._offsets.inputs(self._estimates, inputs))
+        geared = self._offsets.inputs(self._estimates, inputs)
+        offsets, sag = self._offsets.conditions(geared), self._offsets.sag(geared)
         own = parts.joints(self._estimates, inputs, offsets, arriving)
         joints = {each.joint.name: each for each in own}
         monitors = parts.vibration.monitors.items()
         sensors = {name: SensorCondition(each.reading, each.spectrum()) for name, each in monitors}
-        payloads = parts.dynamics.payload(), parts.dynamics.payloads()
+        tools = parts.dynamics.payload(), parts.dynamics.payloads(), sag.at_rest(self._pose)
         encoder = parts.learned.residual.name(parts.learned.encoder.name)
         alerts = tuple(parts.alerts.alerts)
-        return Condition(self.config, self.now, joints, sensors, *payloads, encoder, alerts)
+        return Condition(self.config, self.now, joints, sensors, *tools, encoder, alerts)
+
+    def sag(self) -> SagModel:
+        """Of the robot as it is now."""
+        inputs = self._parts.compensator_inputs(self._estimates)
+        return self._offsets.sag(self._offsets.inputs(self._estimates, inputs))
 
     def correction(self) -> CorrectionModel:
         """What the fast loop is to evaluate until it is handed the next."""
@@ -252,7 +263,11 @@ class TwinCore:
         parts = {n: part.state() for n, part in self._named.items() if not names or n in names}
         whole = {n: with_absent(own, getattr(self._loaded, n, own)) for n, own in parts.items()}
         robot = RobotState(
-            self.now, self.config.joint_names, makeups(self.robot.joints), self.config.floating_base
+            self.now,
+            self.config.joint_names,
+            makeups(self.robot.joints),
+            self.config.floating_base,
+            tuple(map(known, self._pose)),
         )
         return whole | {"robot": robot}
 
@@ -281,12 +296,12 @@ class TwinCore:
         for monitor in parts.vibration.monitors.values():
             monitor.close_baseline()
         self.flush()
-        known = parts.dynamics.fit.known
-        if self._had_baseline.any() and not known.any():
+        fitted = parts.dynamics.fit.known
+        if self._had_baseline.any() and not fitted.any():
             raise RecordingError(
                 "not enough motion with effort for a baseline; the old one is kept"
             )
-        return list(compress(self.config.joints, self._had_baseline & ~known))
+        return list(compress(self.config.joints, self._had_baseline & ~fitted))
 
     def maintain(self, joints: Sequence[str], action: Action, time: float) -> None:
         """A regreasing keeps the baseline. The others drop it, and a replacement the usage too."""
@@ -355,3 +370,10 @@ class TwinCore:
     def networks(self) -> list[Perceptron | None]:
         """Each joint's own, for training to replace."""
         return self._parts.learned.residual.own
+
+
+def _newest(samples: Array) -> Array:
+    """The last value in each column that is not NaN, if there is one."""
+    return np.asarray(
+        samples[-1 - np.isfinite(samples)[::-1].argmax(axis=0), np.arange(samples.shape[1])]
+    )

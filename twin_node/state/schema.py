@@ -465,6 +465,7 @@ class RobotState(Stored):
     joints: tuple[str, ...]  # Those that were configured. The parts keep earlier ones too.
     motors: tuple[tuple[float, ...], ...] = ()  # Each one's `Motor.makeup`, if it is coupled.
     floating_base: bool = False  # Format 1 did not keep it, nor any friction with it.
+    pose: tuple[float | None, ...] = ()  # Each one's newest position.
 
 
 class TwinState(Stored):

@@ -11,6 +11,7 @@ from twin_node.common.words import date
 from twin_node.core.backlash.by_hand import ByHand
 from twin_node.core.condition import Condition, JointCondition, known
 from twin_node.core.health.alerts import Alert
+from twin_node.core.sag import in_mm
 from twin_node.core.symptoms import Symptom
 from twin_node.core.vibration import OrderSpectrum, SensorReading
 
@@ -35,6 +36,7 @@ def status(condition: Condition) -> Document:
         "encoder": condition.encoder,
         "payload_kg": _estimate(condition.payload),
         "tools": {tool: _estimate(mass) for tool, mass in condition.tools.items()},
+        "sag_mm": {tool: in_mm(sag) for tool, sag in condition.sag.items()},
         "limits": config.limits.model_dump(),
         "joints": {name: _joint(own, condition.time) for name, own in condition.joints.items()},
         "sensors": {

@@ -89,6 +89,10 @@ class GearObserver:
         sensed = (source.estimate(self._clock(j, "stiffness")) for source in sources)
         return self._first(j, *sensed, self._hands[j]["stiffness"].estimate(self._moved[j]))
 
+    def output_friction(self, j: int) -> Estimate | Unknown:
+        """The Nm that the link's own bearing and seal take, and so pass through the gear."""
+        return self._outputs[j].output_friction.estimate(self._now)
+
     def stiffness_load(self, j: int) -> float:
         """The RMS Nm at which a twist's stiffness was measured; 0 if none was."""
         return self._outputs[j].stiffness.load_of(self._clock(j, "stiffness"))
@@ -125,6 +129,7 @@ class GearObserver:
             )
         for j in reset.indices("effort_scale"):
             self._outputs[j].stiffness.forget()
+            self._outputs[j].output_friction.forget()
             self._motors[j].stiffness.forget()
 
     def state(self) -> BacklashState:
@@ -179,6 +184,7 @@ class GearObserver:
             "twist_backlash": output.twist,
             "pushed_backlash": output.pushed,
             "lost_motion": output.lost_motion,
+            "output_friction": output.output_friction,
             "twist_stiffness": output.stiffness,
             "ringing_stiffness": motor.stiffness,
         }

@@ -37,6 +37,7 @@ class OutputEncoder:
         self.pushed = Measurements(self.twist.reason, least=2)
         self.stiffness = Measurements("the joint has not yet moved enough under a known load")
         self.lost_motion = Measurements(self.twist.reason)
+        self.output_friction = Measurements(self.twist.reason)
         self._waiting: list[Twists] = []
         self._moving: Twists | None = None
         self._held: Twists | None = None
@@ -80,10 +81,11 @@ class OutputEncoder:
         data = self._moving = data[data.t > data.t[-1] - MEMORY]
         if ticks(data.t) < 4 * LEAST_TICKS:
             return
-        backlash, stiffness, lost_motion = twist.measure(data, self._joint.rotary)
+        backlash, stiffness, lost_motion, output_friction = twist.measure(data, self._joint.rotary)
         self.twist.add(backlash)
         self.stiffness.add(stiffness)
         self.lost_motion.add(lost_motion)
+        self.output_friction.add(output_friction)
         self._moving = _thinned(data) if backlash in (twist.ONE_FLANK, twist.NO_FLANKS) else None
 
     def _follow_holds(self, new: Twists) -> None:

@@ -7,6 +7,7 @@ The flank is ±1. Backlash is the step that remains when both flanks are followe
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -55,19 +56,24 @@ _ASTRAY = Unknown("the output encoder does not follow the motor; check its sign 
 Reading = Measurement | Unknown
 
 
-def measure(data: Twists, rotary: bool) -> tuple[Reading, Reading, Reading]:
-    """The backlash, the stiffness and the lost motion that these samples of a moving joint show.
+class Readings(NamedTuple):
+    """What some samples of a moving joint show."""
 
-    Lost motion is the step between the flanks' straight lines, whatever made it. An offset must
-    cross it, though it may be no backlash.
-    """
+    backlash: Reading
+    stiffness: Reading
+    # The step between the flanks' straight lines. An offset must cross it, whatever makes it.
+    lost_motion: Reading = _NO_MODEL
+    output_friction: Reading = _NO_MODEL  # Nm beyond the gear.
+
+
+def measure(data: Twists, rotary: bool) -> Readings:
     data = replace(data, twist=data.twist - data.twist.mean())
     if np.ptp(fit(data, False).residual) > MOST_TWIST:
-        return _ASTRAY, _ASTRAY, _ASTRAY
+        return Readings(_ASTRAY, _ASTRAY)
     modelled = np.isfinite(data.load).mean() > 0.5
     data = data[np.isfinite(data.load if modelled else data.torque)]
     if ticks(data.t) < 2 * LEAST_TICKS:
-        return _NO_TORQUE, _NO_MODEL, _NO_MODEL
+        return Readings(_NO_TORQUE, _NO_MODEL)
     friction, driving = _friction(data)
     # A model misses contact, and the motor's torque holds the rotor's inertia, so wind-up may
     # follow any blend of these. So does what a filter in an encoder adds.
@@ -89,8 +95,23 @@ def measure(data: Twists, rotary: bool) -> tuple[Reading, Reading, Reading]:
         lost = Measurement(float(data.t[-1]), float(step.values[0]), float(step.errors[0]))
         backlash = _backlash(data, surest, rotary, loads, friction)
     if not modelled:
-        return backlash, _NO_MODEL, _NO_MODEL
-    return backlash, _stiffness(data, flank, rotary), lost
+        return Readings(backlash, _NO_MODEL)
+    beyond = NO_FLANKS if seen is None else _output_friction(data, seen, friction)
+    return Readings(backlash, _stiffness(data, flank, rotary), lost, beyond)
+
+
+def _output_friction(data: Twists, flank: Array, friction: float) -> Measurement:
+    """The load up to which the link trails its motor, though the load would have it lead.
+
+    That is at most the joint's whole `friction`, and often only known to lie between two loads.
+    """
+    pulled = (flank != 0) & (data.load * data.velocity < 0) & (abs(data.load) < friction)
+    order = np.argsort(sizes := abs(data.load[pulled]))
+    trailing = (flank * np.sign(data.velocity))[pulled][order]
+    votes, edges = np.cumsum(np.r_[0, trailing]), np.r_[0, sizes[order], friction]
+    best = np.flatnonzero(votes >= votes.max() - math.sqrt(len(votes)))
+    low, high = edges[best[0]], edges[best[-1] + 1]
+    return Measurement(float(data.t[-1]), (low + high) / 2, (high - low) / math.sqrt(12))
 
 
 def _friction(data: Twists) -> tuple[float, Array]:

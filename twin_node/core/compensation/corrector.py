@@ -255,6 +255,8 @@ class Corrector:
         setpoints: list[float],
         references: list[float],
     ) -> tuple[list[float], list[float]]:
+        if self._loaded == -inf:  # Without a rest speed, noise would pass for motion.
+            return self._zeros, self._zeros
         dt, live = self._tick(now, stamp)
         ceiling = 1 + (FRESH - (now - self._loaded)) / FADE
         ceiling = min(ceiling, 1.0) if ceiling > 0 and live and self.enabled else 0.0

@@ -37,6 +37,7 @@ class Gears:
 
     now: Gear
     baseline: Gear
+    output_friction: Estimate = UNKNOWN  # Nm beyond the gear.
 
 
 def gear_of(

@@ -1,7 +1,7 @@
 """Turns the joints' condition into the offset channel: what each link lacks of its healthy path."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -23,7 +23,7 @@ RATE = 10.0
 in under 0.1 s, and is a small part of any speed limit."""
 
 OUTPUT_SHARE = 0.15
-"""Of a joint's dry friction: what its output bearing and seal commonly take, beyond the gear."""
+"""Of a joint's dry friction: what its output bearing and seal commonly take, give or take half."""
 
 LOAD_ERROR = 0.05
 """Of the typical load: how far the model's may be off. The flank is in doubt within that."""
@@ -70,8 +70,8 @@ class OffsetPlanner:
         friction *= np.sign(self._speeds)
         backlash, *zones = gain * self._lasting(self._gear, self._twist(inputs), loaded)
         self._moved = np.zeros_like(self._moved)
-        dry = zeroed(inputs.friction.now.coulomb).clip(0)
-        width = LOAD_ERROR * self._load(inputs) + OUTPUT_SHARE * dry / 2
+        output_friction, output_sd = _output_friction(inputs)
+        width = LOAD_ERROR * self._load(inputs) + output_sd
         first_knee, second_knee = np.transpose([each.now.knees for each in inputs.gears])
         return OffsetChannel(
             friction=curves.at_reference(friction, self._speeds, self._rest),
@@ -81,7 +81,7 @@ class OffsetPlanner:
             upper=self._range[1],
             backlash=backlash,
             flank_width=np.maximum(width, 1e-6),
-            output_friction=OUTPUT_SHARE * dry,
+            output_friction=output_friction,
             first_knee=first_knee,
             second_knee=second_knee,
             lower_zone=zones[0],
@@ -160,6 +160,14 @@ class OffsetPlanner:
         """Typical Nm: as seen, or without a baseline half the continuous rating."""
         rated = np.array([joint.continuous_torque or 0.0 for joint in self._joints]) / 2
         return np.where(inputs.friction.load > 0, inputs.friction.load, rated)
+
+
+def _output_friction(inputs: OffsetInputs) -> tuple[Array, Array]:
+    """Nm beyond each gear, and their standard deviation: what is usual, and any measurement."""
+    usual = OUTPUT_SHARE * zeroed(inputs.friction.now.coulomb).clip(0)
+    seen, sd = np.transpose([astuple(each.output_friction) for each in inputs.gears])
+    weight = zeroed(1 / (1 + (2 * sd / usual) ** 2))
+    return usual + weight * zeroed(seen - usual), usual / 2 * np.sqrt(1 - weight)
 
 
 def _loaded(inputs: OffsetInputs) -> Mask:

@@ -133,8 +133,8 @@ class Offsetter:
     def _want(self, motion: Array, dt: float) -> None:
         joints, gears, wanted = self.joints, self._lost.gears, self._lost.at(motion)
         if not gears.groups:
-            for joint, lost in zip(joints, wanted.tolist(), strict=True):
-                joint.wanted = lost + joint.dragged(joint.reference.velocity, dt)
+            for joint, lost, speed in zip(joints, wanted.tolist(), motion[1].tolist(), strict=True):
+                joint.wanted = lost + joint.dragged(speed, dt)
         else:
             motors = zip(joints, (gears.coupling @ motion[1]).tolist(), strict=True)
             wanted += gears.inverse @ np.array([motor.dragged(v, dt) for motor, v in motors])
