@@ -97,7 +97,7 @@ def read_condition(config: _Path, state: _Path, at: str = "now") -> dict[str, Ar
     """
     found = condition(load_config(Path(config)), Path(state), parse_when(at))
     rows = [
-        (own.shift.value, own.backlash, own.stiffness) if own else (np.nan,) * 3
-        for own in map(found.joints.get, found.config.joints)
+        (own.shift.value if (own := found.joints.get(name)) else np.nan, *gear)
+        for name, gear in found.gears.items()
     ]
     return dict(zip(("friction_shift", "backlash", "stiffness"), np.array(rows).T, strict=True))
