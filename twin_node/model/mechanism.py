@@ -39,9 +39,10 @@ class Mechanism:
         """Take over another linkage's masses and springs. False unless the rest is the same."""
         own, model = self._linkage, self._model
         fixed = "parent", "joint", "prismatic", "tool", "axis", "rotation", "translation"
-        if not all(np.array_equal(getattr(own, name), getattr(linkage, name)) for name in fixed):
+        if any(getattr(own, name).tobytes() != getattr(linkage, name).tobytes() for name in fixed):
             return False
-        for i in np.flatnonzero(linkage.inertia.any(axis=1) | own.inertia.any(axis=1)).tolist():
+        changed = linkage.inertia != (0.0 if own is linkage else own.inertia)
+        for i in np.flatnonzero(changed.any(axis=1)).tolist():
             parameters = linkage.inertia[i].copy()
             parameters[0] = parameters[0] if abs(parameters[0]) > _FEATHER else _FEATHER
             model.inertias[i + 1] = pinocchio.Inertia.FromDynamicParameters(parameters)
