@@ -1,52 +1,90 @@
 """`twin check`."""
 
 import json
+import textwrap
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from twin_node.cli.options import DEFAULT_CONFIG, ConfigFile, StateFolder, robot
+from twin_node.cli.options import DEFAULT_CONFIG, ConfigFile, StateFolder, stored_twin
+from twin_node.common import sag_words
+from twin_node.common.errors import TwinError
 from twin_node.common.words import duration, printable
 
 if TYPE_CHECKING:
+    from twin_node.common.signals import Unknown
     from twin_node.model.joint import Joint
-    from twin_node.tools.check import Verdict
+    from twin_node.tools.check import Verdict, WorstSag
+
+HEAVIEST = 1e4
+"""kg. No robot carries more."""
 
 
 def check(
     recording: Annotated[Path, typer.Argument(help="A planned or recorded trajectory.")],
+    payload: Annotated[
+        float, typer.Option(metavar="KG", help="A further mass at each tool link.")
+    ] = 0.0,
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
     config: ConfigFile = DEFAULT_CONFIG,
     state: StateFolder = None,
 ) -> None:
     """Say whether a program, repeated, would hurt the robot. Exits 1 if it passes a rating."""
-    from twin_node.core.twin import TwinCore
-    from twin_node.state.database import FILE
-    from twin_node.state.reader import Reader
-    from twin_node.tools.check import duty_of, judge
+    from twin_node.tools.check import duty_of, judge, worst_sag
 
-    (settings, folder), saved = robot(config, state), None
-    if (folder / FILE).exists():
-        with Reader(folder, settings.robot) as reader:
-            saved = reader.state(settings)
-    twin = TwinCore(settings, saved)
-    verdicts = judge(twin, duty_of(twin, recording))
+    if not 0 <= payload <= HEAVIEST:
+        raise TwinError(f"--payload: {payload:g} is not a mass from 0 to {HEAVIEST:,.0f} kg")
+    twin = stored_twin(config, state)
+    if payload and not any(chain.body.tools for chain in twin.robot.chains):
+        raise TwinError("--payload needs a URDF, and a tool link that is not a foot")
+    duty = duty_of(twin, recording, payload)
+    verdicts = judge(twin, duty)
+    sags = {tool: _sag(worst) for tool, worst in worst_sag(twin, duty, payload).items()}
     passed = [f"{name}'s {what}" for name, each in verdicts.items() for what in each.passed]
     if as_json:
-        print(json.dumps({"joints": {n: asdict(v) for n, v in verdicts.items()}}, indent=2))
+        joints = {name: asdict(each) for name, each in verdicts.items()}
+        print(json.dumps({"joints": joints, "sag_mm": sags}, indent=2))
     else:
         legs = {j for leg in twin.robot.legs for j in leg.joints}
         for j, joint in enumerate(twin.robot.joints):
             print(printable(joint.name))
             for label, text in _lines(verdicts[joint.name], joint, j in legs):
                 print(printable(f"  {label:<12} {text}"))
+        for tool, sag in sags.items():
+            print(printable(tool))
+            for label, text in _sag_lines(sag):
+                print(
+                    textwrap.fill(
+                        printable(f"  {label:<12} {text}"), 100, subsequent_indent=" " * 15
+                    )
+                )
         print(printable(f"Exceeded: {', '.join(passed)}." if passed else "No rating is exceeded."))
         if unknown := [name for name, each in verdicts.items() if each.peak_torque is None]:
             print(printable(f"Not checked for torque: {', '.join(unknown)}."))
     raise typer.Exit(1 if passed else 0)
+
+
+def _sag(worst: "WorstSag | Unknown") -> dict[str, Any]:
+    from twin_node.core.sag import in_mm
+    from twin_node.tools.check import WorstSag
+
+    if isinstance(worst, WorstSag):
+        return in_mm(worst.sag) | {"time": worst.time, "pose": worst.pose}
+    return in_mm(worst)
+
+
+def _sag_lines(sag: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    if sag["value"] is None:
+        yield "sag", sag_words.amount(sag)
+        return
+    yield "sag", f"up to {sag_words.amount(sag)}, at {sag['time']:.1f} s"
+    yield "of which", sag_words.shares(sag)
+    yield "where", ", ".join(f"{joint} {position:+.2f}" for joint, position in sag["pose"].items())
+    if lacking := sag_words.omissions(sag):
+        yield "left out", lacking
 
 
 def _lines(said: "Verdict", joint: "Joint", on_leg: bool) -> Iterator[tuple[str, str]]:

@@ -88,7 +88,8 @@ class LinkConfig(Section):
     @model_validator(mode="after")
     def _consistent(self) -> "LinkConfig":
         shaped, direct = self.tube or self.box, self.bending_stiffness or self.torsional_stiffness
-        if sum(map(bool, (self.tube, self.box, direct, self.rigid))) != 1:
+        ways = sum(map(bool, (self.tube, self.box, direct, self.rigid)))
+        if ways > 1 or not (ways or self.ends):
             raise ValueError(
                 "give one of `tube`, `box`, `bending_stiffness` and `torsional_stiffness`, or "
                 "`rigid: true`"
@@ -103,7 +104,7 @@ class LinkConfig(Section):
 
     @property
     def section(self) -> beam.CrossSection | None:
-        """None for a rigid link. A stiffness that is not given is infinite."""
+        """None if it is rigid or has only `ends`. A stiffness that is not given is infinite."""
         if self.bending_stiffness or self.torsional_stiffness:
             bending = self.bending_stiffness or (math.inf, math.inf)
             return beam.CrossSection(bending, self.torsional_stiffness or math.inf)

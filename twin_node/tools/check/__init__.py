@@ -1,6 +1,7 @@
 """Will this program hurt this robot? docs/check.md is the manual."""
 
 from twin_node.tools.check.duty import duty_of
+from twin_node.tools.check.sag import WorstSag, worst_sag
 from twin_node.tools.check.verdict import Verdict, judge
 
-__all__ = ["Verdict", "duty_of", "judge"]
+__all__ = ["Verdict", "WorstSag", "duty_of", "judge", "worst_sag"]

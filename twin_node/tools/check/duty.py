@@ -32,12 +32,13 @@ class Duty(Rows):
     dt: Array
     position: Array
     velocity: Array
+    acceleration: Array
     torque: Array  # Measured, or else as the twin expects it; NaN if neither.
     ideal: Array  # As the bare URDF has it; NaN if that has no masses.
 
 
-def duty_of(twin: TwinCore, path: Path) -> Duty:
-    """The twin learns nothing from it. Raises `RecordingError`."""
+def duty_of(twin: TwinCore, path: Path, payload: float = 0.0) -> Duty:
+    """With `payload` kg more on each tool. The twin learns nothing. Raises `RecordingError`."""
     config, steps, values = twin.config, list[Step](), 0
     stream = Stream(config, [joint.rotary for joint in twin.robot.joints], live=True)
     transmission, declared = twin.robot.transmission, declared_friction(twin.robot.joints)
@@ -48,17 +49,21 @@ def duty_of(twin: TwinCore, path: Path) -> Duty:
 
     def with_torques(block: JointBlock, measured: Array) -> Duty:
         motion = differentiator.derive(block)
-        ideal = np.full_like(motion.torque, np.nan)
+        ideal, added = np.full_like(motion.torque, np.nan), np.zeros_like(motion.torque)
+        state = motion.position, motion.velocity, motion.acceleration
         for chain in (each for each in twin.robot.chains if each.body.links):
-            state = motion.position, motion.velocity, motion.acceleration
             regressor = chain.body.regressor(*(part[:, chain.inputs] for part in state))
             ideal[:, chain.columns] = regressor @ chain.body.nominal
+            if payload:
+                added[:, chain.columns] = regressor @ (
+                    payload * chain.body.attachments[:, ::4].sum(1)
+                )
         v, a = map(transmission.joint_motion, (motion.velocity, motion.acceleration))
         ideal += transmission.motor_torque(sliding(declared, v, 0 * v) + armature * a)
         expected = transmission.motor_torque(twin.expected(motion, timely=False))
         ideal[:, weightless] = ideal[:, legs] = expected[:, legs] = np.nan
         torque = np.where(np.isnan(measured), expected, measured)
-        return Duty(motion.t, motion.dt, motion.position, motion.velocity, torque, ideal)
+        return Duty(motion.t, motion.dt, *state, torque + added, ideal + added)
 
     for batch in open_recording(path, config, start=time.time()).batches():
         rows = batch.joints
