@@ -23,6 +23,10 @@ def shared(folder: str) -> tuple[str, list[str]]:
     return f"share/twin_node/{folder}", files
 
 
+def headers(folder: Path) -> tuple[str, list[str]]:
+    return str(folder), sorted(map(str, folder.glob("*.hpp")))
+
+
 def is_source(folder: Path) -> bool:
     return folder.is_dir() and folder.name != "__pycache__"
 
@@ -38,7 +42,7 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/twin_node"]),
         ("share/twin_node", ["package.xml"]),
-        ("include/twin_node", ["include/twin_node/correction_client.hpp"]),
+        *map(headers, filter(is_source, Path("include/twin_node").glob("**"))),
         *map(shared, ["config", "launch", "models"]),
         *(shared(str(path)) for path in Path("dashboards").glob("**") if is_source(path)),
     ],

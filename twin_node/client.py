@@ -1,24 +1,30 @@
 """The controller's side of a correction. Public, and needs only NumPy and rclpy.
 
     corrections = CorrectionClient(node, {"shoulder": 10.0, "elbow": 6.0})
-    ...
     command = controller_torque + corrections.torque()
 
-The twin is never in the command path: if it stops, the correction fades to zero within 100 ms and
-the controller carries on. include/twin_node/correction_client.hpp has the same logic in C++.
+or, for a robot that takes positions,
+
+    offsets = OffsetClient(node, {"shoulder": OffsetLimits(0.02, rate=0.3, lower=-3.0, upper=3.0)})
+    command = offsets.command(setpoint)
+
+The twin is never in the command path: if it stops, a torque fades to zero within 100 ms, an offset
+at its rate, and the controller carries on. include/twin_node/correction_client.hpp has the same
+logic in C++.
 """
 
 from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-__all__ = ["CorrectionClient", "CorrectionGate"]
+__all__ = ["CorrectionClient", "CorrectionGate", "OffsetClient", "OffsetGate", "OffsetLimits"]
 
 HOLD = 0.05
 """Seconds for which a correction holds in full: a few lost messages, or a 30 Hz driver's cycle."""
@@ -72,6 +78,67 @@ class CorrectionGate:
         return np.array(torques, dtype=np.float64)
 
 
+@dataclass(frozen=True)
+class OffsetLimits:
+    """What one joint's position command may be given. For a linear joint, read m for rad."""
+
+    offset: float  # rad
+    rate: float  # rad/s at which the offset may change, also as it fades.
+    lower: float = -math.inf  # The joint's position limits.
+    upper: float = math.inf
+
+    def __post_init__(self) -> None:
+        if not 0 < self.rate < math.inf:
+            raise ValueError(f"the rate of an offset must be finite and positive: {self.rate}")
+        if not self.lower <= self.upper:
+            raise ValueError(f"position limits must be in order: {self.lower}, {self.upper}")
+
+
+class OffsetGate:
+    """A `CorrectionGate` for position offsets, which then holds them to a rate and to a range.
+
+    `limits` has the joints in the caller's order. Raises `ValueError` like `CorrectionGate`.
+    """
+
+    def __init__(self, limits: Mapping[str, OffsetLimits]) -> None:
+        self._gate = CorrectionGate({name: own.offset for name, own in limits.items()})
+        self._limits, self._offsets, self._now = (
+            list(limits.values()),
+            [0.0] * len(limits),
+            math.nan,
+        )
+
+    def receive(
+        self, now: float, stamp: float, names: Iterable[str], offsets: Iterable[float]
+    ) -> None:
+        """Take a message's `position`, as `CorrectionGate.receive` does its `effort`."""
+        self._gate.receive(now, stamp, names, offsets)
+
+    def command(
+        self, now: float, setpoints: ArrayLike, stamp: float = math.nan
+    ) -> NDArray[np.float64]:
+        """The setpoints with their offsets added. Raises `ValueError` unless each joint has one.
+
+        An offset takes no command beyond a position limit, nor further beyond it than it was.
+        """
+        commands = np.array(setpoints, dtype=np.float64)
+        if commands.shape != (len(self._limits),):
+            raise ValueError(f"expected {len(self._limits)} setpoints, not {commands.shape}")
+        # A loop that has paused must not make up for it in one step.
+        dt, self._now = min(now - self._now, HOLD) if now > self._now else 0.0, now
+        rows = self._limits, commands.tolist(), self._gate.torque(now, stamp).tolist()
+        for j, (own, setpoint, wanted) in enumerate(zip(*rows, strict=True)):
+            last, most = self._offsets[j], own.rate * dt
+            offset = min(max(wanted, last - most), last + most) if math.isfinite(setpoint) else 0.0
+            commands[j] = command = setpoint + offset
+            if offset > 0 and command > own.upper:
+                commands[j], offset = max(own.upper, setpoint), max(own.upper - setpoint, 0.0)
+            elif offset < 0 and command < own.lower:
+                commands[j], offset = min(own.lower, setpoint), min(own.lower - setpoint, 0.0)
+            self._offsets[j] = offset
+        return commands
+
+
 class CorrectionClient:
     """Subscribes `node` to the twin's corrections. The node must be spun as usual.
 
@@ -81,12 +148,8 @@ class CorrectionClient:
     def __init__(
         self, node: Any, limits: Mapping[str, float], topic: str = "twin/residual"
     ) -> None:
-        from rclpy.qos import QoSProfile, ReliabilityPolicy
-        from sensor_msgs.msg import JointState
-
         self._gate = CorrectionGate(limits)
-        newest_only = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-        self.subscription = node.create_subscription(JointState, topic, self._receive, newest_only)
+        self.subscription = _subscribe(node, topic, "effort", self._gate.receive)
 
     def torque(self, stamp: Any = None) -> NDArray[np.float64]:
         """The Nm to add to each joint's command now. It never waits.
@@ -95,9 +158,34 @@ class CorrectionClient:
         """
         return self._gate.torque(time.monotonic(), _seconds(stamp))
 
-    def _receive(self, message: Any) -> None:
+
+class OffsetClient:
+    """The same for position offsets. `limits` is as for `OffsetGate`."""
+
+    def __init__(
+        self, node: Any, limits: Mapping[str, OffsetLimits], topic: str = "twin/residual"
+    ) -> None:
+        self._gate = OffsetGate(limits)
+        self.subscription = _subscribe(node, topic, "position", self._gate.receive)
+
+    def command(self, setpoints: ArrayLike, stamp: Any = None) -> NDArray[np.float64]:
+        """The setpoints with their offsets added. Call it once in every cycle; it never waits.
+
+        The twin's reference must be the setpoints, not this command.
+        """
+        return self._gate.command(time.monotonic(), setpoints, _seconds(stamp))
+
+
+def _subscribe(node: Any, topic: str, field: str, receive: Callable[..., None]) -> Any:
+    from rclpy.qos import QoSProfile, ReliabilityPolicy
+    from sensor_msgs.msg import JointState
+
+    def heard(message: Any) -> None:
         stamp = _seconds(message.header.stamp)
-        self._gate.receive(time.monotonic(), stamp, message.name, message.effort)
+        receive(time.monotonic(), stamp, message.name, getattr(message, field))
+
+    newest_only = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+    return node.create_subscription(JointState, topic, heard, newest_only)
 
 
 def _seconds(stamp: Any) -> float:

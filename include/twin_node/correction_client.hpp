@@ -4,8 +4,15 @@
 //   gate.receive(now, stamp, message.name, message.effort);                  // subscription
 //   const std::vector<double> & extra = gate.torque(now);                    // update
 //
-// If the twin stops, the correction fades to zero within 100 ms. twin_node/client.py has the same
-// logic in Python. Do not compile this with -ffast-math, which removes the checks for NaN.
+// or, for a robot that takes positions,
+//
+//   twin_node::OffsetGate gate({{"shoulder", {0.02, 0.3, -3.0, 3.0}}});
+//   gate.receive(now, stamp, message.name, message.position);
+//   const std::vector<double> & commands = gate.command(now, setpoints);
+//
+// If the twin stops, a torque fades to zero within 100 ms, and an offset at its rate.
+// twin_node/client.py has the same logic in Python. Do not compile this with -ffast-math, which
+// removes the checks for NaN.
 
 #ifndef TWIN_NODE__CORRECTION_CLIENT_HPP_
 #define TWIN_NODE__CORRECTION_CLIENT_HPP_
@@ -125,6 +132,93 @@ private:
   std::vector<double> gains_;
   std::vector<double> torques_;
   double now_ = kNoStamp;
+};
+
+/// What one joint's position command may be given. For a linear joint, read m for rad.
+struct OffsetLimits
+{
+  double offset;  ///< rad
+  double rate;  ///< rad/s at which the offset may change, also as it fades.
+  double lower = -std::numeric_limits<double>::infinity();  ///< The joint's position limits.
+  double upper = std::numeric_limits<double>::infinity();
+};
+
+/// A CorrectionGate for position offsets, which then holds them to a rate and to a range.
+///
+/// The same rules hold for threads, allocation and time.
+class OffsetGate
+{
+public:
+  /// Each joint, in the caller's order.
+  using Limits = std::vector<std::pair<std::string, OffsetLimits>>;
+
+  /// Throws std::invalid_argument like CorrectionGate, and for a rate or a range that is none.
+  explicit OffsetGate(Limits limits)
+  : limits_(std::move(limits)),
+    gate_(sizes(limits_)),
+    offsets_(limits_.size()),
+    commands_(limits_.size())
+  {
+    for (const auto & [name, own] : limits_) {
+      if (!(std::isfinite(own.rate) && own.rate > 0 && own.lower <= own.upper)) {
+        throw std::invalid_argument("`" + name + "` needs a positive rate, and limits in order");
+      }
+    }
+  }
+
+  /// Take a message's `position`, as CorrectionGate::receive does its `effort`.
+  template<class Names, class Offsets>
+  void receive(double now, double stamp, const Names & names, const Offsets & offsets) noexcept
+  {
+    gate_.receive(now, stamp, names, offsets);
+  }
+
+  /// The setpoints, one for each joint, with their offsets added; valid until the next call.
+  ///
+  /// An offset takes no command beyond a position limit, nor further beyond it than it was. A
+  /// joint without a setpoint gets NaN.
+  template<class Setpoints>
+  const std::vector<double> & command(
+    double now, const Setpoints & setpoints, double stamp = CorrectionGate::kNoStamp) noexcept
+  {
+    // A loop that has paused must not make up for it in one step.
+    const double dt = now > now_ ? std::min(now - now_, CorrectionGate::kHold) : 0.0;
+    now_ = now;
+    const std::vector<double> & wanted = gate_.torque(now, stamp);
+    const auto given = static_cast<std::size_t>(setpoints.size());
+    for (std::size_t i = 0; i < limits_.size(); ++i) {
+      const OffsetLimits & own = limits_[i].second;
+      const double setpoint = i < given ? setpoints[i] : std::numeric_limits<double>::quiet_NaN();
+      const double most = own.rate * dt;
+      double & offset = offsets_[i];
+      offset = std::isfinite(setpoint) ? std::clamp(wanted[i], offset - most, offset + most) : 0.0;
+      commands_[i] = setpoint + offset;
+      if (offset > 0 && commands_[i] > own.upper) {
+        commands_[i] = std::max(own.upper, setpoint);
+        offset = std::max(own.upper - setpoint, 0.0);
+      } else if (offset < 0 && commands_[i] < own.lower) {
+        commands_[i] = std::min(own.lower, setpoint);
+        offset = std::min(own.lower - setpoint, 0.0);
+      }
+    }
+    return commands_;
+  }
+
+private:
+  static CorrectionGate::Limits sizes(const Limits & limits)
+  {
+    CorrectionGate::Limits found;
+    for (const auto & [name, own] : limits) {
+      found.emplace_back(name, own.offset);
+    }
+    return found;
+  }
+
+  const Limits limits_;
+  CorrectionGate gate_;
+  std::vector<double> offsets_;
+  std::vector<double> commands_;
+  double now_ = CorrectionGate::kNoStamp;
 };
 
 }  // namespace twin_node

@@ -1,5 +1,5 @@
-// Feeds the C++ gate the lines "r NOW STAMP NAME EFFORT ..." and "t NOW STAMP", and prints torques.
-// Exits 3 if a call of the gate allocates.
+// Gives both C++ gates the lines "r NOW STAMP NAME VALUE ...". For "t NOW STAMP" it prints torques,
+// and for "c NOW STAMP a SETPOINT b SETPOINT" position commands. Exits 3 if a gate allocates.
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
@@ -20,6 +20,7 @@ void operator delete(void * memory, std::size_t) noexcept {std::free(memory);}
 int main()
 {
   twin_node::CorrectionGate gate({{"a", 2.0}, {"b", 5.0}});
+  twin_node::OffsetGate offsets({{"a", {2.0, 30.0, -1.0, 1.5}}, {"b", {0.02, 0.2}}});
   for (std::string line; std::getline(std::cin, line); ) {
     std::istringstream words(line);
     std::string kind, now, stamp;
@@ -33,9 +34,12 @@ int main()
     forbidden = true;
     if (kind == "r") {
       gate.receive(std::stod(now), std::stod(stamp), names, efforts);
+      offsets.receive(std::stod(now), std::stod(stamp), names, efforts);
     } else {
-      const auto & torque = gate.torque(std::stod(now), std::stod(stamp));
-      std::printf("%.17g %.17g\n", torque[0], torque[1]);
+      const auto & out = kind == "t" ? gate.torque(std::stod(now), std::stod(stamp)) :
+        offsets.command(std::stod(now), efforts, std::stod(stamp));
+      std::printf("%.17g %.17g\n", out[0], out[1]);
+      std::fflush(stdout);
     }
     forbidden = false;
   }

@@ -1,15 +1,13 @@
 """The controller's side, in Python and in C++."""
 
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
+from closed_loop import gate_driver
 from numpy.testing import assert_allclose
 
-from twin_node.client import CorrectionGate
-
-HERE = Path(__file__).parent
+from twin_node.client import CorrectionGate, OffsetGate, OffsetLimits
 
 
 def test_corrections_are_ordered_clamped_and_gone_within_100_ms():
@@ -36,11 +34,37 @@ def test_a_limit_must_be_one(limit):
         CorrectionGate({"a": limit})
 
 
-def test_the_header_agrees_with_the_class_and_never_allocates(program, tmp_path):
-    flags = "-std=c++17", "-Wall", "-Wextra", "-Werror", "-I", HERE.parents[2] / "include"
-    subprocess.run(
-        [program("g++"), *flags, HERE / "gate_driver.cpp", "-o", tmp_path / "gate"], check=True
-    )
+def test_an_offset_comes_and_goes_at_its_rate_even_across_a_pause():
+    gate, setpoint = OffsetGate({"a": OffsetLimits(0.02, rate=0.1)}), [0.3]
+    times, commands = np.r_[np.arange(0, 0.5, 0.002), np.arange(9, 9.3, 0.002)], []
+    for t in times:
+        gate.receive(t, t, ["a"], [0.05] * int(t < 1))
+        commands.append(gate.command(t, setpoint)[0])
+    assert (max(commands), commands[-1]) == (0.3 + 0.02, 0.3)
+    assert (abs(np.diff(commands)) <= 0.1 * np.minimum(np.diff(times), 0.05) + 1e-12).all()
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_an_offset_stops_at_a_position_limit_and_leaves_a_setpoint_beyond_it_alone(side):
+    gate, setpoints = OffsetGate({"a": OffsetLimits(0.02, 1, -0.3, 0.3)}), np.arange(200) / 500
+    commands = []
+    for t in setpoints:
+        gate.receive(t, t, ["a"], [side * 0.02])
+        commands.append(side * gate.command(t, [side * t])[0])
+    expected = np.maximum(setpoints, np.minimum(setpoints + 0.02, 0.3))
+    assert commands[50:] == expected[50:].tolist()
+
+
+def test_the_limits_of_an_offset_must_be_limits_and_its_setpoints_complete():
+    for wrong in ((0.1, 0), (0.1, np.nan), (0.1, 1, 2, 1), (0.1, 1, np.nan), (-0.1, 1)):
+        with pytest.raises(ValueError, match="must be"):
+            OffsetGate({"a": OffsetLimits(*wrong)})
+    with pytest.raises(ValueError, match="expected 1 setpoints"):
+        OffsetGate({"a": OffsetLimits(0.1, 1)}).command(0, [1, 2])
+
+
+def test_the_header_agrees_with_the_classes_and_never_allocates(program, tmp_path_factory):
+    offsets = OffsetGate({"a": OffsetLimits(2.0, 30.0, -1.0, 1.5), "b": OffsetLimits(0.02, 0.2)})
     rng, gate = np.random.default_rng(0), CorrectionGate({"a": 2.0, "b": 5.0})
     now, lines, expected = 0.0, [], []
     for _ in range(5000):
@@ -50,11 +74,15 @@ def test_the_header_agrees_with_the_class_and_never_allocates(program, tmp_path)
             names = rng.permutation(["a", "b", "c"])[: rng.integers(4)].tolist()
             efforts = rng.choice([*rng.normal(0, 4, 9), np.nan, np.inf], len(names)).tolist()
             gate.receive(now, stamp, names, efforts)
+            offsets.receive(now, stamp, names, efforts)
             pairs = (f"{name} {effort}" for name, effort in zip(names, efforts, strict=True))
             lines.append(f"r {now} {stamp} {' '.join(pairs)}")
         else:
             expected.append(gate.torque(now, stamp))
-            lines.append(f"t {now} {stamp}")
-    out = subprocess.check_output([tmp_path / "gate"], input="\n".join(lines), text=True)
-    assert np.count_nonzero(expected) > 2000
+            a, b = rng.choice([*rng.normal(0, 0.7, 40), np.nan, np.inf], 2)
+            expected.append(offsets.command(now, [a, b], stamp))
+            lines += f"t {now} {stamp}", f"c {now} {stamp} a {a} b {b}"
+    driver = gate_driver(program("g++"), tmp_path_factory.getbasetemp())
+    out = subprocess.check_output([driver], input="\n".join(lines), text=True)
+    assert np.count_nonzero(expected[::2]) > 2000
     assert_allclose(np.loadtxt(out.splitlines()), expected, atol=1e-12)
