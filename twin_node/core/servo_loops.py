@@ -40,8 +40,11 @@ BETTER = 1.5
 SAME = 0.1
 """Share within which two fits' compliances say the same."""
 
+UNFED = 0.2
+"""Share of its load under which a loop's feedforward counts as none."""
+
 CLEAR = 3.0
-"""Standard deviations from which a loop has integral action, or droops under its load."""
+"""Standard deviations from which a compliance or a washout is not zero."""
 
 _NO_REFERENCE = "it needs the controller's reference position, and motion both ways"
 _NO_TORQUE = Unknown("it needs the motor's torque")
@@ -54,7 +57,7 @@ class ServoLoop:
 
     compliance: Estimate  # 1/kp, in rad/Nm.
     washout: float  # ki/kp, in 1/s: the rate at which an integrator takes the error away.
-    droop: float  # rad/Nm of rigid-body load: as `compliance`, less what is fed forward.
+    droops: bool  # It yields to all of its load alike, having no integrator and no feedforward.
 
     @property
     def stiffness(self) -> Estimate:
@@ -76,7 +79,7 @@ class _Ticks(Rows):
 
 @dataclass(frozen=True)
 class _Fit:
-    values: Array  # Compliance, washout and droop.
+    values: Array  # Compliance, washout, and 1 if it droops.
     errors: Array
     scatter: float
     explained: float
@@ -124,14 +127,14 @@ class ServoLoops:
                 self._measure(j, _Ticks(window.t, **columns))
 
     def loop(self, j: int) -> ServoLoop | Unknown:
-        compliance, *others = (each.estimate(self._now) for each in self._loops[j].readings)
-        if isinstance(compliance, Unknown):
-            return compliance
+        readings = [each.estimate(self._now) for each in self._loops[j].readings]
+        if reasons := [each for each in readings if isinstance(each, Unknown)]:
+            return reasons[0]
+        compliance, washout, droops = (each for each in readings if isinstance(each, Estimate))
         if compliance.value <= CLEAR * compliance.sd:
             return _NO_FIT
-        clear = [x.value * (x.value > CLEAR * x.sd) for x in others if isinstance(x, Estimate)]
-        washout, droop = clear
-        return ServoLoop(compliance, washout, 0.0 if washout else droop)
+        rate = washout.value if washout.value > CLEAR * washout.sd else 0.0
+        return ServoLoop(compliance, rate, droops.value == 1 and not rate)
 
     def applied(self, j: int) -> bool:
         """Whether its following error shows that the offsets reach it."""
@@ -182,10 +185,10 @@ class ServoLoops:
 def _fit(data: _Ticks, error: Array, usable: Mask) -> _Fit:
     t, error = data.t - data.t[0], zeroed(error)
     integral = np.cumsum(error * np.gradient(t)) - error * np.gradient(t) / 2
-    rates = np.gradient(np.array([error, zeroed(data.offset)]), t, axis=1)
+    damping = *np.gradient(np.array([error, zeroed(data.offset)]), t, axis=1), data.velocity
     # A reference that is stamped a little off adds velocity to e, and so position to its integral.
-    others = *rates, data.velocity, data.acceleration, data.position, t, np.ones(len(t))
-    terms = zeroed(np.column_stack([data.torque, -integral, data.load, *others]))[usable]
+    others = data.load, data.acceleration, data.position, t, np.ones(len(t))
+    terms = zeroed(np.column_stack([data.torque, -integral, *damping, *others]))[usable]
     sizes, error = np.linalg.norm(terms, axis=0) + 1e-30, error[usable]
     terms = terms / sizes
     inverse = np.linalg.inv(terms.T @ terms + 1e-10 * np.eye(len(sizes)))
@@ -193,8 +196,11 @@ def _fit(data: _Ticks, error: Array, usable: Mask) -> _Fit:
     left = float(np.sum((error - terms @ values) ** 2))
     gained = values[0] ** 2 / inverse[0, 0]  # By how much more would be left without the torque.
 
-    asked = np.zeros((3, len(sizes)))
-    asked[:, :3] = np.array([[1, 0, 0], [0, 1, 0], [1, 0, 1]]) / sizes[:3]
-    variances = np.diag(asked @ inverse @ asked.T) * left / (INDEPENDENT * len(error))
-    scatter, explained = math.sqrt(left / len(error)), gained / (gained + left + 1e-30)
-    return _Fit(asked @ values, np.sqrt(np.maximum(variances, 0)), scatter, float(explained))
+    # All that the torque and the damping leave is some controller's feedforward, or an integrator.
+    damped, fed = terms[:, 2:5], error - values[0] * terms[:, 0]
+    fed -= damped @ np.linalg.lstsq(damped, fed)[0]
+    droops = np.linalg.norm(fed) < UNFED * values[0] / sizes[0] * sizes[5]
+
+    errors = np.sqrt(np.diag(inverse) * left / (INDEPENDENT * len(error))) / sizes
+    scatter, explained = math.sqrt(left / len(error)), float(gained / (gained + left + 1e-30))
+    return _Fit(np.r_[(values / sizes)[:2], droops], np.r_[errors[:2], 0.0], scatter, explained)

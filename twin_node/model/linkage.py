@@ -16,7 +16,7 @@ from twin_node.model.physics.inertia import PER_LINK
 NONE = -1
 """The parent of a node on the base, and the joint of a spring."""
 
-LARGEST = 1e12
+LARGEST, LOWEST = 1e12, -1e12
 """No length, mass, torque or speed is this large. Refusing more keeps every sum of them finite."""
 
 MOST_NODES = 4096

@@ -109,7 +109,8 @@ def _output_friction(data: Twists, flank: Array, friction: float) -> Measurement
     order = np.argsort(sizes := abs(data.load[pulled]))
     trailing = (flank * np.sign(data.velocity))[pulled][order]
     votes, edges = np.cumsum(np.r_[0, trailing]), np.r_[0, sizes[order], friction]
-    best = np.flatnonzero(votes >= votes.max() - math.sqrt(len(votes)))
+    outvoted = np.sum(trailing > 0) - votes.max()  # Samples that the best threshold gets wrong.
+    best = np.flatnonzero(votes >= votes.max() - math.sqrt(1 + outvoted))
     low, high = edges[best[0]], edges[best[-1] + 1]
     return Measurement(float(data.t[-1]), (low + high) / 2, (high - low) / math.sqrt(12))
 

@@ -14,7 +14,6 @@ The arithmetic is on plain floats: for an arm's few joints, that is faster than 
 
 from __future__ import annotations
 
-from bisect import bisect
 from collections.abc import Iterable
 from itertools import chain
 from math import inf, isfinite, nan, pi, remainder, sin, tau
@@ -24,10 +23,11 @@ import numpy as np
 
 from twin_node.common.signals import GAP, Array, Motion
 from twin_node.core.compensation.envelope import FADE, Envelope
-from twin_node.core.compensation.model import CorrectionModel, EffortChannel, segments
+from twin_node.core.compensation.model import CorrectionModel, EffortChannel
 from twin_node.core.compensation.offsetter import Offsetter
 from twin_node.core.compensation.plausibility import REFERENCE_DEAD_BAND, SLACK, STALE, TravelCheck
-from twin_node.model.linkage import LARGEST
+from twin_node.core.compensation.table import Table
+from twin_node.model.linkage import LARGEST, LOWEST
 from twin_node.model.transmission import Transmission, coupled_groups
 
 FRESH = 2.0
@@ -53,8 +53,7 @@ class _Axis(Envelope):
 
     def __init__(self) -> None:
         super().__init__()
-        self.knots = [0.0]
-        self.at_reference = self.at_measured = [(0.0, 0.0)] * 2
+        self.at_reference, self.at_measured = Table(), Table()
         self.rest_speed = self.take_up = self.brake = self.brake_limit = 0.0
         self.position = self.turning_point = nan
         self.velocity = self.heading = 0.0
@@ -81,21 +80,20 @@ class _Axis(Envelope):
         `reference` is the velocity at `setpoint`.
         """
         self.silence = silence = self.silence + dt
-        if not -LARGEST < position < LARGEST:
+        if not LOWEST < position < LARGEST:
             if silence >= STALE:
                 self.doubt = "its position is missing"
             return
-        if not -LARGEST < velocity < LARGEST and silence > 0:
+        if not LOWEST < velocity < LARGEST and silence > 0:
             velocity = remainder(position - self.position, tau) / silence
-        if -LARGEST < velocity < LARGEST:
-            self.velocity = velocity + (self.velocity - velocity) / (1 + silence / SMOOTHING)
+        if LOWEST < velocity < LARGEST:
+            self.velocity = velocity + (self.velocity - velocity) / (1.0 + silence / SMOOTHING)
         self.position, self.silence, self.doubt = position, 0.0, None
 
-        if -LARGEST < reference < LARGEST:
+        if LOWEST < reference < LARGEST:
             if not self.following.update(time, position, reference):
                 self.doubt = _NOT_FOLLOWING
-            placed = -LARGEST < setpoint < LARGEST
-            if placed and not self.reference.update(time, setpoint, reference):
+            if LOWEST < setpoint < LARGEST and not self.reference.update(time, setpoint, reference):
                 self.doubt = "its reference's position does not bear out the reference's velocity"
             velocity, table, still = reference, self.at_reference, self.reference.still
             braking = self._braking(setpoint, reference) if self.take_up else 0.0
@@ -105,8 +103,7 @@ class _Axis(Envelope):
         if not self.measured.update(time, position, self.velocity):
             self.doubt = "its position does not bear out its velocity"
         # A velocity that is too slow to be checked is no evidence.
-        offset, slope = table[bisect(self.knots, velocity)]
-        self.wanted = offset + slope * velocity - braking if abs(velocity) > still else 0.0
+        self.wanted = table.at(velocity) - braking if abs(velocity) > still else 0.0
 
     def _braking(self, setpoint: float, reference: float) -> float:
         """After a reversal, the torque that holds the motor back across the backlash."""
@@ -160,21 +157,21 @@ def _terms(matrix: Array) -> list[list[tuple[int, float]]]:
 def _unwrapped(angles: list[float], last: list[float]) -> list[float]:
     """Each within half a turn of the `last`, which it replaces. A joint's turn is not a motor's."""
     for i, angle in enumerate(angles):
-        if -LARGEST < angle < LARGEST:
+        if LOWEST < angle < LARGEST:
             angles[i] = last[i] = angle + tau * round((last[i] - angle) / tau)
     return angles
 
 
 def _load(axes: Iterable[tuple[int, _Axis]], effort: EffortChannel) -> None:
-    at_reference = segments(effort.velocity, effort.at_reference)
-    at_measured = segments(effort.velocity, effort.at_measured)
+    limits = effort.limit, effort.slew, effort.take_up, effort.brake, effort.brake_limit
+    rows = np.array([*limits, effort.rest_speed]).T.tolist()
     for i, axis in axes:
-        axis.knots = effort.velocity[:, i].tolist()
-        axis.at_reference, axis.at_measured = at_reference[i], at_measured[i]
-        axis.limit, axis.slew = float(effort.limit[i]), float(effort.slew[i]) or axis.slew
-        axis.take_up = float(effort.take_up[i])
-        axis.brake, axis.brake_limit = float(effort.brake[i]), float(effort.brake_limit[i])
-        axis.scale(float(effort.rest_speed[i]))
+        knots = effort.velocity[:, i]
+        axis.at_reference.load(knots, effort.at_reference[:, i])
+        axis.at_measured.load(knots, effort.at_measured[:, i])
+        axis.limit, slew, axis.take_up, axis.brake, axis.brake_limit, rest_speed = rows[i]
+        axis.slew = slew or axis.slew
+        axis.scale(rest_speed)
 
 
 class Correction(NamedTuple):

@@ -217,15 +217,6 @@ class CorrectionModel:
         return cls(effort, motors, offset, linkage)
 
 
-def segments(knots: Array, values: Array) -> list[list[tuple[float, float]]]:
-    """For each joint, a table's offset and slope before, between and after its knots."""
-    slopes = np.zeros((len(knots) + 1, knots.shape[1]))
-    slopes[1:-1] = np.diff(values, axis=0) / np.diff(knots, axis=0)
-    offsets = np.vstack([values[:1], values - slopes[1:] * knots])
-    pairs = zip(offsets.T.tolist(), slopes.T.tolist(), strict=True)
-    return [list(zip(*pair, strict=True)) for pair in pairs]
-
-
 def _channels(data: bytes) -> Iterator[tuple[bytes, Array]]:
     offset = _HEADER.size
     while offset + _CHANNEL.size <= len(data):

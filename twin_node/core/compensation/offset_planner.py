@@ -23,7 +23,7 @@ RATE = 10.0
 in under 0.1 s, and is a small part of any speed limit."""
 
 OUTPUT_SHARE = 0.15
-"""Of a joint's dry friction: what its output bearing and seal commonly take, give or take half."""
+"""Of a new joint's dry friction: what its output bearing and seal commonly take, give or take half."""
 
 LOAD_ERROR = 0.05
 """Of the typical load: how far the model's may be off. The flank is in doubt within that."""
@@ -142,9 +142,9 @@ class OffsetPlanner:
         """A row of backlash, and one of compliance for each zone, with the servo's droop."""
         rows = []
         for loop, gears in zip(inputs.loops, inputs.gears, strict=True):
-            droop = loop.droop if self._ideal and isinstance(loop, ServoLoop) else 0.0
+            droop = loop.compliance.value * loop.droops if isinstance(loop, ServoLoop) else 0.0
             backlash, zones = self._to_cancel(gears)
-            rows.append([backlash, *(zones + droop)])
+            rows.append([backlash, *(zones + self._ideal * droop)])
         return np.transpose(rows)
 
     def _to_cancel(self, gears: Gears) -> tuple[float, Array]:
@@ -164,7 +164,7 @@ class OffsetPlanner:
 
 def _output_friction(inputs: OffsetInputs) -> tuple[Array, Array]:
     """Nm beyond each gear, and their standard deviation: what is usual, and any measurement."""
-    usual = OUTPUT_SHARE * zeroed(inputs.friction.now.coulomb).clip(0)
+    usual = OUTPUT_SHARE * zeroed(inputs.friction.baseline.coulomb).clip(0)
     seen, sd = np.transpose([astuple(each.output_friction) for each in inputs.gears])
     weight = zeroed(1 / (1 + (2 * sd / usual) ** 2))
     return usual + weight * zeroed(seen - usual), usual / 2 * np.sqrt(1 - weight)

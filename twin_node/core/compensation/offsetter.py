@@ -5,19 +5,19 @@ doubt: a joint that does not follow its reference loses the part that is for fri
 is far from it, where its load is another, loses all.
 """
 
-from bisect import bisect
 from collections.abc import Sequence
-from math import inf, remainder, tau
+from math import hypot, inf, remainder, tau
 
 import numpy as np
 
 from twin_node.common.signals import Array
 from twin_node.core.compensation.envelope import FADE, Envelope
 from twin_node.core.compensation.lost_motion import LostMotion
-from twin_node.core.compensation.model import CorrectionModel, OffsetChannel, segments
+from twin_node.core.compensation.model import CorrectionModel, OffsetChannel
 from twin_node.core.compensation.plausibility import REFERENCE_DEAD_BAND, STALE, TravelCheck
 from twin_node.core.compensation.setpoint import SetpointFilter
-from twin_node.model.linkage import LARGEST, NONE
+from twin_node.core.compensation.table import Table
+from twin_node.model.linkage import LARGEST, LOWEST, NONE
 
 ASTRAY = 10.0
 """Seconds at the rest speed: how far a joint may be from its setpoint (0.2 rad by default), beyond
@@ -32,7 +32,7 @@ class _Offset(Envelope):
 
     def __init__(self) -> None:
         super().__init__()
-        self.knots, self.friction = [0.0], [(0.0, 0.0)] * 2
+        self.friction = Table()
         self.lower, self.upper, self.reach = -inf, inf, 0.0
         self.reference, self.following = SetpointFilter(), TravelCheck(paired=False)
         self.setpoint = self.place = np.nan  # The latter is where its links are taken to be.
@@ -43,8 +43,8 @@ class _Offset(Envelope):
         self, time: float, dt: float, position: float, setpoint: float, speed: float
     ) -> str | None:
         """Returns any doubt about the reference."""
-        located, reference = -LARGEST < position < LARGEST, self.reference
-        if not -LARGEST < setpoint < LARGEST:
+        located, reference = LOWEST < position < LARGEST, self.reference
+        if not LOWEST < setpoint < LARGEST:
             reference.restart()
             self.place, self.trust = position if located else self.place, 0.0
             return "its reference's position is missing"
@@ -54,29 +54,28 @@ class _Offset(Envelope):
             return None
         follows = self.following.update(time, position, reference.velocity)
         trust = self.trust + dt / FADE if follows else 0.0
-        self.trust = trust if trust < 1 else 1.0
+        self.trust = trust if trust < 1.0 else 1.0
         apart, reach = setpoint - position, self.reach + LAG * abs(reference.velocity)
-        if not -reach < apart < reach and not abs(remainder(apart, tau)) < reach:
+        if not abs(apart) < reach and not abs(remainder(apart, tau)) < reach:
             return "it is far from its reference"
         return None
 
     def dragged(self, velocity: float, dt: float) -> float:
         """How far friction holds its motor back at that motor's velocity."""
-        offset, slope = self.friction[bisect(self.knots, velocity)]
-        behind = offset + slope * velocity if abs(velocity) > self.following.still else 0.0
-        left = (behind - self.absorbed) / (1 + self.washout * dt) if self.washout else behind
+        behind = self.friction.at(velocity) if abs(velocity) > self.following.still else 0.0
+        left = (behind - self.absorbed) / (1.0 + self.washout * dt) if self.washout else behind
         self.absorbed = behind - left
         return self.trust * left
 
     def within_limits(self, offset: float) -> float:
         """Also where the setpoint will be before a reply is stale. This overrides the slew rate."""
         ahead = STALE * self.reference.velocity
-        if offset > 0:
-            room = self.upper - self.setpoint - (ahead if ahead > 0 else 0.0)
-            offset = offset if offset < room else room if room > 0 else 0.0
-        elif offset < 0:
-            room = self.lower - self.setpoint - (ahead if ahead < 0 else 0.0)
-            offset = offset if offset > room else room if room < 0 else 0.0
+        if offset > 0.0:
+            room = self.upper - self.setpoint - (ahead if ahead > 0.0 else 0.0)
+            offset = offset if offset < room else room if room > 0.0 else 0.0
+        elif offset < 0.0:
+            room = self.lower - self.setpoint - (ahead if ahead < 0.0 else 0.0)
+            offset = offset if offset > room else room if room < 0.0 else 0.0
         self.output = offset
         return offset
 
@@ -92,12 +91,13 @@ class Offsetter:
         self._lost.load(model, offset)
         linkage = model.linkage
         self._linked = linkage.joint[linkage.joint != NONE].tolist() if linkage else []
-        tables = model.effort.velocity.T.tolist(), segments(model.effort.velocity, offset.friction)
+        tables = model.effort.velocity.T, offset.friction.T
         limits = offset.limit, offset.slew, offset.lower, offset.upper
-        rows = np.transpose([*limits, offset.washout, model.effort.rest_speed]).tolist()
+        rows = np.array([*limits, offset.washout, model.effort.rest_speed]).T.tolist()
         for joint, knots, friction, row in zip(self.joints, *tables, rows, strict=True):
             joint.limit, slew, joint.lower, joint.upper, joint.washout, rest = row
-            joint.knots, joint.friction, joint.slew = knots, friction, slew or joint.slew
+            joint.friction.load(knots, friction)
+            joint.slew = slew or joint.slew
             joint.reach, joint.following.still = ASTRAY * rest, REFERENCE_DEAD_BAND * rest
 
     def step(
@@ -110,12 +110,13 @@ class Offsetter:
     ) -> list[float]:
         """`state` has the positions, setpoints and reference velocities; `faults` any in them."""
         joints, gears = self.joints, self._lost.gears
+        flat: list[float] = []
         for joint, fault, position, setpoint, speed in zip(joints, faults, *state, strict=True):
             doubt = joint.observe(time, dt, position, setpoint, speed)
             joint.doubt = fault or doubt
-        rows = [(j.place, j.reference.velocity, j.reference.acceleration) for j in joints]
-        motion = np.array(rows).T
-        if not abs(motion).sum() < LARGEST:
+            flat += joint.place, joint.reference.velocity, joint.reference.acceleration
+        motion = np.array(flat).reshape(-1, 3).T
+        if not hypot(*flat) < LARGEST:
             self._do_without(motion)
         for group in gears.groups:
             self._share_doubt([joints[j] for j in group])
@@ -133,13 +134,13 @@ class Offsetter:
     def _want(self, motion: Array, dt: float) -> None:
         joints, gears, wanted = self.joints, self._lost.gears, self._lost.at(motion)
         if not gears.groups:
-            for joint, lost, speed in zip(joints, wanted.tolist(), motion[1].tolist(), strict=True):
+            for joint, lost, speed in zip(joints, wanted, motion[1].tolist(), strict=True):
                 joint.wanted = lost + joint.dragged(speed, dt)
         else:
             motors = zip(joints, (gears.coupling @ motion[1]).tolist(), strict=True)
-            wanted += gears.inverse @ np.array([motor.dragged(v, dt) for motor, v in motors])
-            for joint, total in zip(joints, wanted.tolist(), strict=True):
-                joint.wanted = total
+            dragged = gears.inverse @ np.array([motor.dragged(v, dt) for motor, v in motors])
+            for joint, lost, behind in zip(joints, wanted, dragged.tolist(), strict=True):
+                joint.wanted = lost + behind
 
     def _do_without(self, motion: Array) -> None:
         """A link that is nowhere, or moves as none can, leaves every load unknown."""

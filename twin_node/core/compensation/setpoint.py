@@ -3,7 +3,7 @@
 from math import inf, nan, pi, remainder, tau
 
 from twin_node.core.compensation.plausibility import LONGEST_HOLD
-from twin_node.model.linkage import LARGEST
+from twin_node.model.linkage import LARGEST, LOWEST
 
 SMOOTHING = 0.01
 """Seconds of each low-pass stage, where the reference brings its velocity: about a servo's lag."""
@@ -29,16 +29,16 @@ class SetpointFilter:
         """`given` is the reference's own velocity, or NaN."""
         self._held = held = self._held + dt
         step = setpoint - self._setpoint
-        if not -inf < step < inf:
+        if not abs(step) < inf:
             self._setpoint, self._held = setpoint, 0.0
         elif step and held:
             self._interval = interval = held if held < LONGEST_HOLD else LONGEST_HOLD
-            self._slope = (step if -pi < step < pi else remainder(step, tau)) / interval
+            self._slope = (step if abs(step) < pi else remainder(step, tau)) / interval
             self._setpoint, self._held = setpoint, 0.0
         elif held > OVERDUE * self._interval:
             self._slope = 0.0
 
-        derived = not -LARGEST < given < LARGEST
+        derived = not LOWEST < given < LARGEST
         smoothing = DERIVED_SMOOTHING if derived else SMOOTHING
         span = dt + (smoothing if smoothing > self._interval else self._interval)
         if derived:
