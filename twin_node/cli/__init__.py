@@ -23,6 +23,7 @@ from twin_node.cli import (
     report,
     run,
     status,
+    stiffness,
     sync,
     train,
 )
@@ -40,6 +41,7 @@ COMMANDS = (
     report.report,
     check.check,
     compensate.compensate,
+    stiffness.stiffness,
     diagnose.diagnose,
     train.train,
     export.export,
