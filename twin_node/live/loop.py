@@ -56,6 +56,11 @@ class Loop:
         self._left_out = {_FULL: -inf, _RACING: -inf}  # When it last happened.
         self._doubts, self._told = DoubtLog(context.config.joint_names), set[str]()
 
+    @property
+    def stale(self) -> bool:
+        """Whether the last step's model was too old to hold in full."""
+        return self._stepped - self._evidence > FRESH
+
     def begin(self) -> None:
         """Once the estimator has started."""
         while not (owned := self._context.owned) or not self._load():
@@ -63,9 +68,10 @@ class Loop:
         self._dater = Dater(self._context.simulated, owned.newest)
 
     def step(self, t: float, signals: Mapping[str, Array]) -> Output:
-        self._stepped = now = time.monotonic()
+        now = time.monotonic()
         t = self._dater.date(t, now, time.time())
         self._load()
+        self._stepped = now
         self._send(samples.pack_sample(now, t, signals), now)
         if self._dater.was_reset:  # The robot is somewhere else, and no filter should remember.
             self._corrector = Corrector(self._joints)
@@ -87,7 +93,7 @@ class Loop:
         findings = [finding for finding, then in self._left_out.items() if now - then < LINGER]
         self._context.findings.post(pickle.dumps(findings))
         wrong = {finding.message for finding in findings}
-        if self._stepped - self._evidence > FRESH:
+        if self.stale:
             wrong.add(_STALE)
         for message in sorted(wrong - self._told):
             _log.warning("%s", message)

@@ -91,6 +91,10 @@ class Child:
         return self.process.poll() is not None
 
     @property
+    def came_up(self) -> bool:
+        return self._heartbeat.posted > self._started
+
+    @property
     def error(self) -> TwinError | None:
         """What it raised for the user to put right, if that is why it ended."""
         letter = self._errors.after(self._started)
@@ -121,17 +125,20 @@ class Child:
             self._restart_at = now + self._pause
             _log.error("%s; restarting it", self.ending)
         elif now >= self._restart_at:
-            self.start()
+            try:
+                self.start()
+            except OSError as error:  # Out of memory or of processes, which may pass.
+                _log.error("the %s could not be started: %s", self.name, error)
 
     @property
     def ending(self) -> str:
         why = f": {error}" if (error := self.error) else f" with code {self.process.returncode}"
         return f"the {self.name} ended{why}"
 
-    def wait(self, asked: float) -> None:
+    def wait(self, asked: float, grace: float) -> None:
         """Until it has left, as it was `asked` to then, or has been killed for not doing so."""
         while not self.ended:
-            if self._silence(asked) > GRACE:
+            if self._silence(asked) > grace:
                 _log.error("the %s did not stop, and was killed", self.name)
                 self.process.kill()
             with suppress(subprocess.TimeoutExpired):
@@ -141,10 +148,10 @@ class Child:
         return time.monotonic() - max(self._heartbeat.posted, since)
 
 
-def stop(children: Sequence[Child]) -> None:
+def stop(children: Sequence[Child], grace: float = GRACE) -> None:
     asked = time.monotonic()
     for child in children:
         child.process.terminate()
         child.process.send_signal(signal.SIGCONT)  # One that was suspended has data to store too.
     for child in children:
-        child.wait(asked)
+        child.wait(asked, grace)

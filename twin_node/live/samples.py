@@ -6,6 +6,7 @@ monotonic clock; its date; a vibration sensor's name or None; and its arrays' by
 
 import marshal
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -16,12 +17,18 @@ LONGEST_BATCH = 2.0
 
 
 def pack_sample(arrival: float, t: float, signals: Mapping[str, Array]) -> bytes:
-    return marshal.dumps((arrival, t, None, {name: x.tobytes() for name, x in signals.items()}))
+    return _pack(arrival, t, None, {name: x.tobytes() for name, x in signals.items()})
 
 
 def pack_chunk(arrival: float, chunk: VibrationChunk) -> bytes:
-    samples = chunk.samples
-    return marshal.dumps((arrival, chunk.t, str(chunk.sensor), (samples.tobytes(), samples.shape)))
+    return _pack(
+        arrival, chunk.t, str(chunk.sensor), (chunk.samples.tobytes(), chunk.samples.shape)
+    )
+
+
+def _pack(arrival: float, t: float, sensor: str | None, data: Any) -> bytes:
+    """`marshal` would take one of NumPy's floats for its bytes."""
+    return marshal.dumps((float(arrival), float(t), sensor, data))
 
 
 def arrival(message: bytes) -> float:

@@ -69,6 +69,11 @@ class LiveTwin:
         self._loop.enabled = bool(on)
 
     @property
+    def stale(self) -> bool:
+        """Whether the last step's corrections were fading or gone, for want of the estimator."""
+        return self._loop.stale
+
+    @property
     def lost(self) -> int:
         """Samples and vibration chunks that were not passed on to the estimator."""
         return self._loop.lost

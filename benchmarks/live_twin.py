@@ -1,0 +1,115 @@
+"""What `LiveTwin.step` costs a control loop of twelve joints. Run it on an idle machine.
+
+    python benchmarks/live_twin.py [SECONDS]
+
+The robot is the two legs of the tests' humanoid, bolted down, under a position servo. The
+loop sleeps until each cycle, as a real one does, while the estimator runs beside it. The baseline
+is a compensator in plain NumPy, which is told its constants and checks nothing.
+"""
+
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+import twin_node
+
+sys.path.append(str(Path(__file__).parents[1] / "test"))
+from humanoid import FEET, Humanoid
+
+SECONDS, SETTLED = float(sys.argv[1]) if sys.argv[1:] else 20.0, 3.0
+SERVO = 4000.0  # Nm/rad
+WORN = 0.4  # The rise in friction of every third joint. One in all at once would be doubted.
+TORQUE = {"gear_ratio": 50, "max_correction": 2.0}
+BOTH = TORQUE | {"max_offset": 0.02}
+SPRINGS = BOTH | {"ratings": {"stiffness": 8e3, "tilt_stiffness": 5e4}}
+CASES = {
+    "torque": (TORQUE, {}),
+    "torque and offsets": (BOTH, {}),
+    "and the sag of two tools": (SPRINGS, {"correction": {"mode": "ideal"}, "tool_links": FEET}),
+}
+
+
+class Legs:
+    def __init__(self, folder):
+        self.whole, self.folder = Humanoid(folder), folder
+        self.columns = [j for j, name in enumerate(self.whole.joints) if "leg" in name]
+
+    def configured(self, joint, keys):
+        joints = {self.whole.joints[j]: joint for j in self.columns}
+        document = self.whole.document | {"joints": joints, **keys}
+        (path := self.folder / "robot.yaml").write_text(yaml.safe_dump(document, sort_keys=False))
+        return path
+
+    def work(self, day, seconds, shift=0.0, rate=100):
+        shifts = shift * (np.arange(len(self.whole.joints)) % 3 == 0)
+        block = self.whole.work(day, seconds, shifts, rate)
+        q, v, effort = (x[:, self.columns] for x in (block.position, block.velocity, block.effort))
+        reference = {"reference_position": q + effort / SERVO, "reference_velocity": v}
+        return block.t, {"position": q, "velocity": v, "effort": effort, **reference}
+
+    def commission(self):
+        with twin_node.Twin(self.configured(BOTH, {}), self.folder / "worn") as twin:
+            with twin.baseline():
+                t, signals = self.work(0, 60)
+                twin.feed(t, **signals)
+            t, signals = self.work(1, 60, WORN)
+            twin.feed(t, **signals)
+
+    def copy_of_state(self):
+        shutil.rmtree(state := self.folder / "state", ignore_errors=True)
+        return shutil.copytree(self.folder / "worn", state)
+
+
+class PlainCompensator:
+    """Coulomb and viscous friction, as a torque and as an offset, each with a limit and a slew."""
+
+    def __init__(self, joints):
+        self.coulomb, self.viscous = np.full(joints, 1.5 * WORN), np.full(joints, 0.9 * WORN)
+        self.torque, self.offset, self.t = np.zeros(joints), np.zeros(joints), 0.0
+
+    def step(self, t, reference_velocity, **_):
+        dt, self.t = t - self.t, t
+        wanted = self.coulomb * np.tanh(reference_velocity / 0.01)
+        wanted += self.viscous * reference_velocity
+        torque, offset = np.clip(wanted, -2.0, 2.0), np.clip(wanted / SERVO, -0.02, 0.02)
+        self.torque = self.torque + np.clip(torque - self.torque, -200 * dt, 200 * dt)
+        self.offset = self.offset + np.clip(offset - self.offset, -0.2 * dt, 0.2 * dt)
+        return self.torque, self.offset
+
+
+def timed(label, step, rate, rows):
+    """Prints the µs of a call, and the share of the outputs that were not zero."""
+    took, outputs, start = [], [], time.monotonic()
+    for i, row in enumerate(rows):
+        time.sleep(max(start + i / rate - time.monotonic(), 0))
+        before = time.perf_counter()
+        output = step(i / rate, **row)
+        took.append(time.perf_counter() - before)
+        outputs.append(np.array(output[:2]))
+    figures = "".join(f"{each:9.0f}" for each in 1e6 * np.percentile(took, [50, 99, 100]))
+    active = (np.array(outputs[round(SETTLED * rate) :]) != 0).mean(axis=(0, 2))
+    print(f"{rate:5} {label:38}{figures}{active[0]:9.0%}{active[1]:9.0%}", flush=True)
+
+
+def main(folder):
+    legs = Legs(folder)
+    legs.commission()
+    print(f"{'Hz':>5} {'µs':>38}   median      p99    worst  torques  offsets")
+    for rate in (1000, 100, 30):
+        signals = legs.work(2, SECONDS, WORN, rate)[1]
+        rows = [dict(zip(signals, row, strict=True)) for row in zip(*signals.values(), strict=True)]
+        timed("plain NumPy", PlainCompensator(len(legs.columns)).step, rate, rows)
+        for label, settings in CASES.items():
+            with twin_node.LiveTwin(legs.configured(*settings), legs.copy_of_state()) as twin:
+                timed(f"LiveTwin, {label}", twin.step, rate, rows)
+            assert not twin.lost
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary))
