@@ -3,7 +3,6 @@
 import re
 import sys
 from dataclasses import replace
-from functools import partial
 
 import pytest
 from plant import command
@@ -19,7 +18,9 @@ def test_the_quadrupeds_worn_knee_is_found_and_corrected(tmp_path, monkeypatch, 
         "# A simulated arm, written by `twin demo`.\nrobot: simulated_arm\njoints: {a: {}}\n"
     )
     (tmp_path / "arm.urdf").touch()
-    brief, shown = replace(ROBOTS["quadruped"], life=partial(QuadrupedLife, days=11, seconds=8)), []
+    # A fixed date: where the bins fall in so few strides moves the shift by a standard deviation.
+    life = QuadrupedLife(1_750_000_000.0, days=11, seconds=8)
+    brief, shown = replace(ROBOTS["quadruped"], life=lambda _: life), []
     tell(brief, tmp_path, 4, shown.append)
 
     shifts = {name: own["friction_shift"]["value"] or 0 for name, own in shown[0]["joints"].items()}

@@ -23,7 +23,7 @@ RATE = 10.0
 in under 0.1 s, and is a small part of any speed limit."""
 
 OUTPUT_SHARE = 0.15
-"""Of a new joint's dry friction: what its output bearing and seal commonly take, give or take half."""
+"""Of a new joint's dry friction: what its output bearing and seal take, give or take half."""
 
 LOAD_ERROR = 0.05
 """Of the typical load: how far the model's may be off. The flank is in doubt within that."""
