@@ -26,7 +26,7 @@ def test_the_quadrupeds_worn_knee_is_found_and_corrected(tmp_path, monkeypatch, 
     shifts = {name: own["friction_shift"]["value"] or 0 for name, own in shown[0]["joints"].items()}
     assert max(shifts, key=shifts.get) == "rh_knee"
     new, worn, corrected = map(float, re.findall(r"([\d.]+) mrad\n", capsys.readouterr().out))
-    assert new < corrected < worn  # From so few seconds of swing, only part of the rise is known.
+    assert abs(corrected - new) < (worn - new) / 2
     left = {path.name for path in tmp_path.iterdir()}
     assert left == {"robot.yaml", "quadruped.urdf", "state", "report.html"}
 
