@@ -57,6 +57,7 @@ public:
                 "the limit of `" + joints[i] + "` must be finite and not negative");
       }
     }
+    restart();
   }
 
   /// Take a model of the joints with these `names`, which arrived at `now`. One that is empty or
@@ -94,7 +95,13 @@ public:
   }
 
   /// Begin again from no correction, as when the controller is activated.
-  void restart() noexcept {corrector_.reset();}
+  void restart() noexcept
+  {
+    corrector_.reset();
+    for (auto & doubt : doubts_) {
+      doubt.store("nothing is commanding it", std::memory_order_relaxed);
+    }
+  }
 
   /// Take this cycle's `samples`, one for each joint of the scope, and the time on their clock.
   void update(double now, double stamp, const std::vector<Sample> & samples) noexcept

@@ -74,6 +74,7 @@ def test_a_restart_begins_from_nothing_with_the_model_that_it_has(controller, ki
         cpp.receive(0, WHOLE, "ab")
     drive(used, 0, 1)
     used.ask("restart")
+    assert used.withheld(1) == ["nothing is commanding it"] * 2
     assert passes_through(used, 1)
     assert passes_through(new, 1)
     corrections = drive(used, 1.02, 1.5)
