@@ -28,7 +28,7 @@ SPEEDS = np.array([0.5, 2.0])
 
 @dataclass(frozen=True)
 class ExportedJoint:
-    """Torques are at the baseline's temperature and the usual load. NaN is not measured."""
+    """Torques are at the baseline's temperature and the usual load."""
 
     coulomb: float
     viscous: float
@@ -36,8 +36,6 @@ class ExportedJoint:
     armature: float
     armature_sd: float
     shift: Estimate
-    backlash: float
-    stiffness: float
 
 
 class ExportedGear(NamedTuple):
@@ -115,7 +113,7 @@ def condition(config: Config, folder: Path, when: When) -> ExportedRobot:
             made.notes.append(f"{name} keeps its declared friction: {shift.reason}.")
         elif own.model:
             then = _wear(twin, own, shift, when, made.notes)
-            made.joints[name] = _joint(own, own.model, shift.value, *then, when == "baseline")
+            made.joints[name] = _joint(own.model, shift.value, then, when == "baseline")
         else:
             made.notes.append(f"{name} keeps its declared friction: its model is being remade.")
     for group in twin.robot.transmission.groups:
@@ -163,8 +161,6 @@ def _moving_alone(motors: list[ExportedJoint], weights: Array) -> ExportedJoint:
         armature=felt("armature", 2),
         armature_sd=felt("armature_sd", 2),
         shift=Estimate(*shift.tolist()),
-        backlash=math.nan,
-        stiffness=math.nan,
     )
 
 
@@ -204,37 +200,30 @@ def _gear(twin: TwinCore, own: JointCondition, when: When, notes: list[str]) -> 
         if looser := twin.forecast(name, when)[1]:
             return ExportedGear(looser.value, stiffness)
         if isinstance(today, ByHand):
-            notes.append(f"{name} has the backlash of {date(today.time)}: too few readings.")
+            notes.append(f"{name} keeps its backlash of {date(today.time)}, for want of a trend.")
     return ExportedGear(backlash, stiffness)
 
 
 def _wear(
     twin: TwinCore, own: JointCondition, shift: Estimate, when: When, notes: list[str]
-) -> tuple[Estimate, float]:
-    """The friction shift and the backlash at that time, given today's `shift`."""
+) -> Estimate:
+    """The friction shift at that time, given today's `shift`."""
     if when == "baseline":
-        return Estimate(0.0, RUN_TO_RUN), own.first_backlash
-    name, backlash = own.joint.name, _value(own.estimates.backlash)
+        return Estimate(0.0, RUN_TO_RUN)
     if when == "now":
-        return shift, backlash
-    friction, looser = twin.forecast(name, when)
+        return shift
+    name = own.joint.name
+    friction, _ = twin.forecast(name, when)
     if not friction:
         notes.append(f"{name} is as it is today: its history is too short for a forecast.")
     else:
         shift = Estimate(friction.value, math.hypot(friction.sd, RUN_TO_RUN))
         if shift.value >= twin.config.limits.friction_end_of_life:
             notes.append(f"{name} is past its end of life by then, where no forecast holds.")
-    return shift, looser.value if looser else backlash
+    return shift
 
 
-def _joint(
-    own: JointCondition,
-    model: JointModel,
-    today: float,
-    shift: Estimate,
-    backlash: float,
-    new: bool,
-) -> ExportedJoint:
+def _joint(model: JointModel, today: float, shift: Estimate, new: bool) -> ExportedJoint:
     """The baseline's line stands for the whole law, and is stretched as that has been."""
     speeds, load, then = SPEEDS * model.speed, model.load, model.baseline_law
     law, further = (then, 1.0) if new else (model.law, (1 + shift.value) / (1 + today))
@@ -249,8 +238,6 @@ def _joint(
         armature=model.armature,
         armature_sd=model.armature_sd,
         shift=shift,
-        backlash=backlash,
-        stiffness=_value(own.stiffness),
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import jinja2
 
+from twin_node.common import sag_words
 from twin_node.common.files import written
 from twin_node.common.records import Maintenance
 from twin_node.common.words import date, duration, when
@@ -92,7 +93,7 @@ def templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"date": date, "duration": duration, "when": when}
-    environment.globals["phases"] = plots.PHASES
+    environment.globals |= {"phases": plots.PHASES, "sag_sentence": sag_words.sentence}
     return environment
 
 
