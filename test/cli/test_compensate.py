@@ -8,7 +8,7 @@ import numpy as np
 import pinocchio
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from plant import JOINTS, URDF, Robot, motion, work, write_csv
+from plant import EPOCH, JOINTS, URDF, Robot, motion
 
 from twin_node.model.config import JointConfig
 from twin_node.model.joint import Joint
@@ -143,6 +143,7 @@ def test_other_units_a_repeated_row_and_gzip_give_the_same_offsets(arm):
         ("0.3,0,,0", "line 32: lift has no position"),
         ("0.3,0,inf,0", "line 32: lift has no position"),
         ("0.3,0,x,0", "line 32: `x` in column 3 is not a number"),
+        ("#VALUE!,0,0,0", "line 32: `#VALUE!`"),
         ("0.3,0,0", "line 32: it has 3 cells"),
         ("0.1,0,0,0", "line 32: the time goes back"),
         ("0.29,0,1,0", "line 32: the time stands still"),
@@ -162,9 +163,14 @@ def test_the_plan_is_never_overwritten(arm):
     assert plan.read_text() == text
 
 
-def test_a_trace_has_the_offsets_of_the_joints_that_have_a_limit(arm):
-    run, trace = write_csv(arm.folder / "run.csv", work(1, 1)), arm.folder / "trace.csv"
-    assert arm("replay", run, "--trace", trace).code == 0
+def test_a_trace_has_the_same_offsets_once_they_have_faded_in(arm):
+    position, run, trace = motion(T)[0], arm.folder / "run.csv", arm.folder / "trace.csv"
+    header = HEADER + "".join(f",{name}.reference_position" for name in JOINTS)
+    run.write_text(text_of(T, np.hstack([position, position]), header))
+    planned = offsets(arm, T, position)[0]
+    assert arm("replay", run, "--trace", trace, "--start", EPOCH).code == 0
+    live = np.genfromtxt(trace, delimiter=",", skip_header=1)[:, -3:]
+    assert_allclose(live[120:-2], planned[120:-2], atol=5e-5)
     assert trace.read_text().split()[0].endswith("bend.residual,yaw.offset,lift.offset,bend.offset")
 
 

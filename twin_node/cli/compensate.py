@@ -5,7 +5,13 @@ from typing import Annotated
 
 import typer
 
-from twin_node.cli.options import DEFAULT_CONFIG, ConfigFile, StateFolder, robot
+from twin_node.cli.options import (
+    DEFAULT_CONFIG,
+    ConfigFile,
+    StateFolder,
+    default_state,
+    stored_twin,
+)
 from twin_node.cli.printing import progress_bar
 from twin_node.common.words import printable, when
 
@@ -22,20 +28,14 @@ def compensate(
 
     Only the positions change. Velocities and accelerations stay those of the path to be followed.
     """
-    from twin_node.core.twin import TwinCore
     from twin_node.state.database import FILE
-    from twin_node.state.reader import Reader
     from twin_node.tools import compensate as tool
 
-    (settings, folder), saved = robot(config, state), None
-    if (folder / FILE).exists():
-        with Reader(folder, settings.robot) as reader:
-            saved = reader.state(settings)
-    twin = TwinCore(settings, saved)
+    twin = stored_twin(config, state)
     with progress_bar() as show:
         outcomes, remarks = tool.compensate(twin, plan, out, show)
 
-    width = max(map(len, settings.joints))
+    width = max(map(len, twin.config.joints))
     for each in outcomes:
         unit = "mrad" if each.joint.rotary else "mm"
         size = f"up to {1e3 * each.largest:.3g} {unit}, ending at {1e3 * each.last:+.3g}"
@@ -43,7 +43,7 @@ def compensate(
         print(printable(f"{each.joint.name:<{width}}  {'no offset: ' * (not each.largest)}{first}"))
         for remark in rest:
             print(printable(f"{'':<{width}}  {remark}"))
-    if not saved:
+    if not ((folder := state or default_state(twin.config.robot)) / FILE).exists():
         remarks.append(f"There is no state in {folder}, so no wear is known.")
     for remark in remarks:
         print(printable(remark))

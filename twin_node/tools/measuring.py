@@ -80,7 +80,7 @@ def described(joint: Joint, quantity: Quantity, value: Estimate) -> str:
     scale = _SCALES[quantity, joint.rotary]
     size = scale.units[scale.shown]
     return (
-        f"{quantity} {value.value / size:.5g} ± {float(f'{value.sd / size:.2g}'):g} {scale.shown}"
+        f"{quantity} {value.value / size:.4g} ± {float(f'{value.sd / size:.2g}'):g} {scale.shown}"
     )
 
 

@@ -150,7 +150,7 @@ def _outcome(own: JointCondition, result: Limited, needed: float) -> Outcome:
     }
     remarks = [text.format(_rows(share)) for text, share in limits.items() if share]
     if needed < RESOLUTION:
-        remarks.append("nothing that it needs is known" if own.offset.withheld else "none is due")
+        remarks.append("too little is known of it" if own.offset.withheld else "none is due")
     reasons = own.offset.lacking
     for why in dict.fromkeys(reasons.values()):
         parts = (part.replace("_", "-") for part in reasons if reasons[part] == why)

@@ -29,6 +29,7 @@ MOST_VALUES = 25_000_000
 RESOLUTION = 1e-9
 """Radians or metres to which an offset is written. A controller may differentiate it twice."""
 
+_SPREADSHEET_ERROR = re.compile(r"#(?:[A-Z/0]+[!?]|N/A)(?=\W)")  # It would pass for a comment.
 _PADDING = ' \t\r\n"'
 
 
@@ -105,6 +106,9 @@ class PlanFile(DelimitedTable):
         for block, _ in blocks(self.path, self._options.encoding, BATCH_ROWS):
             lines = [line for line in block if line.number >= self._first_line]
             rows, stamps, values = self._read(lines, count, dropped)
+            for number, text in lines:
+                if error := _SPREADSHEET_ERROR.match(text):
+                    dropped.add(f"line {number}: `{error[0]}` in column 1 is not a number")
             if dropped.count:
                 raise TableError(dropped.first)
             if (count := count + len(lines)) * self._joints > MOST_VALUES:
