@@ -3,8 +3,9 @@
     python benchmarks/live_twin.py [SECONDS]
 
 The robot is the two legs of the tests' humanoid, bolted down, under a position servo. The
-loop sleeps until each cycle, as a real one does, while the estimator runs beside it. The baseline
-is a compensator in plain NumPy, which is told its constants and checks nothing.
+loop sleeps until each cycle, as a real one does, or runs flat out, as a simulator does. The
+estimator runs beside it. The baseline is a compensator in plain NumPy, which is told its constants
+and checks nothing.
 """
 
 import shutil
@@ -82,31 +83,33 @@ class PlainCompensator:
         return self.torque, self.offset
 
 
-def timed(label, step, rate, rows):
+def timed(label, step, paced, times, rows):
     """Prints the µs of a call, and the share of the outputs that were not zero."""
-    took, outputs, start = [], [], time.monotonic()
-    for i, row in enumerate(rows):
-        time.sleep(max(start + i / rate - time.monotonic(), 0))
+    took, outputs, start = [], [], time.monotonic() - times[0]
+    for t, row in zip(times.tolist(), rows, strict=True):
+        if paced:
+            time.sleep(max(start + t - time.monotonic(), 0))
         before = time.perf_counter()
-        output = step(i / rate, **row)
+        output = step(t, **row)
         took.append(time.perf_counter() - before)
         outputs.append(np.array(output[:2]))
     figures = "".join(f"{each:9.0f}" for each in 1e6 * np.percentile(took, [50, 99, 100]))
-    active = (np.array(outputs[round(SETTLED * rate) :]) != 0).mean(axis=(0, 2))
-    print(f"{rate:5} {label:38}{figures}{active[0]:9.0%}{active[1]:9.0%}", flush=True)
+    active = (np.array(outputs)[times > times[0] + SETTLED] != 0).mean(axis=(0, 2))
+    print(f"  {label:36}{figures}{active[0]:9.0%}{active[1]:9.0%}", flush=True)
 
 
 def main(folder):
     legs = Legs(folder)
     legs.commission()
-    print(f"{'Hz':>5} {'µs':>38}   median      p99    worst  torques  offsets")
-    for rate in (1000, 100, 30):
-        signals = legs.work(2, SECONDS, WORN, rate)[1]
+    for rate, paced in ((1000, False), (1000, True), (100, True), (30, True)):
+        loop = f"{rate} Hz" if paced else "flat out"
+        print(f"{loop + ', µs':38}   median      p99    worst  torques  offsets")
+        times, signals = legs.work(2, SECONDS, WORN, rate)
         rows = [dict(zip(signals, row, strict=True)) for row in zip(*signals.values(), strict=True)]
-        timed("plain NumPy", PlainCompensator(len(legs.columns)).step, rate, rows)
+        timed("plain NumPy", PlainCompensator(len(legs.columns)).step, paced, times, rows)
         for label, settings in CASES.items():
             with twin_node.LiveTwin(legs.configured(*settings), legs.copy_of_state()) as twin:
-                timed(f"LiveTwin, {label}", twin.step, rate, rows)
+                timed(f"LiveTwin, {label}", twin.step, paced, times, rows)
             assert not twin.lost
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 import twin_node
 
-DT = 0.005
+DT = 0.01
 
 
 class Turntable:
@@ -23,7 +23,7 @@ class Turntable:
         return {"position": [self.position], "velocity": [self.velocity], "effort": [self.effort]}
 
     def write(self, torque):
-        drag = self.friction * (4 * np.tanh(self.velocity / 0.02) + 6 * self.velocity)
+        drag = self.friction * (4 * np.tanh(self.velocity / 0.03) + 6 * self.velocity)
         self.effort, self.velocity = torque, self.velocity + (torque - drag) / 2 * DT
         self.position += self.velocity * DT
 
@@ -37,7 +37,7 @@ def swing(twin, robot, seconds):
         errors.append(goal - robot.position)
         robot.write(400 * errors[-1] + 40 * (speed - robot.velocity) - 2 * goal + out.torque[0])
         # A real robot sets the pace. A simulator outruns the estimator, and waits for it.
-        if len(errors) % 4000 == 0:
+        if len(errors) % 1000 == 0:
             twin.catch_up()
     return 1e3 * np.sqrt(np.mean(np.square(errors[-round(3 / DT) :])))
 
@@ -47,8 +47,8 @@ with tempfile.TemporaryDirectory() as folder:
     config.write_text("robot: turntable\njoints: {table: {gear_ratio: 100, max_correction: 5}}\n")
 
     with twin_node.LiveTwin(config, state, simulated=True) as twin:
-        print(f"New, it lags by {swing(twin, Turntable(1.0), 200):.1f} mrad.")
+        print(f"New, it lags by {swing(twin, Turntable(1.0), 100):.1f} mrad.")
         twin.enabled = False
-        print(f"Worn, by {swing(twin, Turntable(1.3), 200):.1f} mrad.")
+        print(f"Worn, by {swing(twin, Turntable(1.3), 80):.1f} mrad.")
         twin.enabled = True
-        print(f"Worn and corrected, by {swing(twin, Turntable(1.3), 200):.1f} mrad.")
+        print(f"Worn and corrected, by {swing(twin, Turntable(1.3), 10):.1f} mrad.")
