@@ -2,6 +2,7 @@
 
 import struct
 from dataclasses import replace
+from importlib.resources import files
 
 import numpy as np
 import pytest
@@ -10,7 +11,9 @@ from random_models import random_model, serial
 
 from twin_node.core.compensation.corrector import Corrector
 from twin_node.core.compensation.model import CorrectionModel
+from twin_node.model.config import parse_config
 from twin_node.model.linkage import NONE
+from twin_node.model.robot import describe_robot
 
 DT, WIDE = 0.01, 1e9
 KINDS = "torque", "offset"
@@ -215,3 +218,23 @@ def test_it_refuses_the_messages_that_python_refuses(controller):
         assert cpp.withheld(now[k])[0].startswith("correction model: ") == refusals[-1], k
         assert (abs(cpp.step(now[k], now[k], samples[k])) <= 0.01).all()
     assert 0.3 < np.mean(refusals) < 0.7
+
+
+def test_it_agrees_on_the_linkage_of_a_real_description(controller):
+    """Its axes are parallel, its wrist meets a singularity, and its bodies are split over nodes."""
+    names = ["base", "shoulder", "elbow", "wrist_1", "wrist_2", "wrist_3"]
+    tube = {"tube": {"diameter": 0.06, "wall": 0.003}, "material": "aluminium"}
+    settings = {
+        "robot": "arm",
+        "urdf": str(files("twin_node.sim") / "arm.urdf"),
+        "tool_links": ["tool"],
+        "joints": {name: {"ratings": {"tilt_stiffness": 1e5}} for name in names},
+        "links": {"upper_arm": tube, "forearm": tube},
+    }
+    linkage = describe_robot(parse_config(settings)).linkage
+    (now, samples), rigid = program(0, 6, 4), random_model(0, 6, {})
+    models = {0: replace(rigid, linkage=linkage)}
+    expected, _ = in_python(models, now, now, samples)
+    cpp = controller("offset", dict.fromkeys(names, WIDE))
+    assert np.count_nonzero(linkage.compliance) > 20
+    assert_same(in_cpp(cpp, models, now, now, samples, names), expected["offset"])

@@ -83,16 +83,15 @@ public:
     return CallbackReturn::SUCCESS;
   }
 
-  /// Hardware holds its last command. That must have no torque of ours in it, and no speed. An
-  /// offset stays, since to take it out would be a step.
+  /// Hardware holds its last command, which must have no torque of ours in it. An offset stays,
+  /// since to take it out would be a step.
   CallbackReturn on_deactivate(const rclcpp_lifecycle::State &) override
   {
     if (is_in_chained_mode()) {
       if (parameters_.scope.kind == twin_node::Kind::kTorque) {
         topics_->corrector->restart();
       }
-      // The controller in front would do this, but it may be deactivated after this one.
-      std::fill_n(&reference_interfaces_[velocity_], joints(), 0.0);
+      halt();
       write_commands();
     }
     // The next controller in front may be activated before this one, and start from what it finds.
@@ -161,6 +160,19 @@ private:
         references_[i].value = given;
       } else if (!std::isnan(given) || !held) {
         references_[i] = {std::exchange(given, kNaN), stamp};
+      }
+    }
+  }
+
+  /// The controller in front may be deactivated after this one, too late to stop the hardware. So
+  /// unless it has left a new command, this does what the stock controllers would.
+  void halt()
+  {
+    for (std::size_t i = 0; i < command_interfaces_.size(); ++i) {
+      const std::string & row = rows_[i / joints()];
+      const bool drives = row == "velocity" || row == "acceleration" || row == "effort";
+      if (drives && reference_interfaces_[i] == references_[i].value) {
+        reference_interfaces_[i] = 0.0;
       }
     }
   }
