@@ -2,12 +2,13 @@
 
 import itertools
 import json
+import re
 from dataclasses import replace
 
 import elastic_arm as rig
 import numpy as np
 import pytest
-from plant import Robot, work, write_csv
+from plant import JOINTS, URDF, Robot, work, write_csv
 
 from twin_node.common.signals import Estimate, Unknown
 from twin_node.core.sag import in_mm
@@ -123,3 +124,16 @@ def test_the_status_has_the_newest_pose_and_the_payload_that_the_twin_found(robo
     assert sag["vector"][2] == pytest.approx(-sinks, rel=0.03)
     assert f"Sag at tool: {sag['value']:.2f} mm" in done.out
     assert in_mm(robot.twin().condition().sag["tool"])["value"] == pytest.approx(sag["value"])
+
+
+def test_each_arm_of_a_pair_sags_by_itself(tmp_path):
+    body = URDF.removeprefix('<robot name="three"><link name="base"/>').removesuffix("</robot>")
+    twin = re.sub(r'"(yaw|lift|bend|tool|flange)', r'"left_\1', body)
+    joints = {side + name: RATED for side in ("", "left_") for name in JOINTS}
+    robot = Robot(tmp_path).configure(joints=joints, tool_links=["tool", "left_tool"])
+    (tmp_path / "three.urdf").write_text(URDF.replace("</robot>", f"{twin}</robot>"))
+    model, pose = TwinCore(robot.config).sag(), np.array([0.3, 0.4, 0.5])
+    right, left = (model.at_rest(np.roll([*pose, *np.nan * pose], by)) for by in (0, 3))
+    assert right["tool"].deflection == pytest.approx(left["left_tool"].deflection)
+    assert right["tool"].deflection[2] < -1e-4
+    assert "position of a joint is missing" in right["left_tool"].reason

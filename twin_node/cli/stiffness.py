@@ -109,7 +109,7 @@ def _report(found: "Calibration", centre: str) -> Iterator[str]:
             f"{own.least:.3g} to {own.most:.3g}" if own.most < math.inf else f"over {own.least:.3g}"
         )
         if not own.least:
-            verdict = "unknown: the payload does not load it, or the marker does not show it"
+            verdict = "unknown: the payload hardly loads it, or the marker does not show it"
         elif own.determined:
             verdict = f"{own.value:.3g} ({span})"
         elif own.rival:

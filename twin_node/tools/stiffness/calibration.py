@@ -19,13 +19,17 @@ from twin_node.tools.stiffness.effects import Statics
 from twin_node.tools.stiffness.readings import Readings
 from twin_node.tools.stiffness.registration import register
 from twin_node.tools.stiffness.setup import Setup, with_unit_springs
-from twin_node.tools.stiffness.shifts import Shifts
+from twin_node.tools.stiffness.shifts import Shifts, poses_of
 
 PLAUSIBLE = "gear", "tilt", "bending", "torsion", "backlash"
 """Where two would explain the readings alike, the earlier is kept."""
 
 FLANK_WIDTH = 0.02
 """Of a gear's largest torque: within this of zero, the URDF cannot tell which flank it is on."""
+
+SQUARE_ON, CROSSED = 0.05, 0.25
+"""The least share of the payload's weight that must turn a gear, and of its gap that must be
+crossed. Noise would now and then pass for a very soft gear, or a very wide gap, under less."""
 
 OVERLOAD = 3.0
 """Times a joint's peak torque, from which a payload cannot have been in kilograms."""
@@ -80,6 +84,7 @@ def calibrate(
     trial, housings = with_unit_springs(config, robot, setup.tool)
     unit, given = (Statics.of(each, readings, setup) for each in (trial, robot.structure))
     with naming(readings.path):
+        pose = poses_of(readings)
         _refuse_overload(unit, readings, robot)
         moved, marker = _beyond_rigid(unit, readings, setup)
         columns, known = _gear_effects(unit, marker, robot, gears)
@@ -88,10 +93,12 @@ def calibrate(
         free.sort(key=lambda element: PLAUSIBLE.index(element.kind))
         held = sum((known[each] for each in setup.held & known.keys()), np.zeros_like(moved))
         design = np.reshape([columns[each] for each in free], (len(free), *moved.shape))
-        shifts = Shifts(readings, np.moveaxis(design, 0, -1), moved - held)
+        floors = _faintest(unit, marker, robot, readings)
+        faintest = np.array([floors.get(each, 0.0) for each in free])
+        shifts = Shifts(pose, readings.payload, np.moveaxis(design, 0, -1), moved - held, faintest)
         paired = shifts.paired(moved, sum(body.length for body in trial.bodies.values()))
 
-    inliers, lines, pose = shifts.inliers(paired), readings.lines, shifts.pose
+    inliers, lines = shifts.inliers(paired), readings.lines
     whole, elements = shifts.regression(inliers), {}
     for i, (element, compliance) in enumerate(zip(free, whole.sparse(), strict=True)):
         if element.kind != "backlash":
@@ -138,6 +145,19 @@ def _beyond_rigid(statics: Statics, readings: Readings, setup: Setup) -> tuple[A
         turn, marker = register(statics.placements, read, marker)
         read = read @ turn
     return read - statics.rigid(marker), marker
+
+
+def _faintest(
+    statics: Statics, marker: Array, robot: RobotDescription, readings: Readings
+) -> dict[Element, float]:
+    """The least effect of each gear's compliance and backlash that is fitted."""
+    levers = np.linalg.norm(statics.gears(marker, robot.transmission)[1], axis=2)
+    weight = readings.payload.std() * np.linalg.norm(statics.structure.linkage.gravity)
+    floors = {}
+    for joint, lever in zip(robot.joints, levers.T, strict=True):
+        floors[Element("gear", joint.name)] = float(SQUARE_ON * weight * np.linalg.norm(lever**2))
+        floors[Element("backlash", joint.name)] = float(CROSSED * lever.mean())
+    return floors
 
 
 def _gear_effects(

@@ -1,5 +1,6 @@
 """A table of joint positions, payloads and what a laser tracker or a dial gauge read."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +30,7 @@ BEYOND_LIMITS = 0.2
 _LENGTH = {"m": 1.0, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "µm": 1e-6, "in": 0.0254}
 _ANGLE = {unit: size for unit, size in UNITS["position"].items() if unit not in _LENGTH}
 _MASS = {"kg": 1.0, "g": 1e-3, "lb": 0.45359237}
+_COMMENT = re.compile(r"#(?![A-Z][A-Z/0]{2,}[!?]?[,;|\t])")  # But not a spreadsheet's #N/A.
 _TRACKER, _GAUGE = ("x", "y", "z"), ("dx", "dy", "dz")
 
 
@@ -85,7 +87,7 @@ def _table(path: Path) -> tuple[Header, list[Line], str]:
         if any(name.casefold().endswith(".position") for name in header.names):
             rest = lines[i + 1 + bool(written.units) :]
             rows = [
-                row for row in rest if not row.text.startswith("#") and row.text != lines[i].text
+                row for row in rest if not _COMMENT.match(row.text) and row.text != lines[i].text
             ]
             if not rows:
                 raise TableError("there are no rows of data")

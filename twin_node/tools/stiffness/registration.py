@@ -11,7 +11,7 @@ KINEMATIC_ERROR = 0.002
 """Metres by which an uncalibrated arm's tool is commonly off. A reading further off counts less."""
 
 MISMATCH = 0.02
-"""Of the tool's travel: a typical miss beyond this, and beyond the above, is not this robot's."""
+"""Of the tool's travel: a typical miss beyond this, and twice the above, is not this robot's."""
 
 LEAST_TURN, LEAST_SHIFT = 0.01, 0.005
 """rad and m to which the frame and the marker must be found, for sag to be right within 1–2%."""
@@ -34,9 +34,10 @@ def register(placements: Array, read: Array, marker: Array | None) -> tuple[Arra
         return np.ravel(Rotation.from_rotvec(x[:3]).apply(points) + x[3:6] - read @ start)
 
     unknowns = np.zeros(9 if marker is None else 6)
-    found = least_squares(misses, unknowns, loss="soft_l1", f_scale=KINEMATIC_ERROR)
-    miss, travel = np.median(abs(found.fun)), np.linalg.norm(origins, axis=1).mean()
-    if miss > max(MISMATCH * travel, KINEMATIC_ERROR):
+    found = least_squares(misses, unknowns, loss="soft_l1", f_scale=KINEMATIC_ERROR, max_nfev=100)
+    miss = np.median(np.linalg.norm(found.fun.reshape(-1, 3), axis=1))
+    travel = np.linalg.norm(origins, axis=1).mean()
+    if miss > max(MISMATCH * travel, 2 * KINEMATIC_ERROR):
         raise TableError(
             f"`x`, `y` and `z` miss the URDF's tool by {1e3 * miss:,.0f} mm in the frame that fits "
             "best. Check their unit (name them like `x [mm]`), that their axes are right-handed, "

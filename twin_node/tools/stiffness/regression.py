@@ -33,9 +33,10 @@ class Range:
 class Regression:
     """Of y ≈ A·c with c ≥ 0, for rows that hold `freedom` independent values."""
 
-    def __init__(self, design: Array, y: Array, freedom: int) -> None:
+    def __init__(self, design: Array, y: Array, freedom: int, faintest: Array) -> None:
+        """A column whose norm is under its `faintest` counts as none."""
         sizes = np.linalg.norm(design, axis=0)
-        self.excited: Mask = sizes > FINEST
+        self.excited: Mask = sizes > np.maximum(faintest, FINEST)
         self._sizes = np.where(self.excited, sizes, np.inf)
         # The triangular factor has the same sums of squares in far fewer rows.
         reduced = np.asarray(np.linalg.qr(np.c_[design / self._sizes, y], mode="r"))

@@ -24,9 +24,11 @@ LARGEST_SHIFT = 0.1
 class Shifts:
     """The regression of `moved` on `design`, with a free constant for each pose and axis."""
 
-    def __init__(self, readings: Readings, design: Array, moved: Array) -> None:
-        self.pose = pose = _poses(readings)
-        self._payload, self._design, self._moved = readings.payload, design, moved
+    def __init__(
+        self, pose: Indices, payload: Array, design: Array, moved: Array, faintest: Array
+    ) -> None:
+        self._pose, self._faintest = pose, faintest
+        self._payload, self._design, self._moved = payload, design, moved
         self._read = np.isfinite(moved)
         # For each row and axis: the row that was read with the lightest payload in that pose.
         self._lightest = np.zeros(moved.shape, int)
@@ -40,13 +42,8 @@ class Shifts:
 
     def paired(self, moved: Array, length: float) -> Mask:
         """The rows of poses with several payloads. Raises `TableError` unless they will do."""
-        used = np.isin(self.pose, self.pose[self._heavier.any(axis=1)])
-        poses, count = len(set(self.pose[used])), int(self._heavier.sum())
-        if poses < LEAST_POSES:
-            raise TableError(
-                f"{poses} poses have two payloads or more, and it takes {LEAST_POSES}. "
-                f"Rows are of one pose if each joint is within {SAME_POSE:g} rad"
-            )
+        used = np.isin(self._pose, self._pose[self._heavier.any(axis=1)])
+        count = int(self._heavier.sum())
         if count < (needed := int(self.regression(used).excited.sum()) + SPARE):
             raise TableError(f"it has {count} shifts along an axis, and takes {needed}; add poses")
         if (typical := np.median(self._sizes(moved, used))) > LARGEST_SHIFT * max(length, 0.1):
@@ -58,9 +55,9 @@ class Shifts:
 
     def regression(self, rows: Mask) -> Regression:
         cells = self._read & rows[:, None]
-        constants = sum(len(set(self.pose[axis])) for axis in cells.T)
+        constants = sum(len(set(self._pose[axis])) for axis in cells.T)
         table = self._centred[cells]
-        return Regression(table[:, :-1], table[:, -1], len(table) - constants)
+        return Regression(table[:, :-1], table[:, -1], len(table) - constants, self._faintest)
 
     def misses(self, compliances: Array) -> Array:
         return np.asarray(self._moved - self._design @ compliances)
@@ -68,19 +65,19 @@ class Shifts:
     def inliers(self, used: Mask) -> Mask:
         """Without the poses that were misread, which are taken out worst first."""
         kept = used.copy()
-        for _ in range(int(MOST_OUTLIERS * len(set(self.pose[used])))):
+        for _ in range(int(MOST_OUTLIERS * len(set(self._pose[used])))):
             misses = self.misses(self.regression(kept).sparse())
             sizes = np.linalg.norm(self._from_lightest(misses), axis=1) * kept
             if sizes.max() <= OUTLIER * max(float(np.median(self._sizes(misses, kept))), FINEST):
                 break
-            kept &= self.pose != self.pose[sizes.argmax()]
+            kept &= self._pose != self._pose[sizes.argmax()]
         return kept
 
     def held_out(self, rows: Mask) -> Array:
         """Each row's miss by a fit that saw none of its pose."""
         missed, fold = (
             np.zeros_like(self._moved),
-            np.unique(self.pose, return_inverse=True)[1] % FOLDS,
+            np.unique(self._pose, return_inverse=True)[1] % FOLDS,
         )
         for i in range(FOLDS):
             missed[fold == i] = self.misses(self.regression(rows & (fold != i)).sparse())[fold == i]
@@ -97,7 +94,14 @@ class Shifts:
         return zeroed(values - np.take_along_axis(values, self._lightest, axis=0))
 
 
-def _poses(readings: Readings) -> Indices:
-    """For each row, the first that has its pose."""
+def poses_of(readings: Readings) -> Indices:
+    """For each row, the first that has its pose. Raises `TableError` if too few come in pairs."""
     near = (abs(readings.position - row).max(axis=1) <= SAME_POSE for row in readings.position)
-    return np.array([each.argmax() for each in near])
+    pose, read = np.array([each.argmax() for each in near]), np.isfinite(readings.tool).any(axis=1)
+    paired = sum(len(set(readings.payload[read & (pose == each)])) > 1 for each in set(pose))
+    if paired < LEAST_POSES:
+        raise TableError(
+            f"it takes {LEAST_POSES} poses that were each read with two payloads or more, and has "
+            f"{paired}. Rows are of one pose if each joint is within {SAME_POSE:g} rad"
+        )
+    return pose
