@@ -87,21 +87,25 @@ class Offsets:
         parts, joint = self._parts, self._robot.joints[j]
         if not self._robot.structure:
             return joint.unmodelled or "its load is known only from a URDF, on a fixed base"
-        if joint.weightless and not parts.dynamics.fit.known[j]:
+        if joint.weightless and self._unweighed(j):
             return "the URDF has no masses, and there is no baseline to give its load"
         if not parts.health.trusted:
             return "the torques no longer fit the baseline"
         fault = parts.agreement.condition(j).fault
         return joint.unmodelled or fault or parts.dynamics.servos.doubt(j)
 
+    def _unweighed(self, j: int) -> bool:
+        return bool(self._robot.joints[j].massless) and not self._parts.dynamics.fit.known[j]
+
     def _linkage(self, inputs: OffsetInputs) -> Linkage | None:
-        """Links and bearings do not wear, so only `ideal` cancels their sag."""
+        """Links and bearings do not wear, so only `ideal` cancels sag, and only all of it."""
         if not (structure := self._robot.structure):
             return None
         links = identified(self._parts.dynamics)[1]
         linkage = structure.carrying({j: link.now for j, link in links.items()})
         sure = self._config.correction.mode == "ideal"
-        sure &= not any(inputs.unloaded[j] for j in structure.bodies)
+        sure &= not any(structure.locked.values())
+        sure &= not any(inputs.unloaded[j] or self._unweighed(j) for j in structure.bodies)
         share = sure * self._parts.compensator.gains[list(structure.bodies)].min()
         return replace(linkage, compliance=share * linkage.compliance)
 

@@ -81,6 +81,11 @@ class Measurements:
         like = [one for one in self._baseline if load / LIKE_LOAD <= one.load <= load * LIKE_LOAD]
         return _pool([x for x in like[:RECENT] if x.t - like[0].t < SAME_DAY]) if like else None
 
+    @property
+    def since(self) -> float:
+        """When the first reading was taken."""
+        return self._baseline[0].t if self._baseline else math.inf
+
     def load_of(self, now: float) -> float:
         """The RMS Nm that the `estimate` is for; 0 if there is none."""
         return median([one.load for one in self._fresh(now)] or [0.0])

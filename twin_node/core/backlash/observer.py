@@ -9,7 +9,7 @@ from twin_node.common.lifecycle import Reset, stored
 from twin_node.common.records import Quantity
 from twin_node.common.signals import Array, Estimate, Motion, Unknown
 from twin_node.core.backlash.by_hand import ByHand, HandReadings
-from twin_node.core.backlash.measurements import Measurements
+from twin_node.core.backlash.measurements import SAME_DAY, Measurements
 from twin_node.core.backlash.motor import MotorSide
 from twin_node.core.backlash.output import OutputEncoder
 from twin_node.core.backlash.trace import Samples
@@ -59,6 +59,7 @@ class GearObserver:
 
         rotor, link = inertia
         for j in np.flatnonzero(np.isfinite(motion.output_position).any(axis=0)).tolist():
+            self._outputs[j].inertia = float(np.nan_to_num(link[j]))
             # Without a URDF the link has no inertia, and its load is only a fitted unbalance.
             self._outputs[j].add(motion, load[:, j] * (np.nan if link[j] == 0 else 1.0), j)
 
@@ -78,10 +79,14 @@ class GearObserver:
         return self._first(j, output.twist.estimate(now), output.pushed.estimate(now), by_hand)
 
     def lost_motion(self, j: int) -> tuple[Estimate, Estimate] | None:
-        """The step in the twist between the flanks, now and at first, whatever makes it."""
+        """The step in the twist between the flanks, now and at first, whatever makes it.
+
+        None also if a reading by hand goes further back, and so is the better baseline.
+        """
         kept = self._outputs[j].lost_motion
         now, first = kept.estimate(self._clock(j, "backlash")), kept.first()
-        return (now, first) if first and isinstance(now, Estimate) else None
+        older = any(x.time < kept.since - SAME_DAY for x in self._hands[j]["backlash"].readings)
+        return (now, first) if first and isinstance(now, Estimate) and not older else None
 
     def stiffness(self, j: int) -> Estimate | Unknown:
         """In Nm/rad, at the loads that the joint has lately carried."""

@@ -32,7 +32,7 @@ class OutputEncoder:
 
     def __init__(self, joint: Joint) -> None:
         self._joint = joint
-        self.seen = False
+        self.seen, self.inertia = False, 0.0  # The latter is the link's, of late.
         self.twist = Measurements("the joint has not yet moved enough, nor been pushed both ways")
         self.pushed = Measurements(self.twist.reason, least=2)
         self.stiffness = Measurements("the joint has not yet moved enough under a known load")
@@ -81,7 +81,9 @@ class OutputEncoder:
         data = self._moving = data[data.t > data.t[-1] - MEMORY]
         if ticks(data.t) < 4 * LEAST_TICKS:
             return
-        backlash, stiffness, lost_motion, output_friction = twist.measure(data, self._joint.rotary)
+        backlash, stiffness, lost_motion, output_friction = twist.measure(
+            data, self._joint.rotary, self.inertia
+        )
         self.twist.add(backlash)
         self.stiffness.add(stiffness)
         self.lost_motion.add(lost_motion)

@@ -66,7 +66,8 @@ class Readings(NamedTuple):
     output_friction: Reading = _NO_MODEL  # Nm beyond the gear.
 
 
-def measure(data: Twists, rotary: bool) -> Readings:
+def measure(data: Twists, rotary: bool, inertia: float) -> Readings:
+    """`inertia` is the link's."""
     data = replace(data, twist=data.twist - data.twist.mean())
     if np.ptp(fit(data, False).residual) > MOST_TWIST:
         return Readings(_ASTRAY, _ASTRAY)
@@ -89,25 +90,37 @@ def measure(data: Twists, rotary: bool) -> Readings:
         flank *= flank == seen
     # Where twist and load agree, the load is known best. A fast or a dragging link has few such.
     surest = flank if seen is None or flanks.both(data, flank) else seen
-    lost = backlash
     if flanks.both(data, surest) and (seen is not None or flanks.pushed(data, flank)):
-        step = fit(data, rotary, surest / 2, scaled(data.load), counted=surest != 0)
-        lost = Measurement(float(data.t[-1]), float(step.values[0]), float(step.errors[0]))
         backlash = _backlash(data, surest, rotary, loads, friction)
+        # Friction pushes the motor both ways, but the gear may never have left its flank.
+        if one_sided and isinstance(backlash, Measurement) and backlash.value == 0:
+            backlash = ONE_FLANK
     if not modelled:
         return Readings(backlash, _NO_MODEL)
-    beyond = NO_FLANKS if seen is None else _output_friction(data, seen, friction)
+    # Under a load that keeps to one side, two levels may be friction winding the gear up.
+    if not (flanks.both(data, flank) or isinstance(backlash, Measurement)):
+        return Readings(backlash, _stiffness(data, flank, rotary), backlash, backlash)
+    step = fit(data, rotary, surest / 2, scaled(data.load), counted=surest != 0)
+    lost = Measurement(float(data.t[-1]), float(step.values[0]), float(step.errors[0]))
+    beyond: Reading = NO_FLANKS
+    if seen is not None and (slowness := inertia * lost.value) > 0:
+        beyond = _output_friction(data, seen, friction, slowness)
     return Readings(backlash, _stiffness(data, flank, rotary), lost, beyond)
 
 
-def _output_friction(data: Twists, flank: Array, friction: float) -> Measurement:
+def _output_friction(data: Twists, flank: Array, friction: float, slowness: float) -> Measurement:
     """The load up to which the link trails its motor, though the load would have it lead.
 
     That is at most the joint's whole `friction`, and often only known to lie between two loads.
+    A link drifts off its flank by τ̇·t³/6J, so each sample counts for the load of t earlier.
+    `slowness` is J times the gap.
     """
-    pulled = (flank != 0) & (data.load * data.velocity < 0) & (abs(data.load) < friction)
-    order = np.argsort(sizes := abs(data.load[pulled]))
-    trailing = (flank * np.sign(data.velocity))[pulled][order]
+    rate, noticed = np.gradient(data.load, data.t - data.t[0]), (1 - flanks.MIDDLE) / 2
+    load = data.load - np.sign(rate) * np.cbrt(6 * noticed * slowness * rate**2)
+    pulled = (load * data.velocity < 0) & (abs(load) < friction)
+    order = np.argsort(sizes := abs(load[pulled]))
+    # A link between the flanks has stopped leading, and its motor is catching it up.
+    trailing = np.where(flank * data.velocity < 0, -1, 1)[pulled][order]
     votes, edges = np.cumsum(np.r_[0, trailing]), np.r_[0, sizes[order], friction]
     outvoted = np.sum(trailing > 0) - votes.max()  # Samples that the best threshold gets wrong.
     best = np.flatnonzero(votes >= votes.max() - math.sqrt(1 + outvoted))
