@@ -24,8 +24,8 @@ dashboards: .venv/dev
 	$(BIN)/python -m dashboards.generator
 
 # Several hours, most of them in all_day. Speed takes the first twenty minutes.
-SPEED := live replay bags actuator writes many_joints controller
-EVIDENCE := corrections offsets sparing legs backlash encoder vibration remaining_life all_day soak
+SPEED := live replay bags actuator writes many_joints controller live_twin compensate
+EVIDENCE := corrections offsets sag by_hand sparing legs backlash encoder vibration remaining_life all_day soak
 bench: .venv/dev
 	set -e; for name in $(or $(ONLY),$(SPEED) $(EVIDENCE)); do \
 	    echo "== $$name"; OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/$$name.py; \

@@ -248,7 +248,8 @@ class Agreement:
         who = ", ".join(
             ", ".join(names) + f" ({detail})" * bool(detail) for detail, names in by_detail.items()
         )
-        corrected = any(self._estimator.joints[j].config.max_correction for j in joints)
+        own = (self._estimator.joints[j].config for j in joints)
+        corrected = any(each.max_correction or each.max_offset for each in own)
         level: Level = "info" if fault is VELOCITY and not corrected else "warning"
         message = f"The {fault.signal} of {who} {fault.seen}. {_COST[fault.signal]} {fault.cure}"
         return Finding("data", fault.kind, level, message)

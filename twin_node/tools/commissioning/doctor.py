@@ -127,13 +127,12 @@ def _joint(trial: Trial, motion: Motion, j: int) -> Iterator[tuple[Verdict, str]
             yield "ok", f"Sensitivity {own.sensitivity:.0%}, by a self-test on this data; {asked}."
 
     lacking = {
-        "temperature (it is modelled instead)": np.isnan(motion.temperature[:, j]).all(),
-        "reference (corrections use measured velocity)": np.isnan(
-            motion.reference_velocity[:, j]
-        ).all(),
-        "output encoder (backlash stays unknown)": np.isnan(motion.output_position[:, j]).all(),
+        "temperature (it is modelled instead)": motion.temperature,
+        "reference velocity (torque corrections use the measured one)": motion.reference_velocity,
+        "reference position (no position offsets)": motion.reference_position,
+        "output encoder (backlash must be measured by hand)": motion.output_position,
     }
-    yield from (("note", f"No {what}.") for what, absent in lacking.items() if absent)
+    yield from (("note", f"No {what}.") for what, x in lacking.items() if np.isnan(x[:, j]).all())
 
 
 def _against_baseline(stored: Condition, name: str) -> str | None:

@@ -166,6 +166,8 @@ class Draft:
                 yield "    # gear_ratio: 100  # Motor turns per joint turn; vibration needs it."
             if not number and self._has_effort:
                 yield "    # max_correction: 5  # Nm; without it, corrections are only previewed."
+            if not number:
+                yield "    # max_offset: 0.01  # rad; without it, position offsets are previewed."
         yield ""
         yield "# Say which joint each accelerometer is on, and remove the `#`."
         yield "# vibration:"
