@@ -21,7 +21,8 @@ from twin_node.core.twin import TwinCore
 from twin_node.model.config import parse_config
 from twin_node.state.schema import TwinState
 
-DAY, SECONDS, HOLD, SETTLED = 86_400.0, 14.0, 3.0, 1000
+DAY, SECONDS, HOLD, SETTLED = 86_400.0, 14.0, 6.0, 1000
+MOVED = round((SECONDS + 3) / CYCLE)
 SIGNALS = "position", "velocity", "effort", "reference_position", "reference_velocity"
 SHEET_ERROR, GAUGE_ERROR = 0.1, 0.05  # Standard deviations of a data sheet, and of a dial gauge.
 ARMS = {  # Each one's loop, and whether it has output encoders.
@@ -110,7 +111,7 @@ def then_still(program):
 
 def error(log, goal):
     """mm, RMS."""
-    return 1e3 * np.sqrt(np.mean(np.sum((log.tool - goal)[SETTLED:] ** 2, axis=1)))
+    return 1e3 * np.sqrt(np.mean(np.sum((log.tool - goal)[SETTLED:MOVED] ** 2, axis=1)))
 
 
 def trial(seed, loop, encoders):
@@ -126,12 +127,27 @@ def trial(seed, loop, encoders):
             model, gap = model_of(*twin, mode), worn.backlash - (mode == "restore") * new.backlash
             ways = by_twin(model), by_twin(model, velocity=False), by_direction(gap)
             logs, lost = [task(worn, correct=way) for way in ways], error(plain, goal)
-            wobble = max(1e6 * np.ptp(log.tool[-500:], axis=0).max() for log in logs[:2])
-            yield mode, [lost, *(100 - 100 * error(log, goal) / lost for log in logs), wobble]
+            rest = [1e6 * np.ptp(log.tool[-500:], axis=0).max() for log in (plain, *logs[:2])]
+            yield (
+                mode,
+                [
+                    lost,
+                    *(100 - 100 * error(log, goal) / lost for log in logs),
+                    rest[0],
+                    max(rest[1:]),
+                ],
+            )
 
 
 def main(seeds):
-    columns = "uncorrected mm", "% cut: twin", "positions only", "by direction", "at rest µm"
+    columns = (
+        "uncorrected mm",
+        "% cut: twin",
+        "positions only",
+        "by direction",
+        "at rest µm",
+        "with the twin",
+    )
     print(f"{'Least to most':34}", *(f"{column:>14}" for column in columns))
     for name, (loop, encoders) in ARMS.items():
         found = [each for seed in seeds for each in trial(seed, loop, encoders)]

@@ -71,7 +71,7 @@ class OffsetPlanner:
         backlash, *zones = gain * self._lasting(self._gear, self._twist(inputs), loaded)
         self._moved = np.zeros_like(self._moved)
         output_friction, output_sd = _output_friction(inputs)
-        width = LOAD_ERROR * self._load(inputs) + output_sd
+        width = np.hypot(LOAD_ERROR * self._load(inputs), output_sd)
         first_knee, second_knee = np.transpose([each.now.knees for each in inputs.gears])
         return OffsetChannel(
             friction=curves.at_reference(friction, self._speeds, self._rest),
