@@ -25,4 +25,5 @@ joint_trajectory_controller:
     command_interfaces: [position, velocity]
     state_interfaces: [position, velocity]
     # Start each trajectory from the last setpoint: the measured position includes the offset.
-    open_loop_control: true  # Newer releases call this interpolate_from_desired_state.
+    interpolate_from_desired_state: true
+    open_loop_control: true  # The same, for older releases.

@@ -1,7 +1,6 @@
 // A chainable controller that passes each reference on to the hardware, with the twin's correction.
 // twin_node::CommandCorrector does the work.
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <memory>
@@ -49,8 +48,13 @@ public:
     velocity_ = place(rows_, "velocity") * joints();
     effort_ = place(rows_, "effort") * joints();
     corrected_ = place(rows_, parameters_.corrected_interface) * joints();
-    reference_interfaces_.assign(rows_.size() * joints(), kNaN);
-    references_.resize(reference_interfaces_.size());
+    references_.clear();
+    const std::string owner = get_node()->get_node_base_interface()->get_fully_qualified_name();
+    for (const std::string & name : interfaces(parameters_.joints, rows_).names) {
+      references_.push_back({lasting_storage(owner + "/" + name)});
+    }
+    reference_interfaces_.resize(references_.size());  // ros2_control checks only its size.
+    clear_references();
     samples_.assign(parameters_.scope.joints.size(), {});
     return CallbackReturn::SUCCESS;
   }
@@ -75,9 +79,9 @@ public:
   /// the hardware keeps what it has.
   CallbackReturn on_activate(const rclcpp_lifecycle::State &) override
   {
-    for (std::size_t i = 0; i < references_.size(); ++i) {
-      reference_interfaces_[i] = is_command(i) ? read(command_interfaces_[i]) : kNaN;
-      references_[i] = {};
+    clear_references();
+    for (std::size_t i = 0; i < command_interfaces_.size(); ++i) {
+      *references_[i].given = read(command_interfaces_[i]);
     }
     topics_->corrector->restart();
     return CallbackReturn::SUCCESS;
@@ -95,7 +99,7 @@ public:
       write_commands();
     }
     // The next controller in front may be activated before this one, and start from what it finds.
-    std::fill(reference_interfaces_.begin(), reference_interfaces_.end(), kNaN);
+    clear_references();
     topics_->corrector->restart();
     return CallbackReturn::SUCCESS;
   }
@@ -105,7 +109,7 @@ protected:
   {
     std::vector<hardware_interface::CommandInterface> exported;
     for (const std::string & name : interfaces(parameters_.joints, rows_).names) {
-      exported.emplace_back(get_node()->get_name(), name, &reference_interfaces_[exported.size()]);
+      exported.emplace_back(get_node()->get_name(), name, references_[exported.size()].given);
     }
     return exported;
   }
@@ -132,7 +136,8 @@ protected:
 private:
   struct Reference
   {
-    double value = kNaN, stamp = kNaN;
+    double * given;  // What the controller in front writes to.
+    double value = kNaN, stamp = kNaN;  // As it was last taken.
   };
 
   static InterfaceConfiguration interfaces(const Names & joints, const Names & rows)
@@ -149,30 +154,38 @@ private:
   std::size_t joints() const {return parameters_.joints.size();}
   bool is_command(std::size_t reference) const {return reference < command_interfaces_.size();}
 
+  void clear_references()
+  {
+    for (Reference & reference : references_) {
+      *reference.given = reference.value = reference.stamp = kNaN;
+    }
+  }
+
   /// A command stands until it is replaced. A hint is used up, and lapses unless it is renewed:
   /// the controller that gave it may have made way for one that gives none.
   void take_references(double stamp)
   {
     for (std::size_t i = 0; i < references_.size(); ++i) {
-      double & given = reference_interfaces_[i];
-      const bool held = std::abs(stamp - references_[i].stamp) < twin_node::compensation::kStale;
+      Reference & reference = references_[i];
+      const bool held = std::abs(stamp - reference.stamp) < twin_node::compensation::kStale;
       if (is_command(i)) {
-        references_[i].value = given;
-      } else if (!std::isnan(given) || !held) {
-        references_[i] = {std::exchange(given, kNaN), stamp};
+        reference.value = *reference.given;
+      } else if (!std::isnan(*reference.given) || !held) {
+        reference.value = std::exchange(*reference.given, kNaN);
+        reference.stamp = stamp;
       }
     }
   }
 
   /// The controller in front may be deactivated after this one, too late to stop the hardware. So
-  /// unless it has left a new command, this does what the stock controllers would.
+  /// this does what the stock controllers would, with each interface that was in use.
   void halt()
   {
     for (std::size_t i = 0; i < command_interfaces_.size(); ++i) {
       const std::string & row = rows_[i / joints()];
       const bool drives = row == "velocity" || row == "acceleration" || row == "effort";
-      if (drives && reference_interfaces_[i] == references_[i].value) {
-        reference_interfaces_[i] = 0.0;
+      if (drives && !std::isnan(*references_[i].given)) {
+        *references_[i].given = 0.0;
       }
     }
   }
@@ -194,7 +207,7 @@ private:
   void write_commands()
   {
     for (std::size_t i = 0; i < command_interfaces_.size(); ++i) {
-      const double command = reference_interfaces_[i];
+      const double command = *references_[i].given;
       const bool ours = i >= corrected_ && i < corrected_ + joints();
       write(
         command_interfaces_[i],

@@ -4,6 +4,9 @@
 #define TWIN_CONTROLLER__VERSIONS_HPP_
 
 #include <limits>
+#include <map>
+#include <mutex>
+#include <string>
 
 #if ROS2_CONTROL_MAJOR < 3
 #define TWIN_CONTROLLER_CYCLE_ARGUMENTS
@@ -31,6 +34,17 @@ template<class Interface>
 void write(Interface & interface, double value)
 {
   static_cast<void>(interface.set_value(value));
+}
+
+/// Storage for an exported interface, which is the same for one name as long as the process lives.
+/// Humble's controller manager keeps the first address that it was given for a name, even after
+/// the controller is unloaded and loaded again. Not for use in the cycle.
+inline double * lasting_storage(const std::string & name)
+{
+  static std::mutex mutex;
+  static auto & values = *new std::map<std::string, double>;
+  const std::lock_guard lock(mutex);
+  return &values[name];
 }
 
 }  // namespace twin_controller
