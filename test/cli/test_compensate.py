@@ -17,6 +17,7 @@ from twin_node.tools.compensate.kinematics import kinematics
 from twin_node.tools.compensate.limiting import limited
 
 BACKLASH, STIFFNESS, IDEAL = 0.004, 1e4, {"correction": {"mode": "ideal"}}
+SEAL = 0.15 * 0.1 * 120 / 3  # Nm beyond the gear, as guessed from the URDF's effort limit.
 HEADER = "time," + ",".join(f"{name}.position" for name in JOINTS)
 T = np.arange(300) / 100
 
@@ -61,7 +62,8 @@ def test_the_motor_leads_by_its_gears_twist_under_the_plans_own_load(arm):
     stored = (arm.state / "twin.sqlite3").read_bytes()
     with Session(arm.config, arm.state, live=True):  # As the daemon holds it.
         added, said = offsets(arm, T, path[0])
-    assert_allclose(added[5:-2, 1], (load / STIFFNESS - BACKLASH / 2)[5:-2], atol=1e-5)
+    lead = (load + SEAL * np.tanh(path[1][:, 1] / 0.005)) / STIFFNESS - BACKLASH / 2
+    assert_allclose(added[5:-2, 1], lead[5:-2], atol=1e-5)
     held = pinocchio.computeGeneralizedGravity(model, data, path[0][-1])[1]
     assert added[-1, 1] == pytest.approx(held / STIFFNESS - BACKLASH / 2, abs=1e-8)
     assert not added[0].any()
@@ -170,7 +172,9 @@ def test_a_trace_has_the_same_offsets_once_they_have_faded_in(arm):
     planned = offsets(arm, T, position)[0]
     assert arm("replay", run, "--trace", trace, "--start", EPOCH).code == 0
     live = np.genfromtxt(trace, delimiter=",", skip_header=1)[:, -3:]
-    assert_allclose(live[120:-2], planned[120:-2], atol=5e-5)
+    sliding = abs(motion(T)[1][120:-2, 1]) > 0.1  # Live, a reversal is seen a little later.
+    assert sliding.mean() > 0.7
+    assert_allclose(live[120:-2][sliding], planned[120:-2][sliding], atol=5e-5)
     assert trace.read_text().split()[0].endswith("bend.residual,yaw.offset,lift.offset,bend.offset")
 
 

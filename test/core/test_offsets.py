@@ -139,7 +139,7 @@ def test_a_gear_that_stays_on_one_flank_is_not_called_tight(twin_of):
 def test_without_effort_a_data_sheet_and_a_reading_by_hand_serve(twin_of):
     twin = twin_of(mode="ideal", ratings={"stiffness": 5000})
     twin.measured("swing", "backlash", ByHand(0.01, 5e-4, EPOCH))
-    stiff = replace(WORN, kp=6000.0, washout=20)
+    stiff = replace(WORN, kp=6000.0, washout=20, seal=0.6)
     plain, corrected = (stiff.run(10, UNSEEN, way) for way in (None, following(twin)))
     path = plain[1]["reference_position"]
     assert distance(corrected, path) < 0.3 * distance(plain, path)
@@ -151,3 +151,39 @@ def test_without_a_urdf_the_gear_gets_nothing_and_the_status_says_why(twin_of):
     twin.measured("swing", "backlash", ByHand(0.01, 5e-4, EPOCH))
     assert "URDF" in twin.condition().joints["swing"].offset.withheld
     assert not WORN.run(3, correct=following(twin))[1]["offset"].any()
+
+
+def test_without_a_baseline_a_slight_load_does_not_decide_the_flank(twin_of):
+    """Most of a vertical axis's load is then the friction beyond its gear, which is a guess."""
+    twin = twin_of(mode="ideal")
+    twin.measured("swing", "backlash", ByHand(0.004, 2e-4, EPOCH))
+    t, signals = NEW.run(5)
+    watch(twin, 0, (t, {name: x / 100 for name, x in signals.items()}), without=["effort"])
+    offset = twin.correction().offset
+    assert offset.flank_width[0] >= offset.output_friction[0] == pytest.approx(0.15 * 90 / 30)
+
+
+def test_a_retuned_loop_is_taken_at_once_if_it_is_stiffer(twin_of, states):
+    found = watch(twin_of(states[1]), 3, replace(WORN, kp=4500.0).run(11, UNSEEN)).offset
+    assert found.servo_stiffness.value == pytest.approx(4500, rel=0.1)
+
+
+def test_droop_stays_cancelled_where_coarse_counts_hide_the_rest(twin_of):
+    twin, soft = twin_of(mode="ideal", max_offset=0.1), replace(NEW, kp=300.0, friction=0.5)
+    state = baseline(twin, soft).state()
+    t, signals = soft.run(52, UNSEEN, following(twin_of(state, "ideal", max_offset=0.1)))
+    signals["position"] = np.round(signals["position"] / 0.006) * 0.006
+    found = watch(twin_of(state, "ideal", max_offset=0.1), 1, (t, signals), ["output_position"])
+    assert found.offset.applied
+    assert "droop" not in found.offset.lacking
+
+
+def test_one_reading_by_hand_is_nothing_to_restore_to(twin_of):
+    twin = twin_of()
+    twin.measured("swing", "backlash", ByHand(0.004, 2e-4, EPOCH))
+    assert "baseline" in twin.condition().joints["swing"].offset.lacking["backlash"]
+
+
+def test_the_status_says_that_the_reference_has_stopped(twin_of, states):
+    found = watch(twin_of(states[1]), 3, WORN.run(3), ["reference_position", "reference_velocity"])
+    assert "reference" in found.offset.withheld

@@ -70,7 +70,7 @@ def troubled(seed, joints):
 
 
 def in_python(models, now, stamps, samples):
-    """By kind, the corrections of each step; and the doubts. `models` come at these steps."""
+    """By kind, the corrections and the doubts of each step. `models` come at these steps."""
     corrector, rows, doubts = Corrector(samples.shape[1]), [], []
     for k, sample in enumerate(samples):
         if k in models:
@@ -78,8 +78,9 @@ def in_python(models, now, stamps, samples):
             if models[k]:
                 corrector.load(models[k], now[k])
         rows.append(corrector.step(now[k], stamps[k], *sample.T))
-        doubts.append(corrector.doubts())
-    return dict(zip(KINDS, np.swapaxes(rows, 0, 1), strict=True)), doubts
+        doubts.append((corrector.doubts(), corrector.offset_doubts()))
+    by_kind = np.swapaxes(rows, 0, 1), zip(*doubts, strict=True)
+    return tuple(dict(zip(KINDS, each, strict=True)) for each in by_kind)
 
 
 def in_cpp(controller, models, now, stamps, samples, names):

@@ -83,6 +83,7 @@ def _joints(status: dict[str, Any]) -> Iterator[str]:
                 for key in ("backlash", "stiffness")
                 if "by_hand" in joint[key]
             ),
+            *_offset(joint.get("offset")),
             joint.get("motor") and f"Its figures are those of the motor {joint['motor']['name']}",
             joint["note"] and f"Note: {joint['note']}",
         ):
@@ -95,6 +96,17 @@ def _joints(status: dict[str, Any]) -> Iterator[str]:
     for remark, names in remarks.items():
         who = "all joints" if len(names) == len(rows) - 1 > 1 else ", ".join(names)
         yield from textwrap.wrap(f"{remark} ({who}).", _WIDTH, subsequent_indent="  ")
+
+
+def _offset(offset: dict[str, Any] | None) -> Iterator[str]:
+    """Only where offsets are on."""
+    if offset and offset["limit"]:
+        if offset["withheld"]:
+            yield f"No offset: {offset['withheld']}"
+            return
+        yield f"Offsets are on, and {'seen' if offset['applied'] else 'not seen'} to be applied"
+        for part, why in offset["lacking"].items():
+            yield f"The offset leaves out {part.replace('_', '-')}: {why}"
 
 
 def _sag(status: dict[str, Any]) -> Iterator[str]:

@@ -37,14 +37,16 @@ class OffsetCondition:
     """One joint's position offset, whether or not it has a `max_offset`."""
 
     preview: float  # rad that it would get at its top working speed and twice its typical load.
-    lacking: Mapping[str, str]  # Of "friction", "backlash" and "wind_up": why it is left out.
+    lacking: Mapping[str, str]  # Why "friction", "backlash", "wind_up" or "droop" is left out.
+    doubt: str | None  # What withheld it at the newest sample.
     applied: bool  # Whether its following error shows that the offset reaches it.
     servo_stiffness: Estimate | Unknown  # Nm/rad
 
     @property
     def withheld(self) -> str | None:
         """Why it gets none at all, if that is for want of evidence."""
-        return "; ".join(dict.fromkeys(self.lacking.values())) if len(self.lacking) == 3 else None
+        none = {"friction", "backlash", "wind_up"} <= self.lacking.keys()
+        return "; ".join(dict.fromkeys(self.lacking.values())) if none else self.doubt
 
 
 @dataclass(frozen=True)

@@ -42,17 +42,19 @@ class Offsets:
         return interpolate(coarse.t - coarse.t[0], offsets, motion.t - coarse.t[0])
 
     def conditions(self, inputs: OffsetInputs) -> list[OffsetCondition]:
-        found = []
+        found, doubts = [], self._corrector.offset_doubts()
         for j, preview in enumerate(self.planner.preview(inputs).tolist()):
             stiffness = loop if isinstance(loop := inputs.loops[j], Unknown) else loop.stiffness
             lacking, applied = self.planner.lacking(inputs, j), self._parts.servo_loops.applied(j)
-            found.append(OffsetCondition(preview, lacking, applied, stiffness))
+            found.append(OffsetCondition(preview, lacking, doubts[j], applied, stiffness))
         return found
 
     def gears(self, j: int, own: JointEstimates) -> Gears:
         """Now and at baseline by one method, so that its errors cancel."""
         joint, observer = self._robot.joints[j], self._parts.backlash
         now, first = _or_nan(own.backlash), float(self._parts.health.first_backlash[j])
+        if [each.value for each in observer.by_hand(j)["backlash"]] == [first] == [now.value]:
+            first = np.nan  # One reading cannot tell whether the gear was new.
         stepped = observer.lost_motion(j)
         gaps = stepped or (now, Estimate(first, 0.0))
         stiffness, shift = _or_nan(observer.stiffness(j)), _or_nan(observer.stiffness_shift(j))
@@ -89,6 +91,8 @@ class Offsets:
             return joint.unmodelled or "its load is known only from a URDF, on a fixed base"
         if joint.weightless and self._unweighed(j):
             return "the URDF has no masses, and there is no baseline to give its load"
+        if not (joint.usual_friction or parts.dynamics.fit.known[j]):
+            return "without a baseline, its flank needs `ratings.continuous_torque` to go by"
         if not parts.health.trusted:
             return "the torques no longer fit the baseline"
         fault = parts.agreement.condition(j).fault

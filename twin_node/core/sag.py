@@ -13,9 +13,6 @@ from twin_node.model.mechanism import Mechanism
 from twin_node.model.robot import RobotDescription
 from twin_node.model.structure import Structure, point_mass
 
-USUAL_FRICTION = 0.1
-"""Of the continuous torque: a gear's dry friction, until a baseline has measured it."""
-
 BLOCK = 2000
 """Motions whose Jacobians are held at once."""
 
@@ -146,10 +143,7 @@ class SagModel:
 
     def _holding_torque(self) -> Array:
         """Where nothing is known of its friction, no load is sure to hold a gear on one flank."""
-        usual = [
-            max(joint.declared.friction, USUAL_FRICTION * (joint.continuous_torque or 0)) or np.inf
-            for joint in self.robot.joints
-        ]
+        usual = [joint.usual_friction or np.inf for joint in self.robot.joints]
         return np.where(self.friction > 0, self.friction, usual)
 
     def _motors(self, structure: Structure, tool: str) -> list[int]:

@@ -40,6 +40,9 @@ BETTER = 1.5
 SAME = 0.1
 """Share within which two fits' compliances say the same."""
 
+RETUNED = 1.5
+"""Times by which one fit must be stiffer than the last ones, to replace them at once."""
+
 UNFED = 0.2
 """Share of its load under which a loop's feedforward counts as none."""
 
@@ -48,7 +51,7 @@ CLEAR = 3.0
 
 _NO_REFERENCE = "it needs the controller's reference position, and motion both ways"
 _NO_TORQUE = Unknown("it needs the motor's torque")
-_NO_FIT = Unknown("its following error does not follow its torque as that of a PID loop does")
+_NO_FIT = Unknown("its following error is too small or brief to fit, or not a PID loop's")
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,10 @@ class _Fit:
     errors: Array
     scatter: float
     explained: float
+
+    @property
+    def droops(self) -> bool:
+        return bool(self.values[2])
 
 
 class _Loop:
@@ -168,7 +175,9 @@ class ServoLoops:
         plain = chosen = _fit(data, data.error, usable)
         if data.offset.any():
             shifted = _fit(data, data.error + data.offset, usable)
-            if max(plain.scatter, shifted.scatter) > BETTER * min(plain.scatter, shifted.scatter):
+            if plain.droops != shifted.droops:  # An offset for droop is the load's own shape.
+                loop.applied = shifted.droops
+            elif max(plain.scatter, shifted.scatter) > BETTER * min(plain.scatter, shifted.scatter):
                 loop.applied = shifted.scatter < plain.scatter
             elif not math.isclose(plain.values[0], shifted.values[0], rel_tol=SAME):
                 return
@@ -178,6 +187,9 @@ class ServoLoops:
             return
         # A loop that has stopped fitting must outvote the readings from before.
         values = chosen.values * (chosen.explained > EXPLAINED)
+        before = loop.readings[0].estimate(self._now)
+        if isinstance(before, Estimate) and 0 < RETUNED * values[0] < before.value:
+            loop.readings = _Loop().readings  # Offsets for the softer loop would overshoot.
         for readings, value, sd in zip(loop.readings, values, chosen.errors, strict=True):
             readings.add(Measurement(float(data.t[-1]), float(value), float(sd)))
 

@@ -4,6 +4,8 @@ import logging
 from collections.abc import Sequence
 from math import inf
 
+from twin_node.core.compensation.corrector import Corrector
+
 REPEAT_AFTER = 60.0
 """Seconds before the same doubt is logged again, so that one which comes and goes fills no log."""
 
@@ -15,8 +17,10 @@ class DoubtLog:
         self._joints = joints
         self._logged: dict[tuple[str, str], float] = {}
 
-    def update(self, doubts: Sequence[str | None], now: float) -> None:
-        for joint, doubt in zip(self._joints, doubts, strict=True):
-            if doubt and now - self._logged.get((joint, doubt), -inf) >= REPEAT_AFTER:
-                self._logged[joint, doubt] = now
-                _log.warning("%s gets no correction while %s", joint, doubt)
+    def update(self, corrector: Corrector, now: float) -> None:
+        kinds = {"correction": corrector.doubts(), "offset": corrector.offset_doubts()}
+        for kind, doubts in kinds.items():
+            for joint, doubt in zip(self._joints, doubts, strict=True):
+                if doubt and now - self._logged.get((joint, doubt), -inf) >= REPEAT_AFTER:
+                    self._logged[joint, doubt] = now
+                    _log.warning("%s gets no %s while %s", joint, kind, doubt)

@@ -99,7 +99,7 @@ class Loop:
             _log.warning("%s", message)
         self._told = wrong
         if now - self._stepped < FRESH:
-            self._doubts.update(self._corrector.doubts(), now)
+            self._doubts.update(self._corrector, now)
 
     def _send(self, message: bytes, now: float) -> None:
         if (racing := self._dater.racing) or not self._context.samples.put(message):

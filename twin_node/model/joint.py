@@ -26,6 +26,9 @@ RATED_SHARE = 0.5
 CONTINUOUS_SHARE = 1 / 3
 """A motor's continuous torque as a share of its peak."""
 
+USUAL_FRICTION = 0.1
+"""Of the continuous torque: a gear's dry friction, until a baseline has measured it."""
+
 
 @dataclass(frozen=True)
 class Joint:
@@ -73,6 +76,11 @@ class Joint:
         """The rating, or else what is usual beside the peak."""
         usual = self.peak_torque and CONTINUOUS_SHARE * self.peak_torque
         return self.config.ratings.continuous_torque or usual
+
+    @property
+    def usual_friction(self) -> float:
+        """Dry, for want of a baseline. Zero if nothing tells the joint's size."""
+        return max(self.declared.friction, USUAL_FRICTION * (self.continuous_torque or 0))
 
     @property
     def rated_speed(self) -> float:

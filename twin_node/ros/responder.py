@@ -27,4 +27,4 @@ class Responder:
         return self._writer.write(stamp, offset, torque)
 
     def log_doubts(self, now: float) -> None:
-        self._doubts.update(self.corrector.doubts(), now)
+        self._doubts.update(self.corrector, now)

@@ -64,6 +64,12 @@ def reading(
         raise TwinError(f"{option}: {value:g} {si} is not within {least:g} to {most:g}. {units}")
     if bare and (doubt := _doubt(joint, quantity, value, known)):
         raise TwinError(f"{option}: {value:g} {si} is {doubt}. {units}")
+    rated = joint.config.ratings.stiffness if quantity == "stiffness" else None
+    if rated and not SURPRISING**-2 <= value / rated[1] <= SURPRISING**2:
+        raise TwinError(
+            f"{option}: {value:g} {si} is over a hundred times off the {rated[1]:g} of "
+            "`ratings.stiffness`; check the unit of both"
+        )
 
     usual = max(USUAL_SD[quantity] * value, FINEST[joint.rotary] * (quantity == "backlash"))
     if typed_sd is None:

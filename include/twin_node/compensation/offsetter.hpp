@@ -37,14 +37,20 @@ public:
   Doubt observe(double time, double dt, const Sample & sample) noexcept
   {
     const bool located = known(sample.position);
+    silence_ += dt;
     if (!known(sample.reference_position)) {
+      if (silence_ < kStale) {
+        return distant_;
+      }
       reference_ = {};
       place_ = located ? sample.position : place_;
       trust = 0.0;
       return "its reference's position is missing";
     }
     setpoint_ = place_ = sample.reference_position;
-    reference_.update(dt, setpoint_, sample.reference_velocity);
+    reference_.update(silence_ < kStale ? silence_ : dt, setpoint_, sample.reference_velocity);
+    silence_ = 0.0;
+    distant_ = nullptr;
     if (!located) {
       return nullptr;
     }
@@ -52,7 +58,8 @@ public:
     trust = follows ? std::min(trust + dt / kFade, 1.0) : 0.0;
     const double apart = std::abs(wrapped(setpoint_ - sample.position));
     const bool near = apart < reach_ + kLag * std::abs(reference_.velocity);
-    return near ? nullptr : "it is far from its reference";
+    distant_ = near ? nullptr : "it is far from its reference";
+    return distant_;
   }
 
   /// How its links are taken to move.
@@ -90,6 +97,8 @@ private:
   SetpointFilter reference_;
   TravelCheck following_{false};
   double reach_ = 0.0, setpoint_ = kNaN, place_ = kNaN, absorbed_ = 0.0;
+  double silence_ = kStale;  // Seconds without a setpoint.
+  Doubt distant_ = nullptr;
 };
 
 /// Only the constructor allocates.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "twin_node/compensation/envelope.hpp"
 #include "twin_node/compensation/plausibility.hpp"
 #include "twin_node/compensation/signals.hpp"
 
@@ -27,8 +28,11 @@ public:
     if (!std::isfinite(step)) {
       take(setpoint);
     } else if (step != 0 && held_ != 0) {
-      interval_ = std::min(held_, kLongestHold);
-      slope_ = wrapped(step) / interval_;
+      interval_ = slope_ = 0.0;  // After a dwell, it may be a lone step.
+      if (held_ < kLongestHold) {
+        interval_ = held_;
+        slope_ = wrapped(step) / held_;
+      }
       take(setpoint);
     } else if (held_ > kOverdue * interval_) {
       slope_ = 0.0;
@@ -36,13 +40,16 @@ public:
 
     const bool derived = !known(given);
     const double span = dt + std::max(derived ? kDerivedSmoothing : kSmoothing, interval_);
-    velocity = derived ? velocity + (slope_ - velocity) * dt / span : given;
+    velocity_ = derived ? velocity_ + (slope_ - velocity_) * dt / span : given;
     if (std::isnan(smooth_)) {
-      smooth_ = velocity;
+      smooth_ = velocity_;
     }
-    const double rate = (velocity - smooth_) / span;
+    const double rate = (velocity_ - smooth_) / span;
     smooth_ += rate * dt;
-    acceleration += (rate - acceleration) * dt / span;
+    acceleration_ += (rate - acceleration_) * dt / span;
+    const double steady = derived ? steadiness(dt) : 1.0;
+    velocity = steady * velocity_;
+    acceleration = steady * acceleration_;
   }
 
 private:
@@ -52,6 +59,23 @@ private:
   static constexpr double kDerivedSmoothing = 0.02;
   /// Of its last interval, after which a setpoint that has not changed has stopped.
   static constexpr double kOverdue = 1.5;
+  /// Seconds between two reversals of a derived velocity, under which the setpoints are jitter.
+  static constexpr double kDither = 0.25;
+
+  /// 0 while the setpoints jitter, and back to 1 in the time that a correction fades in.
+  double steadiness(double dt) noexcept
+  {
+    unturned_ += dt;
+    if (velocity_ * heading_ < 0) {
+      steady_ = unturned_ >= kDither ? steady_ : 0.0;
+      unturned_ = 0.0;
+    }
+    heading_ = velocity_ != 0 ? velocity_ : heading_;
+    if (unturned_ >= kDither) {
+      steady_ = std::min(steady_ + dt / kFade, 1.0);
+    }
+    return steady_;
+  }
 
   void take(double setpoint) noexcept
   {
@@ -61,6 +85,8 @@ private:
 
   double setpoint_ = kNaN, smooth_ = kNaN;
   double slope_ = 0.0, interval_ = 0.0, held_ = 0.0;
+  double velocity_ = 0.0, acceleration_ = 0.0, heading_ = 0.0;  // Jitter or not.
+  double unturned_ = kDither, steady_ = 1.0;
 };
 
 }  // namespace twin_node::compensation

@@ -76,6 +76,21 @@ def test_an_integrator_takes_over_the_part_for_friction():
     assert (washed - plain)[after > 0.3] == pytest.approx(expected[after > 0.3], abs=4e-5)
 
 
+def test_setpoints_that_jitter_get_the_offset_of_their_pose():
+    counts = np.random.default_rng(0).integers(-1, 2, 100)
+    got = offsets(lambda t: (0.5, 0, 0.5 + 0.0015 * counts[int(30 * t)], np.nan), 3)
+    assert np.std(got[round(1.5 / DT) :] - twist(0.5)) < 1e-4  # Friction alone is ten times that.
+
+
+def test_a_lone_step_is_no_motion_and_a_lost_setpoint_no_doubt():
+    def stepping(t):
+        setpoint = 0.5 if t < 1.5 else 0.52
+        return setpoint, 0, np.nan if round(t / DT) % 7 == 3 else setpoint, np.nan
+
+    got = offsets(stepping)
+    assert got[round(1.55 / DT) :] == pytest.approx(twist(0.52), abs=1e-9)
+
+
 def test_a_joint_that_sticks_keeps_only_what_is_for_its_gear():
     got = offsets(lambda t: (0.5, 0, 0.5 + 0.03 * t, 0.03))[-1]
     assert got == pytest.approx(twist(0.56), abs=1e-6)

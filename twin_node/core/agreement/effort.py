@@ -40,17 +40,18 @@ class EffortCheck:
             return f"{np.nanmax(abs(torque[:, j])):.3g} against {self._peak[j]:.3g}"
 
         return [
-            self._wrapped(torque / self._per_effort, sent),
+            self._wrapped(torque / self._per_effort, sent, abs(usual / self._per_effort)),
             Outcome(DROPOUTS, often, ~often & (abs(torque) > 0).any(axis=0)),
             Outcome(TOO_LARGE, huge, sent & ~huge, size),
         ]
 
-    def _wrapped(self, effort: Array, sent: Mask) -> Outcome:
+    def _wrapped(self, effort: Array, sent: Mask, usual: Array) -> Outcome:
         top = zeroed(effort).max(axis=0)
         low, high = effort < NEAR_WRAP * top, effort > (1 - NEAR_WRAP) * top
         signed = (effort < 0).any(axis=0)
         leapt = (low & (effort > 0)).any(axis=0) & (low | high | np.isnan(effort)).all(axis=0)
         leapt &= ~signed & (high.sum(axis=0) > 1)
+        leapt &= ~(top < PAST_PEAK * usual)  # As under setpoints that come in steps.
         near = np.where(leapt, np.fmax(self.wraps_near, top), self.wraps_near)
         self.wraps_near = np.where(signed, np.nan, near)
         failed = top > self.wraps_near / 2

@@ -213,10 +213,14 @@ class Corrector:
         self._loaded = now
 
     def doubts(self) -> list[str | None]:
-        """For each joint that has a limit, what in its own signals withholds its correction."""
-        offsets = self._offsetter.joints if self._offsetter else self._joints
-        pairs = zip(self._joints, offsets, strict=True)
-        return [next((e.doubt for e in pair if e.limit and e.doubt), None) for pair in pairs]
+        """For each joint that has a limit, what in its own signals withholds its torque."""
+        return [joint.doubt if joint.limit else None for joint in self._joints]
+
+    def offset_doubts(self) -> list[str | None]:
+        """The same for its offset."""
+        if not self._offsetter:
+            return [None] * len(self._joints)
+        return [joint.doubt if joint.limit else None for joint in self._offsetter.joints]
 
     def step(
         self,

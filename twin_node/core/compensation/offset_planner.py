@@ -23,7 +23,8 @@ RATE = 10.0
 in under 0.1 s, and is a small part of any speed limit."""
 
 OUTPUT_SHARE = 0.15
-"""Of a new joint's dry friction: what its output bearing and seal take, give or take half."""
+"""Of a new joint's dry friction: what its output bearing and seal take, give or take half;
+or all, where that friction is itself a guess."""
 
 LOAD_ERROR = 0.05
 """Of the typical load: how far the model's may be off. The flank is in doubt within that."""
@@ -70,7 +71,7 @@ class OffsetPlanner:
         friction *= np.sign(self._speeds)
         backlash, *zones = gain * self._lasting(self._gear, self._twist(inputs), loaded)
         self._moved = np.zeros_like(self._moved)
-        output_friction, output_sd = _output_friction(inputs)
+        output_friction, output_sd = self._output_friction(inputs)
         width = np.hypot(LOAD_ERROR * self._load(inputs), output_sd)
         first_knee, second_knee = np.transpose([each.now.knees for each in inputs.gears])
         return OffsetChannel(
@@ -117,6 +118,8 @@ class OffsetPlanner:
                 found[part] = "it is not measured; `twin maintenance measure` takes it by hand"
             elif np.isnan(before) and not self._ideal:
                 found[part] = "there is no like measurement from its baseline to restore it to"
+        if self._ideal and isinstance(loop, ServoLoop) and not (loop.droops or loop.washout):
+            found["droop"] = "it is not seen to yield to all of its load; some may be fed forward"
         return found
 
     def _lasting(self, memory: Persistence, wanted: Array, known: Mask) -> Array:
@@ -156,18 +159,19 @@ class OffsetPlanner:
         sds = np.hypot(now.compliance * now.compliance_sd, then.compliance * then.compliance_sd)
         return float(_significant(gap, gap_sd)), _significant(now.compliance - then.compliance, sds)
 
+    def _output_friction(self, inputs: OffsetInputs) -> tuple[Array, Array]:
+        """Nm beyond each gear, and their standard deviation: what is usual, and any measurement."""
+        dry = zeroed(inputs.friction.baseline.coulomb)
+        usual = OUTPUT_SHARE * np.where(dry > 0, dry, [j.usual_friction for j in self._joints])
+        usual_sd = usual * np.where(dry > 0, 0.5, 1.0)
+        seen, sd = np.transpose([astuple(each.output_friction) for each in inputs.gears])
+        weight = zeroed(1 / (1 + (sd / usual_sd) ** 2))
+        return usual + weight * zeroed(seen - usual), usual_sd * np.sqrt(1 - weight)
+
     def _load(self, inputs: OffsetInputs) -> Array:
         """Typical Nm: as seen, or without a baseline half the continuous rating."""
         rated = np.array([joint.continuous_torque or 0.0 for joint in self._joints]) / 2
         return np.where(inputs.friction.load > 0, inputs.friction.load, rated)
-
-
-def _output_friction(inputs: OffsetInputs) -> tuple[Array, Array]:
-    """Nm beyond each gear, and their standard deviation: what is usual, and any measurement."""
-    usual = OUTPUT_SHARE * zeroed(inputs.friction.baseline.coulomb).clip(0)
-    seen, sd = np.transpose([astuple(each.output_friction) for each in inputs.gears])
-    weight = zeroed(1 / (1 + (2 * sd / usual) ** 2))
-    return usual + weight * zeroed(seen - usual), usual / 2 * np.sqrt(1 - weight)
 
 
 def _loaded(inputs: OffsetInputs) -> Mask:

@@ -37,6 +37,8 @@ class _Offset(Envelope):
         self.reference, self.following = SetpointFilter(), TravelCheck(paired=False)
         self.setpoint = self.place = np.nan  # The latter is where its links are taken to be.
         self.washout = self.absorbed = 0.0  # The latter is what the integrator has taken over.
+        self.silence = inf  # Seconds without a setpoint.
+        self._distant: str | None = None
         self.trust = 0.0  # The gain on the part that is for friction.
 
     def observe(
@@ -44,12 +46,16 @@ class _Offset(Envelope):
     ) -> str | None:
         """Returns any doubt about the reference."""
         located, reference = LOWEST < position < LARGEST, self.reference
+        self.silence = silence = self.silence + dt
         if not LOWEST < setpoint < LARGEST:
+            if silence < STALE:
+                return self._distant
             reference.restart()
             self.place, self.trust = position if located else self.place, 0.0
             return "its reference's position is missing"
         self.setpoint = self.place = setpoint
-        reference.update(dt, setpoint, speed)
+        self.silence, self._distant = 0.0, None
+        reference.update(silence if silence < STALE else dt, setpoint, speed)
         if not located:
             return None
         follows = self.following.update(time, position, reference.velocity)
@@ -57,8 +63,8 @@ class _Offset(Envelope):
         self.trust = trust if trust < 1.0 else 1.0
         apart, reach = setpoint - position, self.reach + LAG * abs(reference.velocity)
         if not abs(apart) < reach and not abs(remainder(apart, tau)) < reach:
-            return "it is far from its reference"
-        return None
+            self._distant = "it is far from its reference"
+        return self._distant
 
     def dragged(self, velocity: float, dt: float) -> float:
         """How far friction holds its motor back at that motor's velocity."""
