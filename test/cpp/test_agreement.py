@@ -146,10 +146,10 @@ def test_it_gives_the_same_reasons(controller, kind):
     _, expected = in_python({0: alone}, now, stamps, samples)
     cpp = controller(kind, dict.fromkeys("abcd", WIDE))
     cpp.receive(0.0, model.to_bytes(), "abcd")
-    for k, doubts in enumerate(expected):
+    for k, doubts in enumerate(expected[kind]):
         cpp.step(now[k], stamps[k], samples[k])
         assert cpp.withheld(0.0) == [doubt or "" for doubt in doubts]
-    assert len({doubt for doubts in expected for doubt in doubts}) > 5
+    assert len({doubt for doubts in expected[kind] for doubt in doubts}) > 5
 
 
 def test_its_own_limits_act_as_the_models_do(controller):
