@@ -22,16 +22,18 @@ import twin_node
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 from humanoid import FEET, Humanoid
 
-SECONDS, SETTLED = float(sys.argv[1]) if sys.argv[1:] else 20.0, 3.0
+SECONDS, SETTLED = float(sys.argv[1]) if sys.argv[1:] else 10.0, 3.0
 SERVO = 4000.0  # Nm/rad
 WORN = 0.4  # The rise in friction of every third joint. One in all at once would be doubted.
 TORQUE = {"gear_ratio": 50, "max_correction": 2.0}
-BOTH = TORQUE | {"max_offset": 0.02}
-SPRINGS = BOTH | {"ratings": {"stiffness": 8e3, "tilt_stiffness": 5e4}}
+OFFSETS = {"gear_ratio": 50, "max_offset": 0.02}
+BOTH = TORQUE | OFFSETS
+SPRINGS = OFFSETS | {"ratings": {"stiffness": 8e3, "tilt_stiffness": 5e4}}
 CASES = {
     "torque": (TORQUE, {}),
+    "offsets": (OFFSETS, {}),
     "torque and offsets": (BOTH, {}),
-    "and the sag of two tools": (SPRINGS, {"correction": {"mode": "ideal"}, "tool_links": FEET}),
+    "offsets with two tools' sag": (SPRINGS, {"correction": {"mode": "ideal"}, "tool_links": FEET}),
 }
 
 
@@ -95,7 +97,7 @@ def timed(label, step, paced, times, rows):
         outputs.append(np.array(output[:2]))
     figures = "".join(f"{each:9.0f}" for each in 1e6 * np.percentile(took, [50, 99, 100]))
     active = (np.array(outputs)[times > times[0] + SETTLED] != 0).mean(axis=(0, 2))
-    print(f"  {label:36}{figures}{active[0]:9.0%}{active[1]:9.0%}", flush=True)
+    print(f"  {label:38}{figures}{active[0]:9.0%}{active[1]:9.0%}", flush=True)
 
 
 def main(folder):
@@ -103,7 +105,7 @@ def main(folder):
     legs.commission()
     for rate, paced in ((1000, False), (1000, True), (100, True), (30, True)):
         loop = f"{rate} Hz" if paced else "flat out"
-        print(f"{loop + ', µs':38}   median      p99    worst  torques  offsets")
+        print(f"{loop + ', µs':40}   median      p99    worst  torques  offsets")
         times, signals = legs.work(2, SECONDS, WORN, rate)
         rows = [dict(zip(signals, row, strict=True)) for row in zip(*signals.values(), strict=True)]
         timed("plain NumPy", PlainCompensator(len(legs.columns)).step, paced, times, rows)

@@ -90,18 +90,24 @@ class _Axis(Envelope):
             self.velocity = velocity + (self.velocity - velocity) / (1.0 + silence / SMOOTHING)
         self.position, self.silence, self.doubt = position, 0.0, None
 
-        if LOWEST < reference < LARGEST:
-            if not self.following.update(time, position, reference):
-                self.doubt = _NOT_FOLLOWING
-            if LOWEST < setpoint < LARGEST and not self.reference.update(time, setpoint, reference):
-                self.doubt = "its reference's position does not bear out the reference's velocity"
-            velocity, table, still = reference, self.at_reference, self.reference.still
-            braking = self._braking(setpoint, reference) if self.take_up else 0.0
-        else:
-            velocity, table, still = self.velocity, self.at_measured, self.measured.still
-            braking = self.heading = 0.0
+        guided = LOWEST < reference < LARGEST
+        if self.slew:  # Or it has never had a limit, and only its offset needs the checks below.
+            self._want(time, setpoint, reference if guided else None)
+        placed = guided and LOWEST < setpoint < LARGEST
+        if placed and not self.reference.update(time, setpoint, reference):
+            self.doubt = "its reference's position does not bear out the reference's velocity"
         if not self.measured.update(time, position, self.velocity):
             self.doubt = "its position does not bear out its velocity"
+
+    def _want(self, time: float, setpoint: float, reference: float | None) -> None:
+        if reference is None:
+            velocity, table, still = self.velocity, self.at_measured, self.measured.still
+            braking = self.heading = 0.0
+        else:
+            if not self.following.update(time, self.position, reference):
+                self.doubt = _NOT_FOLLOWING
+            velocity, table, still = reference, self.at_reference, self.reference.still
+            braking = self._braking(setpoint, reference) if self.take_up else 0.0
         # A velocity that is too slow to be checked is no evidence.
         self.wanted = table.at(velocity) - braking if abs(velocity) > still else 0.0
 
@@ -272,7 +278,7 @@ class Corrector:
             offsets = self._offsetter.step(time, dt, ceiling, faults, guide)
         for coupling in self._couplings:
             coupling.drive(time, dt, float(ceiling > 0), state)
-        return [joint.respond(dt, ceiling) for joint in self._joints], offsets
+        return [j.respond(dt, ceiling) if j.slew else 0.0 for j in self._joints], offsets
 
     def _tick(self, now: float, stamp: float) -> tuple[float, bool]:
         """The seconds since the last state, and whether the stamps are still advancing.
