@@ -123,7 +123,8 @@ def test_a_following_error_that_is_not_the_loops_gives_no_stiffness(twin_of):
 def test_friction_beyond_the_gear_is_measured(twin_of, seal):
     twin = baseline(twin_of(), plant := replace(WORN, seal=seal))
     watch(twin, 1, plant.run(32, UNSEEN))
-    assert twin.correction().offset.output_friction[0] == pytest.approx(seal, abs=0.35)
+    assert twin._parts.backlash.output_friction(0).value == pytest.approx(seal, abs=0.35)
+    assert max(seal - 1, 0) <= twin.correction().offset.output_friction[0] <= seal + 0.05
 
 
 def test_a_gear_that_stays_on_one_flank_is_not_called_tight(twin_of):

@@ -71,8 +71,7 @@ class OffsetPlanner:
         friction *= np.sign(self._speeds)
         backlash, *zones = gain * self._lasting(self._gear, self._twist(inputs), loaded)
         self._moved = np.zeros_like(self._moved)
-        output_friction, output_sd = self._output_friction(inputs)
-        width = np.hypot(LOAD_ERROR * self._load(inputs), output_sd)
+        output_friction, width = self._flanks(inputs)
         first_knee, second_knee = np.transpose([each.now.knees for each in inputs.gears])
         return OffsetChannel(
             friction=curves.at_reference(friction, self._speeds, self._rest),
@@ -159,14 +158,19 @@ class OffsetPlanner:
         sds = np.hypot(now.compliance * now.compliance_sd, then.compliance * then.compliance_sd)
         return float(_significant(gap, gap_sd)), _significant(now.compliance - then.compliance, sds)
 
-    def _output_friction(self, inputs: OffsetInputs) -> tuple[Array, Array]:
-        """Nm beyond each gear, and their standard deviation: what is usual, and any measurement."""
+    def _flanks(self, inputs: OffsetInputs) -> tuple[Array, Array]:
+        """The Nm beyond each gear, from what is usual and any measurement; and the load's error.
+
+        A motor that changes flank early pushes the link, while one that is late leaves it coasting.
+        So a measured friction, which brings the change forward, is taken less that error.
+        """
         dry = zeroed(inputs.friction.baseline.coulomb)
         usual = OUTPUT_SHARE * np.where(dry > 0, dry, [j.usual_friction for j in self._joints])
         usual_sd = usual * np.where(dry > 0, 0.5, 1.0)
         seen, sd = np.transpose([astuple(each.output_friction) for each in inputs.gears])
         weight = zeroed(1 / (1 + (sd / usual_sd) ** 2))
-        return usual + weight * zeroed(seen - usual), usual_sd * np.sqrt(1 - weight)
+        width = np.hypot(LOAD_ERROR * self._load(inputs), usual_sd * np.sqrt(1 - weight))
+        return (usual + weight * zeroed(seen - width - usual)).clip(0), width
 
     def _load(self, inputs: OffsetInputs) -> Array:
         """Typical Nm: as seen, or without a baseline half the continuous rating."""
