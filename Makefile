@@ -8,8 +8,11 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 demo: .venv/run
 	$(BIN)/twin demo --seconds 30 --out build/demo
 
+# These only compute, and share the cores. The others run against the clock, and so alone.
+UNTIMED := test/core test/inputs test/model test/sim
 test: .venv/dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(UNTIMED)
+	$(BIN)/pytest $(addprefix --ignore=,$(UNTIMED))
 
 lint: .venv/dev
 	$(BIN)/ruff check

@@ -82,6 +82,7 @@ setup(
             "mypy",
             "playwright",
             "pytest",
+            "pytest-xdist",
             "ruff",
             "setuptools>=70.1",
             "types-PyYAML",

@@ -12,7 +12,7 @@ from live import until
 
 from twin_node.model.config import parse_config
 
-EXAMPLE = Path(__file__).resolve().parents[3] / "examples" / "vibration_publisher.py"
+EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "vibration_publisher.py"
 
 
 def test_the_twin_takes_the_examples_chunks():
