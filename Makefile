@@ -35,9 +35,9 @@ bench: .venv/dev
 	done
 
 clean:
-	rm -rf .venv build dist *.egg-info
+	rm -rf .venv build dist *.egg-info twin_node/live/*.so
 
-.venv/run: setup.py constraints.txt
+.venv/run: setup.py constraints.txt twin_node/live/*.cpp include/twin_node/compensation/*.hpp
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(INSTALL) --editable '.[ros]'
 	touch $@

@@ -3,7 +3,7 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
-from setuptools import find_packages, setup
+from setuptools import Extension, find_packages, setup
 
 MANIFEST = ElementTree.parse("package.xml")
 ROS_WHEELS = [
@@ -15,6 +15,14 @@ ROS_WHEELS = [
     "ros-std-srvs",
 ]
 HAS_ROS_WHEELS = "sys_platform == 'linux' and platform_machine == 'x86_64'"
+EVALUATOR = Extension(
+    "twin_node.live._compiled",
+    ["twin_node/live/compiled.cpp"],
+    include_dirs=["include"],
+    depends=sorted(map(str, Path("include/twin_node/compensation").glob("*.hpp"))),
+    extra_compile_args=["-std=c++17", "-O2", "-g0", "-fvisibility=hidden"],
+    optional=True,  # Without a compiler, the Python evaluator serves.
+)
 
 
 def shared(folder: str) -> tuple[str, list[str]]:
@@ -39,6 +47,7 @@ setup(
     python_requires=">=3.10",
     packages=find_packages(include=["twin_node", "twin_node.*"]),
     package_data={"": ["py.typed", "*.urdf", "*.j2", "*.css"]},
+    ext_modules=[EVALUATOR],
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/twin_node"]),
         ("share/twin_node", ["package.xml"]),

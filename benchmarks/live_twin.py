@@ -13,11 +13,13 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import yaml
 
 import twin_node
+from twin_node.live import compiled
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 from humanoid import FEET, Humanoid
@@ -29,11 +31,13 @@ TORQUE = {"gear_ratio": 50, "max_correction": 2.0}
 OFFSETS = {"gear_ratio": 50, "max_offset": 0.02}
 BOTH = TORQUE | OFFSETS
 SPRINGS = OFFSETS | {"ratings": {"stiffness": 8e3, "tilt_stiffness": 5e4}}
-CASES = {
-    "torque": (TORQUE, {}),
-    "offsets": (OFFSETS, {}),
-    "torque and offsets": (BOTH, {}),
-    "offsets with two tools' sag": (SPRINGS, {"correction": {"mode": "ideal"}, "tool_links": FEET}),
+SAG = {"correction": {"mode": "ideal"}, "tool_links": FEET}
+CASES = {  # Each joint's keys, the robot's, and the compiled evaluator.
+    "torque": (TORQUE, {}, compiled.BUILT),
+    "offsets": (OFFSETS, {}, compiled.BUILT),
+    "both, with two tools' sag": (TORQUE | SPRINGS, SAG, compiled.BUILT),
+    "torque, with no compiler": (TORQUE, {}, None),
+    "offsets, with no compiler": (OFFSETS, {}, None),
 }
 
 
@@ -101,6 +105,7 @@ def timed(label, step, paced, times, rows):
 
 
 def main(folder):
+    assert compiled.BUILT, "twin_node was installed without a compiler"
     legs = Legs(folder)
     legs.commission()
     for rate, paced in ((1000, False), (1000, True), (100, True), (30, True)):
@@ -109,8 +114,9 @@ def main(folder):
         times, signals = legs.work(2, SECONDS, WORN, rate)
         rows = [dict(zip(signals, row, strict=True)) for row in zip(*signals.values(), strict=True)]
         timed("plain NumPy", PlainCompensator(len(legs.columns)).step, paced, times, rows)
-        for label, settings in CASES.items():
-            with twin_node.LiveTwin(legs.configured(*settings), legs.copy_of_state()) as twin:
+        for label, (*settings, built) in CASES.items():
+            files = legs.configured(*settings), legs.copy_of_state()
+            with patch.object(compiled, "BUILT", built), twin_node.LiveTwin(*files) as twin:
                 timed(f"LiveTwin, {label}", twin.step, paced, times, rows)
             assert not twin.lost
 

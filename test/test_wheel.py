@@ -1,4 +1,4 @@
-"""The built wheel, installed away from the checkout, runs the demo."""
+"""The wheel, built with no compiler and installed away from the checkout, runs the demo."""
 
 import importlib.util
 import os
@@ -15,12 +15,12 @@ ROOT = Path(__file__).parents[1]
 
 def test_the_wheel_runs_the_demo(tmp_path):
     source, prefix, out = tmp_path / "source", tmp_path / "prefix", tmp_path / "out"
-    shutil.copytree(
-        ROOT, source, ignore=shutil.ignore_patterns(".venv", ".git", ".*_cache", "build")
-    )
+    made = shutil.ignore_patterns(".venv", ".git", ".*_cache", "build", "*.so")
+    shutil.copytree(ROOT, source, ignore=made)
     pip = sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"
     offline = "--no-deps", "--no-index", "--no-build-isolation"
-    subprocess.run([*pip, "wheel", *offline, "--wheel-dir", tmp_path, source], check=True)
+    bare = os.environ | dict.fromkeys(("CC", "CXX"), str(tmp_path / "absent"))
+    subprocess.run([*pip, "wheel", *offline, "--wheel-dir", tmp_path, source], check=True, env=bare)
     shutil.rmtree(source)
     (wheel,) = tmp_path.glob("*.whl")
     subprocess.run(
@@ -29,6 +29,7 @@ def test_the_wheel_runs_the_demo(tmp_path):
     for shipped in ("launch/twin.launch.py", "models/trunk.onnx", "config/twin.service"):
         assert (prefix / "share" / "twin_node" / shipped).is_file()
     assert (prefix / "include" / "twin_node" / "correction_client.hpp").is_file()
+    assert not list(prefix.rglob("*.so"))
 
     def twin(*arguments):
         limited = "timeout", "-s", "KILL", "400", prefix / "bin" / "twin"

@@ -11,6 +11,7 @@ from random_models import random_model, serial
 
 from twin_node.core.compensation.corrector import Corrector
 from twin_node.core.compensation.model import CorrectionModel
+from twin_node.live import compiled
 from twin_node.model.config import parse_config
 from twin_node.model.linkage import NONE
 from twin_node.model.robot import describe_robot
@@ -69,14 +70,14 @@ def troubled(seed, joints):
     return now, stamps, samples
 
 
-def in_python(models, now, stamps, samples):
+def in_python(models, now, stamps, samples, evaluator=Corrector):
     """By kind, the corrections and the doubts of each step. `models` come at these steps."""
-    corrector, rows, doubts = Corrector(samples.shape[1]), [], []
+    corrector, rows, doubts = evaluator(samples.shape[1]), [], []
     for k, sample in enumerate(samples):
         if k in models:
             corrector.enabled = models[k] is not None
             if models[k]:
-                corrector.load(models[k], now[k])
+                corrector.receive(models[k].to_bytes(), now[k])
         rows.append(corrector.step(now[k], stamps[k], *sample.T))
         doubts.append((corrector.doubts(), corrector.offset_doubts()))
     by_kind = np.swapaxes(rows, 0, 1), zip(*doubts, strict=True)
@@ -114,6 +115,40 @@ def test_it_agrees_through_every_fault_in_any_order_of_joints(controller, robot)
         cpp = controller(kind, dict.fromkeys(names[order], WIDE))
         found = in_cpp(cpp, models, now, stamps, samples[:, order], names)
         assert_same(found, expected[kind][:, order], busy=0.1)
+
+
+@pytest.fixture
+def fast_loops(program):
+    """What they evaluate with, where a compiler was at hand for the installation."""
+    program("g++")
+    assert isinstance(compiled.evaluator(1), compiled.CompiledCorrector), "install twin_node again"
+    return compiled.evaluator
+
+
+@pytest.mark.parametrize("robot", ROBOTS)
+def test_it_agrees_when_called_from_python(fast_loops, robot):
+    """The last model expires."""
+    now, stamps, samples = troubled(9, ROBOTS[robot]["joints"])
+    models = {k: random_model(k // 300, **ROBOTS[robot]) for k in range(0, 1300, 100)} | {450: None}
+    expected, reasons = in_python(models, now, stamps, samples)
+    found, given = in_python(models, now, stamps, samples, fast_loops)
+    for kind in KINDS:
+        assert_same(found[kind], expected[kind], busy=0.1)
+    assert given == reasons
+
+
+@pytest.mark.parametrize("in_cpp", [False, True])
+def test_a_fast_loop_keeps_its_model_through_a_bad_one(fast_loops, in_cpp):
+    (now, samples), good = program(0, 2, 1), random_model(0, 2, {}).to_bytes()
+    corrector = fast_loops(2) if in_cpp else Corrector(2)
+    assert not np.any(corrector.step(0.0, 0.0, *samples[0].T))
+    corrector.receive(good, 0.0)
+    bad = {"3 joints, not 2": random_model(0, 3, {}).to_bytes(), "ends in the middle": good[:-8]}
+    for cause, message in bad.items():
+        with pytest.raises(ValueError, match=cause):
+            corrector.receive(message, 0.0)
+    rows = [corrector.step(t, t, *x.T[:2].astype(">f8")) for t, x in zip(now, samples, strict=True)]
+    assert np.any(rows, axis=(0, 2)).tolist() == [True, False]  # No offset without a reference.
 
 
 def test_it_agrees_as_models_change_expire_and_are_switched_off(controller):

@@ -133,7 +133,8 @@ def test_an_estimator_that_is_behind_costs_a_robot_its_corrections_and_says_what
     """It posts its models, but takes no samples."""
     context = LoopContext(aged.config, aged.state, simulated, None, SmallQueue())
     twin, own = aged.twin(), loop.Loop(context)
-    letter, start, torques = pickle.dumps((twin.correction(), twin.latent)), time.monotonic(), []
+    letter = pickle.dumps((twin.correction().to_bytes(), twin.latent))
+    start, torques = time.monotonic(), []
     clock = SimpleNamespace(monotonic=lambda: start + t, time=lambda: EPOCH + t)
     for module in ("loop", "memory"):
         monkeypatch.setattr(f"twin_node.live.{module}.time", clock)

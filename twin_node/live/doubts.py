@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from math import inf
 
-from twin_node.core.compensation.corrector import Corrector
+from twin_node.live.compiled import Evaluator
 
 REPEAT_AFTER = 60.0
 """Seconds before the same doubt is logged again, so that one which comes and goes fills no log."""
@@ -17,7 +17,7 @@ class DoubtLog:
         self._joints = joints
         self._logged: dict[tuple[str, str], float] = {}
 
-    def update(self, corrector: Corrector, now: float) -> None:
+    def update(self, corrector: Evaluator, now: float) -> None:
         kinds = {"correction": corrector.doubts(), "offset": corrector.offset_doubts()}
         for kind, doubts in kinds.items():
             for joint, doubt in zip(self._joints, doubts, strict=True):

@@ -39,8 +39,7 @@ class _Link:
         return self._findings
 
     def hand_over(self, model: CorrectionModel, latent: Array) -> None:
-        """Pickled, which spares the control loop the checks that the model has just passed."""
-        self._context.models.post(pickle.dumps((model, latent), pickle.HIGHEST_PROTOCOL))
+        self._context.models.post(pickle.dumps((model.to_bytes(), latent), pickle.HIGHEST_PROTOCOL))
 
     def report(self, condition: Condition, overloaded: bool) -> None:
         """The stored status is all that a loop has."""

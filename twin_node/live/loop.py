@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from twin_node.common.signals import Array, Finding, VibrationChunk
-from twin_node.core.compensation.corrector import FRESH, Corrector
+from twin_node.core.compensation.corrector import FRESH
 from twin_node.inputs.cleaning.problems import LINGER
 from twin_node.live import samples
+from twin_node.live.compiled import evaluator
 from twin_node.live.context import LoopContext
 from twin_node.live.dating import Dater
 from twin_node.live.doubts import DoubtLog
@@ -51,7 +52,7 @@ class Loop:
     def __init__(self, context: LoopContext) -> None:
         self.enabled, self.lost = True, 0
         self._context, self._joints = context, len(context.config.joints)
-        self._corrector, self._missing = Corrector(self._joints), np.full(self._joints, np.nan)
+        self._corrector, self._missing = evaluator(self._joints), np.full(self._joints, np.nan)
         self._posted, self._evidence, self._stepped = 0.0, inf, -inf
         self._left_out = {_FULL: -inf, _RACING: -inf}  # When it last happened.
         self._doubts, self._told = DoubtLog(context.config.joint_names), set[str]()
@@ -74,8 +75,8 @@ class Loop:
         self._stepped = now
         self._send(samples.pack_sample(now, t, signals), now)
         if self._dater.was_reset:  # The robot is somewhere else, and no filter should remember.
-            self._corrector = Corrector(self._joints)
-            self._corrector.load(self._model, self._evidence)
+            self._corrector = evaluator(self._joints)
+            self._corrector.receive(self._model, self._evidence)
         self._corrector.enabled, get = self.enabled, signals.get
         state = get("position", self._missing), get("velocity", self._missing)
         reference = get("reference_position"), get("reference_velocity")
@@ -117,5 +118,5 @@ class Loop:
             evidence = min(evidence, samples.arrival(oldest))
         (self._model, self._latent), self._evidence = pickle.loads(letter.message), evidence
         self._latent.flags.writeable = False  # Every output until the next model shares it.
-        self._corrector.load(self._model, evidence)
+        self._corrector.receive(self._model, evidence)
         return True

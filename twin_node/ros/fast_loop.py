@@ -11,7 +11,6 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import MultiArrayDimension, UInt8MultiArray
 from std_srvs.srv import SetBool
 
-from twin_node.core.compensation.model import CorrectionModel
 from twin_node.inputs.messages.inputs import CONTROLLER_STATE
 from twin_node.ros.context import Heartbeat, NodeContext
 from twin_node.ros.responder import Responder
@@ -116,7 +115,7 @@ class FastLoop:
     def _load_model(self) -> None:
         if letter := self._context.models.after(self._model_posted):
             self._model_posted, message = letter
-            self._corrector.load(CorrectionModel.from_bytes(message), letter.posted)
+            self._corrector.receive(message, letter.posted)
             if self._corrector.enabled and time.monotonic() - letter.posted < JUST_POSTED:
                 self._publish_model(message)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from twin_node.core.compensation.corrector import Corrector
 from twin_node.inputs.messages.fast import References, ReplyWriter, StateReader
+from twin_node.live.compiled import evaluator
 from twin_node.live.doubts import DoubtLog
 
 
@@ -11,7 +11,7 @@ class Responder:
     """`now` is the caller's monotonic clock in seconds, and `arrival` the middleware's in ns."""
 
     def __init__(self, joints: Sequence[str]) -> None:
-        self.references, self.corrector = References(joints), Corrector(len(joints))
+        self.references, self.corrector = References(joints), evaluator(len(joints))
         self._reader, self._writer = StateReader(joints), ReplyWriter(joints)
         self._doubts = DoubtLog(joints)
 

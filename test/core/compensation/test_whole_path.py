@@ -115,7 +115,7 @@ class Cell:
         due = self.cycle % 50 == 0 or self.cycle == self.changed + 1
         if due and faults["twin"] != "estimator dead":
             model = MODELS.get(faults["twin"], MODELS[None])
-            corrector.load(CorrectionModel.from_bytes(model), now)
+            corrector.receive(model, now)
 
         self.sent = self._state()
         raw = self.responder.answer(serialized(joint_state(self.stamp, JOINTS, *self.sent)), 0, now)
@@ -256,7 +256,7 @@ def test_the_log_says_why_but_not_again_at_once(caplog):
 
 def test_states_with_neither_stamp_nor_arrival_are_timed_by_the_loop():
     responder = Responder(JOINTS)
-    responder.corrector.load(CorrectionModel(EFFORT), 0.0)
+    responder.corrector.receive(CorrectionModel(EFFORT).to_bytes(), 0.0)
     for t in np.arange(0, 1.2, DT):
         raw = responder.answer(serialized(joint_state(0, JOINTS, [t, t], [1, 1])), 0, t)
     assert np.frombuffer(raw[-16:]).tolist() == [SENSED, SENSED]

@@ -218,6 +218,10 @@ class Corrector:
             self._offsetter.load(model)
         self._loaded = now
 
+    def receive(self, message: bytes, now: float) -> None:
+        """The same for a model's bytes, which may also be malformed."""
+        self.load(CorrectionModel.from_bytes(message), now)
+
     def doubts(self) -> list[str | None]:
         """For each joint that has a limit, what in its own signals withholds its torque."""
         return [joint.doubt if joint.limit else None for joint in self._joints]

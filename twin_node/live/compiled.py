@@ -1,0 +1,82 @@
+"""The evaluator of the fast loops: the ros2_control controller's C++, called from Python.
+
+setup.py builds it where there is a compiler. Elsewhere the `Corrector` gives the same numbers.
+"""
+
+import weakref
+from ctypes import PyDLL, c_bool, c_char_p, c_double, c_size_t, c_void_p
+from importlib.util import find_spec
+from math import nan
+from typing import TypeAlias
+
+import numpy as np
+
+from twin_node.common.signals import Array
+from twin_node.core.compensation.corrector import Correction, Corrector
+
+BUILT = find_spec("twin_node.live._compiled")
+
+_SIGNATURES = {
+    "twin_create": (c_void_p, c_size_t),
+    "twin_destroy": (None, c_void_p),
+    "twin_receive": (c_char_p, c_void_p, c_char_p, c_size_t, c_double),
+    "twin_step": (None, c_void_p, c_double, c_double, c_bool, c_void_p),
+    "twin_doubt": (c_char_p, c_void_p, c_size_t, c_bool),
+}
+"""What each function returns, and then its arguments."""
+
+if BUILT:
+    # Its calls keep the GIL. No thread then sees half a step, and no step waits to get it back.
+    _library = PyDLL(BUILT.origin)
+    for _name, (_result, *_arguments) in _SIGNATURES.items():
+        _function = getattr(_library, _name)
+        _function.restype, _function.argtypes = _result, _arguments
+
+
+class CompiledCorrector:
+    """Each method does what the `Corrector`'s does."""
+
+    def __init__(self, joints: int) -> None:
+        self.enabled, self._joints = True, joints
+        self._handle, self._table = _library.twin_create(joints), np.zeros((6, joints))
+        self._address = self._table.ctypes.data
+        # Not at exit, when another thread may still ask for its doubts.
+        weakref.finalize(self, _library.twin_destroy, self._handle).atexit = False
+
+    def receive(self, message: bytes, now: float) -> None:
+        if refusal := _library.twin_receive(self._handle, message, len(message), now):
+            raise ValueError(refusal.decode())
+
+    def doubts(self) -> list[str | None]:
+        return self._doubts(offset=False)
+
+    def offset_doubts(self) -> list[str | None]:
+        return self._doubts(offset=True)
+
+    def step(
+        self,
+        now: float,
+        stamp: float,
+        position: Array,
+        velocity: Array,
+        reference_position: Array | None = None,
+        reference_velocity: Array | None = None,
+    ) -> Correction:
+        table = self._table
+        table[0], table[1] = position, velocity
+        table[2] = nan if reference_position is None else reference_position
+        table[3] = nan if reference_velocity is None else reference_velocity
+        _library.twin_step(self._handle, now, stamp, self.enabled, self._address)
+        return Correction(table[4].copy(), table[5].copy())
+
+    def _doubts(self, offset: bool) -> list[str | None]:
+        found = (_library.twin_doubt(self._handle, j, offset) for j in range(self._joints))
+        return [doubt and doubt.decode() for doubt in found]
+
+
+Evaluator: TypeAlias = CompiledCorrector | Corrector
+
+
+def evaluator(joints: int) -> Evaluator:
+    """The fastest that this installation has."""
+    return CompiledCorrector(joints) if BUILT else Corrector(joints)
