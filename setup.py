@@ -4,6 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from setuptools import Extension, find_packages, setup
+from setuptools.command.build_ext import build_ext
 
 MANIFEST = ElementTree.parse("package.xml")
 ROS_WHEELS = [
@@ -15,14 +16,30 @@ ROS_WHEELS = [
     "ros-std-srvs",
 ]
 HAS_ROS_WHEELS = "sys_platform == 'linux' and platform_machine == 'x86_64'"
+# These come after the user's own flags, which could hide NaN or flush the caller's denormals.
+EXACT = ["-O2", "-fno-fast-math", "-fno-unsafe-math-optimizations"]
 EVALUATOR = Extension(
     "twin_node.live._compiled",
     ["twin_node/live/compiled.cpp"],
     include_dirs=["include"],
-    depends=sorted(map(str, Path("include/twin_node/compensation").glob("*.hpp"))),
-    extra_compile_args=["-std=c++17", "-O2", "-g0", "-fvisibility=hidden"],
+    extra_compile_args=["-std=c++17", "-g0", "-fvisibility=hidden", *EXACT],
+    extra_link_args=EXACT,
     optional=True,  # Without a compiler, the Python evaluator serves.
 )
+
+
+class BuildAfresh(build_ext):
+    """Leaves an evaluator of today's sources or none, never that of an earlier build."""
+
+    def run(self) -> None:
+        self.built = Path(self.build_lib, self.get_ext_filename(EVALUATOR.name))
+        for earlier in (self.built, Path(self.get_ext_fullpath(EVALUATOR.name))):
+            earlier.unlink(missing_ok=True)
+        super().run()
+
+    def copy_extensions_to_source(self) -> None:
+        if self.built.exists():  # Ubuntu 22.04's setuptools fails otherwise.
+            super().copy_extensions_to_source()
 
 
 def shared(folder: str) -> tuple[str, list[str]]:
@@ -48,6 +65,7 @@ setup(
     packages=find_packages(include=["twin_node", "twin_node.*"]),
     package_data={"": ["py.typed", "*.urdf", "*.j2", "*.css"]},
     ext_modules=[EVALUATOR],
+    cmdclass={"build_ext": BuildAfresh},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/twin_node"]),
         ("share/twin_node", ["package.xml"]),

@@ -33,11 +33,11 @@ BOTH = TORQUE | OFFSETS
 SPRINGS = OFFSETS | {"ratings": {"stiffness": 8e3, "tilt_stiffness": 5e4}}
 SAG = {"correction": {"mode": "ideal"}, "tool_links": FEET}
 CASES = {  # Each joint's keys, the robot's, and the compiled evaluator.
-    "torque": (TORQUE, {}, compiled.BUILT),
-    "offsets": (OFFSETS, {}, compiled.BUILT),
-    "both, with two tools' sag": (TORQUE | SPRINGS, SAG, compiled.BUILT),
-    "torque, with no compiler": (TORQUE, {}, None),
-    "offsets, with no compiler": (OFFSETS, {}, None),
+    "torque": (TORQUE, {}, compiled.LIBRARY),
+    "offsets": (OFFSETS, {}, compiled.LIBRARY),
+    "both, with two tools' sag": (TORQUE | SPRINGS, SAG, compiled.LIBRARY),
+    "torque, with no compiler": (TORQUE, {}, Path("/absent")),
+    "offsets, with no compiler": (OFFSETS, {}, Path("/absent")),
 }
 
 
@@ -105,7 +105,7 @@ def timed(label, step, paced, times, rows):
 
 
 def main(folder):
-    assert compiled.BUILT, "twin_node was installed without a compiler"
+    assert compiled.LIBRARY.exists(), "twin_node was installed without a compiler"
     legs = Legs(folder)
     legs.commission()
     for rate, paced in ((1000, False), (1000, True), (100, True), (30, True)):
@@ -114,9 +114,9 @@ def main(folder):
         times, signals = legs.work(2, SECONDS, WORN, rate)
         rows = [dict(zip(signals, row, strict=True)) for row in zip(*signals.values(), strict=True)]
         timed("plain NumPy", PlainCompensator(len(legs.columns)).step, paced, times, rows)
-        for label, (*settings, built) in CASES.items():
+        for label, (*settings, library) in CASES.items():
             files = legs.configured(*settings), legs.copy_of_state()
-            with patch.object(compiled, "BUILT", built), twin_node.LiveTwin(*files) as twin:
+            with patch.object(compiled, "LIBRARY", library), twin_node.LiveTwin(*files) as twin:
                 timed(f"LiveTwin, {label}", twin.step, paced, times, rows)
             assert not twin.lost
 

@@ -6,9 +6,12 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 from plant import Robot
+
+from twin_node.live.compiled import LIBRARY
 
 ROOT = Path(__file__).parents[1]
 
@@ -17,6 +20,9 @@ def test_the_wheel_runs_the_demo(tmp_path):
     source, prefix, out = tmp_path / "source", tmp_path / "prefix", tmp_path / "out"
     made = shutil.ignore_patterns(".venv", ".git", ".*_cache", "build", "*.so")
     shutil.copytree(ROOT, source, ignore=made)
+    where = f"build/lib.{sysconfig.get_platform()}-{sys.implementation.cache_tag}/twin_node/live"
+    (source / where).mkdir(parents=True)
+    (source / where / LIBRARY.name).write_text("left by an earlier build")
     pip = sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"
     offline = "--no-deps", "--no-index", "--no-build-isolation"
     bare = os.environ | dict.fromkeys(("CC", "CXX"), str(tmp_path / "absent"))

@@ -1,5 +1,6 @@
 """The C++ evaluator gives what Python's does, on the same models and inputs."""
 
+import copy
 import struct
 from dataclasses import replace
 from importlib.resources import files
@@ -149,6 +150,24 @@ def test_a_fast_loop_keeps_its_model_through_a_bad_one(fast_loops, in_cpp):
             corrector.receive(message, 0.0)
     rows = [corrector.step(t, t, *x.T[:2].astype(">f8")) for t, x in zip(now, samples, strict=True)]
     assert np.any(rows, axis=(0, 2)).tolist() == [True, False]  # No offset without a reference.
+
+
+def test_its_pointers_cannot_be_copied(fast_loops):
+    with pytest.raises(TypeError, match="cannot be copied"):
+        copy.deepcopy(fast_loops(2))
+
+
+@pytest.mark.parametrize(("exists", "cause"), [(False, "No such file"), (True, "file too short")])
+def test_python_serves_without_the_library_and_says_why_once(
+    exists, cause, tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setattr(compiled, "LIBRARY", tmp_path / "library.so")
+    if exists:
+        compiled.LIBRARY.touch()
+    assert [type(compiled.evaluator(2)) for _ in range(2)] == [Corrector, Corrector]
+    (warning,) = caplog.messages
+    assert "evaluated in Python" in warning
+    assert cause in warning
 
 
 def test_it_agrees_as_models_change_expire_and_are_switched_off(controller):

@@ -22,6 +22,7 @@ MISTAKES = {
     "unknown signal `torque`": (0, {"torque": [1, 2, 3]}),
     r"shape \(2,\), not \(3,\)": (0, {"position": [1, 2]}),
     "`effort` is not an array of numbers": (0, {"effort": {"yaw": 1}}),
+    "int too large": (0, {"position": [10**400] * 3}),
     "not a foot": (0, {"contact": {"tool": 1}}),
     "`t` must be a time in seconds": (time.time_ns(), {}),
 }

@@ -64,7 +64,7 @@ class ArrayReader:
 def numbers(name: str, given: ArrayLike, shape: tuple[int, ...] | None = None) -> Array:
     try:
         values = np.array(given, float)
-    except (TypeError, ValueError) as error:
+    except (OverflowError, TypeError, ValueError) as error:
         raise RecordingError(f"`{name}` is not an array of numbers: {error}") from None
     if shape is not None and values.shape != shape:
         raise RecordingError(f"`{name}` has shape {values.shape}, not {shape}")

@@ -3,18 +3,21 @@
 setup.py builds it where there is a compiler. Elsewhere the `Corrector` gives the same numbers.
 """
 
+import logging
 import weakref
 from ctypes import PyDLL, c_bool, c_char_p, c_double, c_size_t, c_void_p
-from importlib.util import find_spec
+from functools import cache
+from importlib.machinery import EXTENSION_SUFFIXES
 from math import nan
-from typing import TypeAlias
+from pathlib import Path
+from typing import NoReturn, TypeAlias
 
 import numpy as np
 
 from twin_node.common.signals import Array
 from twin_node.core.compensation.corrector import Correction, Corrector
 
-BUILT = find_spec("twin_node.live._compiled")
+LIBRARY = Path(__file__).with_name(f"_compiled{EXTENSION_SUFFIXES[0]}")
 
 _SIGNATURES = {
     "twin_create": (c_void_p, c_size_t),
@@ -25,26 +28,29 @@ _SIGNATURES = {
 }
 """What each function returns, and then its arguments."""
 
-if BUILT:
-    # Its calls keep the GIL. No thread then sees half a step, and no step waits to get it back.
-    _library = PyDLL(BUILT.origin)
-    for _name, (_result, *_arguments) in _SIGNATURES.items():
-        _function = getattr(_library, _name)
-        _function.restype, _function.argtypes = _result, _arguments
+_SLOW = (
+    "corrections are evaluated in Python, which is several times slower. Install g++, and then "
+    "twin_node again; `pip install -v` shows the build (%s)"
+)
+
+_log = logging.getLogger(__name__)
 
 
 class CompiledCorrector:
     """Each method does what the `Corrector`'s does."""
 
-    def __init__(self, joints: int) -> None:
-        self.enabled, self._joints = True, joints
-        self._handle, self._table = _library.twin_create(joints), np.zeros((6, joints))
+    def __init__(self, library: PyDLL, joints: int) -> None:
+        self.enabled, self._library, self._joints = True, library, joints
+        self._handle, self._table = library.twin_create(joints), np.zeros((6, joints))
         self._address = self._table.ctypes.data
         # Not at exit, when another thread may still ask for its doubts.
-        weakref.finalize(self, _library.twin_destroy, self._handle).atexit = False
+        weakref.finalize(self, library.twin_destroy, self._handle).atexit = False
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a running evaluator cannot be copied")  # Its pointers would dangle.
 
     def receive(self, message: bytes, now: float) -> None:
-        if refusal := _library.twin_receive(self._handle, message, len(message), now):
+        if refusal := self._library.twin_receive(self._handle, message, len(message), now):
             raise ValueError(refusal.decode())
 
     def doubts(self) -> list[str | None]:
@@ -66,11 +72,11 @@ class CompiledCorrector:
         table[0], table[1] = position, velocity
         table[2] = nan if reference_position is None else reference_position
         table[3] = nan if reference_velocity is None else reference_velocity
-        _library.twin_step(self._handle, now, stamp, self.enabled, self._address)
+        self._library.twin_step(self._handle, now, stamp, self.enabled, self._address)
         return Correction(table[4].copy(), table[5].copy())
 
     def _doubts(self, offset: bool) -> list[str | None]:
-        found = (_library.twin_doubt(self._handle, j, offset) for j in range(self._joints))
+        found = (self._library.twin_doubt(self._handle, j, offset) for j in range(self._joints))
         return [doubt and doubt.decode() for doubt in found]
 
 
@@ -79,4 +85,19 @@ Evaluator: TypeAlias = CompiledCorrector | Corrector
 
 def evaluator(joints: int) -> Evaluator:
     """The fastest that this installation has."""
-    return CompiledCorrector(joints) if BUILT else Corrector(joints)
+    library = _opened(LIBRARY)
+    return CompiledCorrector(library, joints) if library else Corrector(joints)
+
+
+@cache
+def _opened(path: Path) -> PyDLL | None:
+    """Its calls keep the GIL, so no thread sees half a step, and no step waits to get it back."""
+    try:
+        library = PyDLL(str(path))
+    except OSError as error:
+        _log.warning(_SLOW, error)
+        return None
+    for name, (result, *arguments) in _SIGNATURES.items():
+        function = getattr(library, name)
+        function.restype, function.argtypes = result, arguments
+    return library

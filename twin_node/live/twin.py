@@ -1,6 +1,5 @@
 """The twin in a control loop of the caller's own, without ROS. docs/python.md is the manual."""
 
-import logging
 import sys
 import time
 import weakref
@@ -12,7 +11,6 @@ from numpy.typing import ArrayLike
 
 from twin_node.common.errors import StateError, TwinError
 from twin_node.inputs.arrays import ArrayReader, seconds
-from twin_node.live import compiled
 from twin_node.live.context import LoopContext
 from twin_node.live.loop import Loop, Output
 from twin_node.live.processes import HUNG
@@ -21,13 +19,6 @@ from twin_node.model.config import load_config
 
 POLL_EVERY = 0.01
 """Seconds between looks at an estimator that is being waited for."""
-
-_UNCOMPILED = (
-    "corrections are evaluated in Python, so a step takes several times as long as it need; "
-    "install g++, and then twin_node again"
-)
-
-_log = logging.getLogger(__name__)
 
 
 class LiveTwin:
@@ -56,8 +47,6 @@ class LiveTwin:
         # One that is dropped, or still open as Python ends, is closed too.
         self._close = weakref.finalize(self, Supervisor(self._context, self._loop.watch).close)
         self._loop.begin()
-        if not compiled.BUILT:
-            _log.warning(_UNCOMPILED)
 
     def __enter__(self) -> "LiveTwin":
         return self
