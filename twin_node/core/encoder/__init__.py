@@ -4,9 +4,9 @@ This runs on ONNX Runtime and NumPy. Only `training` imports PyTorch. docs/encod
 the latent means, and models/README.md how far to trust it.
 """
 
-from twin_node.core.encoder.latent import SHIFTS
 from twin_node.core.encoder.layer import LearnedLayer
 from twin_node.core.encoder.residual import ResidualNetwork
 from twin_node.core.encoder.runtime import TemporalEncoder
+from twin_node.model.latent import SHIFTS
 
 __all__ = ["SHIFTS", "LearnedLayer", "ResidualNetwork", "TemporalEncoder"]

@@ -3,8 +3,8 @@
 import math
 
 from twin_node.common.signals import Estimate, Unknown
-from twin_node.core.encoder.latent import SCALES, SHIFTS
 from twin_node.core.encoder.runtime import Inference
+from twin_node.model.latent import SCALES, SHIFTS
 
 INFORMATIVE = 0.5
 """The largest sd, as a share of that of all the joints it was trained on, at which the network has

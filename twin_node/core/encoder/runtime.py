@@ -8,9 +8,9 @@ import numpy as np
 
 from twin_node.common.resources import shipped
 from twin_node.common.signals import Array, Mask, Residuals
-from twin_node.core.encoder.latent import SHIFTS
 from twin_node.core.encoder.weights import READOUT, RESIDUAL, TRUNK, digest, read_graph
 from twin_node.core.encoder.windows import CHANNELS, STEPS, WINDOW, informative, resample
+from twin_node.model.latent import SHIFTS
 from twin_node.state.schema import SummariesState
 
 MEMORY = 60

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from twin_node.core.encoder.latent import NINETY_PERCENT
+from twin_node.model.latent import NINETY_PERCENT
 from twin_node.tools.training.examples import Examples
 from twin_node.tools.training.fitting import pooled, summarise_all
 from twin_node.tools.training.network import Readout, Trunk, describe

@@ -4,9 +4,9 @@ import numpy as np
 import torch
 
 from twin_node.common.signals import Array
-from twin_node.core.encoder.latent import NINETY_PERCENT, SCALES, SHIFTS
 from twin_node.core.encoder.perceptron import Perceptron
 from twin_node.core.encoder.residual import shared_torque
+from twin_node.model.latent import NINETY_PERCENT, SCALES, SHIFTS
 from twin_node.tools.training.calibration import Calibrated
 from twin_node.tools.training.examples import Examples
 from twin_node.tools.training.fitting import pooled, summarise_all

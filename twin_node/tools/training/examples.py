@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from twin_node.common.signals import Array
 from twin_node.core.encoder.features import MotionFeatures
-from twin_node.core.encoder.latent import CROSSING_TIME, SCALES
 from twin_node.core.encoder.windows import CHANNELS, MOST_WINDOWS, MOVING, STEPS, WINDOW, resample
+from twin_node.model.latent import CROSSING_TIME, SCALES
 from twin_node.sim.backend import map_leaves
 from twin_node.tools.training.observed import Observed, observe
 from twin_node.tools.training.sampler import Sampler

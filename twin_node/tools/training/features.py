@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from twin_node.core.encoder.latent import CROSSING_TIME
 from twin_node.core.encoder.windows import CHANNELS, STEPS, WINDOW
+from twin_node.model.latent import CROSSING_TIME
 
 SPEEDS = (0.025, 0.06, 0.14, 0.33, 0.75, 1.7)
 """Usual speeds around which the excess is averaged: a friction curve."""

@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.progress import track
 from torch import Tensor, nn
 
-from twin_node.core.encoder.latent import SHIFTS
 from twin_node.core.encoder.perceptron import Perceptron
 from twin_node.core.encoder.windows import CHANNELS, MOST_WINDOWS, informative
+from twin_node.model.latent import SHIFTS
 from twin_node.tools.training.examples import Examples
 from twin_node.tools.training.network import Readout, Trunk
 

@@ -8,8 +8,8 @@ with the one at baseline, which cancels what the joint, its sensors and its mode
 import torch
 from torch import Tensor, nn
 
-from twin_node.core.encoder.latent import SHIFTS
 from twin_node.core.encoder.windows import CHANNELS, MOST_WINDOWS, STEPS
+from twin_node.model.latent import SHIFTS
 from twin_node.tools.training.features import FIXED, features, squash
 
 WIDTH = 24
