@@ -98,13 +98,16 @@ setup(
     extras_require={
         "ros": [f"{wheel}; {HAS_ROS_WHEELS}" for wheel in ROS_WHEELS],
         "grafana": ["grafana-client>=5.0"],
+        "gym": ["gymnasium>=1.1"],  # The first that names its autoreset mode.
         "mujoco": ["mujoco>=3.3.1"],  # The first with armature on tendons.
         "train": ["torch>=2.6", "onnx>=1.16", "onnxscript>=0.2"],
         "dev": [
             "grafana-client>=5.0",
             "grafana-foundation-sdk==0.0.21; python_version >= '3.11'",
+            "gymnasium>=1.1",
             "hypothesis",
             "import-linter",
+            "matplotlib",
             "mujoco",
             "mypy",
             "playwright",
