@@ -23,6 +23,7 @@ from twin_node.sim.life import Life
 from twin_node.sim.live import LiveArm, Tick
 from twin_node.sim.population import Population
 from twin_node.sim.presets import HOBBY_SERVO, PLANETARY, STRAIN_WAVE
+from twin_node.sim.published import Latent
 from twin_node.sim.spec import Drive, Spec
 from twin_node.sim.truth import Truth
 
@@ -37,6 +38,7 @@ __all__ = [
     "Actuator",
     "Ageing",
     "Drive",
+    "Latent",
     "Life",
     "LiveArm",
     "Population",

@@ -6,17 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from twin_node.common.errors import TwinError
+from twin_node.model.latent import SHIFTS, true_latent
 from twin_node.model.physics.arrays import Values, library
 from twin_node.model.physics.heat import REFERENCE_TEMPERATURE
 from twin_node.model.physics.motor import bus_voltage
 from twin_node.sim.backend import Arrays, Tensors, map_leaves
 from twin_node.sim.mechanics import LinkResponse, Rotor, advance
 from twin_node.sim.population import Population
+from twin_node.sim.published import Latent, PublishedLatent
 from twin_node.sim.spec import Spec
+from twin_node.sim.usage import Usage
 
 SLOW_STEP = 0.1
 """Seconds between updates of heat and wear: far below a winding's time constant, and long enough
 for single precision to register the change."""
+
+LATENT_STEP = 0.04
+"""Seconds between updates of the published latent: about the twin's own rate."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,7 @@ class Actuator:
     one supply. The numbers are NumPy arrays, or tensors if a PyTorch `device` is named. With a
     `population`, every reset draws new units and ages. `time_compression` hastens wear alone,
     and zero stops it. `compiled` fuses the step with `torch.compile`, on the first call.
+    `usual_speed`, `usual_load` and `settled` are for `latent`.
     Raises `TwinError` for an empty shape, a step that is not positive, or `compiled` arrays.
     """
 
@@ -52,6 +59,9 @@ class Actuator:
         device: str | None = None,
         compiled: bool = False,
         seed: int = 0,
+        usual_speed: Values = None,
+        usual_load: Values = None,
+        settled: bool = True,
     ) -> None:
         if not shape or min(shape) < 1:
             raise TwinError(f"an actuator batch needs a shape such as (envs, joints), not {shape}")
@@ -66,6 +76,15 @@ class Actuator:
         self._population = population
         self._rng = np.random.default_rng([seed, 1])
         self._steps, self._steps_per_slow = 0, max(1, round(SLOW_STEP / dt))
+
+        self._usage = Usage(self._make, usual_speed, usual_load)
+        if not (
+            (self._usage.speed > 0) & (self._usage.speed + abs(self._usage.load) < math.inf)
+        ).all():
+            raise TwinError("a joint's usual speed must be positive, and its usual load finite")
+        self._twin: PublishedLatent | None = None  # Until someone asks for the latent.
+        self._settled, self._steps_per_latent = settled, max(1, round(LATENT_STEP / dt))
+        self._twin_seed = int(np.random.default_rng([seed, 2]).integers(2**31))
 
         full = self._make.full
         self.units = map_leaves(full, spec)  # As new.
@@ -121,6 +140,9 @@ class Actuator:
             total[rows] = 0
         self._commands[:, rows] = 0
         self._refresh()
+        if self._twin:
+            self._usage.reset(rows)
+            self._twin.reset(rows, self._true_latent())
 
     def step(
         self,
@@ -140,7 +162,26 @@ class Actuator:
         self._steps += 1
         if self._steps % self._steps_per_slow == 0:
             self._heat_and_wear(self._steps_per_slow * self.dt)
+        if self._twin and self._steps % self._steps_per_latent == 0:
+            breakaway = self._friction.coulomb + self._friction.stribeck
+            evidence = self._usage.update(self.rotor, breakaway, self._steps_per_latent * self.dt)
+            self._twin.update(self._true_latent(), *evidence)
         return self.rotor.torque
+
+    def latent(self) -> Latent:
+        """How each joint differs from new at 25 °C: truly, and as its twin would publish it.
+
+        The changes are taken at `usual_speed` in rad/s and `usual_load` in Nm. By default these
+        follow the motion, as the median speed and the RMS load while sliding. After a reset the
+        twin knows its joint already if `settled`, and otherwise starts from nothing. The motion
+        is watched only from the first call on, so make one before the first step.
+        """
+        true = self._true_latent()
+        if self._twin is None:
+            make = self._make.like((*self._make.shape, len(SHIFTS)), self._twin_seed)
+            self._twin = PublishedLatent(make, self._settled)
+            self._twin.reset(slice(None), true)
+        return self._twin.read(true)
 
     def read(self) -> Reading:
         """The sensors' view of the state after the last step."""
@@ -153,6 +194,10 @@ class Actuator:
             self.housing,
             self.voltage,
         )
+
+    def _true_latent(self) -> Values:
+        then, now = ((one.friction, one.transmission) for one in (self.units, self.condition))
+        return true_latent(then, now, self._usage.speed, self._usage.load)
 
     def _advance(
         self,

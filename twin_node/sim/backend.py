@@ -18,6 +18,10 @@ class Arrays:
         self.shape = shape
         self._rng = np.random.default_rng(seed)
 
+    def like(self, shape: tuple[int, ...], seed: int) -> "Arrays":
+        """A maker of the same kind of numbers, with a shape and a random stream of its own."""
+        return Arrays(shape, seed)
+
     def convert(self, values: Values) -> Values:
         return np.asarray(values, dtype=float)
 
@@ -47,6 +51,9 @@ class Tensors(Arrays):
 
         self.shape, self._torch, self._device = shape, torch, device
         self._generator = torch.Generator(device).manual_seed(seed)
+
+    def like(self, shape: tuple[int, ...], seed: int) -> "Tensors":
+        return Tensors(shape, seed, self._device)
 
     def convert(self, values: Values) -> Values:
         return self._torch.as_tensor(values, dtype=self._torch.float32, device=self._device)
