@@ -50,6 +50,8 @@
     <!-- Only single commands need these, so a robot's computer is spared them. -->
     <pip_depend extra="grafana">grafana-client</pip_depend>
     <pip_depend extra="gym">gymnasium</pip_depend>
+    <pip_depend extra="isaaclab">isaaclab</pip_depend>
+    <pip_depend extra="mjlab">mjlab</pip_depend>
     <pip_depend extra="mujoco">mujoco</pip_depend>
     <pip_depend extra="train">torch</pip_depend>
   </export>

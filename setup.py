@@ -99,6 +99,8 @@ setup(
         "ros": [f"{wheel}; {HAS_ROS_WHEELS}" for wheel in ROS_WHEELS],
         "grafana": ["grafana-client>=5.0"],
         "gym": ["gymnasium>=1.1"],  # The first that names its autoreset mode.
+        "isaaclab": ["isaaclab>=2.3.2"],
+        "mjlab": ["mjlab>=1.6"],
         "mujoco": ["mujoco>=3.3.1"],  # The first with armature on tendons.
         "train": ["torch>=2.6", "onnx>=1.16", "onnxscript>=0.2"],
         "dev": [
