@@ -42,4 +42,4 @@ def dynamometer(actuator, command, speed=0.0, seconds=0.3):
     start, dt = actuator.rotor.position + 0, actuator.dt
     speed = speed + 0 * start
     steps = range(round(seconds / dt))
-    return np.array([actuator.step(command, start + speed * k * dt, speed) for k in steps])
+    return np.array([actuator.step(command, start + speed * k * dt, speed, np.inf) for k in steps])

@@ -48,7 +48,7 @@ def test_reversal_is_a_hysteresis_as_wide_as_the_backlash():
     actuator, ends = built(friction={"viscous": 1.0}, transmission={"backlash": 0.01}), []
     for command in (0.1, 0.0, -0.1, 0.0):
         for _ in range(300):
-            actuator.step(command, np.zeros((1, 1)), 0.0)
+            actuator.step(command, np.zeros((1, 1)), 0.0, np.inf)
         ends.append(actuator.rotor.position.item())
     assert ends[0] - ends[2] == pytest.approx(0.01 + 2 * 0.1 / 1e4)
     assert (ends[1], ends[3]) == pytest.approx((0.005, -0.005), abs=1e-4)
@@ -76,7 +76,7 @@ def test_ripple_has_its_order_in_motor_turns():
 def test_a_command_arrives_after_its_delay_and_an_even_share_of_the_jitter():
     actuator, arrived = built(2000, drive={"delay": 3e-3, "jitter": 2e-3}), []
     for _ in range(8):
-        actuator.step(1.0, np.zeros((2000, 1)), 0.0)
+        actuator.step(1.0, np.zeros((2000, 1)), 0.0, np.inf)
         arrived.append(actuator.current.mean())
     assert arrived == pytest.approx([0, 0, 0, 0.25, 0.75, 1, 1, 1], abs=0.02)
 

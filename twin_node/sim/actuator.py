@@ -1,7 +1,9 @@
 """A batch of actuators that stick, rattle, heat up and wear out."""
 
 import math
+import warnings
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from twin_node.sim.backend import Arrays, Tensors, map_leaves
 from twin_node.sim.mechanics import LinkResponse, Rotor, advance
 from twin_node.sim.population import Population
 from twin_node.sim.published import Latent, PublishedLatent
+from twin_node.sim.servo import Loop
 from twin_node.sim.spec import Spec
 from twin_node.sim.usage import Usage
 
@@ -24,10 +27,21 @@ for single precision to register the change."""
 LATENT_STEP = 0.04
 """Seconds between updates of the published latent: about the twin's own rate."""
 
+RINGING = 3.0
+"""Peak torques, one way and a step later the other, that only an unstable integration gives."""
+
+_NEEDS_INERTIA = (
+    "give step() each link's inertia as `link_inertia` (too small is safe), or math.inf if the "
+    "link's motion is prescribed. For a MuJoCo model, use twin_node.sim.MujocoRobot"
+)
+
 
 @dataclass(frozen=True)
 class Reading:
-    """What the drive reports. Its encoder is on the motor, so it sees no backlash or wind-up."""
+    """What the drive reports. Its encoder is on the motor, so it sees no backlash or wind-up.
+
+    Only a servo with a `VoltageLoop` has its encoder on the output.
+    """
 
     position: Values  # rad
     velocity: Values  # rad/s
@@ -37,14 +51,16 @@ class Reading:
 
 
 class Actuator:
-    """Turns torque commands into the torque on each link. It owns the rotors; you own the links.
+    """Turns commands into the torque on each link. It owns the rotors; you own the links.
 
     `shape` is the batch's, usually (environments, joints); the joints along its last axis share
     one supply. The numbers are NumPy arrays, or tensors if a PyTorch `device` is named. With a
     `population`, every reset draws new units and ages. `time_compression` hastens wear alone,
     and zero stops it. `compiled` fuses the step with `torch.compile`, on the first call.
-    `usual_speed`, `usual_load` and `settled` are for `latent`.
-    Raises `TwinError` for an empty shape, a step that is not positive, or `compiled` arrays.
+    A command is a torque, or with a `servo` loop a position. Where `enabled` is set to false, the
+    torque is off. `usual_speed`, `usual_load` and `settled` are for `latent`. Raises `TwinError`
+    for an empty shape, numbers that do not fit it, a step that is not positive, or `compiled`
+    arrays.
     """
 
     def __init__(
@@ -59,6 +75,7 @@ class Actuator:
         device: str | None = None,
         compiled: bool = False,
         seed: int = 0,
+        servo: Loop | None = None,
         usual_speed: Values = None,
         usual_load: Values = None,
         settled: bool = True,
@@ -69,9 +86,11 @@ class Actuator:
             raise TwinError(f"an actuator's step must be a positive number of seconds, not {dt}")
         if compiled and device is None:
             raise TwinError('only tensors can be compiled: name a device, such as device="cpu"')
+        _check_numbers(shape, spec, servo, usual_speed, usual_load)
         self.dt, self.time_compression = dt, time_compression
         self._make = Arrays(shape, seed) if device is None else Tensors(shape, seed, device)
-        self._move = self._make.fuse(self._advance) if compiled else self._advance
+        self._compiled, self._warned = compiled, False
+        self._bind()
         self._kind = map_leaves(lambda leaf: leaf + np.zeros(shape), spec)
         self._population = population
         self._rng = np.random.default_rng([seed, 1])
@@ -88,6 +107,12 @@ class Actuator:
 
         full = self._make.full
         self.units = map_leaves(full, spec)  # As new.
+        self._servo = None if servo is None else map_leaves(full, servo)
+        for gain in vars(self._servo).values() if self._servo else ():
+            if not ((gain >= 0) & (gain < math.inf)).all():
+                raise TwinError(f"a servo's gains must be finite and not negative: {servo}")
+        self.enabled: Values = True
+        self._twist = full(0)  # By which the encoder is behind the rotor.
         self.ambient, self.winding, self.housing = full(ambient), full(ambient), full(ambient)
         self.rotor = Rotor(full(0), full(0), full(0), full(0))
         self.current, self.voltage = full(0), full(0)
@@ -98,6 +123,14 @@ class Actuator:
         self._lags = self._make.convert(np.arange(depth).reshape(-1, *[1] * len(shape)))
         self._commands = self._lags * full(0)
         self.reset()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Compiled code cannot be pickled, and a copy must not step its original."""
+        return {name: value for name, value in vars(self).items() if name != "_move"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._bind()
 
     @property
     def age(self) -> Values:
@@ -133,12 +166,12 @@ class Actuator:
         warmth = self.ambient[rows] if temperature is None else temperature
         self.winding, self.housing = put(self.winding, warmth), put(self.housing, warmth)
         self.rotor = map_leaves(put, self.rotor, Rotor(position, 0, 0, 0))
-        self.current = put(self.current, 0)
+        self.current, self._twist = put(self.current, 0), put(self._twist, 0)
         self.voltage = put(self.voltage, self.units.drive.voltage[rows])
         self._reset_age = put(self._reset_age, usual_age if age is None else age)
         for total in (self._aged, self._copper_heat, self._friction_heat, self._wear):
             total[rows] = 0
-        self._commands[:, rows] = 0
+        self._commands[:, rows] = self.rotor.position[rows] if self._servo else 0
         self._refresh()
         if self._twin:
             self._usage.reset(rows)
@@ -149,16 +182,20 @@ class Actuator:
         command: Values,
         position: Values,
         velocity: Values,
-        link_inertia: Values = math.inf,
+        link_inertia: Values = None,
         link_load: Values = 0.0,
     ) -> Values:
         """The torque on each link over the next `dt`, from the command and the link's state.
 
         A stiff gear on a light link is stable at any step only if it knows how the link will
         yield: give the link's inertia (too small is safe) and, for accuracy, the torque that
-        holds it back, such as gravity's.
+        holds it back, such as gravity's. Without an inertia the link is taken not to yield, which
+        warns once, and raises `TwinError` if the torque then diverges.
         """
-        self._move(command, self._make.uniform(), position, velocity, link_inertia, link_load)
+        before, inertia = self.rotor.torque, math.inf if link_inertia is None else link_inertia
+        self._move(command, self._make.uniform(), position, velocity, inertia, link_load)
+        if link_inertia is None:
+            self._check_stability(before)
         self._steps += 1
         if self._steps % self._steps_per_slow == 0:
             self._heat_and_wear(self._steps_per_slow * self.dt)
@@ -186,7 +223,7 @@ class Actuator:
     def read(self) -> Reading:
         """The sensors' view of the state after the last step."""
         drive, noise = self.units.drive, self._make.normal
-        angle = self.rotor.position + drive.position_noise * noise()
+        angle = self.rotor.position - self._twist + drive.position_noise * noise()
         return Reading(
             library(angle).round(angle / drive.resolution) * drive.resolution,
             self.rotor.velocity + drive.velocity_noise * noise(),
@@ -194,6 +231,17 @@ class Actuator:
             self.housing,
             self.voltage,
         )
+
+    def _bind(self) -> None:
+        self._move = self._make.fuse(self._advance) if self._compiled else self._advance
+
+    def _check_stability(self, before: Values) -> None:
+        if not self._warned:
+            self._warned = True
+            warnings.warn(f"a light link may be unstable: {_NEEDS_INERTIA}", stacklevel=3)
+        peak = self.units.motor.torque_constant * self.units.motor.peak_current
+        if (before * self.rotor.torque < -((RINGING * peak) ** 2)).any():
+            raise TwinError(f"the gear's torque is diverging: {_NEEDS_INERTIA}")
 
     def _true_latent(self) -> Values:
         then, now = ((one.friction, one.transmission) for one in (self.units, self.condition))
@@ -210,18 +258,23 @@ class Actuator:
     ) -> None:
         """All that happens in every step. It draws nothing and counts nothing, so it fuses."""
         dt, units, before = self.dt, self.units, self.rotor
-        wanted = self._delayed(command, draw) / units.motor.torque_constant
-        self.current = self._motor.current(wanted, before.velocity, self.voltage)
+        wanted, slope = self._demand(self._delayed(command, draw), position)
+        self.current = self._motor.current(self.enabled * wanted, before.velocity, self.voltage)
         electric = self._motor.torque_constant * self.current
         xp = library(electric)
         ripple = units.ripple * xp.sin(units.ripple_order * units.gear_ratio * before.position)
 
         mobility = dt / link_inertia
         link = LinkResponse(position, velocity - mobility * link_load, mobility)
-        gear, inertia = self.condition.transmission, units.rotor_inertia
-        self.rotor = now = advance(
-            before, link, electric + ripple, inertia, self._friction, gear, dt
-        )
+        inertia = units.rotor_inertia
+        if self._servo is None:
+            self.rotor = now = self._turn(link, electric + ripple, inertia)
+        else:  # The loop is far faster than a step. Taken implicitly, its damping is an inertia.
+            slope = slope * (self.current == wanted)
+            damping = self._motor.torque_constant * slope
+            self.rotor = now = self._turn(link, electric + ripple, inertia + dt * damping)
+            self.current = self.current - slope * (now.velocity - before.velocity)
+            electric = self._motor.torque_constant * self.current
 
         copper_loss = self._motor.copper_loss(self.current)
         power = (copper_loss + electric * now.velocity).sum(-1)[..., None]
@@ -235,6 +288,20 @@ class Actuator:
         energy = 0.5 * (before.velocity - velocity) ** 2 / (1 / inertia + 1 / link_inertia)
         sliding = units.ageing.rate(now.torque, now.velocity, self._viscosity, self.housing)
         self._wear += dt * sliding + meets_flank * units.ageing.impact(energy)
+
+    def _demand(self, command: Values, position: Values) -> tuple[Values, Values]:
+        """The current that the drive wants, and the A·s/rad by which that falls with speed."""
+        loop, rotor, cold = self._servo, self.rotor, self.units.motor.torque_constant
+        if loop is None:
+            return command / cold, 0.0
+        if loop.output_encoder:
+            self._twist = rotor.position - position
+        error = command - (rotor.position - self._twist)
+        return loop.demand(error, rotor.velocity, self._motor, cold, self.voltage)
+
+    def _turn(self, link: LinkResponse, drive: Values, inertia: Values) -> Rotor:
+        gear = self.condition.transmission
+        return advance(self.rotor, link, drive, inertia, self._friction, gear, self.dt)
 
     def _delayed(self, command: Values, draw: Values) -> Values:
         """The command as it arrives. A delay between two steps blends their commands."""
@@ -259,3 +326,16 @@ class Actuator:
         self._friction = self.condition.friction_at(self.housing)
         self._viscosity = self.units.viscosity(self.housing)
         self._motor = self.units.motor.at(self.winding, magnet=self.housing)
+
+
+def _check_numbers(shape: tuple[int, ...], spec: Spec, servo: Loop | None, *usual: Values) -> None:
+    def fits(leaf: Values) -> None:
+        sizes = zip(np.shape(leaf)[::-1], shape[::-1], strict=False)
+        if np.ndim(leaf) > len(shape) or any(own not in (1, size) for own, size in sizes):
+            raise TwinError(f"numbers of shape {np.shape(leaf)} do not fit a batch of {shape}")
+
+    if not isinstance(spec, Spec) or not isinstance(servo, Loop | None):
+        raise TwinError("an actuator needs a Spec, and as its servo a VoltageLoop or a CurrentLoop")
+    gains = () if servo is None else vars(servo).values()
+    for part in (spec, *gains, *usual):
+        map_leaves(fits, part)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from twin_node.common.errors import TwinError
 from twin_node.model.physics.arrays import Values
 
 _Tree = TypeVar("_Tree")
@@ -37,7 +38,12 @@ class Arrays:
 
     def indices(self, rows: Values) -> Values:
         """Row numbers or a mask, as an array, which can index arrays and tensors alike."""
-        return np.asarray(rows) if np.size(rows) else np.empty(0, int)
+        chosen = np.asarray(rows) if np.size(rows) else np.empty(0, int)
+        try:
+            np.broadcast_to(False, self.shape)[chosen]
+        except IndexError as error:
+            raise TwinError(f"these are no rows of a batch of {self.shape}: {error}") from None
+        return chosen
 
     def fuse(self, function: Callable[..., None]) -> Callable[..., None]:
         return function
@@ -51,6 +57,14 @@ class Tensors(Arrays):
 
         self.shape, self._torch, self._device = shape, torch, device
         self._generator = torch.Generator(device).manual_seed(seed)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self.shape, self._device, self._generator.get_state().numpy().copy()
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        shape, device, stream = state
+        Tensors.__init__(self, shape, 0, device)
+        self._generator.set_state(self._torch.from_numpy(stream))
 
     def like(self, shape: tuple[int, ...], seed: int) -> "Tensors":
         return Tensors(shape, seed, self._device)

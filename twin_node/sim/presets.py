@@ -1,4 +1,4 @@
-"""Three kinds of actuator. A number marked "source" is from the source in its preset's docstring.
+"""Four kinds of actuator. A number marked "source" is from the source in its preset's docstring.
 
 Every other number is assumed: a plausible value for the kind, not a measurement.
 """
@@ -156,3 +156,53 @@ HOBBY_SERVO = Spec(
 )
 """A spur-geared bus servo. Source: the fit of a Feetech STS3215 by Rhoban's BAM,
 github.com/Rhoban/bam, bam/params/feetech_sts3215_7_4V/m4.json."""
+
+XL330 = Spec(
+    gear_ratio=288.0,
+    rotor_inertia=0.0019,  # source
+    ripple=0.001,
+    ripple_order=1.0,
+    thinning=0.015,
+    hot_drag=0.004,
+    hot_drag_onset=50.0,
+    friction=Friction(  # source, all of it
+        coulomb=0.0097,
+        stribeck=0.0,
+        stribeck_speed=0.25,
+        load_factor=0.244,
+        viscous=0.0044,
+        load_bias=0.21,
+    ),
+    transmission=Gearbox(
+        backlash=30 * ARCMINUTE,
+        stiffness=40.0,
+        first_knee=0.1,
+        second_knee=0.3,
+        middle_ratio=1.3,
+        upper_ratio=1.5,
+        relaxation=1e-3,
+    ),
+    motor=Motor(
+        torque_constant=0.38,  # source
+        resistance=3.38,  # source
+        peak_current=4.4,  # source: none, so what the voltage can drive
+        derating_onset=100.0,
+        winding_limit=120.0,
+    ),
+    thermal=Thermal(
+        winding_capacity=2.0, winding_resistance=10, housing_capacity=15.0, housing_resistance=25
+    ),
+    drive=Drive(
+        voltage=7.4,  # source: that of its recordings
+        source_resistance=0.15,
+        delay=5e-3,
+        jitter=2e-3,
+        resolution=math.tau / 4096,  # source
+        position_noise=3e-4,
+        velocity_noise=0.024,
+        torque_noise=0.003,
+    ),
+    ageing=Ageing(life=5e5, preload=0.03, film_speed=1.0, play=90 * ARCMINUTE),
+)
+"""A Dynamixel XL330-M288. Source: the fit by Rhoban's BAM, as `read_bam` carries it over,
+github.com/Rhoban/bam, bam/params/xl330/m3.json."""
