@@ -1,4 +1,4 @@
-"""Ages a MuJoCo arm: the simulator owns the rotors and gears, and MuJoCo the links.
+"""Ages a MuJoCo arm: one call puts ageing actuators into its joints.
 
 python examples/age_mujoco.py
 """
@@ -8,43 +8,39 @@ import argparse
 import mujoco
 import numpy as np
 
-from twin_node.sim import PHASES, STRAIN_WAVE, Actuator
+from twin_node.sim import PHASES, STRAIN_WAVE, MujocoRobot
 
-# The joints have no armature, friction or damping of their own: the actuator brings those.
+# An ordinary model. The ageing actuators replace its armature and damping, and take its gains.
 MODEL = """
 <mujoco>
-  <option timestep="0.002"/>
+  <option timestep="0.004"/>
+  <default><joint axis="0 1 0" armature="1" damping="8"/></default>
   <worldbody>
     <body>
-      <joint name="shoulder" axis="0 1 0"/>
+      <joint name="shoulder"/>
       <geom type="capsule" fromto="0 0 0 0.4 0 0" size="0.04" mass="4"/>
       <body pos="0.4 0 0">
-        <joint name="elbow" axis="0 1 0"/>
+        <joint name="elbow"/>
         <geom type="capsule" fromto="0 0 0 0.35 0 0" size="0.03" mass="3"/>
       </body>
     </body>
   </worldbody>
+  <actuator>
+    <position joint="shoulder" kp="4000" kv="60"/>
+    <position joint="elbow" kp="4000" kv="60"/>
+  </actuator>
 </mujoco>
 """
-PERIOD, REACH, KP, KD = 2.0, np.array([0.4, 0.6]), 2000.0, 60.0
+PERIOD, REACH = 2.0, np.array([0.4, 0.6])
 
 
-def cycle(model, data, actuator):
-    """One sweep under PD control with gravity compensation. Returns the links' RMS error."""
-    errors, inverse = [], np.empty((model.nv, model.nv))
-    for phase in np.arange(0, 1, actuator.dt / PERIOD) * 2 * np.pi:
-        mujoco.mj_step1(model, data)
-        goal, speed = REACH * (1 - np.cos(phase)), REACH * np.sin(phase) * 2 * np.pi / PERIOD
-        sensed = actuator.read()
-        command = KP * (goal - sensed.position) + KD * (speed - sensed.velocity) + data.qfrc_bias
-
-        # A link yields as if its neighbours were free. Too small an inertia is the safe side.
-        mujoco.mj_solveM(model, data, inverse, np.eye(model.nv))
-        inertia = 1 / abs(inverse).sum(axis=1)
-        load = actuator.rotor.torque - inertia * data.qacc
-        data.qfrc_applied = actuator.step(command, data.qpos, data.qvel, inertia, load)
-        mujoco.mj_step2(model, data)
-        errors.append(goal - data.qpos)
+def cycle(robot):
+    """One sweep to and fro. Returns the links' RMS error."""
+    data, errors = robot.data, []
+    for phase in np.arange(0, 1, robot.actuator.dt / PERIOD) * 2 * np.pi:
+        data.ctrl = REACH * (1 - np.cos(phase))
+        robot.step()  # In place of mujoco.mj_step(model, data).
+        errors.append(data.ctrl - data.qpos)
     return np.sqrt(np.mean(np.square(errors), axis=0))
 
 
@@ -56,15 +52,15 @@ def main():
         parser.error("--hours-per-second must be positive")
     model = mujoco.MjModel.from_xml_string(MODEL)
     data = mujoco.MjData(model)
-    actuator = Actuator(STRAIN_WAVE, (model.nv,), model.opt.timestep, time_compression=3600 * pace)
+    robot = MujocoRobot(model, data, STRAIN_WAVE, time_compression=3600 * pace)
 
     print("The shoulder, which carries the most:")
     print(" hours          age  phase        friction, Nm  backlash, mrad  tracking error, mrad")
-    while actuator.age.max() < 1:
-        error, worn = cycle(model, data, actuator), actuator.condition
+    while robot.actuator.age.max() < 1:
+        error, age, worn = cycle(robot), robot.actuator.age, robot.actuator.condition
         print(
-            f"{data.time * pace:6.0f}  {actuator.age[0]:11.2f}  "
-            f"{PHASES[worn.ageing.phase(actuator.age)[0]]:11}  {worn.friction.coulomb[0]:12.2f}  "
+            f"{data.time * pace:6.0f}  {age[0]:11.2f}  "
+            f"{PHASES[worn.ageing.phase(age)[0]]:11}  {worn.friction.coulomb[0]:12.2f}  "
             f"{1e3 * worn.transmission.backlash[0]:14.2f}  {1e3 * error[0]:20.2f}"
         )
 
