@@ -1,6 +1,9 @@
 """Everything that describes an actuator. All of it is on the joint's side of the gear."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 
@@ -48,6 +51,24 @@ class Spec:
     drive: Drive
     ageing: Ageing
     age: Values = 0.0  # The share of its life that it has used when a simulation starts.
+
+    @staticmethod
+    def from_state(
+        config: str | PathLike[str],
+        state: str | PathLike[str],
+        joints: Sequence[str] | None = None,
+        like: "Spec | None" = None,
+    ) -> "Spec":
+        """A robot's joints as its twin has identified them: each number is an array over `joints`.
+
+        The friction law, rotor inertia, backlash, stiffness and a voltage-driven servo's motor are
+        the twin's. The rest, and what it has not measured, is from `like`: by default the nearest
+        preset, at the joint's size. Raises `TwinError` for a joint that has no baseline.
+        """
+        # The twin lies above the simulator, and is slow to import: only this method loads it.
+        from twin_node.outputs.export.actuator import identified_spec
+
+        return identified_spec(Path(config), Path(state), joints, like)
 
     def measured(
         self, friction_shift: Values = None, backlash: Values = None, stiffness: Values = None
