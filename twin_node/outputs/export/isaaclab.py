@@ -12,7 +12,7 @@ _HEAD = '''"""Joint dynamics from twin_node, for Isaac Lab on Isaac Sim 5.0 or l
 
     spawn = UrdfFileCfg(asset_path=..., fix_base=FIX_BASE, joint_drive=...)
     actuators = {
-        name: ImplicitActuatorCfg(stiffness=None, damping=None, **settings)
+        name: ImplicitActuatorCfg(**GAINS[name], **settings)
         for name, settings in ACTUATORS.items()
     }
     term = EventTermCfg(
@@ -20,6 +20,9 @@ _HEAD = '''"""Joint dynamics from twin_node, for Isaac Lab on Isaac Sim 5.0 or l
         mode="startup",
         params={"asset_cfg": SceneEntityCfg("robot", joint_names=[name]), **RANDOMIZATION[name]},
     )
+
+Put your controller's PD gains in GAINS, as numbers. With None, Isaac Lab keeps the drive's gains
+from the URDF importer, which copies <dynamics damping> there: viscous friction would count twice.
 """
 '''
 
@@ -46,6 +49,7 @@ def export(robot: ExportedRobot) -> tuple[str, list[str]]:
         "ROBOT": robot.title,
         "FIX_BASE": not robot.config.floating_base,
         "ACTUATORS": actuators,
+        "GAINS": {name: {"stiffness": 0.0, "damping": 0.0} for name in actuators},
         "RANDOMIZATION": ranges,
     }
     body = (f"{key} = {pformat(value, sort_dicts=False)}\n" for key, value in values.items())
@@ -53,6 +57,8 @@ def export(robot: ExportedRobot) -> tuple[str, list[str]]:
         "Not loaded in Isaac Lab; its names were only checked against that project's source.",
         "It cannot carry backlash, stiffness, load-dependent friction or temperature. For the "
         "links' inertias, import the file from `twin export urdf`. Armature needs a URDF too.",
+        "GAINS are zero: put your controller's there. With `damping=None` Isaac Lab would keep the "
+        "URDF's damping in the drive, and count viscous friction twice.",
         *without_couplings(robot),
     ]
 
