@@ -20,7 +20,7 @@ USUAL_ACCELERATION, USUAL_LOAD, USUAL_SAG = 2.0, 4.0, 0.01
 """rad/s², units of friction and rad: they bring these three to order one."""
 
 USUAL_SPEED = 0.3
-"""rad/s at which the environment takes the latent: about the median while its moves slide."""
+"""rad/s at which the environment takes the latent: a typical speed of its moves."""
 
 LIMIT = 10.0
 """Of every entry, so that a collision does not take a network far from what it has seen."""

@@ -89,7 +89,7 @@ class Rigs:
         return np.asarray(self._weight * np.sin(self._upright - position))
 
     def _feedforward(self, position: Array, acceleration: Array) -> Array:
-        return self._believed * (self._inertia * acceleration + self._gravity(position))
+        return np.asarray(self._believed * (self._inertia * acceleration + self._gravity(position)))
 
     def _cycle(self, command: Array) -> None:
         # The bearing is an implicit damper, or it would shake a light link.
