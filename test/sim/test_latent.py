@@ -13,6 +13,7 @@ from twin_node.sim.published import QUALITY
 
 DT, INERTIA, RATE, REACH = 0.01, 0.1, 6.0, 0.3
 LOADS = np.array([0.0, 6.0])  # The first joint's torque reverses, and the second's does not.
+READ = [0, 1, 2, 4]  # The stand-in never learns stiffness.
 
 
 def joints(count, spec=PLANETARY, **options):
@@ -58,7 +59,8 @@ def test_the_twin_learns_only_in_motion_and_the_gear_only_from_reversals():
     lags = np.array([QUALITY[name].per_second for name in SHIFTS[:3]])
     assert share[0, :3] == pytest.approx(1 - np.exp(-lags), abs=0.08)
     later = swing(actuator, 3)
-    assert (later.confidence[:, 0] > soon.confidence[:, 0]).all()
+    assert (later.confidence[:, 0, READ] > soon.confidence[:, 0, READ]).all()
+    assert not later.confidence[..., SHIFTS.index("stiffness")].any()
     assert not later.published[:, 1, 3:].any()
     assert not later.confidence[:, 1, 3:].any()
     actuator.reset([0])
@@ -70,9 +72,9 @@ def test_a_settled_twin_errs_as_much_as_its_confidence_says_and_partly_for_the_w
     swing(actuator, 1.05)
     actuator.reset()
     first, last = actuator.latent(), swing(actuator, 2.1)
-    before, after = ((each.published - each.true)[:, 0] for each in (first, last))
-    assert before.std(axis=0) == pytest.approx(1 - first.confidence[0, 0], rel=0.12)
-    assert after.std(axis=0) == pytest.approx(1 - last.confidence[0, 0], rel=0.12)
+    before, after = ((each.published - each.true)[:, 0, READ] for each in (first, last))
+    assert before.std(axis=0) == pytest.approx(1 - first.confidence[0, 0, READ], rel=0.12)
+    assert after.std(axis=0) == pytest.approx(1 - last.confidence[0, 0, READ], rel=0.12)
     assert 0.4 < np.corrcoef(before[:, 0], after[:, 0])[0, 1] < 0.95
 
 

@@ -50,7 +50,7 @@ class Arrays:
 
 
 class Tensors(Arrays):
-    """Makes float32 tensors of one shape. Nothing else in the simulator imports PyTorch."""
+    """Makes float32 tensors of one shape."""
 
     def __init__(self, shape: tuple[int, ...], seed: int, device: str) -> None:
         import torch

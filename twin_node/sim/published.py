@@ -32,12 +32,14 @@ class Quality(NamedTuple):
 
 
 QUALITY = {
-    "friction": Quality(1.0, 0.0, 0.14, 0.14, 2.0),
-    "breakaway": Quality(0.4, 0.0, 0.25, 0.25, 4.0),
-    "damping": Quality(0.4, 0.0, 0.32, 0.32, 4.0),
-    "stiffness": Quality(0.0, 0.25, 0.40, 0.30, 8.0),
-    "backlash": Quality(0.0, 0.25, 0.28, 0.21, 8.0),
+    "friction": Quality(1.0, 0.0, 0.12, 0.08, 2.0),
+    "breakaway": Quality(1.0, 0.0, 0.2, 0.14, 4.0),
+    "damping": Quality(0.4, 0.0, 0.3, 0.18, 4.0),
+    "stiffness": Quality(0.0, 0.0, 0.0, 0.0, 8.0),
+    "backlash": Quality(0.0, 0.7, 0.2, 0.15, 8.0),
 }
+"""Rounded from `benchmarks/encoder.py` and `encoder_step.py`. The twin reads the stiffness of few
+joints, so a policy had better not count on it."""
 
 PRIOR_SD = 1.0
 """Of each dimension before any evidence: the latent's units are chosen to make it so."""
