@@ -23,7 +23,6 @@
   <exec_depend>python3-influxdb-client-pip</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-onnxruntime-pip</exec_depend>
   <exec_depend>python3-platformdirs</exec_depend>
   <exec_depend version_gte="2.5">python3-pydantic</exec_depend>
   <exec_depend>python3-rich</exec_depend>

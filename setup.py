@@ -81,7 +81,6 @@ setup(
         "mcap>=1.2.1",
         "msgspec>=0.18.5",
         "numpy>=1.26",
-        "onnxruntime>=1.17",
         "pin>=2.7",  # The newest whose wheels take NumPy 1.
         "platformdirs>=4.0",
         "polars>=1.20",
@@ -102,7 +101,7 @@ setup(
         "isaaclab": ["isaaclab>=2.3.2"],
         "mjlab": ["mjlab>=1.6"],
         "mujoco": ["mujoco>=3.3.1"],  # The first with armature on tendons.
-        "train": ["torch>=2.6", "onnx>=1.16", "onnxscript>=0.2"],
+        "train": ["torch>=2.6"],
         "dev": [
             "grafana-client>=5.0",
             "grafana-foundation-sdk==0.0.21; python_version >= '3.11'",

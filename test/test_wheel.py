@@ -32,7 +32,7 @@ def test_the_wheel_runs_the_demo(tmp_path):
     subprocess.run(
         [*pip, "install", *offline, "--ignore-installed", "--prefix", prefix, wheel], check=True
     )
-    for shipped in ("launch/twin.launch.py", "models/trunk.onnx", "config/twin.service"):
+    for shipped in ("launch/twin.launch.py", "models/encoder.npz", "config/twin.service"):
         assert (prefix / "share" / "twin_node" / shipped).is_file()
     assert (prefix / "include" / "twin_node" / "correction_client.hpp").is_file()
     assert not list(prefix.rglob("*.so"))

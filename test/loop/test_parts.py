@@ -153,3 +153,21 @@ def test_an_estimator_that_is_behind_costs_a_robot_its_corrections_and_says_what
     assert [message.split()[1] for message in caplog.messages] == ["come", "estimator"][
         : 2 - simulated
     ]
+
+
+def test_the_latent_glides_to_each_new_reading_at_25_hz(aged):
+    context = LoopContext(aged.config, aged.state, True, None, SmallQueue())
+    twin, own = aged.twin(), loop.Loop(context)
+    model, seen = twin.correction().to_bytes(), []
+    context.ownership.post(pickle.dumps(Owned(aged.state, twin.now)))
+    for k, level in enumerate((0.2, 1.0)):
+        context.models.post(pickle.dumps((model, level * np.ones((2, 3, 5)) * [[[1]], [[0.5]]])))
+        if not k:
+            own.begin()
+        seen += [own.step(k + i / 500, {"position": np.zeros(3)}) for i in range(500)]
+    latent = np.array([out.latent[0, 0] for out in seen])
+    assert (latent[:500] == 0.2).all()
+    assert np.count_nonzero(np.diff(latent[500:]) > 0) in (24, 25)
+    assert np.diff(latent).max() < 0.3
+    assert latent[750] > 0.95
+    assert_allclose(seen[600].confidence, seen[600].latent / 2)

@@ -51,6 +51,7 @@ def test_states_and_vibration_in_and_everything_out(worn):
         side.publisher(Temperature, "joint_temperatures")
         side.listen(DiagnosticArray, "diagnostics")
         side.listen(Float32MultiArray, "twin/latent")
+        side.listen(Float32MultiArray, "twin/latent_confidence")
         side.listen(Float32MultiArray, "twin/sparing")
         until(sensor.get_subscription_count)
         side.answered("arm")
@@ -73,6 +74,8 @@ def test_states_and_vibration_in_and_everything_out(worn):
         until(lambda: entries(side.heard["diagnostics"][-1])["twin: joint yaw"].level == stale)
         stamps = [m.header.stamp for m in side.heard["twin/residual"]]
         residuals, latent = side.residuals(), side.heard["twin/latent"][-1]
+        confidence = np.reshape(side.heard["twin/latent_confidence"][-1].data, (3, 5))
+        latents_a_report = len(side.heard["twin/latent"]) / len(side.heard["diagnostics"])
 
     assert process.returncode == 0
     assert_allclose([s.sec + s.nanosec / 1e9 for s in stamps], block.t, rtol=0, atol=1e-5)
@@ -83,6 +86,8 @@ def test_states_and_vibration_in_and_everything_out(worn):
     assert values(working["twin: joint lift"])["temperature.celsius"] == "30"
     assert int(values(working["twin: daemon"])["fast_loop.median_us"]) > 0
     assert [latent.layout.dim[0].size, latent.layout.dim[0].stride] == [3, len(latent.data)]
+    assert np.reshape(latent.data, (3, 5))[1, 0] > 0.5 < confidence[1, 0] <= 1
+    assert latents_a_report > 5  # It does not wait for the estimator's steps, two to a report.
     assert list(side.heard["twin/sparing"][-1].data[:4]) == [1, 1, 1, 0]
     after = worn.status()
     assert after["sensors"]["accel"]["samples"] == 50_000

@@ -9,9 +9,11 @@ from contextlib import closing
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import pytest
 from plant import Robot, work, write_csv
 
+from twin_node.common.signals import Batch
 from twin_node.state import tables
 from twin_node.state.database import FILE, FORMAT
 from twin_node.state.schema import TwinState
@@ -54,8 +56,29 @@ def test_a_twin_that_continues_from_it_knows_every_number_that_the_release_knew(
     numbers = {key: value for key, value in then.items() if isinstance(value, int | float)}
     preview = "joints", "lift", "correction", "preview"  # The release's was not the peak.
     assert now[preview] > numbers.pop(preview)
-    assert len(numbers) > 100
+    learned = {"latent", "breakaway", "damping", "wear_odds"}  # Other weights read them now.
+    numbers = {key: value for key, value in numbers.items() if learned.isdisjoint(key)}
+    assert len(numbers) > 90
     assert {key: now[key] for key in numbers} == pytest.approx(numbers, rel=1e-4, abs=1e-6)
+
+
+def test_the_latent_moves_to_the_new_weights_with_its_baseline(released):
+    then = json.loads((FORMAT1 / "status.json").read_text())
+    twin = released.twin()
+    now = status(twin.condition())
+    assert now["encoder"] != then["encoder"]
+    old, new = (each["joints"]["lift"]["impedance_shift"] for each in (then, now))
+    assert old["latent"][0] > 1
+    assert new["latent"][:2] == pytest.approx(old["latent"][:2], abs=0.25)
+    for name in ("breakaway", "damping"):
+        assert new[name]["value"] == pytest.approx(old[name]["value"], abs=old[name]["sd"])
+    assert twin.state()["learned"].joints["lift"].encoder.counts[0] > 24
+
+    twin.feed(Batch(work(13, 20, shift=[0, 0.33, 0], celsius=30, program=13)))
+    twin.flush()
+    yaw, lift = (twin.condition().joints[name].encoder for name in ("yaw", "lift"))
+    assert [yaw.latent[0], lift.latent[0]] == pytest.approx([0, np.log(1.33) / 0.25], abs=0.2)
+    assert "make a new one" in lift.blind["backlash"]
 
 
 def test_its_owner_migrates_it_keeps_the_original_and_goes_on(released, tmp_path):
@@ -121,4 +144,4 @@ def test_the_schema_changes_only_with_the_format():
         return fields or [type(kind).__name__, *(outline(each) for each in inner if each)]
 
     text = json.dumps([outline(msgspec.inspect.type_info(TwinState)), tables.SCHEMA.split()])
-    assert (FORMAT, hashlib.sha256(text.encode()).hexdigest()[:12]) == (2, "1835363ff798")
+    assert (FORMAT, hashlib.sha256(text.encode()).hexdigest()[:12]) == (2, "a783fa71d7ec")

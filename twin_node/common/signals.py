@@ -162,19 +162,24 @@ class Motion(Rows):
 
 @dataclass(frozen=True)
 class Residuals(Rows):
-    """Motion beside what the joint's baseline model makes of it: the encoder's input.
+    """Motion beside what the joint's baseline model makes of it: the temporal encoder's input.
 
-    Torques are in units of the joint's baseline friction at its usual speed, and velocity in
-    units of that speed, so that one network serves joints of any size.
+    Torques are in units of the joint's baseline friction at its usual speed, velocity in units of
+    that speed, and angles in seconds at that speed, so that one network serves joints of any size.
     """
 
+    position: Array
     velocity: Array
     friction: Array  # What the baseline predicts at this speed, load and temperature.
     load: Array  # The rigid-body torque, payload included.
+    outside: Array  # That, less what accelerates the link itself.
+    passed: Array  # Measured torque, less that friction: what moves the rotor and the link.
     excess: Array  # Measured torque, less all that the baseline predicts.
-    command_error: Array  # Measured torque, less the command.
-    position_error: Array  # Reference less measured position, in rad.
-    temperature: Array  # °C, measured or observed.
+    position_error: Array  # Reference less measured position.
+    twist: Array  # The motor's angle less the output encoder's.
+    stance: Mask  # Where the load is not modelled, but inferred from the torque.
+    rotor: Array  # Its inertia. Without a model of the links, the link's is counted here.
+    link: Array  # Its inertia in this pose.
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,9 @@ class EncoderReading:
     """What the temporal encoder makes of one joint."""
 
     latent: tuple[float, ...]
+    sd: tuple[float, ...]
+    confidence: tuple[float, ...]
+    blind: dict[str, str]  # Why, by the name of each dimension of which it can tell nothing.
     weight: float  # From 0, not used, to 1.
     reason: str | None  # Why it is under 1.
     adapted: bool  # By `twin train`.

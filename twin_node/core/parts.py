@@ -9,7 +9,6 @@ from twin_node.common.signals import Array, Estimate, Unknown
 from twin_node.core.agreement import Agreement
 from twin_node.core.backlash import GearObserver
 from twin_node.core.compensation.compensator import FrictionCompensator
-from twin_node.core.compensation.curves import sliding
 from twin_node.core.compensation.inputs import CompensatorInputs
 from twin_node.core.condition import (
     EncoderReading,
@@ -58,7 +57,7 @@ class Parts:
 
     def estimates(self) -> list[JointEstimates]:
         """The analytical estimates, fused with the temporal encoder's."""
-        fit, reading, found = self.dynamics.fit, self.learned.encoder.reading, []
+        fit, reading, found = self.dynamics.fit, self.learned.encoder.steady, []
         parted = fit.damping, fit.damping_sd, fit.breakaway, fit.breakaway_sd
         rows = np.array([*self.dynamics.shift, *parted]).T.tolist()
         for j, (own, index) in enumerate(zip(rows, self.vibration.index(), strict=True)):
@@ -85,17 +84,23 @@ class Parts:
             )
         return found
 
+    def latent(self, joints: list[JointEstimates]) -> Array:
+        """(the latent, its confidence and its sd, joints, dimensions), as published."""
+        stiffness = [self.backlash.stiffness_shift(j) for j in range(len(joints))]
+        added = [  # A gear's first reading shows no change, however worn it is.
+            Estimate(now.value - first, math.sqrt(2) * now.sd)
+            if isinstance(now := own.backlash, Estimate) and abs(now.value - first) > 0
+            else None
+            for own, first in zip(joints, self.health.first_backlash, strict=True)
+        ]
+        return estimates.published(self.learned.encoder, self.dynamics, stiffness, added)
+
     def compensator_inputs(self, joints: list[JointEstimates]) -> CompensatorInputs:
-        dynamics, health, latent = self.dynamics, self.health, self.learned.encoder.latent
+        dynamics, health = self.dynamics, self.health
         fit, (now, baseline), load = dynamics.fit, dynamics.laws(), dynamics.typical_load
         phases = [self._forecast(j, own).phase for j, own in enumerate(joints)]
-
-        def learned(velocity: Array) -> Array:
-            """The friction that wear has brought, and that the law has no term for."""
-            friction = sliding(baseline, velocity, load) / fit.friction
-            scaled = velocity / fit.speed, friction, load / fit.friction
-            return fit.friction * self.learned.residual.change(*scaled, latent)
-
+        unseen = np.array([value_of(own.breakaway) for own in joints], float) - fit.breakaway
+        now = estimates.with_breakaway(now, unseen * baseline.dry(0 * load, load), fit.speed)
         return CompensatorInputs(
             known=np.array([not self._doubt(j, own) for j, own in enumerate(joints)]),
             now=now,
@@ -112,7 +117,6 @@ class Parts:
             rms_torque=health.stress.rms_torque,
             accelerated=np.array(phases) == "accelerated",
             bus_voltage=health.bus_voltage,
-            learned=learned if latent.any() else None,
         )
 
     def joints(
@@ -123,7 +127,7 @@ class Parts:
         arriving: list[bool],
     ) -> list[JointCondition]:
         dynamics, encoder = self.dynamics, self.learned.encoder
-        models, links = identified(dynamics)
+        (models, links), (latent, confidence, sd) = identified(dynamics), self.latent(joints)
         shifts = [own.friction for own in joints]
         corrections, advice = self.compensator.preview(inputs), self.compensator.advice(inputs)
         return [
@@ -147,8 +151,11 @@ class Parts:
                 temperature=float(dynamics.temperature[j]),
                 temperature_measured=math.isfinite(dynamics.measured[j]),
                 encoder=EncoderReading(
-                    tuple(encoder.latent[j].tolist()),
-                    float(encoder.reading.weight[j]),
+                    tuple(latent[j].tolist()),
+                    tuple(sd[j].tolist()),
+                    tuple(confidence[j].tolist()),
+                    encoder.blind(j, confidence[j]),
+                    float(encoder.prompt.weight[j]),
                     encoder.reason(j),
                     self.learned.residual.own[j] is not None,
                 ),

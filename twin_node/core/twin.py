@@ -88,7 +88,6 @@ class TwinCore:
         self.pause()
         for monitor in self._parts.vibration.monitors.values():
             monitor.flush()
-        self._parts.learned.encoder.flush()
         self._estimates = self._parts.estimates()
         self._close_minute()
         if math.isfinite(self.now):
@@ -216,8 +215,8 @@ class TwinCore:
 
     @property
     def latent(self) -> Array:
-        """The temporal encoder's, as (joints, dimensions)."""
-        return self._parts.learned.encoder.latent
+        """As published: (the latent and its confidence, joints, dimensions)."""
+        return self._parts.latent(self._estimates)[:2]
 
     @property
     def first(self) -> float:
@@ -236,7 +235,7 @@ class TwinCore:
         """
         dynamics = self._parts.dynamics
         prediction = dynamics.predict(self._lead.update(motion) if timely else motion, exact=True)
-        learned = self._parts.learned.residual.torque(motion, prediction.residuals, self.latent)
+        learned = self._parts.learned.residual.torque(motion, prediction.residuals)
         motors = prediction.expected + learned * np.nan_to_num(dynamics.fit.friction)
         return self.robot.transmission.joint_torque(motors)
 
@@ -356,10 +355,10 @@ class TwinCore:
 
     def missed(self, motion: Motion) -> tuple[Array, Array]:
         """The inputs of each joint's own network, and what it is to give, in units of friction."""
-        dynamics, residual = self._parts.dynamics, self._parts.learned.residual
+        dynamics = self._parts.dynamics
         prediction = dynamics.predict(self._lead.update(motion), exact=True)
-        shipped, inputs = residual.parts(motion, prediction.residuals, self.latent)
-        return inputs, (motion.torque - prediction.expected) / dynamics.fit.friction - shipped
+        inputs = self._parts.learned.residual.inputs(motion, prediction.residuals)
+        return inputs, (motion.torque - prediction.expected) / dynamics.fit.friction
 
     @property
     def undisturbed(self) -> Mask:

@@ -18,6 +18,7 @@ from twin_node.live.compiled import evaluator
 from twin_node.live.context import LoopContext
 from twin_node.live.dating import Dater
 from twin_node.live.doubts import DoubtLog
+from twin_node.live.glide import PERIOD, Glide
 
 _FULL = Finding(
     "data",
@@ -43,7 +44,8 @@ class Output(NamedTuple):
 
     torque: Array  # Nm
     offset: Array  # rad
-    latent: Array  # (joints, dimensions), read-only; it changes twice a second.
+    latent: Array  # (joints, dimensions), read-only, and renewed at 25 Hz; as is the next.
+    confidence: Array  # In each number of the latent, from 0 to 1.
 
 
 class Loop:
@@ -54,6 +56,7 @@ class Loop:
         self._context, self._joints = context, len(context.config.joints)
         self._corrector, self._missing = evaluator(self._joints), np.full(self._joints, np.nan)
         self._posted, self._evidence, self._stepped = 0.0, inf, -inf
+        self._glide, self._tick = Glide(np.zeros(1)), -inf
         self._left_out = {_FULL: -inf, _RACING: -inf}  # When it last happened.
         self._doubts, self._told = DoubtLog(context.config.joint_names), set[str]()
 
@@ -80,7 +83,10 @@ class Loop:
         self._corrector.enabled, get = self.enabled, signals.get
         state = get("position", self._missing), get("velocity", self._missing)
         reference = get("reference_position"), get("reference_velocity")
-        return Output(*self._corrector.step(now, t, *state, *reference), self._latent)
+        if (tick := t // PERIOD) != self._tick:
+            latent, confidence = self._glide.at(t)
+            self._tick, self._latent = tick, (latent, confidence)
+        return Output(*self._corrector.step(now, t, *state, *reference), *self._latent)
 
     def vibration(self, chunk: VibrationChunk) -> None:
         now = time.monotonic()
@@ -116,7 +122,6 @@ class Loop:
         # A robot's model is as old as the data that it has yet to see. A simulator is always ahead.
         if not context.simulated and (oldest := context.samples.oldest()):
             evidence = min(evidence, samples.arrival(oldest))
-        (self._model, self._latent), self._evidence = pickle.loads(letter.message), evidence
-        self._latent.flags.writeable = False  # Every output until the next model shares it.
+        (self._model, self._glide.goal), self._evidence = pickle.loads(letter.message), evidence
         self._corrector.receive(self._model, evidence)
         return True

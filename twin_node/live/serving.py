@@ -54,7 +54,7 @@ class Link(Protocol):
         """What is wrong with the link itself."""
 
     def hand_over(self, model: CorrectionModel, latent: Array) -> None:
-        """Post the model to the context's `models`, and pass on the temporal encoder's latent."""
+        """Post the model to the context's `models`, and pass on the latent with its confidence."""
 
     def report(self, condition: Condition, overloaded: bool) -> None:
         """Pass on the condition, once a second."""
@@ -65,9 +65,10 @@ class _Every:
     seconds: float
     _next: float = 0.0
 
-    def due(self, now: float) -> bool:
-        if due := now >= self._next:
-            self._next = now + self.seconds - CYCLE / 2
+    def due(self, now: float, at_once: bool = False) -> bool:
+        """After a call `at_once`, it leaves room for the next such call to be a cycle late."""
+        if due := at_once or now >= self._next:
+            self._next = now + self.seconds + (at_once - 0.5) * CYCLE
         return due
 
 
@@ -97,12 +98,13 @@ def _follow(
         batch, lag, more = link.take()
         twin.shed(overload.shedding(lag, now))
         twin.troubles["driver"] = [*overload.findings(), *link.findings(), *sender.findings()]
+        stepped = twin.now
         twin.feed(batch)
         if over and not more:
             return
         if not len(batch.joints):
             twin.wait(now - before, link.clock())
-        if modelling.due(now):
+        if modelling.due(now, at_once=twin.now != stepped):
             link.hand_over(twin.correction(), twin.latent)
         if reporting.due(now):
             asked = session.apply_requests()

@@ -17,7 +17,7 @@ from twin_node.live.processes import HUNG
 from twin_node.live.supervisor import Supervisor
 from twin_node.model.config import load_config
 
-POLL_EVERY = 0.01
+POLL_EVERY = 0.002
 """Seconds between looks at an estimator that is being waited for."""
 
 

@@ -24,17 +24,24 @@ _NOTHING = 1e-12
 """Added above and below a ratio, so that a term which a joint lacks has not changed."""
 
 
+def friction_changes(then: Friction, now: Friction, speed: Values, load: Values) -> list[Values]:
+    """ln(now / then) of all friction at `speed`, of breakaway, and of the lubricant's drag."""
+
+    def sizes(law: Friction) -> tuple[Values, ...]:
+        return law.torque(speed, load, 1.0), law.dry(0 * speed, load), law.lubricant(speed)
+
+    return [_change(*pair) for pair in zip(sizes(then), sizes(now), strict=True)]
+
+
 def true_latent(
     then: tuple[Friction, Gearbox], now: tuple[Friction, Gearbox], speed: Values, load: Values
 ) -> Values:
     """(..., dimensions) of joints that usually move at `speed` in rad/s under `load` in Nm."""
-    xp = library(speed)
-
-    def sizes(law: Friction, gear: Gearbox) -> tuple[Values, ...]:
-        sliding, breakaway = law.torque(speed, load, 1.0), law.dry(0 * speed, load)
-        return sliding, breakaway, law.lubricant(speed), gear.stiffness + 0 * speed
-
-    pairs = zip(sizes(*then), sizes(*now), strict=True)
-    changes = [xp.log((after + _NOTHING) / (before + _NOTHING)) for before, after in pairs]
+    xp, changes = library(speed), friction_changes(then[0], now[0], speed, load)
+    changes.append(_change(then[1].stiffness, now[1].stiffness + 0 * speed))
     changes.append(xp.arcsinh((now[1].backlash - then[1].backlash) / (speed * CROSSING_TIME)))
     return xp.stack([each / scale for each, scale in zip(changes, SCALES, strict=True)], -1)
+
+
+def _change(before: Values, after: Values) -> Values:
+    return library(after).log((after + _NOTHING) / (before + _NOTHING))

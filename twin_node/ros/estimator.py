@@ -1,6 +1,7 @@
 """The node that owns the twin: topics in, and diagnostics out."""
 
 import time
+from contextlib import ExitStack
 from typing import Any
 
 from rcl_interfaces.msg import SetParametersResult
@@ -11,6 +12,7 @@ from twin_node.core.condition import Condition
 from twin_node.live.serving import Arrived, serve
 from twin_node.ros.context import Heartbeat, NodeContext
 from twin_node.ros.inputs import Inputs
+from twin_node.ros.latent import LatentPublisher
 from twin_node.ros.outputs import Outputs
 from twin_node.ros.transport import Transport, connected
 from twin_node.state.status import status
@@ -31,13 +33,16 @@ def run(context: NodeContext) -> None:
         simulated = transport.node.get_parameter("use_sim_time").value is True
         transport.node.add_on_set_parameters_callback(_keep_the_clock)
         folder = context.simulated_folder if simulated else context.folder
-        serve(context, folder, simulated, lambda: _Link(context, transport))
+        with ExitStack() as stack:
+            serve(context, folder, simulated, lambda: _Link(context, transport, stack))
 
 
 class _Link:
-    def __init__(self, context: NodeContext, transport: Transport) -> None:
+    def __init__(self, context: NodeContext, transport: Transport, stack: ExitStack) -> None:
         self._inputs, self._outputs = Inputs(transport, context.config), Outputs(transport.node)
         self._models, self._heartbeats = context.models, context.heartbeats
+        self._latent = LatentPublisher(transport.node)
+        stack.enter_context(self._latent.publishing())
         self._began = time.monotonic()
 
     def take(self) -> Arrived:
@@ -51,7 +56,7 @@ class _Link:
 
     def hand_over(self, model: CorrectionModel, latent: Array) -> None:
         self._models.post(model.to_bytes())
-        self._outputs.latent(latent)
+        self._latent.follow(latent)
 
     def report(self, condition: Condition, overloaded: bool) -> None:
         stale = [name for name, joint in condition.joints.items() if not joint.arriving]

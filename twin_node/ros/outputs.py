@@ -31,7 +31,6 @@ class Outputs:
     def __init__(self, node: Any) -> None:
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._clock = node.get_clock()
-        self._latent = node.create_publisher(Float32MultiArray, "twin/latent", 1)
         self._derating = node.create_publisher(Float32MultiArray, "twin/sparing", 1)
         # The aggregator listens in the root alone, and tells entries apart by their names alone.
         self._diagnostics = {"twin": node.create_publisher(DiagnosticArray, "diagnostics", 10)}
@@ -40,9 +39,6 @@ class Outputs:
             self._diagnostics[f"twin: {node.get_namespace().lstrip('/')}"] = aggregator
         self._alerts = node.create_publisher(DiagnosticArray, "twin/alerts", latched)
         self._published_alerts: list[Document] | None = None
-
-    def latent(self, latent: Array) -> None:
-        self._latent.publish(_table(latent, "latent"))
 
     def report(
         self,
@@ -80,7 +76,7 @@ class Outputs:
 
         advice = [joint["sparing"] for joint in status["joints"].values()]
         scales = [[each[key] for key in _SCALES] if each else [1, 1, 1, 0] for each in advice]
-        self._derating.publish(_table(np.array(scales, float), ",".join(_SCALES)))
+        self._derating.publish(table(np.array(scales, float), ",".join(_SCALES)))
 
     def _publish(self, publisher: Any, robot: str, entries: list[Any]) -> None:
         message = DiagnosticArray(status=entries)
@@ -129,7 +125,7 @@ def _pairs(values: Mapping[str, Any], prefix: str = "") -> list[Any]:
     return pairs
 
 
-def _table(values: Array, columns: str) -> Any:
+def table(values: Array, columns: str) -> Any:
     message = Float32MultiArray(data=array.array("f", values.astype(np.float32).tobytes()))
     message.layout.dim = [
         MultiArrayDimension(label="joint", size=len(values), stride=values.size),

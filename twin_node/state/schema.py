@@ -293,10 +293,11 @@ class VibrationState(Stored):
 
 class SummariesState(Stored):
     weights: str  # The name of those that made the summaries.
-    summaries: Array
+    summaries: Array  # (the baseline and each memory, sums and weights, averages)
     counts: Array
     seen: float
-    baseline_windows: Array  # From which other weights can make their own summary.
+    baseline_windows: Array  # From which other weights can read the gear again.
+    baseline_constants: Array
 
 
 class ResidualState(Stored):

@@ -84,6 +84,8 @@ def _joint(own: JointCondition, now: float) -> Document:
         "symptoms": {kind: _estimate(symptom) for kind, symptom in own.symptoms.items()},
         "impedance_shift": {
             "latent": list(own.encoder.latent),
+            "latent_sd": list(own.encoder.sd),
+            "latent_confidence": list(own.encoder.confidence),
             "damping": _estimate(estimates.damping),
             "breakaway": _estimate(estimates.breakaway),
             "stiffness": _estimate(estimates.stiffness),
@@ -91,6 +93,7 @@ def _joint(own: JointCondition, now: float) -> Document:
         "encoder": {
             "weight": own.encoder.weight,
             "reason": own.encoder.reason,
+            "blind": own.encoder.blind,
             "wear_odds": estimates.wear_odds,
             "adapted": own.encoder.adapted,
         },

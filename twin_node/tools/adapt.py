@@ -86,7 +86,7 @@ def adapt(
 @dataclass(frozen=True)
 class _Samples(Rows):
     inputs: Array
-    missed: Array  # What the model and the shipped residual leave; NaN where it is no lesson.
+    missed: Array  # What the model leaves; NaN where it is no lesson.
 
 
 def _train(twin: TwinCore, samples: dict[int, _Samples]) -> list[Outcome]:

@@ -23,19 +23,17 @@ def compensator(limit=30.0):
     return FrictionCompensator(robot.joints, config, robot.transmission)
 
 
-def law(dry, viscous):
-    return Friction(*np.c_[[10 * dry, 0, 0.02, 0, 20 * viscous]])
+def law(dry, viscous, hump=0.0):
+    return Friction(*np.c_[[10 * dry, hump, 0.1, 0, 20 * viscous]])
 
 
-def condition(dry=1.0, viscous=None, learned=None, **changes):
+def condition(dry=1.0, viscous=None, hump=0.0, **changes):
     numbers = dict.fromkeys(("backlash", "backlash_baseline", "temperature"), np.nan)
     numbers |= {"known": True, "load": 0.0, "friction": FRICTION, "speed": USUAL, "inertia": 2.0}
     numbers |= {"shift": dry - 1, "shift_sd": 0.025, "rms_torque": 0.0, "accelerated": False}
     arrays = {name: np.array([value]) for name, value in (numbers | changes).items()}
-    now = law(dry, dry if viscous is None else viscous)
-    return CompensatorInputs(
-        now=now, baseline=law(1, 1), bus_voltage=np.nan, learned=learned, **arrays
-    )
+    now = law(dry, dry if viscous is None else viscous, hump)
+    return CompensatorInputs(now=now, baseline=law(1, 1), bus_voltage=np.nan, **arrays)
 
 
 def motion(t, velocity):
@@ -104,8 +102,8 @@ def test_time_at_rest_or_in_doubt_proves_nothing():
         assert given(after(planner, condition(1.3), 10)) == 0
 
 
-def test_the_learned_term_and_the_brake_must_last_too():
-    planner, changed = compensator(), condition(learned=lambda v: 3 * np.sign(v), **LOOSE)
+def test_a_rise_in_dry_friction_and_the_brake_must_last_too():
+    planner, changed = compensator(), condition(1.3, 1.0, **LOOSE)
     planner.plan(condition())
     assert not shaken(after(planner, changed, 15), 1.0).any()
     model = after(planner, changed, 165)
@@ -122,7 +120,7 @@ def test_drag_needs_three_standard_deviations_and_help_one():
 
 def test_doubt_takes_every_part_of_the_correction_to_zero():
     planner, corrector = compensator(), Corrector(1)
-    worn = condition(1.3, learned=lambda v: np.sign(v), **LOOSE)
+    worn = condition(1.3, hump=1.0, **LOOSE)
     assert abs(shaken(planner.plan(worn), 1.0, corrector)).max() > 9
     model = planner.plan(doubted := replace(worn, known=np.array([False])))
     for part in ("at_reference", "at_measured", "limit", "brake_limit"):
@@ -137,9 +135,9 @@ def test_each_part_of_the_model_is_within_its_own_bound():
     assert effort.at_reference.max() == effort.at_measured.max() == effort.brake_limit == 2.0
     # The rise at the end of life is half the friction, here at three times the usual speed.
     assert given(compensator(100.0).plan(condition(4.0))) == pytest.approx(20.0)
-    effort = compensator(100.0).plan(condition(learned=lambda v: 19 * np.sign(v))).effort
-    sensed = np.interp(USUAL, effort.velocity[:, 0], effort.at_measured[:, 0])
-    assert sensed == pytest.approx(0.8 * FRICTION)
+    effort = compensator(100.0).plan(replace(condition(2.5, 2), baseline=law(0.1, 2))).effort
+    sensed = np.interp(0.1, effort.velocity[:, 0], effort.at_measured[:, 0])
+    assert sensed == pytest.approx(0.8 * (25 + 40 * 0.1), rel=0.01)
 
 
 def test_the_brake_is_within_its_limit():
@@ -153,10 +151,10 @@ def test_the_brake_is_within_its_limit():
     [
         (condition(0.8, 1.2), 3.6),
         (condition(1.4, 0.6), 3.8),
-        (condition(1.1, learned=lambda v: 4 * np.sign(v) * np.exp(-abs(v) / 0.1)), 4.3),
+        (condition(1.1, hump=4.0), 4.7),
         (condition(1.3), 11.9),
     ],
-    ids=["only at speed", "help and drag", "learned breakaway", "all over"],
+    ids=["only at speed", "help and drag", "breakaway", "all over"],
 )
 def test_the_preview_bounds_the_correction_at_every_working_speed(worn, peak):
     largest = abs(shaken(compensator().plan(worn), 3 * USUAL)).max()

@@ -10,11 +10,11 @@ from storing import stored
 from twin_node.common.errors import TwinError
 from twin_node.common.resources import shipped
 from twin_node.common.signals import Residuals
-from twin_node.core.encoder import ResidualNetwork, TemporalEncoder
+from twin_node.core.encoder import TemporalEncoder
 from twin_node.core.encoder.features import MotionFeatures
-from twin_node.core.encoder.weights import READOUT, RESIDUAL, TRUNK
-from twin_node.core.encoder.windows import CHANNELS, STEPS, resample
-from twin_node.model.transmission import Transmission
+from twin_node.core.encoder.summaries import FRICTION, GEAR
+from twin_node.core.encoder.weights import NETWORK
+from twin_node.core.encoder.windows import COARSE_STEPS, FINE, FINE_STEPS, PERIOD, Windower
 
 ALL, NO_VIBRATION = np.array([True]), np.array([np.nan])
 
@@ -22,65 +22,99 @@ ALL, NO_VIBRATION = np.array([True]), np.array([np.nan])
 def signals(start=0.0, seconds=0.5, rate=200, shift=0.0):
     t = start + np.arange(round(seconds * rate)) / rate
     v, rng = 1.3 * np.sin(2.1 * t)[:, None], np.random.default_rng(round(2 * start))
-    friction, load = 0.6 * np.sign(v) + 0.4 * v, 0.3 * np.cos(2.1 * t)[:, None]
-    excess = shift * friction + rng.normal(0, 0.02, v.shape)
-    return Residuals(t, v, friction, load, excess, 0.1 * excess, 1e-3 * friction, 30 + 0 * v)
+    q, a = -1.3 / 2.1 * np.cos(2.1 * t)[:, None], 1.3 * 2.1 * np.cos(2.1 * t)[:, None]
+    friction, outside, each = 0.6 * np.sign(v) + 0.4 * v, 0.2 * q, np.ones_like(v)
+    load, excess = outside + 0.04 * a, shift * friction + rng.normal(0, 0.02, v.shape)
+    torques = friction, load, outside, excess + load + 0.05 * a, excess
+    angles = 1e-3 * friction, np.nan * v
+    return Residuals(t, q, v, *torques, *angles, each < 0, 0.05 * each, 0.04 * each)
 
 
 def fed(spoil=lambda window: window):
     encoder = TemporalEncoder(1)
+    encoder.set_baseline([spoil(signals(k / 2)) for k in range(24)], ALL)
     for k in range(24):
-        encoder.add_baseline(spoil(signals(k / 2)), ALL)
-        encoder.update(spoil(signals(100 + k / 2, shift=0.3)), NO_VIBRATION, ALL)
-    encoder.flush()
+        encoder.update(spoil(signals(100 + k / 2, shift=0.3)), NO_VIBRATION, ALL, ALL)
     return encoder
 
 
-@pytest.mark.parametrize("rate", [50, 125, 1000])
-def test_a_window_is_the_same_at_any_rate(rate):
-    velocity = resample(signals(rate=rate), NO_VIBRATION)[0, CHANNELS.index("velocity")]
-    centres = (np.arange(STEPS) + 0.5) / 100
-    assert velocity[:-2] == pytest.approx(1.3 * np.sin(2.1 * centres[:-2]), abs=0.01)
+def friction_shift(reading):
+    return np.expm1(0.25 * reading.latent[0, 0])
 
 
-@pytest.mark.parametrize("name", ["load", "command_error", "position_error", "temperature"])
+@pytest.mark.parametrize("rate", [50, 100, 500, 1000])
+def test_a_window_is_the_same_at_any_rate_and_begins_in_the_step_before(rate):
+    windower = Windower()
+    first, second = (windower.update(signals(start, rate=rate)) for start in (1.0, 1.5))
+    centres = 1.5 + (np.arange(COARSE_STEPS) + 0.5) / 100
+    assert second.coarse[0, 0, :-2] == pytest.approx(1.3 * np.sin(2.1 * centres[:-2]), abs=0.01)
+    velocity = 1.3 * np.sin(2.1 * (2.0 - PERIOD * np.arange(FINE_STEPS, 0, -1)))
+    for name in ("velocity", "travel"):
+        assert second.fine[0, FINE.index(name)] == pytest.approx(velocity, abs=4 / rate)
+    heading, moving = second.fine[0, FINE.index("heading")], abs(velocity) > 0.1
+    assert (heading[moving] == np.sign(velocity[moving])).all()
+    assert np.isnan(first.fine[0, 0, :100]).all()
+
+
+def test_a_lost_sample_does_not_double_the_travel():
+    travel = Windower().update(signals(0.5)[np.arange(100) != 40]).fine[0, FINE.index("travel")]
+    assert np.nanmax(travel) == pytest.approx(1.3, abs=0.03)
+
+
+@pytest.mark.parametrize("name", ["link", "position_error"])
 def test_friction_is_read_with_an_input_missing(name):
     encoder = fed(lambda window: replace(window, **{name: np.nan * window.velocity}))
-    assert np.expm1(0.25 * encoder.reading.mean[0, 0]) == pytest.approx(0.3, abs=0.08)
+    assert friction_shift(encoder.prompt) == pytest.approx(0.3, abs=0.08)
+
+
+def test_what_may_be_a_contact_reaches_the_latent_but_not_what_corrections_rest_on():
+    encoder = fed()
+    before = friction_shift(encoder.steady)
+    for k in range(24, 30):
+        encoder.update(signals(100 + k / 2, shift=0.8), NO_VIBRATION, ALL, ~ALL)
+    assert friction_shift(encoder.prompt) > 0.6
+    assert friction_shift(encoder.steady) == before
 
 
 @pytest.mark.parametrize("wild", [np.inf, 1e30, np.nan])
-@pytest.mark.parametrize("name", [field.name for field in fields(Residuals)[1:]])
+@pytest.mark.parametrize("name", [f.name for f in fields(Residuals)[1:] if f.name != "stance"])
 def test_a_wild_sample_poisons_nothing(name, wild):
     encoder, window = TemporalEncoder(1), signals()
     getattr(window, name)[40] = wild
-    encoder.update(window, NO_VIBRATION, ALL)
-    assert encoder.state(0).counts[1] == 1
-    assert all(np.isfinite(part).all() for part in vars(encoder.reading).values())
+    for each in (window, signals(0.5)):
+        encoder.update(each, NO_VIBRATION, ALL, ALL)
+    assert encoder.state(0).counts[-1] == pytest.approx(2, abs=0.05)
+    assert all(np.isfinite(part).all() for part in encoder.prompt)
 
 
-def test_input_unlike_the_training_lowers_the_weight():
+def test_input_unlike_the_training_lowers_the_confidence_and_the_weight():
     def shaken(window):
         tone = np.sin(2 * np.pi * 12 * window.t)[:, None]
         return replace(window, velocity=20 + 15 * tone, excess=-30 * tone)
 
-    assert fed().reading.weight == 1
-    strange = fed(shaken)
-    assert strange.reading.weight < 0.3
+    def wavy(window):
+        return replace(window, excess=9 * np.sin(3.7 * np.log(abs(window.velocity) + 1e-9)))
+
+    assert fed().prompt.weight == 1
+    assert fed(shaken).prompt.confidence.max() < 0.4 < fed().prompt.confidence.max()
+    strange = fed(wavy)
+    assert strange.prompt.confidence.max() <= strange.prompt.weight < 0.3
     assert "unlike" in strange.reason(0)
 
 
-def test_other_weights_take_over_no_summary_but_keep_the_baseline():
+def test_other_weights_keep_the_friction_and_read_the_baseline_of_the_gear_again():
     first, same, other = fed(), TemporalEncoder(1), TemporalEncoder(1)
     saved = stored(first.state(0))
     same.load(0, saved)
-    assert (same.latent == first.latent).all()
-    assert same.latent.any()
-    saved.weights, saved.summaries = "base-000000", saved.summaries + 1
+    assert (same.prompt.latent == first.prompt.latent).all()
+    right, saved.weights = saved.summaries.copy(), "base-000000"
+    saved.summaries[..., GEAR] += 1
     other.load(0, saved)
-    assert not other.latent.any()
-    assert other.state(0).counts.tolist() == [first.state(0).counts[0], 0]
-    assert other.state(0).summaries[0] == pytest.approx(first.state(0).summaries[0], abs=1e-4)
+    moved = other.state(0).summaries
+    assert (moved[..., FRICTION] == right[..., FRICTION]).all()
+    assert moved[0, :, GEAR] == pytest.approx(right[0, :, GEAR], rel=0.05)
+    assert not moved[1:, :, GEAR].any()
+    assert friction_shift(other.prompt) == pytest.approx(0.3, abs=0.08)
 
 
 def test_the_history_does_not_depend_on_how_a_stream_is_cut():
@@ -91,19 +125,24 @@ def test_the_history_does_not_depend_on_how_a_stream_is_cut():
 
 
 def test_the_shipped_weights_are_small():
-    assert sum((shipped("models") / n).stat().st_size for n in (TRUNK, READOUT, RESIDUAL)) < 1e6
+    assert (shipped("models") / NETWORK).stat().st_size < 1e6
 
 
-@pytest.mark.parametrize("name", [TRUNK, READOUT, RESIDUAL])
 @pytest.mark.parametrize("harm", [lambda path: path.unlink(), lambda path: path.write_text("x")])
-def test_a_missing_or_damaged_file_is_named(tmp_path, name, harm):
+def test_a_missing_or_damaged_file_is_named(tmp_path, harm):
     folder = shutil.copytree(shipped("models"), tmp_path / "models")
-    harm(folder / name)
-    with pytest.raises(TwinError, match=name):
-        ResidualNetwork(Transmission(np.eye(1)), TemporalEncoder(1, folder).folder)
+    harm(folder / NETWORK)
+    with pytest.raises(TwinError, match=NETWORK):
+        TemporalEncoder(1, folder)
+
+
+def test_weights_of_another_network_are_refused(tmp_path):
+    np.savez(tmp_path / NETWORK, trunk0=np.zeros((3, 3)))
+    with pytest.raises(TwinError, match="another network"):
+        TemporalEncoder(1, tmp_path)
 
 
 def test_pickled_weights_are_refused(tmp_path):
-    np.savez(tmp_path / RESIDUAL, first=np.array([{}]))
+    np.savez(tmp_path / NETWORK, first=np.array([{}]))
     with pytest.raises(TwinError, match="pickle"):
-        ResidualNetwork(Transmission(np.eye(1)), tmp_path)
+        TemporalEncoder(1, tmp_path)

@@ -54,8 +54,7 @@ def excess(inputs: CompensatorInputs, goal: Friction, velocity: Array) -> Array:
     """
     v = np.vstack([velocity, np.outer(TYPICAL, inputs.speed)])
     now, then = (sliding(law, v, inputs.load) for law in (inputs.now, goal))
-    learned = np.nan_to_num(inputs.learned(v)) if inputs.learned else 0.0
-    return np.asarray(np.sign(v) * (now - then + learned))
+    return np.asarray(np.sign(v) * (now - then))
 
 
 def significant(inputs: CompensatorInputs, excess: Array) -> Array:

@@ -1,6 +1,5 @@
 """The friction compensator's inputs: each joint's condition and operating point."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from twin_node.common.signals import Array, Mask
@@ -26,4 +25,3 @@ class CompensatorInputs:
     rms_torque: Array  # Nm, over about a minute.
     accelerated: Mask  # In the last phase of wear.
     bus_voltage: float  # NaN if unknown.
-    learned: Callable[[Array], Array] | None = None  # Further Nm at (samples, joints) velocities.

@@ -108,10 +108,14 @@ class Estimator:
         return self._thermal.hall_known
 
     @property
+    def unsaturated(self) -> Mask:
+        """The joints with a baseline whose last block had no saturation."""
+        return np.asarray(self.fit.known & (self.latest[USES.index("saturation")] == 0))
+
+    @property
     def undisturbed(self) -> Mask:
-        """The joints with a baseline whose last block had neither contact nor saturation."""
-        disturbed = self.latest[[USES.index("contact"), USES.index("saturation")]].any(axis=0)
-        return self.fit.known & ~disturbed
+        """Those of them that had no contact either."""
+        return np.asarray(self.unsaturated & (self.latest[USES.index("contact")] == 0))
 
     @property
     def credible_temperature(self) -> Array:
@@ -134,7 +138,7 @@ class Estimator:
         """What the models, as they stand, make of this motion: now, or at `observed` °C."""
         housing = self._thermal.housing if observed is None else observed
         load = rigid_load(self.chains, motion, exact)
-        return predict(self.fit, motion, load, housing, self._rest_speed)
+        return predict(self.fit, motion, load, self._inertia_in(motion), housing, self._rest_speed)
 
     def update(self, motion: Motion, load: Array) -> Evidence | None:
         """None if the motion completes no bin."""
@@ -344,6 +348,14 @@ class Estimator:
 
     def _not_of(self, names: set[str]) -> list[ChainState]:
         return [chain for chain in self._outdated if names.isdisjoint(chain.joints)]
+
+    def _inertia_in(self, motion: Motion) -> Array:
+        """Of each link that is modelled, in the middle of this motion."""
+        inertia, pose = np.full(len(self.joints), np.nan), motion.position[len(motion) // 2]
+        for each in self.chains:
+            if each.ekf and (chain := each.chain).body.links:
+                inertia[chain.columns] = chain.body.inertia(pose[chain.inputs], each.ekf.inertial)
+        return inertia
 
     def _follow_load(self, motion: Motion, load: Array) -> None:
         weight = motion.dt[:, None] * ((abs(motion.velocity) > self._rest_speed) & ~np.isnan(load))

@@ -50,8 +50,9 @@ def rigid_load(chains: Sequence[ChainEstimator], motion: Motion, exact: bool) ->
 
 
 def predict(
-    fit: Fit, motion: Motion, load: Array, observed: Array, rest_speed: Array
+    fit: Fit, motion: Motion, load: Array, link: Array, observed: Array, rest_speed: Array
 ) -> Prediction:
+    """`link` is each link's inertia, or NaN where it is counted as the rotor's."""
     doing = Operation(
         motion.velocity,
         motion.acceleration,
@@ -68,16 +69,21 @@ def predict(
     law = {name: getattr(fit.identified, name) for name in Friction.__annotations__}
     then = fit.then._replace(temperature_bias=fit.now.temperature_bias, hall=fit.now.hall, **law)
     then = then._replace(winding_bias=fit.now.winding_bias)
-    excess = motion.torque - torque(then, doing, load) - then.rotor_inertia * _sudden(motion)
+    excess, each = motion.torque - torque(then, doing, load), np.ones_like(load)
     residuals = Residuals(
         t=motion.t,
+        position=motion.position / fit.speed,
         velocity=motion.velocity / fit.speed,
         friction=friction(then, doing, load) / fit.friction,
         load=load / fit.friction,
-        excess=excess / fit.friction,
-        command_error=(motion.torque - motion.command) / fit.friction,
-        position_error=motion.reference_position - motion.position,
-        temperature=np.where(np.isnan(motion.temperature), observed, motion.temperature),
+        outside=(load - zeroed(link) * motion.acceleration) / fit.friction,
+        passed=(excess + load + then.rotor_inertia * motion.acceleration) / fit.friction,
+        excess=(excess - then.rotor_inertia * _sudden(motion)) / fit.friction,
+        position_error=(motion.reference_position - motion.position) / fit.speed,
+        twist=(motion.position - motion.output_position) / fit.speed,
+        stance=motion.stance,
+        rotor=each * (then.rotor_inertia * fit.speed / fit.friction),
+        link=each * (link * fit.speed / fit.friction),
     )
     expected = np.where(motion.stance, np.nan, torque(fit.now, doing, load))
     return Prediction(load, expected, residuals)

@@ -1,7 +1,10 @@
-"""The temporal encoder: 500 ms of a joint's history in, its latent impedance shift out.
+"""The temporal encoder: a joint's recent history in, its latent impedance shift out.
 
-This runs on ONNX Runtime and NumPy. Only `training` imports PyTorch. docs/encoder.md says what
-the latent means, and models/README.md how far to trust it.
+    samples → windows ─┬─ curves (fixed averages) ──┬─ summaries ─ readout → latent
+                       └─ trunk (a convolution) ────┘  at baseline, and of the last 0.5 to 30 s
+
+The same code runs on NumPy here, and on PyTorch in training. docs/encoder.md says what the latent
+means, and models/README.md how far to trust it.
 """
 
 from twin_node.core.encoder.layer import LearnedLayer

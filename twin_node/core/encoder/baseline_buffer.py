@@ -10,6 +10,9 @@ from twin_node.core.encoder.runtime import TemporalEncoder
 MOST_STEPS, MOST_VALUES = 96, 400_000
 """What is kept, in steps and in samples × joints: at most 30 MB, whatever the robot."""
 
+RUN = 4
+"""Steps that are kept or passed over together, since a window begins in the step before."""
+
 
 class BaselineBuffer:
     """Keeps an even selection of the steps in which a joint without a baseline has moved."""
@@ -20,15 +23,20 @@ class BaselineBuffer:
         self._modelled = np.array([not joint.unmodelled for joint in estimator.joints])
         self.waiting = np.ones(len(estimator.joints), bool)  # For their baseline.
         self._steps, self._offered = ThinningBuffer[tuple[Motion, Array]](MOST_VALUES), 0
+        self._resting: list[tuple[Motion, Array]] = []  # The last step, unless it was offered.
 
     def update(self, motion: Motion, temperature: Array) -> None:
         """Take a step that the estimator has learned from, with the temperatures that it saw."""
         if (waiting := self.waiting & self._modelled).any():
             working = (abs(motion.velocity) > self._rest_speed) & np.isfinite(motion.torque)
+            steps, self._resting = [*self._resting, (motion, temperature)], []
             if working[:, waiting].any():
-                size = max(motion.velocity.size, MOST_VALUES // MOST_STEPS)
-                self._steps.add(self._offered, (motion, temperature), size)
-                self._offered += 1
+                for step in steps:
+                    size = max(step[0].velocity.size, MOST_VALUES // MOST_STEPS)
+                    self._steps.add(self._offered // RUN, step, min(size, MOST_VALUES // RUN))
+                    self._offered += 1
+            else:
+                self._resting = steps[-1:]
         self.hand_over()
 
     def hand_over(self) -> None:
@@ -36,13 +44,13 @@ class BaselineBuffer:
         ready = self.waiting & self._estimator.fit.known
         if ready.any():
             self.waiting = self.waiting & ~ready
-            for motion, temperature in self._steps.items:
-                prediction = self._estimator.predict(motion, observed=temperature)
-                self._encoder.add_baseline(prediction.residuals, ready)
+            predict, steps = self._estimator.predict, self._steps.items
+            residuals = [predict(motion, observed=then).residuals for motion, then in steps]
+            self._encoder.set_baseline(residuals, ready)
             if not (self.waiting & self._modelled).any():
                 self._steps, self._offered = ThinningBuffer(MOST_VALUES), 0
 
     def reset(self, joint: int) -> None:
         """What was kept shows this joint as it no longer is."""
-        self.waiting[joint] = True
+        self.waiting[joint], self._resting = True, []
         self._steps, self._offered = ThinningBuffer(MOST_VALUES), 0

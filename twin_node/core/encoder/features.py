@@ -30,14 +30,6 @@ def relax(state: Array, kept: Array, goal: Array) -> Array:
     return states
 
 
-def steady(velocity: Array, friction: Array, load: Array) -> Array:
-    """The features of joints that have long been sliding like this."""
-    rates = np.zeros((*velocity.shape, len(TIMES)))
-    turned = np.sign(velocity)[..., None].repeat(len(PRESLIDING), -1)
-    velocity, friction, load = np.broadcast_arrays(velocity, friction, load)
-    return _features(velocity, friction, load, rates, turned)
-
-
 class MotionFeatures:
     """Causal filters over velocity and the torques that the model derives from the motion."""
 

@@ -1,4 +1,4 @@
-"""The learned layer of a whole robot: the temporal encoder, and the residual network over it."""
+"""The learned layer of a whole robot: the temporal encoder, and each joint's own residual."""
 
 import numpy as np
 
@@ -18,13 +18,14 @@ class LearnedLayer:
     def __init__(self, estimator: Estimator, transmission: Transmission) -> None:
         self._estimator, self._names = estimator, [joint.name for joint in estimator.joints]
         self.encoder = TemporalEncoder(len(self._names))
-        self.residual = ResidualNetwork(transmission, self.encoder.folder)
+        self.residual = ResidualNetwork(transmission)
         self.buffer = BaselineBuffer(estimator, self.encoder)
 
     def update(self, motion: Motion, residuals: Residuals, vibration: Array) -> None:
         """`vibration` is each joint's health index, or NaN."""
-        self.encoder.update(residuals, vibration, self._estimator.undisturbed)
-        self.buffer.update(motion, residuals.temperature[-1])
+        estimator = self._estimator
+        self.encoder.update(residuals, vibration, estimator.unsaturated, estimator.undisturbed)
+        self.buffer.update(motion, estimator.temperature)
 
     def reset(self, reset: Reset) -> None:
         for j in reset.indices("regrease", "effort_scale"):

@@ -1,44 +1,35 @@
-"""Runs the shipped network over a stream of windows, and keeps each joint's two summaries."""
+"""Runs the shipped network over a stream of steps, and keeps each joint's summaries."""
 
 import math
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from twin_node.common.resources import shipped
-from twin_node.common.signals import Array, Mask, Residuals
-from twin_node.core.encoder.weights import READOUT, RESIDUAL, TRUNK, digest, read_graph
-from twin_node.core.encoder.windows import CHANNELS, STEPS, WINDOW, informative, resample
+from twin_node.common.signals import Array, Indices, Mask, Residuals
+from twin_node.core.encoder import readout, trunk
+from twin_node.core.encoder.readout import FEWEST_WINDOWS, Reading
+from twin_node.core.encoder.summaries import AVERAGES, GEAR, MEMORIES, remember, summarise
+from twin_node.core.encoder.weights import digest, read_network
+from twin_node.core.encoder.windows import FINE, FINE_STEPS, WINDOW, Windower, Windows
 from twin_node.model.latent import SHIFTS
 from twin_node.state.schema import SummariesState
 
-MEMORY = 60
-"""Windows over which the present summary fades by 1/e: a few cycles of a typical program."""
-
-PAUSE, KEPT_AFTER_PAUSE = 30.0, 4
+PAUSE, KEPT_AFTER_PAUSE = 30.0, 3.0
 """Seconds after which anything may have been done to a joint, and the windows that its old
-summary is then worth."""
+summaries are then worth."""
 
-FEWEST_WINDOWS, FEWEST_SAMPLES = 8, 20
-"""Behind an answer, and in a window: 40 Hz, which leaves room for jitter at 50."""
+FEWEST_SAMPLES = 20
+"""In a window: 40 Hz, which leaves room for jitter at 50."""
 
-READ_EVERY = 4
-"""Windows between readouts. A summary of a minute's motion changes little in two seconds."""
+KEPT_WINDOWS = 24
+"""Of a baseline's, the most telling are stored, for later weights to read again: 147 kB."""
 
-_THEN, _NOW = 0, 1
-_NO_WINDOWS: Array = np.empty((0, len(CHANNELS), STEPS), np.float32)
+BLIND = 0.3
+"""The confidence under which the status says why a dimension is unknown."""
 
-
-@dataclass(frozen=True)
-class Inference:
-    """What the network makes of each joint, before its weight is applied."""
-
-    mean: Array  # (joints, the latent and then the total backlash)
-    sd: Array
-    evidence: Array  # The log likelihood ratio of accelerated wear.
-    weight: Array  # From 0, not to be used, to 1.
-    strangeness: Array  # Above 1, the input is unlike 99% of the training set.
+_THEN, _NOW = 0, slice(1, None)
+_NO_WINDOWS = np.empty((0, len(FINE), FINE_STEPS), np.float16), np.empty((0, 3), np.float32)
 
 
 class TemporalEncoder:
@@ -49,108 +40,122 @@ class TemporalEncoder:
     """
 
     def __init__(self, joints: int, folder: Path | None = None) -> None:
-        self.folder = folder = folder or shipped("models")
-        self._trunk, self._readout = read_graph(folder / TRUNK), read_graph(folder / READOUT)
-        self.name = f"base-{digest(*(folder / name for name in (TRUNK, READOUT, RESIDUAL)))}"
-        size = self._readout.get_inputs()[0].shape[-1]
-        self._summaries = np.zeros((joints, 2, size), np.float32)
-        self._counts = np.zeros((joints, 2), np.float32)
+        self._weights = read_network(folder or shipped("models"))
+        self.prior_sd = self._weights["prior_sd"]  # Of each dimension, over the simulated joints.
+        self.name = f"base-{digest(self._weights.values())}"
+        self._summaries = np.zeros((joints, 1 + len(MEMORIES), 2, AVERAGES), np.float32)
+        self._counts = np.zeros(self._summaries.shape[:2], np.float32)
         self._seen = np.full(joints, -math.inf)  # The time of each joint's last window.
-        self._baselines = [_NO_WINDOWS] * joints  # The windows behind each first summary.
-        self._too_slow, self._unread = False, 0
-        self._reading: Inference | None = None
+        self._kept: list[tuple[Array, Array]] = [_NO_WINDOWS] * joints
+        self._windower, self._too_slow = Windower(), False
+        self._readings: tuple[Reading, Reading] | None = None
 
     @property
-    def reading(self) -> Inference:
-        if self._reading is None:
-            inputs = {"summaries": self._summaries, "counts": self._counts}
-            mean, sd, evidence, strangeness = (
-                np.asarray(output, float) for output in self._readout.run(None, inputs)
-            )
-            weight = (self._counts[:, _NOW] >= FEWEST_WINDOWS) / np.maximum(strangeness, 1) ** 2
-            self._reading, self._unread = Inference(mean, sd, evidence, weight, strangeness), 0
-        return self._reading
+    def prompt(self) -> Reading:
+        """What is published. It follows a step, and so for a moment a push too."""
+        return self._read()[0]
 
     @property
-    def latent(self) -> Array:
-        """(joints, dimensions), in the order of `SHIFTS`. Zero is unchanged, or unknown."""
-        return self.reading.weight[:, None] * self.reading.mean[:, : len(SHIFTS)] + 0.0
+    def steady(self) -> Reading:
+        """What estimates and corrections rest on: half a minute of undisturbed motion."""
+        return self._read()[1]
 
     def reason(self, joint: int) -> str | None:
         """Why a joint's weight is under 1."""
-        if self._counts[joint, _NOW] < FEWEST_WINDOWS:
+        if self._counts[joint, -1] < FEWEST_WINDOWS:
             slow = "the joint states come at under 50 Hz"
             return slow if self._too_slow else "too little motion with effort since the baseline"
-        if self.reading.weight[joint] < 1:
+        if self.steady.weight[joint] < 1:
             return "its signals are unlike those that the encoder was trained on"
         return None
 
-    def update(self, window: Residuals, vibration: Array, usable: Mask) -> None:
-        """Take up to half a second of the `usable` joints, with their vibration index or NaN."""
-        now = float(window.t[-1])
-        joints, _, summaries = self._summarise(window, vibration, usable)
+    def blind(self, joint: int, confidence: Array) -> dict[str, str]:
+        """The dimensions of which it can tell next to nothing, and why."""
+        gear = "too few reversals of its load show the gear, at baseline or of late, at this rate"
+        if not self._summaries[joint, _THEN, 1, GEAR].any():
+            gear = "its baseline has no reversal at the full rate; make a new one"
+        slow = "its motion has too few starts and speeds to part this from the rest of friction"
+        own = zip(SHIFTS, ("its motion is too brief", slow, slow, gear, gear), strict=True)
+        unsure = confidence < BLIND
+        return {name: self.reason(joint) or why for k, (name, why) in enumerate(own) if unsure[k]}
+
+    def update(self, step: Residuals, vibration: Array, usable: Mask, undisturbed: Mask) -> None:
+        """Take up to half a second of the `usable` joints, with their vibration index or NaN.
+
+        What may be a contact, or may be a step in friction, reaches only the shorter memories.
+        """
+        if not (usable.any() and (windows := self._windows(self._windower, step))):
+            return
+        joints, summaries = self._summarise(windows, vibration, usable)
         if len(joints):
-            paused = abs(now - self._seen[joints]) > PAUSE
-            self._seen[joints] = now
-            self._add(joints, _NOW, summaries, np.where(paused, KEPT_AFTER_PAUSE, MEMORY - 1))
-            self._unread += 1
-            if self._unread >= READ_EVERY:
-                self._reading = None
+            now, counts = float(step.t[-1]), self._counts[joints, _NOW]
+            paused = abs(now - self._seen[joints, None]) > PAUSE
+            counts = np.where(paused, np.minimum(counts, KEPT_AFTER_PAUSE), counts)
+            taken = undisturbed[joints, None] | (np.array(MEMORIES) < MEMORIES[-1])
+            later = remember(self._summaries[joints, _NOW], counts, summaries, taken)
+            self._summaries[joints, _NOW], self._counts[joints, _NOW] = later
+            self._seen[joints], self._readings = now, None
 
-    def add_baseline(self, window: Residuals, usable: Mask) -> None:
-        """Take a window from the time with which these joints are to be compared."""
-        joints, windows, summaries = self._summarise(window, np.full(len(usable), np.nan), usable)
-        for j, own in zip(joints, windows, strict=True):
-            self._baselines[j] = np.concatenate([self._baselines[j], [own]])
-        self._add(joints, _THEN, summaries, math.inf)
-        self._reading = None
-
-    def flush(self) -> None:
-        """Let the next reading include the very last window."""
-        self._reading = None
+    def set_baseline(self, steps: list[Residuals], ready: Mask) -> None:
+        """Take the steps with which these joints are to be compared."""
+        windower, unheard = Windower(), np.full(len(ready), np.nan)
+        seen: dict[int, list[tuple[Array, Array, Array]]] = {}
+        for windows in filter(None, (self._windows(windower, step) for step in steps)):
+            for j, summary in zip(*self._summarise(windows, unheard, ready), strict=True):
+                own = summary, windows.fine[j].astype(np.float16), windows.constants[j]
+                seen.setdefault(j, []).append(own)
+        for j, rows in seen.items():
+            summaries, fine, constants = map(np.array, zip(*rows, strict=True))
+            self._summaries[j, _THEN], self._counts[j, _THEN] = summaries.mean(0), len(rows)
+            telling = summaries[:, 1, GEAR].prod(axis=1)
+            best = np.argsort(-telling)[: min(KEPT_WINDOWS, np.count_nonzero(telling))]
+            self._kept[j] = fine[best], constants[best]
+        self._readings = None
 
     def expect_step(self, joint: int) -> None:
         """Forget how a joint was of late but not its baseline, as after a regreasing."""
-        self._summaries[joint, _NOW], self._counts[joint, _NOW], self._reading = 0, 0, None
+        self._summaries[joint, _NOW], self._counts[joint, _NOW], self._readings = 0, 0, None
 
     def reset(self, joint: int) -> None:
         """Forget a joint, as for a new baseline."""
-        self._summaries[joint], self._counts[joint], self._reading = 0, 0, None
-        self._baselines[joint] = _NO_WINDOWS
+        self._summaries[joint], self._counts[joint], self._readings = 0, 0, None
+        self._kept[joint] = _NO_WINDOWS
 
     def state(self, joint: int) -> SummariesState:
         own = self._summaries[joint].copy(), self._counts[joint].copy(), self._seen[joint]
-        return SummariesState(self.name, *own, self._baselines[joint])
+        return SummariesState(self.name, *own, *self._kept[joint])
 
     def load(self, joint: int, state: SummariesState) -> None:
-        """Other weights' summaries mean nothing to these, so the baseline is summarised anew."""
-        self._baselines[joint], self._reading = state.baseline_windows, None
-        if state.weights == self.name:
-            self._summaries[joint], self._counts[joint] = state.summaries, state.counts
-            self._seen[joint] = state.seen
-        elif count := len(state.baseline_windows):
-            summaries = self._trunk.run(None, {"windows": state.baseline_windows})[0]
-            self._summaries[joint, _THEN], self._counts[joint, _THEN] = summaries.mean(0), count
+        """Another trunk erred in other ways, so the baseline's gear is read again. The averages of
+        friction owe nothing to any weights."""
+        self._summaries[joint], self._counts[joint] = state.summaries, state.counts
+        self._seen[joint], self._readings = state.seen, None
+        self._kept[joint] = fine, constants = state.baseline_windows, state.baseline_constants
+        if state.weights != self.name:
+            self._summaries[joint, ..., GEAR] = 0
+            if len(fine):
+                found = np.sum(trunk.read(self._weights, fine.astype(np.float32), constants), 1)
+                self._summaries[joint, _THEN, :, GEAR] = found / state.counts[_THEN]
 
-    def _summarise(
-        self, rows: Residuals, vibration: Array, usable: Mask
-    ) -> tuple[np.ndarray, Array, Array]:
-        """The joints that show something, with their windows and summaries."""
-        joints, windows, summaries = np.empty(0, int), _NO_WINDOWS, self._summaries[:0, _NOW]
-        whole = rows.t[-1] - rows.t[0] > 0.75 * WINDOW
-        if whole or len(rows) == 1:
-            self._too_slow = len(rows) < FEWEST_SAMPLES
-        if whole and not self._too_slow and usable.any():
-            windows = resample(rows, vibration)
-            joints = np.flatnonzero(usable & informative(windows))
-            windows = windows[joints]
-            if len(joints):
-                summaries = self._trunk.run(None, {"windows": windows})[0]
-        sound = np.isfinite(summaries).all(axis=1)  # One NaN would stay in a mean for good.
-        return joints[sound], windows[sound], summaries[sound]
+    def _read(self) -> tuple[Reading, Reading]:
+        if self._readings is None:
+            found = readout.read(self._weights, self._summaries, self._counts)
+            prompt, steady = (Reading(*(x.astype(float) for x in each)) for each in found)
+            self._readings = prompt, steady
+        return self._readings
 
-    def _add(self, joints: np.ndarray, time: int, summaries: Array, most: Array | float) -> None:
-        """A running mean, in which the past counts for at `most` so many windows."""
-        self._counts[joints, time] = counts = np.minimum(self._counts[joints, time], most) + 1
-        before = self._summaries[joints, time]
-        self._summaries[joints, time] = before + (summaries - before) / counts[:, None]
+    def _windows(self, windower: Windower, step: Residuals) -> Windows | None:
+        whole = step.t[-1] - step.t[0] > 0.75 * WINDOW
+        if whole or len(step) == 1:
+            self._too_slow = len(step) < FEWEST_SAMPLES
+        return windower.update(step) if whole and not self._too_slow else None
+
+    def _summarise(self, windows: Windows, vibration: Array, usable: Mask) -> tuple[Indices, Array]:
+        """The joints that show something, and their summaries."""
+        joints = np.flatnonzero(usable & windows.informative)
+        if not len(joints):
+            return joints, self._summaries[:0, _THEN]
+        own = Windows(*(each[joints] for each in windows))
+        summaries = summarise(self._weights, own, vibration[joints])
+        sound = np.isfinite(summaries).all(axis=(1, 2))  # One NaN would stay in a mean for good.
+        return joints[sound], summaries[sound]

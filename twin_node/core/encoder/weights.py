@@ -1,43 +1,34 @@
-"""Loads weights. Neither format can run code: ONNX graphs, and NumPy archives without pickle."""
+"""Loads the weights. They are a NumPy archive without pickle, and so can run no code."""
 
 import hashlib
 import zipfile
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from twin_node.common.errors import TwinError
 from twin_node.common.signals import Array
+from twin_node.core.encoder import readout, trunk
 
-TRUNK, READOUT, RESIDUAL = "trunk.onnx", "readout.onnx", "residual.npz"
-"""The files in `models/`."""
-
-
-def read_graph(path: Path) -> Any:
-    """An ONNX Runtime session that keeps to the calling thread."""
-    import onnxruntime  # Slow to load, and commands that only read the state never need it.
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    try:
-        return onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
-    except Exception as error:  # ONNX Runtime's errors share no narrower base.
-        raise TwinError(f"{path}: cannot load the encoder's weights: {error}") from None
+NETWORK = "encoder.npz"
+"""The file in `models/`."""
 
 
-def read_arrays(path: Path) -> dict[str, Array]:
+def read_network(folder: Path) -> dict[str, Array]:
+    """The trunk's and the readout's weights, and the calibration. Raises `TwinError`."""
+    path = folder / NETWORK
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            return dict(archive)
+            weights = dict(archive)
     except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
         raise TwinError(f"{path}: cannot load the encoder's weights: {error}") from None
+    for name, shape in (trunk.shapes() | readout.shapes()).items():
+        if np.shape(weights.get(name, ())) != shape:
+            raise TwinError(f"{path}: these weights are of another network; `{name}` does not fit")
+    return weights
 
 
-def digest(*contents: Path | bytes) -> str:
+def digest(arrays: Iterable[Array]) -> str:
     """Six hex digits that tell one set of weights from another."""
-    try:
-        whole = b"".join(each.read_bytes() if isinstance(each, Path) else each for each in contents)
-    except OSError as error:
-        raise TwinError(f"{error.filename}: cannot load the encoder's weights: {error}") from None
-    return hashlib.sha256(whole).hexdigest()[:6]
+    return hashlib.sha256(b"".join(each.tobytes() for each in arrays)).hexdigest()[:6]

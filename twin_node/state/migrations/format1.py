@@ -218,10 +218,21 @@ def _sensor(old: _Old) -> _Old:
 
 
 def _learned(old: _Old) -> _Old:
-    windows = {"baseline_windows": np.empty((0, 8, 50), np.float32)}  # They were not kept.
-    layers = old.get("residual")
+    """Of the 82 averages in a summary, the 30 of friction were fixed, and still mean the same.
+
+    The others never showed the gear. The one present summary becomes each of the four.
+    """
+    encoder, layers, times = old["encoder"], old.get("residual"), [0, 1, 1, 1, 1]
+    summaries = np.zeros((len(times), 2, 34), np.float32)
+    summaries[..., :30] = encoder["summaries"].reshape(2, 2, 82)[times][..., np.r_[:18, 34:46]]
+    moved = {
+        "summaries": summaries,
+        "counts": np.minimum(encoder["counts"][times], [np.inf, 1, 3, 12, 60], dtype=np.float32),
+        "baseline_windows": np.empty((0, 8, 384), np.float16),
+        "baseline_constants": np.empty((0, 3), np.float32),
+    }
     return {
-        "encoder": _keys(old["encoder"], "weights=encoder summaries counts seen") | windows,
+        "encoder": _keys(encoder, "weights=encoder seen") | moved,
         "residual": layers and {"gear_ratio": None, "layers": layers},
     }
 

@@ -1,120 +1,157 @@
-"""Labelled windows of simulated joints, at their baseline and now."""
+"""Labelled windows of simulated joints, each at its baseline and on two later days."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from twin_node.common.signals import Array
-from twin_node.core.encoder.features import MotionFeatures
-from twin_node.core.encoder.windows import CHANNELS, MOST_WINDOWS, MOVING, STEPS, WINDOW, resample
-from twin_node.model.latent import CROSSING_TIME, SCALES
+from twin_node.common.signals import Array, Mask
+from twin_node.core.encoder.trunk import USUAL_STIFFNESS
+from twin_node.core.encoder.windows import (
+    FINE,
+    FINE_STEPS,
+    NEW_STEPS,
+    WINDOW,
+    Windower,
+    Windows,
+)
+from twin_node.model.latent import CROSSING_TIME, true_latent
 from twin_node.sim.backend import map_leaves
 from twin_node.tools.training.observed import Observed, observe
 from twin_node.tools.training.sampler import Sampler
-from twin_node.tools.training.trials import run
-from twin_node.tools.training.units import Units, draw
+from twin_node.tools.training.trials import CYCLE, PEAK_TORQUE, Trial, run
+from twin_node.tools.training.units import TIMES, Units, at_baseline, draw
 
-RATES = {50: 2e-3, 100: 2e-3, 125: 2e-3, 250: 2e-3, 500: 2e-3, 1000: 1e-3}
-"""The simulation's step in s, by the recording's rate in Hz. A shorter step gets fewer joints."""
+STRIDES = (1, 1, 1, 1, 1, 1, 2, 2, 4, 5, 5, 10)
+"""Cycles between the samples of each group of joints: from 500 Hz to 50. Faster is as 500 Hz."""
 
-GROUP = 100
-"""Joints that are turned into windows at a time, which bounds the memory."""
+WITHHELD = {"position_error": 0.5, "twist": 0.8}
+"""The share of joints without each optional input. Most robots send joint states alone."""
 
-MOMENTS, MOMENT_SECONDS = 32, 2.5
-"""Single samples of each joint for the residual, and the stretch that they are drawn from."""
+SPARSE = 8
+"""Points of the fine grid between those of which the truth is kept."""
+
+CONTACT = 0.3
+"""The push, in units of friction, from which the twin calls a window disturbed."""
 
 _Tree = TypeVar("_Tree")
 
 
 @dataclass(frozen=True)
 class Examples:
-    """One row for each simulated joint."""
+    """Arrays are (joints, `TIMES`, ...), but for the last two, which are (joints, ...)."""
 
-    windows: NDArray[np.float16]  # (joints, baseline and now, windows, channels, steps)
-    truth: NDArray[np.float32]  # (joints, the latent and then the total backlash)
-    accelerated: NDArray[np.float32]  # (joints,) 1 in the last phase of wear, else 0.
-    rate: Array  # (joints,) Hz
-    history: NDArray[np.float32]  # (joints, moments, features), now.
-    missed: NDArray[np.float32]  # (joints, moments): torque that a tracked model leaves.
+    coarse: NDArray[np.float16]  # (..., windows, signals, steps), as is the next.
+    fine: NDArray[np.float16]
+    constants: Array
+    vibration: Array
+    usable: Mask  # (..., windows), as are the next three.
+    eventful: Mask
+    disturbed: Mask
+    crossed: Mask  # Where the gear changes flanks.
+    twist: Array  # (..., windows, points): the true one, in crossing times.
+    truth: Array  # The latent.
+    reads: Array  # What the trunk is to read.
+    accelerated: Array  # 1 in the last phase of wear, else 0.
+    rate: Array  # Hz
+    kind: Array  # 0 for an arm, 1 for a leg and 2 for a position servo.
 
     def __len__(self) -> int:
         return len(self.truth)
 
-    def __getitem__(self, rows: NDArray[np.integer[Any]]) -> "Examples":
+    def __getitem__(self, rows: NDArray[np.integer[Any]] | slice) -> "Examples":
         return map_leaves(lambda column: column[rows], self)
 
 
-def simulate(joints: int, rng: np.random.Generator) -> Examples:
-    """That many joints at each rate, or half as many at the fastest."""
-    parts = [part for rate in RATES for part in _at_rate(rate, joints, rng)]
+def joined(parts: list[_Tree]) -> _Tree:
     return map_leaves(lambda *rows: np.concatenate(rows), *parts)
 
 
-def _at_rate(rate: int, joints: int, rng: np.random.Generator) -> Iterator[Examples]:
-    joints = max(round(joints * RATES[rate] / max(RATES.values())), 1)
-    sampler = Sampler((joints, 1), rng)
-    all_units = draw(sampler)
-    trial = run(all_units, sampler, rate, RATES[rate], MOST_WINDOWS * WINDOW)
-    for first in range(0, joints, GROUP):
-        units = _some(all_units, slice(first, first + GROUP))
-        sampler = Sampler(units.speed.shape, rng)
-        seen = observe(units, _some(trial, slice(first, first + GROUP)), sampler)
-        yield Examples(
-            _windows(units, seen, sampler),
-            _truth(units, seen),
-            (units.pitting[:, 0] > 0).astype(np.float32),
-            np.full(len(seen.speed), float(rate)),
-            *_moments(seen, rng),
-        )
+def simulate(group: int, windows: int, rng: np.random.Generator) -> Iterator[Examples]:
+    """A `group` of joints for each of the `STRIDES`, run for so many `windows` a day."""
+    sampler = Sampler((group * len(STRIDES),), rng)
+    units = draw(sampler)
+    trial = run(units, sampler, (windows + 1) * WINDOW)
+    for k, stride in enumerate(STRIDES):
+        rows = slice(k * group, (k + 1) * group)
+        yield _examples(_some(units, rows), _some(trial, rows), stride, Sampler((group,), rng))
 
 
 def _some(tree: _Tree, joints: slice) -> _Tree:
-    return map_leaves(lambda leaf: leaf[..., joints, :] if np.ndim(leaf) > 1 else leaf, tree)
+    return map_leaves(lambda x: np.ascontiguousarray(x[..., joints]) if np.ndim(x) else x, tree)
 
 
-def _truth(units: Units, seen: Observed) -> NDArray[np.float32]:
-    law, speed, gear = seen.friction, seen.speed, units.spec.transmission
-    sliding, breakaway = law.torque(speed, seen.load, 1.0), law.dry(0 * speed, seen.load)
-    then, now = np.concatenate([sliding, breakaway, law.lubricant(speed), gear.stiffness], -1)
-    backlash = gear.backlash / (speed * CROSSING_TIME)
-    changes = np.hstack([np.log(now / then), np.arcsinh(backlash[1] - backlash[0])]) / SCALES
-    return np.hstack([changes, np.arcsinh(backlash[1])]).astype(np.float32)
+def _examples(units: Units, trial: Trial, stride: int, sampler: Sampler) -> Examples:
+    seen, windower = observe(units, trial, stride, sampler), Windower()
+    count = round(len(trial.push) * CYCLE / WINDOW)
+    edges = np.searchsorted(seen.signals.t, WINDOW * np.arange(count + 1) - 1e-6)
+    made = [windower.update(seen.signals[a:b]) for a, b in pairwise(edges)][1:]
+    made = [_lossy(each, sampler.rng) for each in made]
+
+    def by_joint(values: list[Any]) -> Any:
+        """From a list over windows of (`TIMES` × joints, ...)."""
+        return (
+            np.stack(values, 1).reshape(TIMES, -1, len(values), *values[0].shape[1:]).swapaxes(0, 1)
+        )
+
+    def by_window(values: Array) -> Array:
+        """From cycles, as (joints, `TIMES`, windows, every `SPARSE`th point of the fine grid)."""
+        cycles = np.add.outer(NEW_STEPS * np.arange(2, count + 1), range(-FINE_STEPS, 0, SPARSE))
+        return values[cycles].transpose(3, 2, 0, 1)
+
+    fine = by_joint([each.fine.astype(np.float16) for each in made])
+    each = Sampler((*sampler.shape, TIMES), sampler.rng)
+    for name, share in WITHHELD.items():  # A topic may come or go after the baseline.
+        fine[sampler.bernoulli(share)[:, None] | each.bernoulli(0.05), :, FINE.index(name)] = np.nan
+    saturated = abs(by_window(trial.effort)).max(-1) >= PEAK_TORQUE
+    flank = by_window(2 * trial.twist / units.gear.backlash)
+    return Examples(
+        by_joint([each.coarse.astype(np.float16) for each in made]),
+        fine,
+        by_joint([each.constants for each in made])[:, :, 0],
+        _vibration(units, sampler),
+        by_joint([each.informative for each in made]) & ~saturated,
+        by_joint([each.eventful for each in made]) & ~saturated,
+        abs(by_window(trial.push)).max(-1) > CONTACT,
+        np.asarray((flank > 0.9).any(-1) & (flank < -0.9).any(-1)),
+        by_window(trial.twist / (seen.speed * CROSSING_TIME)),
+        *_truths(units, seen),
+        (units.pitting.T > 0).astype(np.float32),
+        np.full(sampler.shape, 1 / (stride * CYCLE)),
+        units.leg + 2.0 * units.servo,
+    )
 
 
-def _windows(units: Units, seen: Observed, sampler: Sampler) -> NDArray[np.float16]:
-    # Not all wear shows in vibration, and not all that does has changed the impedance yet.
-    pits = sampler.bernoulli(0.6) * np.sqrt(units.pitting)
-    damage = pits + sampler.bernoulli(0.1) * sampler.even(0, 1)
-    rise = np.stack([0 * damage, sampler.scale(0.5, 20) * damage])
-    vibration = np.exp(sampler.rng.normal(0, 0.1, rise.size)) + rise.ravel()
-    signals, rows = seen.signals, len(seen.signals) / MOST_WINDOWS
-    pieces = (slice(round(k * rows), round((k + 1) * rows)) for k in range(MOST_WINDOWS))
-    windows = np.stack([resample(signals[piece], vibration) for piece in pieces], axis=1)
-
-    # Samples get lost, and so does the torque alone.
-    each = Sampler((*windows.shape[:2], 1), sampler.rng)
-    for channels, longest in ((slice(0, -1), 10), (CHANNELS.index("excess"), STEPS)):
-        distance = abs(np.arange(STEPS) - each.even(0, STEPS))
-        lost = each.bernoulli(0.03) & (distance < each.even(0, longest / 2))
-        np.moveaxis(windows, 2, 0)[channels][..., lost] = np.nan
-    windows = windows.clip(-6e4, 6e4).reshape(2, -1, *windows.shape[1:])
-    return windows.swapaxes(0, 1).astype(np.float16)
+def _lossy(windows: Windows, rng: np.random.Generator) -> Windows:
+    """Samples get lost, and a window may follow a gap."""
+    each = Sampler((len(windows.fine), 1, 1), rng)
+    middle, length = each.even(0, 1), each.bernoulli(0.03) * each.even(0, 0.1)
+    for grid in (windows.coarse, windows.fine[:, :-1]):
+        lost = abs(np.linspace(0, 1, grid.shape[-1]) - middle) < length
+        np.copyto(grid, np.nan, where=lost)
+    windows.fine[each.bernoulli(0.03)[:, 0, 0], :-1, :-NEW_STEPS] = np.nan
+    return windows
 
 
-def _moments(
-    seen: Observed, rng: np.random.Generator
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """The residual's inputs and targets. The twin tracks the level and the slope of friction."""
-    now = map_leaves(lambda x: np.split(x, 2, 1)[1] if x.ndim > 1 else x, seen.signals)
-    terms = np.stack([now.friction.T, now.velocity.T], -1)
-    sliding = (terms * (abs(terms[..., 1:]) > MOVING)).swapaxes(1, 2)
-    tracked = np.linalg.solve(sliding @ terms + 1e-3 * np.eye(2), sliding @ now.excess.T[..., None])
-    missed = (now.excess + seen.late).T - (terms @ tracked)[..., 0]
+def _truths(units: Units, seen: Observed) -> tuple[Array, Array]:
+    now = seen.friction, units.gear
+    then = at_baseline(seen.friction), at_baseline(units.gear)
+    latent = true_latent(then, now, seen.speed, seen.load)
+    reads = (
+        np.arcsinh(units.gear.backlash / (seen.speed * CROSSING_TIME)),
+        np.log(units.gear.stiffness * seen.speed / seen.unit / USUAL_STIFFNESS),
+        np.log(seen.friction.dry(0 * seen.speed, seen.load) / seen.unit),
+    )
+    return latent.swapaxes(0, 1), np.stack(reads, -1).swapaxes(0, 1)
 
-    start = now[: int(np.searchsorted(now.t, MOMENT_SECONDS))]
-    history = MotionFeatures().features(start, np.diff(start.t, prepend=start.t[0]))
-    rows = rng.integers(len(start) // 5, len(start), MOMENTS)  # Once the filters have settled.
-    return history[rows].swapaxes(0, 1).astype(np.float32), missed[:, rows].astype(np.float32)
+
+def _vibration(units: Units, sampler: Sampler) -> Array:
+    """Not all wear shows in vibration, and not all that does has changed the impedance yet."""
+    each = Sampler(units.pitting.shape, sampler.rng)
+    pits = sampler.bernoulli(0.6) * np.sqrt(units.pitting) + each.bernoulli(0.1) * each.even(0, 1)
+    index = np.exp(each.normal(0.1)) + sampler.scale(0.5, 20) * pits
+    index[0] = np.nan  # It has no baseline level yet.
+    return np.where(sampler.bernoulli(0.4), index, np.nan).T

@@ -1,4 +1,4 @@
-"""Random draws for a batch of simulated joints."""
+"""Random draws for a batch of simulated joints, in single precision."""
 
 import numpy as np
 
@@ -12,16 +12,16 @@ class Sampler:
         self.shape, self.rng = shape, rng
 
     def even(self, low: float | Array, high: float | Array) -> Array:
-        return self.rng.uniform(low, high, self.shape)
+        return np.asarray(low + (high - low) * self.rng.random(self.shape), np.float32)
 
-    def scale(self, low: float, high: float) -> Array:
+    def scale(self, low: float | Array, high: float | Array) -> Array:
         """Even in the logarithm."""
-        return np.asarray(low * (high / low) ** self.even(0, 1))
+        return np.exp(self.even(np.log(low), np.log(high)))
 
     def normal(self, sd: float | Array) -> Array:
-        return sd * self.rng.standard_normal(self.shape)
+        return np.asarray(sd * self.rng.standard_normal(self.shape, np.float32), np.float32)
 
-    def bernoulli(self, probability: float) -> Mask:
+    def bernoulli(self, probability: float | Array) -> Mask:
         return self.even(0, 1) < probability
 
     def wave(self, t: Array, low: float, high: float, tempo: float | Array = 1.0) -> Array:

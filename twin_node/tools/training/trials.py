@@ -4,92 +4,138 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twin_node.common.signals import Array
+from twin_node.common.signals import Array, Mask
 from twin_node.model.physics.friction import smooth_sign
-from twin_node.sim import Actuator
+from twin_node.sim.mechanics import LinkResponse, Rotor, advance
+from twin_node.tools.training import programs
 from twin_node.tools.training.sampler import Sampler
-from twin_node.tools.training.units import Units
+from twin_node.tools.training.units import TIMES, Units
 
-WARM_UP = 0.5
-"""Seconds that are left out while the controller takes hold."""
+CYCLE, SUBSTEPS = 0.002, 2
+"""Seconds of the controller's cycle, and the steps of the mechanics in it."""
+
+LONGEST_DELAY, PEAK_TORQUE = 4, 80.0
+"""Cycles from a command to its torque, and the most that any drive gives."""
 
 
 @dataclass(frozen=True)
-class PairedRun:
-    """What was recorded at baseline and now, as (samples, 2, joints, 1)."""
+class Trial:
+    """What the drives sensed, and what a model would know, as (cycles, `TIMES`, joints)."""
 
-    t: Array
     position: Array
     velocity: Array
     effort: Array
-    temperature: Array
-    reference_position: Array
-    command: Array  # Before the correction.
-    gravity: Array
-    link_inertia: Array  # (2, joints, 1), payload included.
+    position_error: Array
+    twist: Array
+    load: Array
+    stance: Mask
+    push: Array
+    at_link: Mask  # (1, joints): whether its only encoder is beyond the gear.
+    link: Array  # (1, `TIMES`, joints): its inertia, payload included.
 
 
-def run(units: Units, sampler: Sampler, rate: float, dt: float, seconds: float) -> PairedRun:
-    """Simulate in steps of `dt`, and record at `rate` Hz. `sampler` has the shape (joints, 1)."""
-    spec, each = units.spec, Sampler((2, *sampler.shape), sampler.rng)
-    t = np.arange(round((WARM_UP + seconds) / dt)) * dt
-    velocity = _program(t, units.speed, sampler, each)
-    position = each.even(-np.pi, np.pi) + dt * np.cumsum(velocity, axis=0, dtype=float)
+def run(units: Units, sampler: Sampler, seconds: float) -> Trial:
+    each = Sampler((TIMES, *sampler.shape), sampler.rng)
+    t = CYCLE * np.arange(round((programs.WARM_UP + seconds) / CYCLE), dtype=np.float32)
+    program = programs.draw(t, units, sampler)
+    link = units.link * np.exp(each.bernoulli(0.6) * each.normal(0.25))
+    plant, loop = _Plant(units, link, sampler, each), _Loop(units, link, sampler, each)
+    forward = loop.feedforward(program)
+    outside = program.load + program.ground + program.push
 
-    link = units.link_inertia * np.exp(each.bernoulli(0.25) * each.normal(0.3))
-    peak = spec.motor.peak_current * spec.motor.torque_constant
-    weight = sampler.bernoulli(0.5) * sampler.scale(0.005, 0.4) * peak * link / units.link_inertia
-    inertia = link + spec.rotor_inertia
-    bandwidth = sampler.even(0.15, 0.5) / (spec.drive.delay + spec.drive.jitter + dt)
-    damping = bandwidth * spec.rotor_inertia
-    corner = sampler.even(0.15, 0.5) * damping / inertia
-    integral_corner = sampler.bernoulli(0.5) * sampler.even(0.05, 0.25) * corner
-    forward_inertia = sampler.bernoulli(0.8) * inertia / dt
-    dry = spec.friction.coulomb
-    forward_friction = sampler.bernoulli(0.5) * dry[0]
-    # The twin's own correction hides wear from the tracking error, and must not from the encoder.
-    correction = sampler.bernoulli(0.3) * sampler.even(0.5, 1) * (dry - dry[0])
-
-    ambient, seed = each.even(15, 55), int(sampler.rng.integers(2**31))
-    actuator = Actuator(spec, each.shape, dt, ambient=ambient, time_compression=0, seed=seed)
-    actuator.reset(position=position[0])
-    angle, turning, integral, reading = position[0], 0 * link, 0 * link, actuator.read()
-    kept = range(round(WARM_UP / dt), len(t), round(1 / (rate * dt)))
-    rows = np.empty((7, len(kept), *each.shape), np.float32)
-    for k in range(1, len(t)):
-        error = position[k - 1] - reading.position
-        integral = integral + dt * integral_corner * error
-        direction = smooth_sign(velocity[k], 0.03 * units.speed)
-        gravity = weight * np.sin(angle.astype(np.float32))
-        command = damping * (corner * (error + integral) + velocity[k - 1] - reading.velocity)
-        command += gravity + forward_friction * direction
-        command += forward_inertia * (velocity[k] - velocity[k - 1])
-        load = gravity + np.clip(turning * link / dt, -units.link_friction, units.link_friction)
-        torque = actuator.step(command + correction * direction, angle, turning, link, load)
-        turning = turning + dt * (torque - load) / link
-        angle, reading = angle + dt * turning, actuator.read()
-        if k in kept:
-            sensed = reading.position, reading.velocity, reading.effort, reading.temperature
-            rows[:, kept.index(k)] = *sensed, position[k], command, gravity
-    position, velocity, effort, temperature, reference, command, gravity = rows
-    t = np.arange(len(kept)) / rate
-    return PairedRun(t, position, velocity, effort, temperature, reference, command, gravity, link)
+    # A hobby servo's only encoder is beyond its gear.
+    at_link = units.servo & sampler.bernoulli(0.65)
+    count = sampler.scale(*np.where(units.servo, [[2e-4], [2e-3]], [[1e-5], [3e-4]]))
+    count *= np.where(units.servo, 1, units.rough)
+    shaken = sampler.scale(*np.where(units.servo, [[5e-3], [4e-2]], [[7e-4], [1.2e-2]]))
+    noise = shaken * Sampler((len(t), *each.shape), sampler.rng).normal(1)
+    goal, rows = np.zeros(each.shape), np.empty((5, len(t), *each.shape), np.float32)
+    for k in range(len(t)):
+        angle = np.round((plant.angle - at_link * plant.rotor.position) / count) * count
+        velocity = np.where(at_link, plant.turning, plant.rotor.velocity) + noise[k]
+        error = (goal - angle).astype(np.float32)
+        rows[:, k] = angle, velocity, loop.torque, error, plant.rotor.position
+        loop.update(k, error, program.velocity[k], velocity, forward[k])
+        plant.advance(loop.torque, outside[k])
+        goal += CYCLE * program.velocity[k]
+    kept = slice(round(programs.WARM_UP / CYCLE), None)
+    position, velocity, effort, error, twist = rows[:, kept]
+    known = program.load[kept], program.stance[kept], program.push[kept]
+    return Trial(position, velocity, effort, error, twist, *known, at_link[None], link[None])
 
 
-def _program(t: Array, speed: Array, sampler: Sampler, each: Sampler) -> Array:
-    """Velocities from smooth sweeps to brisk moves between pauses; often of one style twice."""
-    same = sampler.bernoulli(0.6)
-    tempo, pause, plateau = (
-        np.where(same, style[0], style).astype(np.float32)
-        for style in (
-            each.scale(0.25, 1.4),
-            each.bernoulli(0.5) * each.even(0.2, 0.8),
-            0.2 + each.bernoulli(0.4) * each.scale(0.5, 4),
-        )
-    )
-    wave = each.wave(t, 0.15, 1.2, tempo)
-    beyond = np.maximum(abs(wave) - pause, 0)
-    size = np.tanh(plateau * (1 + pause) * beyond**2 / (beyond + pause / 3 + 1e-9))
-    top = speed * np.exp(~same * each.normal(0.3)) / np.tanh(plateau)
-    start = np.minimum(2 * t / WARM_UP, 1)[:, None, None, None]
-    return np.asarray(np.sign(wave) * size * top.astype(np.float32) * start.astype(np.float32))
+class _Plant:
+    """A rotor, a gear, and a link of which a part sways on a spring, as the next joint's does.
+
+    The rotor's position is kept as the gear's twist, which single precision can resolve.
+    """
+
+    def __init__(self, units: Units, link: Array, sampler: Sampler, each: Sampler) -> None:
+        self._units, zero = units, 0 * link
+        self._far = link * sampler.bernoulli(0.6) * sampler.even(0.05, 0.6) + 1e-9
+        self._near = link - self._far
+        ringing = 2 * np.pi * sampler.scale(8, 50) * np.exp(each.normal(0.1))
+        self._spring = self._far * ringing**2
+        self._damper = self._far * ringing * sampler.scale(0.05, 0.6)
+        self._ripple, self._pitch = units.rough * sampler.scale(0.003, 0.12), sampler.scale(40, 600)
+        self.rotor, self.angle = Rotor(zero, zero, zero, zero), np.zeros(link.shape)
+        self.turning = self._sway = self._swaying = zero
+
+    def advance(self, torque: Array, outside: Array) -> None:
+        units, dt = self._units, CYCLE / SUBSTEPS
+        drive = torque + self._ripple * np.sin(self._pitch * self.angle.astype(np.float32))
+        mobility, dry = dt / self._near, units.link_friction
+        for _ in range(SUBSTEPS):
+            pull = self._spring * self._sway + self._damper * (self.turning - self._swaying)
+            free = self.turning - mobility * (outside + pull)
+            grip = (free / mobility + self.rotor.torque).clip(-dry, dry)
+            slides = (abs(grip) >= dry) | (self.turning != 0)
+            link = LinkResponse(0.0, slides * (free - mobility * grip), slides * mobility)
+            now = advance(self.rotor, link, drive, units.rotor, units.friction, units.gear, dt)
+            free = free + mobility * now.torque
+            self.turning = free - free.clip(-mobility * dry, mobility * dry)
+            self._swaying = self._swaying + dt * pull / self._far
+            self._sway = self._sway + dt * (self.turning - self._swaying)
+            self.rotor = Rotor(now.position - dt * self.turning, now.velocity, now.torque, 0.0)
+            self.angle += dt * now.velocity
+
+
+class _Loop:
+    """From a stiff PID with inverse dynamics to a servo's bare proportional loop."""
+
+    def __init__(self, units: Units, link: Array, sampler: Sampler, each: Sampler) -> None:
+        self._units, self._sampler, self._inertia = units, sampler, link + units.rotor
+        lag = sampler.rng.choice(LONGEST_DELAY, sampler.shape, p=[0.4, 0.35, 0.15, 0.1])
+        self._arrives = (np.arange(LONGEST_DELAY)[:, None] == lag)[:, None]
+        self._sent = np.zeros((LONGEST_DELAY, *each.shape), np.float32)
+        inertia, bandwidth = units.link + units.rotor, sampler.scale(10, 60)
+        most = 0.6 * units.rotor / (CYCLE * (lag + 1).astype(np.float32))
+        self._kd = np.minimum(sampler.even(1, 2) * bandwidth * inertia, most)
+        self._kp = inertia * (self._kd / inertia / sampler.even(1, 2)) ** 2
+        self._ki = sampler.bernoulli(0.4) * ~units.servo * 0.15 * self._kp**2 / self._kd * CYCLE
+        self._follows = ~units.servo & sampler.bernoulli(np.where(units.leg, 0.4, 0.9))
+        # A policy, or a bus, sends a new setpoint only every so many cycles.
+        self._every = np.where(sampler.bernoulli(0.2), sampler.rng.integers(2, 11, lag.shape), 1)
+        dry = units.friction.coulomb
+        # The twin's own correction hides wear from the following error, but not from effort.
+        self._correction = sampler.bernoulli(0.3) * sampler.even(0.5, 1) * (dry - dry[0])
+        self.torque = self._wound = self._behind = 0 * link
+
+    def feedforward(self, program: programs.Program) -> Array:
+        units, sampler, velocity = self._units, self._sampler, program.velocity
+        informed = ~units.servo * sampler.bernoulli(0.85)
+        law, way = units.friction, smooth_sign(velocity, sampler.scale(0.01, 0.08))
+        friction = (law.coulomb[0] + units.link_friction) * way + law.viscous[0] * velocity
+        forward = informed * (program.load + sampler.even(0.6, 1) * program.ground)
+        forward += informed * sampler.bernoulli(0.55) * friction
+        change = np.diff(velocity, axis=0, prepend=velocity[:1]) * (self._inertia / CYCLE)
+        return np.asarray(forward + self._follows * sampler.bernoulli(0.7) * change)
+
+    def update(self, k: int, error: Array, goal: Array, velocity: Array, forward: Array) -> None:
+        self._behind = (k % self._every > 0) * self._behind
+        seen, self._behind = error - self._behind, self._behind + CYCLE * goal
+        self._wound = self._wound + self._ki * seen
+        feedback = self._kp * seen + self._wound + self._kd * (self._follows * goal - velocity)
+        self._sent[1:] = self._sent[:-1]
+        self._sent[0] = forward + feedback + self._correction * smooth_sign(goal, 0.03)
+        self.torque = (self._sent * self._arrives).sum(0).clip(-PEAK_TORQUE, PEAK_TORQUE)
