@@ -19,7 +19,7 @@ import numpy as np
 import yaml
 from live import cost, echo
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float32MultiArray
+from std_msgs.msg import UInt8MultiArray
 from writes import daemon, written
 
 from twin_node import read_status
@@ -117,7 +117,7 @@ def measure(transport, process, joints, block):
     node, replies, models = transport.node, [], []
     states = node.create_publisher(JointState, "joint_states", 100)
     residual = transport.listen(JointState, "twin/residual", 1000)
-    latent = transport.listen(Float32MultiArray, "twin/latent", 100)
+    model = transport.listen(UInt8MultiArray, "twin/model", 100)
     while not node.count_publishers("twin/residual"):
         assert process.poll() is None
         time.sleep(0.1)
@@ -129,7 +129,7 @@ def measure(transport, process, joints, block):
         state.header.stamp.sec, state.header.stamp.nanosec = divmod(stamp, 10**9)
         state.position, state.velocity, state.effort = row.tolist()
         states.publish(state)
-        for listener, heard in ((residual, replies), (latent, models)):
+        for listener, heard in ((residual, replies), (model, models)):
             while message := listener.take():
                 heard.append(message[1]["source_timestamp"] / 1e9)
     (seconds, megabytes), lasted = cost(process.pid), len(block) / RATE

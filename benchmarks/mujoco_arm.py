@@ -2,7 +2,8 @@
 
 It shares no code with the twin, and takes only its geometry from the simulated arm's URDF. Each
 joint is a motor hinge, which has the rotor, the friction and the encoder, in series with a
-limited hinge, which is the backlash. All numbers are plausible for a cobot; none is measured.
+limited hinge, which is the backlash, and if asked with a spring. All numbers are plausible for a
+cobot; none is measured.
 """
 
 from collections import deque
@@ -22,6 +23,8 @@ ROTOR = np.array([1.6, 2.0, 1.0, 0.25, 0.25, 0.25])  # kg·m²
 COULOMB = np.array([8.0, 10.0, 5.5, 1.8, 1.6, 1.5])  # Nm
 VISCOUS = np.array([12.0, 14.0, 7.0, 2.2, 2.0, 1.8])  # Nm at 1 rad/s
 BREAKAWAY, BREAKAWAY_SPEED, LOAD_SHARE, SHEAR_THINNING = 0.3, 0.03, 0.06, 0.85
+STIFFNESS = np.array([2.5e4, 4e4, 2.5e4, 4e3, 4e3, 4e3])  # Nm/rad, of an elastic gear.
+RELAXATION = 0.001  # s: its damping over its stiffness.
 SEAL_SHARE = 0.2  # Of a new joint's Coulomb friction, beyond the gear: output bearing and seal.
 BANDWIDTH, DAMPING_RATIO = 20.0, 0.7  # rad/s: as stiff as 10 ms of delay allows with margin.
 
@@ -40,6 +43,7 @@ class Wear:
     breakaway: float | np.ndarray = 1.0  # Of the excess over dry friction, on top of `dry`.
     viscous: float | np.ndarray = 1.0
     backlash: float | np.ndarray = 1 * ARCMINUTE
+    stiffness: float | np.ndarray | None = None  # Over a new elastic gear's. None is rigid.
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,7 @@ def pick_and_place(seed: int, move: float = 1.6, dwell: float = 0.4) -> Program:
     return program
 
 
-def _model(backlash: np.ndarray | None) -> mujoco.MjModel:
+def _model(backlash: np.ndarray | None, stiffness: np.ndarray | None = None) -> mujoco.MjModel:
     spec = mujoco.MjSpec.from_file(str(URDF))
     spec.option.timestep = CYCLE / SUBSTEPS
     for i, name in enumerate(JOINTS):
@@ -111,6 +115,12 @@ def _model(backlash: np.ndarray | None) -> mujoco.MjModel:
             )
             seal.wrap_joint(name, 1.0)
             seal.wrap_joint(gap.name, 1.0)
+        if stiffness is not None:
+            spring = motor.parent.add_joint(name=f"{name}_spring", axis=motor.axis, pos=motor.pos)
+            spring.stiffness = np.r_[stiffness[i], 0, 0]
+            spring.damping = np.r_[RELAXATION * stiffness[i], 0, 0]
+            spring.armature = 2e-6 * STIFFNESS[i]  # Hinges on one axis need some mass between them.
+            seal.wrap_joint(spring.name, 1.0)
     return spec.compile()
 
 
@@ -132,12 +142,15 @@ class Arm:
         self.program, self.wear, self.knows_friction = program, wear, knows_friction
         self.push = np.zeros(6)  # Nm from outside, on the links.
         self._backlash = np.broadcast_to(wear.backlash, 6)
-        self._plant, self._rigid = _model(self._backlash), _model(None)
+        springs = None if wear.stiffness is None else wear.stiffness * STIFFNESS
+        self._plant, self._rigid = _model(self._backlash, springs), _model(None)
+        hinges = self._plant.nv // 6
+        self._motors, self._gaps = slice(0, None, hinges), slice(1, None, hinges)
         self._data, self._planned = mujoco.MjData(self._plant), mujoco.MjData(self._rigid)
         self._rng, self._cycles, self._impact = np.random.default_rng(seed), 0, np.zeros(6)
 
         start = program(0.0)[0]
-        self._data.qpos[::2], self._correction = start, np.zeros(6)
+        self._data.qpos[self._motors], self._correction = start, np.zeros(6)
         self._torque = self._inverse(start, np.zeros(6), np.zeros(6))
         self._pending = deque([self._torque] * round(delay / CYCLE))
         rest = self._inverse(HOME, np.zeros(6), np.zeros(6))
@@ -148,13 +161,19 @@ class Arm:
         """One control cycle. `correct` sees the state, and gives Nm to add to the command."""
         t, data, noise = self._cycles * CYCLE, self._data, self._rng.normal(size=(2, 6))
         goal, speed, acceleration = self.program(t)
-        position, velocity = np.round(data.qpos[::2], 5), data.qvel[::2] + 0.002 * noise[0]
+        position, velocity = (
+            np.round(data.qpos[self._motors], 5),
+            data.qvel[self._motors] + 0.002 * noise[0],
+        )
         command = self._inverse(goal, speed, acceleration)
         if self.knows_friction:
             dry = COULOMB + LOAD_SHARE * abs(command)
             command += dry * np.tanh(speed / 0.01) + np.sign(speed) * self._drag(speed)
         command += self._kp * (goal - position) + self._kd * (speed - velocity)
-        effort, link = self._torque + 0.02 * COULOMB * noise[1], data.qpos[::2] + data.qpos[1::2]
+        effort, link = (
+            self._torque + 0.02 * COULOMB * noise[1],
+            data.qpos.reshape(6, -1).sum(axis=1),
+        )
         state = State(
             t,
             position,
@@ -179,14 +198,14 @@ class Arm:
 
     def _advance(self) -> None:
         data, wear = self._data, self.wear
-        speed, gap = data.qvel[::2], data.qpos[1::2]
+        speed, gap = data.qvel[self._motors], data.qpos[self._gaps]
         hump = BREAKAWAY * wear.breakaway * np.exp(-abs(speed) / BREAKAWAY_SPEED)
-        dry = COULOMB * (1 + hump) + LOAD_SHARE * abs(data.qfrc_constraint[1::2])
+        dry = COULOMB * (1 + hump) + LOAD_SHARE * abs(data.qfrc_constraint[self._gaps])
         gear = wear.dry * dry - SEAL_SHARE * COULOMB
-        self._plant.dof_frictionloss[::2] = gear + wear.viscous * self._drag(speed)
-        data.qfrc_applied[:] = np.repeat(self.push, 2)
-        data.qfrc_applied[::2] += self._torque
-        closing = abs(data.qvel[1::2]) * (abs(gap) < self._backlash / 2)
+        self._plant.dof_frictionloss[self._motors] = gear + wear.viscous * self._drag(speed)
+        data.qfrc_applied[:] = np.repeat(self.push, self._motors.step)
+        data.qfrc_applied[self._motors] += self._torque
+        closing = abs(data.qvel[self._gaps]) * (abs(gap) < self._backlash / 2)
         mujoco.mj_step(self._plant, data, SUBSTEPS)
         self._impact = closing * (abs(gap) >= self._backlash / 2)
         self._cycles += 1

@@ -29,9 +29,10 @@ LINES = {  # Label, colour and style.
     "truth": ("Told the truth", "#009e73", ":"),
 }
 SOURCES = {
-    "conditioned": "The twin's latent",
-    "exact": "The true latent",
-    "exact_friction": "The true latent, with zero for backlash",
+    "conditioned": "Conditioned | The twin's latent",
+    "exact": "Conditioned | The true latent",
+    "exact_friction": "Conditioned | The true latent, with zero for backlash",
+    "gauged": "Told the truth | The twin's latent, after backlash was read by hand",
 }
 
 
@@ -69,7 +70,7 @@ def report(errors, lives):
     ):
         print(f"| {title} | {difference(errors, *pair)} |")
 
-    print("\n| The conditioned policy is fed | Gap closed | By seed |\n|---|---|---|")
+    print("\n| Policy | Is fed | Gap closed | By seed |\n|---|---|---|---|")
     blind, told = errors["randomised"][:, -1], errors["truth"][:, -1]
     for name, source in SOURCES.items():
         gain, gap = blind - errors[name][:, -1], blind - told
@@ -108,18 +109,21 @@ def main():
     parser.add_argument(
         "--cached", action="store_true", help="train only what build/policy/ does not hold"
     )
-    cached = parser.parse_args().cached
+    parser.add_argument("--no-thermometers", action="store_true", help="and draw no figure")
+    arguments = parser.parse_args()
+    cached, thermometers = arguments.cached, not arguments.no_thermometers
     torch.set_num_threads(1)
     trained = {variant: policies(variant, cached) for variant in VARIANTS}
     lives = []
     for index, seed in enumerate(SEEDS):
         began, own = time.monotonic(), {name: each[index] for name, each in trained.items()}
         with tempfile.TemporaryDirectory() as folder:
-            lives.append(Life(seed, own, Path(folder)).live())
+            lives.append(Life(seed, own, Path(folder), thermometers).live())
         print(f"Tried seed {seed} in {time.monotonic() - began:.0f} s", flush=True)
     errors = {name: np.array([life.errors[name] for life in lives]) for name in LINES | SOURCES}
     report(errors, lives)
-    draw(errors)
+    if thermometers:
+        draw(errors)
 
 
 if __name__ == "__main__":

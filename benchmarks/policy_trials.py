@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import subprocess
+import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -17,7 +19,8 @@ from twin_node.sim.gym import Observer
 AGES = (0.0, 0.6, 0.8, 1.0)
 BASELINE_PROGRAMS, BASELINE = 3, 16.0  # Seconds of each.
 WATCHED, LEAD_IN, SCORED = 16.0, 1.5, 8.0  # Seconds at each age.
-CATCH_UP = 3.0  # Seconds of simulation between waits for the twin's estimator.
+GAUGE_SD = 0.05
+CATCH_UP = 1.0  # Seconds of simulation between waits for the twin's estimator.
 BORN, LIFE, PAUSE = 1.6e9, 1000 * 86_400.0, 100.0  # Unix time; seconds; seconds between runs.
 SIGNALS = "position", "velocity", "effort", "reference_position", "reference_velocity"
 
@@ -64,7 +67,8 @@ class Controller:
 class Life:
     """One arm and its twin, whose state is in `folder`. The twin sees what a driver would send."""
 
-    def __init__(self, seed, policies, folder):
+    def __init__(self, seed, policies, folder, thermometers=True):
+        self._warmth = {"temperature": np.full(6, 25.0)} if thermometers else {}
         self._seed, self._policies, self._results = seed, policies, Results()
         self._programs, self._clock = itertools.count(1000 * seed), BORN
         self._scored = next(self._programs)  # The twin first sees it when it is scored.
@@ -81,15 +85,16 @@ class Life:
             for age in AGES:
                 self._clock = max(self._clock, BORN + age * LIFE)
                 worn = wear(self._seed, age)
-                self._conditioned(twin, next(self._programs), worn, WATCHED)
-                states, latent = self._conditioned(twin, self._scored, worn, LEAD_IN + SCORED)
-                self._score("conditioned", states)
-                self._results.published.append(latent)
+                self._results.published.append(self._fed(twin, "conditioned", "conditioned", worn))
                 # A running twin takes 45 s to trust a rise in friction; a restarted one, a second.
                 twin.close()
                 twin = self._open()
                 self._score("corrected", self._corrected(twin, worn))
                 self._without_twin(worn, last=age == AGES[-1])
+            twin.close()
+            self._measure_backlash(worn)
+            twin = self._open()
+            self._fed(twin, "gauged", "truth", worn)
         finally:
             twin.close()
         return self._results
@@ -107,20 +112,46 @@ class Life:
                     run := arm.run(BASELINE, Controller(arm, self._policies["conditioned"]))
                 )
                 added = np.vstack([run.correction[1:], run.correction[-1]])
-                twin.feed(self._next_start() + run.t, **signals(run, added))
+                warmth = {name: 0 * added + each for name, each in self._warmth.items()}
+                twin.feed(self._next_start() + run.t, **signals(run, added), **warmth)
         runs = stack(runs)
         sliding = np.where(abs(runs.velocity) > 0.02, 1, np.nan)
         self._speed = np.nanmedian(sliding * abs(runs.velocity), (0, 1))
         self._load = np.sqrt(np.nanmean(sliding * runs.command**2, (0, 1)))
 
-    def _conditioned(self, twin, program, worn, seconds):
+    def _measure_backlash(self, worn):
+        """With a dial gauge, as if once when new and once now."""
+        rng, (config, state) = np.random.default_rng([self._seed, 8]), map(str, self._paths)
+        for then, own in ((BORN, wear(self._seed, 0.0)), (self._clock + PAUSE / 2, worn)):
+            for name, gap in zip(JOINTS, own.backlash * rng.normal(1, GAUGE_SD, 6), strict=True):
+                told = [
+                    "--backlash",
+                    f"{gap}rad",
+                    "--at",
+                    str(then),
+                    "--config",
+                    config,
+                    "--state",
+                    state,
+                ]
+                command = [sys.executable, "-m", "twin_node.cli", "maintenance", "measure", name]
+                subprocess.run(command + told, check=True, stdout=subprocess.DEVNULL)
+
+    def _fed(self, twin, name, policy, worn):
+        """Score a policy on the twin's latent, and return the mean of that."""
+        self._watched(twin, policy, next(self._programs), worn, WATCHED)
+        states, latent = self._watched(twin, policy, self._scored, worn, LEAD_IN + SCORED)
+        self._score(name, states)
+        return latent
+
+    def _watched(self, twin, policy, program, worn, seconds):
         arm, start, latents = arm_on(program, worn), self._next_start(), []
-        controller = Controller(arm, self._policies["conditioned"], self._speed)
+        controller = Controller(arm, self._policies[policy], self._speed)
         twin.enabled = False
 
         def control(state):
             torque = controller(state)
-            controller.latent = tell(twin, start, state, torque).latent
+            controller.latent = self._tell(twin, start, state, torque).latent
             latents.append(controller.latent)
             return torque
 
@@ -132,7 +163,7 @@ class Life:
 
         def control(state):
             torque = controller(state)
-            correction = tell(twin, start, state, torque).torque
+            correction = self._tell(twin, start, state, torque).torque
             self._results.stale += twin.stale
             return torque + correction
 
@@ -154,6 +185,11 @@ class Life:
         off = (states.link - states.reference_position)[-round(SCORED / CYCLE) :]
         self._results.errors[name].append(1e3 * np.sqrt(np.mean(off**2)))
 
+    def _tell(self, twin, start, state, added):
+        if is_due(state, CATCH_UP):
+            twin.catch_up()
+        return twin.step(start + state.t, **signals(state, added), **self._warmth)
+
     def _next_start(self):
         self._clock += PAUSE
         return self._clock
@@ -169,9 +205,3 @@ def is_due(state, period):
 
 def signals(state, added):
     return {name: getattr(state, name) for name in SIGNALS} | {"command": state.command + added}
-
-
-def tell(twin, start, state, added):
-    if is_due(state, CATCH_UP):
-        twin.catch_up()
-    return twin.step(start + state.t, **signals(state, added))
