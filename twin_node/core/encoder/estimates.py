@@ -104,9 +104,9 @@ def _inferred_cold(dynamics: Estimator) -> Array:
     fit, load = dynamics.fit, dynamics.typical_load
     unsensed, none = np.isnan(dynamics.measured - fit.temperature), 0 * load
     cold = fit.then._replace(temperature_bias=fit.now.temperature_bias, hall=fit.now.hall)
-    laws = (friction_law(each, none, unsensed) for each in (fit.then, cold))
+    then, now = (friction_law(each, none, unsensed) for each in (fit.then, cold))
     with np.errstate(invalid="ignore"):
-        return zeroed(np.stack(friction_changes(*laws, fit.speed, load), -1) / SCALES[:3])
+        return zeroed(np.stack(friction_changes(then, now, fit.speed, load), -1) / SCALES[:3])
 
 
 def _mixed(first: Estimate, second: Estimate, share: float) -> Estimate:
