@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from twin_node import BatchedEncoder, TwinError
+from twin_node.core.encoder.windows import FINE
 from twin_node.model.physics.arrays import library, like
 from twin_node.sim import STRAIN_WAVE, Actuator, Population
 
@@ -66,11 +67,32 @@ def test_a_reset_clears_its_rows_alone_and_new_units_lose_their_baseline():
     assert latent.any(axis=(1, 2)).tolist() == [True, False, True]
 
 
+def test_a_reset_just_before_a_window_ends_is_not_read_as_a_reversal():
+    actuator, encoder = pair()
+    sweep(actuator, encoder, 0.99)
+    actuator.reset()
+    encoder.reset((0, 1))
+    seen, take = [], encoder._take
+    encoder._take = lambda windows: (seen.append(windows), take(windows))
+    sweep(actuator, encoder, 0.51)
+    jump = np.nan_to_num(abs(seen[-1].fine[:, FINE.index("travel")])).max(axis=1)
+    assert (jump > 50).tolist() == 4 * [False] + 2 * [True]
+
+
 def test_bad_arguments_are_named():
     actuator, encoder = pair()
     with pytest.raises(TwinError, match="usual speed"):
         BatchedEncoder(actuator, 0.0)
     with pytest.raises(TwinError, match="link_inertia"):
         encoder.step(actuator.read(), [1.0, 2.0, 3.0])
+    with pytest.raises(TwinError):
+        encoder.reset([9])
+    for _ in range(249):
+        encoder.step(actuator.read(), np.inf)
+    with pytest.raises(TwinError, match="real inertia"):
+        encoder.step(actuator.read(), np.inf)
+    for age in (-1, np.nan, np.inf):
+        with pytest.raises(TwinError, match="share of life"):
+            actuator.reset(age=age)
     with pytest.raises(TwinError, match="50 samples"):
         BatchedEncoder(Actuator(STRAIN_WAVE, SHAPE, 0.05), SPEED)

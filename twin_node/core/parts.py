@@ -93,7 +93,8 @@ class Parts:
             else None
             for own, first in zip(joints, self.health.first_backlash, strict=True)
         ]
-        return estimates.published(self.learned.encoder, self.dynamics, stiffness, added)
+        stale = self.agreement.unfollowed
+        return estimates.published(self.learned.encoder, self.dynamics, stale, stiffness, added)
 
     def compensator_inputs(self, joints: list[JointEstimates]) -> CompensatorInputs:
         dynamics, health = self.dynamics, self.health
@@ -154,7 +155,7 @@ class Parts:
                     tuple(latent[j].tolist()),
                     tuple(sd[j].tolist()),
                     tuple(confidence[j].tolist()),
-                    encoder.blind(j, confidence[j]),
+                    encoder.blind(j, confidence[j], self._unread(j)),
                     float(encoder.prompt.weight[j]),
                     encoder.reason(j),
                     self.learned.residual.own[j] is not None,
@@ -173,6 +174,12 @@ class Parts:
             )
             for j, own in enumerate(joints)
         ]
+
+    def _unread(self, j: int) -> str | None:
+        """Why the temporal encoder gets nothing of a joint."""
+        if unknown := self.agreement.obstacle(j) or self.dynamics.obstacle(j):
+            return unknown.reason
+        return self.agreement.doubt(j) if self.agreement.unfollowed[j] else None
 
     def _doubt(self, j: int, own: JointEstimates) -> str | None:
         """Why a joint may have no correction. Every doubt that the estimator can have is here."""

@@ -151,6 +151,11 @@ class Actuator:
         unless `temperature` or `age` say otherwise. Values broadcast to the chosen rows.
         """
         rows = slice(None) if env_ids is None else self._make.indices(env_ids)
+        if (
+            age is not None
+            and not (((ages := self._make.convert(age)) >= 0) & (ages < math.inf)).all()
+        ):
+            raise TwinError("an age is a share of life: finite, and not negative")
 
         def put(old: Values, values: Values) -> Values:
             new = old + 0  # The caller may still hold the old one.

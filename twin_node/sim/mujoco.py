@@ -62,6 +62,8 @@ class MujocoRobot:
             raise TwinError("a MuJoCo robot needs an MjModel, and one or more MjData made from it")
         if len(set(map(id, worlds))) < len(worlds):
             raise TwinError("each robot of a batch needs an MjData of its own")
+        if not {"dt", "shape"}.isdisjoint(options):
+            raise TwinError("a MuJoCo robot takes its time step and its shape from the model")
         if "device" in options:
             raise TwinError("MuJoCo steps NumPy arrays: for tensors on a device, use mjlab")
         self.model, self.data = model, data

@@ -35,6 +35,10 @@ class BatchedEncoder:
     """
 
     def __init__(self, actuator: Actuator, usual_speed: Values, usual_load: Values = 0.0) -> None:
+        if not isinstance(actuator, Actuator):
+            raise TwinError(
+                "the encoder reads an `Actuator`; a MuJoCo robot has one as `.actuator`"
+            )
         self._actuator, self._samples = actuator, round(WINDOW / actuator.dt)
         self._zero = zero = 0 * actuator.age
         if self._samples < FEWEST_SAMPLES:
@@ -68,12 +72,12 @@ class BatchedEncoder:
         Returns the latent and its confidence, each of the batch's shape × 5.
         """
         given = {
+            **{name: getattr(reading, name) for name in ("position", "velocity", "effort")},
             "link_inertia": link_inertia,
             "link_load": link_load,
             "reference_position": reference_position,
         }
-        sensed = (x + 0 for x in (reading.position, reading.velocity, reading.effort))
-        self._rows.append((*sensed, *(self._spread(*each) for each in given.items())))
+        self._rows.append(tuple(self._spread(*each) for each in given.items()))
         if len(self._rows) == self._samples:
             self._take(self._windower.update(self._residuals(reading.temperature)))
         kept = math.exp(-self._actuator.dt / TIME_CONSTANT)
@@ -97,7 +101,8 @@ class BatchedEncoder:
 
         A unit that a population has drawn anew loses that and its baseline in any case.
         """
-        joints = self._numbers[slice(None) if env_ids is None else env_ids].reshape(-1)
+        rows = slice(None) if env_ids is None else self._actuator._make.indices(env_ids)
+        joints = self._numbers[rows].reshape(-1)
         self._windower.forget(joints)
         self._broken[joints] = len(self._rows) > 0
         units = self._actuator.units.friction.coulomb.reshape(-1) + 0
@@ -118,6 +123,8 @@ class BatchedEncoder:
         xp, dt, units = library(self._zero), self._actuator.dt, self._actuator.units
         rows, self._rows = self._rows, []
         position, velocity, effort, link, outside, goal = map(xp.stack, zip(*rows, strict=True))
+        if not ((link >= 0) & (link < math.inf)).all():
+            raise TwinError("the encoder needs each link's real inertia, finite and not negative")
         sudden = (velocity - xp.concatenate([velocity[:1], velocity[:-1]])) / dt
         smooth = smoothed(xp.moveaxis(sudden, 0, -1), 2 * math.ceil(SMOOTHING / dt / 2))
         load, speed = outside + link * xp.moveaxis(smooth, -1, 0), self._speed
@@ -149,6 +156,7 @@ class BatchedEncoder:
             parts.append(summarise(self._weights, own, np.nan * own.fine[:, 0, 0]))
         found = xp.concatenate(parts)
         taken = windows.informative & ~self._broken & xp.isfinite(found).all(-1).all(-1)
+        self._windower.forget(self._broken)  # Or the next window would begin with the jump.
         self._broken[:], means, counts = False, self._summaries, self._counts
         if self._is_baseline:
             counts[taken, 0] += 1

@@ -63,6 +63,9 @@ def test_the_latent_survives_a_restart_and_a_run_without_effort():
     again.flush()
     assert twin.latent[0].any()
     assert (again.latent[0] == twin.latent[0]).all()
+    assert twin.latent[1].any()
+    assert not again.latent[1].any()
+    assert "effort" in joint(again)["encoder"]["blind"]["friction"]
 
 
 @pytest.mark.parametrize("action", ["regrease", "replace"])

@@ -129,6 +129,11 @@ class Agreement:
         return lasting or "its latest samples disagree, or lack effort"
 
     @property
+    def unfollowed(self) -> Mask:
+        """The joints that have been moving for a while without a torque that can be believed."""
+        return np.asarray((self._unfollowed >= FRESH) | self._misled)
+
+    @property
     def rescaled(self) -> bool:
         """Whether the efforts have left the scale of the baseline."""
         return bool(self._episodes[RESCALED].raised.any())

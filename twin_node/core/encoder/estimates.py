@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from twin_node.common.signals import Array, Estimate, Unknown, zeroed
+from twin_node.common.signals import Array, Estimate, Mask, Unknown, zeroed
 from twin_node.core.dynamics.estimator import Estimator
 from twin_node.core.dynamics.joint_model import friction_law
 from twin_node.core.encoder.readout import Reading
@@ -65,10 +65,13 @@ def stiffness(reading: Reading, joint: int, measured: Estimate | Unknown) -> Est
 def published(
     encoder: TemporalEncoder,
     dynamics: Estimator,
+    stale: Mask,
     stiffness: Sequence[Measured],
     added: Sequence[Measured],
 ) -> Array:
     """(the latent, its confidence and its sd, joints, dimensions).
+
+    A `stale` joint keeps its last values, with no confidence.
 
     A gear's `stiffness` shift and `added` backlash that were measured directly take the place of
     the network's where they are sharper. Friction that the EKF puts down to a cold which no
@@ -77,6 +80,7 @@ def published(
     reading, speed = encoder.prompt, dynamics.fit.speed
     sd = reading.sd.copy()
     sd[:, :3] = np.hypot(sd[:, :3], _inferred_cold(dynamics))
+    sd[stale] = np.maximum(sd[stale], encoder.prior_sd)
     table = np.stack([reading.latent, np.clip(1 - sd / encoder.prior_sd, 0, 1), sd])
     for j, (softer, looser) in enumerate(zip(stiffness, added, strict=True)):
         direct = {}

@@ -19,6 +19,9 @@ MOST_WINDOWS = 32
 FEWEST_WINDOWS = 2.5
 """Behind an answer, in the longest memory: the third window gives the first."""
 
+BLIND = 0.3
+"""The confidence under which a dimension counts as unknown."""
+
 _SIZE, _TIMES = len(SHIFTS), len(MEMORIES)
 
 
@@ -34,7 +37,10 @@ class Reading(NamedTuple):
     @property
     def latent(self) -> Values:
         """Zero is unchanged, or unknown."""
-        return self.weight[:, None] * self.mean + 0.0
+        latent = self.weight[:, None] * self.mean + 0.0
+        # One misread jolt makes for much backlash, and a policy may not look at the confidence.
+        latent[:, -1] *= library(latent).clip(self.confidence[:, -1] / BLIND, 0, 1)
+        return latent
 
 
 class Comparison(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 from twin_node.common.resources import shipped
 from twin_node.common.signals import Array, Indices, Mask, Residuals
 from twin_node.core.encoder import readout, trunk
-from twin_node.core.encoder.readout import FEWEST_WINDOWS, Reading
+from twin_node.core.encoder.readout import BLIND, FEWEST_WINDOWS, Reading
 from twin_node.core.encoder.summaries import AVERAGES, GEAR, MEMORIES, remember, summarise
 from twin_node.core.encoder.weights import digest, read_network
 from twin_node.core.encoder.windows import FINE, FINE_STEPS, WINDOW, Windower, Windows
@@ -24,9 +24,6 @@ FEWEST_SAMPLES = 20
 
 KEPT_WINDOWS = 24
 """Of a baseline's, the most telling are stored, for later weights to read again: 147 kB."""
-
-BLIND = 0.3
-"""The confidence under which the status says why a dimension is unknown."""
 
 _THEN, _NOW = 0, slice(1, None)
 _NO_WINDOWS = np.empty((0, len(FINE), FINE_STEPS), np.float16), np.empty((0, 3), np.float32)
@@ -69,15 +66,19 @@ class TemporalEncoder:
             return "its signals are unlike those that the encoder was trained on"
         return None
 
-    def blind(self, joint: int, confidence: Array) -> dict[str, str]:
-        """The dimensions of which it can tell next to nothing, and why."""
+    def blind(self, joint: int, confidence: Array, fault: str | None) -> dict[str, str]:
+        """The dimensions of which it can tell next to nothing, and why. A `fault` comes first."""
         gear = "too few reversals of its load show the gear, at baseline or of late, at this rate"
         if not self._summaries[joint, _THEN, 1, GEAR].any():
             gear = "its baseline has no reversal at the full rate; make a new one"
         slow = "its motion has too few starts and speeds to part this from the rest of friction"
         own = zip(SHIFTS, ("its motion is too brief", slow, slow, gear, gear), strict=True)
         unsure = confidence < BLIND
-        return {name: self.reason(joint) or why for k, (name, why) in enumerate(own) if unsure[k]}
+        return {
+            name: fault or self.reason(joint) or why
+            for k, (name, why) in enumerate(own)
+            if unsure[k]
+        }
 
     def update(self, step: Residuals, vibration: Array, usable: Mask, undisturbed: Mask) -> None:
         """Take up to half a second of the `usable` joints, with their vibration index or NaN.
