@@ -87,9 +87,9 @@ class Parts:
     def latent(self, joints: list[JointEstimates]) -> Array:
         """(the latent, its confidence and its sd, joints, dimensions), as published."""
         stiffness = [self.backlash.stiffness_shift(j) for j in range(len(joints))]
-        added = [  # A gear's first reading shows no change, however worn it is.
+        added = [
             Estimate(now.value - first, math.sqrt(2) * now.sd)
-            if isinstance(now := own.backlash, Estimate) and abs(now.value - first) > 0
+            if isinstance(now := own.backlash, Estimate)
             else None
             for own, first in zip(joints, self.health.first_backlash, strict=True)
         ]

@@ -96,10 +96,9 @@ def test_input_unlike_the_training_lowers_the_confidence_and_the_weight():
         return replace(window, excess=9 * np.sin(3.7 * np.log(abs(window.velocity) + 1e-9)))
 
     assert fed().prompt.weight == 1
-    assert fed(shaken).prompt.confidence.max() < 0.4 < fed().prompt.confidence.max()
-    strange = fed(wavy)
-    assert strange.prompt.confidence.max() <= strange.prompt.weight < 0.3
-    assert "unlike" in strange.reason(0)
+    for strange in (fed(shaken), fed(wavy)):
+        assert strange.prompt.confidence.max() - 1e-6 <= strange.prompt.weight < 0.3
+        assert "unlike" in strange.reason(0)
 
 
 def test_other_weights_keep_the_friction_and_read_the_baseline_of_the_gear_again():

@@ -23,6 +23,10 @@ seen something. A wider one is its prior, which is no measurement of this joint.
 TRUSTED = 0.5
 """The least weight at which the network alone may answer."""
 
+CHANGED = 3.0
+"""Standard deviations of a direct measurement's change. Less shows nothing, since a gear's first
+reading often comes only once it has worn enough to be measured."""
+
 MOST_ODDS = 2.0
 """Its evidence on the phase comes from one invented law of ageing, so it may only tip a balance."""
 
@@ -77,23 +81,24 @@ def published(
     the network's where they are sharper. Friction that the EKF puts down to a cold which no
     sensor has shown is left out of the latent, but may be wear, and so widens its sd.
     """
-    reading, speed = encoder.prompt, dynamics.fit.speed
+    reading, fit = encoder.prompt, dynamics.fit
     sd = reading.sd.copy()
     sd[:, :3] = np.hypot(sd[:, :3], _inferred_cold(dynamics))
+    sd[:, 0] = np.fmax(sd[:, 0], fit.shift_sd / (1 + abs(fit.shift)) / SCALES[0])  # Same samples.
     sd[stale] = np.maximum(sd[stale], encoder.prior_sd)
     table = np.stack([reading.latent, np.clip(1 - sd / encoder.prior_sd, 0, 1), sd])
     for j, (softer, looser) in enumerate(zip(stiffness, added, strict=True)):
         direct = {}
         if isinstance(softer, Estimate):
             direct["stiffness"] = math.log1p(softer.value), softer.sd / (1 + softer.value)
-        if isinstance(looser, Estimate) and (unit := speed[j] * CROSSING_TIME) > 0:
+        if isinstance(looser, Estimate) and (unit := fit.speed[j] * CROSSING_TIME) > 0:
             slope = 1 / math.hypot(unit, looser.value)
             direct["backlash"] = math.asinh(looser.value / unit), slope * looser.sd
         for name, own in direct.items():
             k = SHIFTS.index(name)
             value, spread = np.array(own) / SCALES[k]
-            if (confidence := 1 - spread / encoder.prior_sd[k]) > table[1, j, k]:
-                table[:, j, k] = value, confidence, spread
+            if abs(value) > CHANGED * spread and spread < table[2, j, k]:
+                table[:, j, k] = value, max(1 - spread / encoder.prior_sd[k], 0), spread
     return table
 
 

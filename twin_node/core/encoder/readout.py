@@ -8,6 +8,7 @@ agree, and a shorter one after a step.
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from twin_node.core.encoder.curves import CURVES
 from twin_node.core.encoder.summaries import AVERAGES, FRICTION, GEAR, MEMORIES
 from twin_node.core.encoder.trunk import READS, linear, relu
 from twin_node.model.latent import SCALES, SHIFTS
@@ -18,6 +19,10 @@ MOST_WINDOWS = 32
 
 FEWEST_WINDOWS = 2.5
 """Behind an answer, in the longest memory: the third window gives the first."""
+
+LEAST_COVERED = 0.02
+"""The weight of the friction curves, about 1 in usual motion, under which the motion has all but
+missed them: it is far faster than at baseline, or all in stance."""
 
 BLIND = 0.3
 """The confidence under which a dimension counts as unknown."""
@@ -74,6 +79,7 @@ def read(
     xp, found, prior = library(summaries), compare(weights, summaries, counts), weights["prior_sd"]
     unusual = (describe(summaries[:, -1, :, FRICTION]) - weights["centre"]) @ weights["whitener"]
     weight = (counts[:, -1] >= FEWEST_WINDOWS) / xp.clip((unusual**2).sum(1), 1, None) ** 2
+    weight = weight * xp.clip(summaries[:, -1, 1, :CURVES].sum(1) / LEAST_COVERED, 0, 1)
     evidence, most = found.odds[:, -1] - weights["prior_odds"], xp.amax(found.trust, 1)
 
     def reading(mean: Values, scale: Values, widening: Values) -> Reading:
