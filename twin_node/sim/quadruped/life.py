@@ -10,10 +10,10 @@ from twin_node.common.signals import Array, Batch, JointBlock
 from twin_node.sim.duty import BASELINE_AMBIENT, BASELINE_DAYS
 from twin_node.sim.life import DAY
 from twin_node.sim.live import Tick
+from twin_node.sim.mujoco_joints import physics_engine
 from twin_node.sim.quadruped.gait import TROT, Gait
 from twin_node.sim.quadruped.robot import JOINTS, actuators, joint_index
 from twin_node.sim.quadruped.walkers import RATE, Outing, Walkers, record
-from twin_node.sim.quadruped.world import physics_engine
 from twin_node.sim.truth import SOUND_AGES, Truth, age_for_final_shift
 
 PACES, SIDEWAYS, FREQUENCIES = (0.2, 0.8), (-0.1, 0.1), (1.8, 2.5)

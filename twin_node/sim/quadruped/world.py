@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from twin_node.common.errors import TwinError
 from twin_node.common.signals import Array
+from twin_node.sim.mujoco_joints import physics_engine
 from twin_node.sim.quadruped.gait import HEIGHT
 from twin_node.sim.quadruped.robot import FEET, FOOT_RADIUS, IMU, MASS_ERROR, TRUNK, URDF
 
@@ -20,15 +20,6 @@ STAND_INERTIA = 1e12
 
 FALLEN = 0.6
 """Share of its height, and cosine of its tilt, below which the trunk has fallen."""
-
-
-def physics_engine() -> Any:
-    """MuJoCo, which is an extra. Raises `TwinError` if it is not installed."""
-    try:
-        import mujoco
-    except ImportError:
-        raise TwinError("the simulated quadruped needs MuJoCo: pip install mujoco") from None
-    return mujoco
 
 
 class World:
