@@ -20,6 +20,7 @@
   <exec_depend>xacro</exec_depend>
 
   <!-- Ubuntu 22.04 and 24.04 have some of these too old, so pip is needed. See docs/running.md. -->
+  <exec_depend>python3-flask</exec_depend>
   <exec_depend>python3-influxdb-client-pip</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
@@ -39,11 +40,16 @@
     <build_type>ament_python</build_type>
 
     <!-- By their names on PyPI. rosdep has no keys for these, and would refuse made-up ones. -->
+    <pip_depend>apprise</pip_depend>
     <pip_depend>backports.zstd</pip_depend>
+    <pip_depend>icalendar</pip_depend>
     <pip_depend>lz4</pip_depend>
     <pip_depend>mcap</pip_depend>
     <pip_depend>msgspec</pip_depend>
+    <pip_depend>paho-mqtt</pip_depend>
+    <pip_depend>plotly</pip_depend>
     <pip_depend>polars</pip_depend>
+    <pip_depend>prometheus-client</pip_depend>
     <pip_depend>webencodings</pip_depend>
 
     <!-- Only single commands need these, so a robot's computer is spared them. -->

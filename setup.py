@@ -63,7 +63,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=["twin_node", "twin_node.*"]),
-    package_data={"": ["py.typed", "*.urdf", "*.j2", "*.css"]},
+    package_data={"": ["py.typed", "*.urdf", "*.j2", "*.css", "*.js"]},
     ext_modules=[EVALUATOR],
     cmdclass={"build_ext": BuildAfresh},
     data_files=[
@@ -74,16 +74,22 @@ setup(
         *(shared(str(path)) for path in Path("dashboards").glob("**") if is_source(path)),
     ],
     install_requires=[
+        "apprise>=1.8",
         "backports.zstd>=1.0; python_version < '3.14'",
+        "flask>=2.2",
+        "icalendar>=5.0",
         "influxdb-client>=1.40",
         "jinja2>=3.1",
         "lz4>=4.0",
         "mcap>=1.2.1",
         "msgspec>=0.18.5",
         "numpy>=1.26",
+        "paho-mqtt>=1.6",  # Apprise needs it for MQTT, and does not ask for it.
         "pin>=2.7",  # The newest whose wheels take NumPy 1.
         "platformdirs>=4.0",
+        "plotly>=6.0",
         "polars>=1.20",
+        "prometheus-client>=0.16",
         "pydantic>=2.5",
         "pyyaml>=6.0",
         "rich>=13.7",
@@ -103,6 +109,7 @@ setup(
         "mujoco": ["mujoco>=3.3.1"],  # The first with armature on tendons.
         "train": ["torch>=2.6"],
         "dev": [
+            "aiosmtpd",
             "grafana-client>=5.0",
             "grafana-foundation-sdk==0.0.21; python_version >= '3.11'",
             "gymnasium>=1.1",
@@ -112,6 +119,7 @@ setup(
             "mujoco",
             "mypy",
             "playwright",
+            "pypdf",
             "pytest",
             "pytest-xdist",
             "ruff",

@@ -15,6 +15,7 @@ DECLARED_AS = {
     "grafana_client": "grafana-client",
     "influxdb_client": "python3-influxdb-client-pip",
     "markupsafe": "python3-jinja2",  # Which requires it; it has no rosdep key of its own.
+    "prometheus_client": "prometheus-client",
     "pydantic_core": "python3-pydantic",
     "rosbags": "python3-rosbags-pip",
 }

@@ -13,9 +13,10 @@ from twin_node.common.records import Maintenance, Record
 from twin_node.core.twin import TwinCore
 from twin_node.model.config import Config
 from twin_node.state import captures, checkpoints, inspection, maintenance, requests, tables
+from twin_node.state.details import details
 from twin_node.state.reader import Reader
 from twin_node.state.renaming import renamed, renames
-from twin_node.state.status import Document, alert_document, details, status
+from twin_node.state.status import Document, alert_document, status
 from twin_node.state.store import Store
 
 _log = logging.getLogger(__name__)

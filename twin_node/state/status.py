@@ -1,10 +1,8 @@
-"""The status document, and the details that only the page shows. See docs/status.md."""
+"""The status document. See docs/status.md."""
 
 import math
 from dataclasses import asdict
 from typing import Any, TypeAlias
-
-import numpy as np
 
 from twin_node.common.signals import Estimate, Unknown
 from twin_node.common.words import date
@@ -13,7 +11,7 @@ from twin_node.core.condition import Condition, JointCondition, known
 from twin_node.core.health.alerts import Alert
 from twin_node.core.sag import in_mm
 from twin_node.core.symptoms import Symptom
-from twin_node.core.vibration import OrderSpectrum, SensorReading
+from twin_node.core.vibration import SensorReading
 
 Document: TypeAlias = dict[str, Any]
 
@@ -45,16 +43,6 @@ def status(condition: Condition) -> Document:
         },
         "alerts": [alert_document(alert) for alert in condition.alerts],
     }
-
-
-def details(condition: Condition) -> Document:
-    """Friction curves, forecast fans and order spectra."""
-    joints = {
-        name: {"friction_curve": _curve(own), "fan": own.forecast.fan, "by_hand": _by_hand(own)}
-        for name, own in condition.joints.items()
-    }
-    spectra = {name: _spectrum(own.spectrum) for name, own in condition.sensors.items()}
-    return {"joints": joints, "spectra": spectra}
 
 
 def alert_document(alert: Alert) -> Document:
@@ -140,28 +128,9 @@ def _joint(own: JointCondition, now: float) -> Document:
     }
 
 
-def _curve(own: JointCondition) -> Document | None:
-    if not (model := own.model) or isinstance(own.estimates.friction, Unknown):
-        return None
-    speeds = 3 * model.speed * np.linspace(0, 1, 25) ** 2
-    now, then = (law.torque(speeds, model.load, 1.0) for law in (model.law, model.baseline_law))
-    return {"speed": _short(speeds), "now": _short(now), "baseline": _short(then)}
-
-
-def _by_hand(own: JointCondition) -> Document:
-    return {name: [(x.time, x.value, x.sd) for x in kept] for name, kept in own.by_hand.items()}
-
-
 def _sensor(reading: SensorReading) -> Document:
     own = {key: value for key, value in vars(reading).items() if key != "t"}
     return own | {"health_index": _estimate(reading.health_index), "time": reading.t}
-
-
-def _spectrum(spectrum: OrderSpectrum | None) -> Document | None:
-    if spectrum is None:
-        return None
-    parts = vars(spectrum).items()
-    return {key: _short(part) if isinstance(part, np.ndarray) else part for key, part in parts}
 
 
 def _estimate(estimate: Estimate | Symptom | float | Unknown) -> Document:
@@ -173,8 +142,3 @@ def _estimate(estimate: Estimate | Symptom | float | Unknown) -> Document:
         return {"value": estimate}
     dated = {"by_hand": estimate.time} if isinstance(estimate, ByHand) else {}
     return {"value": float(estimate.value), "sd": float(estimate.sd), **dated}
-
-
-def _short(values: np.ndarray) -> list[float]:
-    rounded: list[float] = np.nan_to_num(values).astype(float).round(4).tolist()
-    return rounded

@@ -41,6 +41,7 @@ class Config(Section):
     """One robot."""
 
     robot: Name
+    model: Name | None = None  # Its make and type, by which a fleet finds its peers.
     urdf: Path | None = None
     xacro_args: dict[str, str | bool | int | float] = {}
     gravity: tuple[Number, Number, Number] = (0.0, 0.0, -9.81)
