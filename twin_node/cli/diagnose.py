@@ -142,7 +142,7 @@ def _text(name: str, found: "Examination") -> str:
 def _draw(out: Path, title: str, setting: str, found: dict[str, "Examination"]) -> None:
     from twin_node.common.files import written
     from twin_node.outputs.page import plots
-    from twin_node.outputs.page.page import templates
+    from twin_node.outputs.page.templates import rendered
 
     channels = []
     for name, each in found.items():
@@ -152,6 +152,5 @@ def _draw(out: Path, title: str, setting: str, found: dict[str, "Examination"]) 
             caption = caption.format(*each.spectrum.band_hz)
             chart = plots.spectrum(vars(each.spectrum), caption, width=1060, height=260)
         channels.append((name, each, chart))
-    page = templates().get_template("diagnosis.html.j2")
     with written(out) as file:
-        file.write(page.render(title=title, setting=setting, channels=channels, refresh=None))
+        file.write(rendered("diagnosis.html.j2", title=title, setting=setting, channels=channels))

@@ -2,20 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
-from twin_node.common import sag_words
 from twin_node.common.files import written
 from twin_node.common.records import Maintenance
-from twin_node.common.words import date, duration, when
 from twin_node.model.config import Config
 from twin_node.outputs.page import plots
 from twin_node.outputs.page.chart import Chart
 from twin_node.outputs.page.series import sampled
+from twin_node.outputs.page.templates import rendered
 from twin_node.state.reader import Reader
 
 _URGENCY = {"critical": 0, "warning": 1, "info": 2, "sound": 2, "unknown": 3}
@@ -70,31 +66,13 @@ def render(config: Config, folder: Path, refresh: int | None = None) -> str:
             _joint(reader, name, f"joint-{number}", status, details, alerts, events)
             for number, name in enumerate(status["joints"], 1)
         ]
-        return (
-            templates()
-            .get_template("page.html.j2")
-            .render(
-                status=status,
-                alerts=alerts,
-                joints=sorted(joints, key=lambda joint: joint.rank),
-                simulated=reader.simulated,
-                refresh=refresh,
-            )
+        return rendered(
+            "page.html.j2",
+            status=status,
+            alerts=alerts,
+            joints=sorted(joints, key=lambda joint: joint.rank),
+            simulated=reader.simulated,
         )
-
-
-@cache
-def templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"date": date, "duration": duration, "when": when}
-    environment.globals |= {"phases": plots.PHASES, "sag_sentence": sag_words.sentence}
-    return environment
 
 
 def _joint(

@@ -1,0 +1,1 @@
+window.twinCharts = { draw() {}, update() {} };
