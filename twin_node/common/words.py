@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 
@@ -28,6 +29,20 @@ def duration(hours: float) -> str:
         if hours >= 2 * size:
             return f"{hours / size:.0f} {unit}"
     return f"{max(hours * 60, 2):.0f} minutes"
+
+
+def ago(seconds: float) -> str:
+    """Such as "40 seconds ago"."""
+    return (
+        f"{max(seconds, 2):.0f} seconds ago" if seconds < 120 else f"{duration(seconds / 3600)} ago"
+    )
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    """Such as "a, b and c", or "a, b, c and 9 more"."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def as_text(cell: str) -> str:

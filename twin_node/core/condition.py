@@ -62,6 +62,8 @@ class JointCondition:
     estimates: JointEstimates
     sensitivity: float | Unknown  # The smallest friction shift that would be alerted.
     provisional: str | None  # What its baseline still lacks.
+    baseline_progress: float | None  # From 0 to 1, while motion is all that a baseline lacks.
+    regreased: bool  # Too lately for its friction to be known.
     asymmetry: Asymmetry | None  # None unless it has a mirror image.
     symptoms: Mapping[str, Symptom | Unknown]
     carried: bool  # Its friction shift is from before an edit, and its model has yet to be remade.

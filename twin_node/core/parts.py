@@ -142,6 +142,9 @@ class Parts:
                 or dynamics.obstacle(j)
                 or sensitivity(dynamics.fit, j, self.health.limits),
                 provisional=provisional(dynamics.fit, j),
+                baseline_progress=None if self.agreement.obstacle(j) else dynamics.progress(j),
+                regreased=self.symptoms.regreased(j)
+                or (self.health.regreased(j) and not dynamics.obstacle(j, carried=True)),
                 asymmetry=self.health.symmetry.of(j, shifts),
                 symptoms=self.symptoms.readings(j),
                 carried=isinstance(own.friction, Estimate) and j not in models,

@@ -146,10 +146,10 @@ class TwinCore:
 
     def _judge(self, now: float) -> None:
         parts = self._parts
-        given = parts.symptoms.findings() + parts.vibration.findings()
-        wear = parts.health.findings(self._estimates, given)
         found = (
-            wear,
+            parts.health.findings(self._estimates),
+            parts.symptoms.findings(),
+            parts.vibration.findings(),
             parts.stream.findings(),
             parts.agreement.findings(),
             parts.gait.findings(),

@@ -10,6 +10,7 @@ from twin_node.core.condition import Condition
 from twin_node.live import samples
 from twin_node.live.context import LoopContext
 from twin_node.live.serving import Arrived, serve
+from twin_node.state.status import Document
 
 
 def run(context: LoopContext) -> None:
@@ -41,5 +42,5 @@ class _Link:
     def hand_over(self, model: CorrectionModel, latent: Array) -> None:
         self._context.models.post(pickle.dumps((model.to_bytes(), latent), pickle.HIGHEST_PROTOCOL))
 
-    def report(self, condition: Condition, overloaded: bool) -> None:
-        """The stored status is all that a loop has."""
+    def report(self, condition: Condition, status: Document, overloaded: bool) -> None:
+        """A loop has no diagnostics."""

@@ -52,6 +52,7 @@ class Context:
     supervisor: int = field(default_factory=os.getpid)
     models: Mailbox = field(default_factory=Mailbox)  # The estimator's correction model.
     ownership: Mailbox = field(default_factory=Mailbox)
+    status: Mailbox = field(default_factory=Mailbox)  # Each second's, even if none can be stored.
 
     @property
     def owned(self) -> Owned | None:

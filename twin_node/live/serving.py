@@ -20,6 +20,7 @@ from twin_node.live.processes import Context, Owned
 from twin_node.outputs.influxdb.background import Sender, syncing
 from twin_node.state.autosave import Autosave
 from twin_node.state.session import Session
+from twin_node.state.status import Document
 
 CYCLE = 0.1
 """Seconds between looks at the inputs. Blocks this long cost little more than their samples."""
@@ -56,7 +57,7 @@ class Link(Protocol):
     def hand_over(self, model: CorrectionModel, latent: Array) -> None:
         """Post the model to the context's `models`, and pass on the latent with its confidence."""
 
-    def report(self, condition: Condition, overloaded: bool) -> None:
+    def report(self, condition: Condition, status: Document, overloaded: bool) -> None:
         """Pass on the condition, once a second."""
 
 
@@ -83,8 +84,7 @@ def serve(context: Context, folder: Path, simulated: bool, connect: Callable[[],
             twin.fit_in(fitter)
             _give_way(NICENESS)
             _follow(context, link, session, autosave, sender)
-            twin.flush()
-            session.save()
+            session.stop()
 
 
 def _follow(
@@ -100,6 +100,8 @@ def _follow(
         twin.troubles["driver"] = [*overload.findings(), *link.findings(), *sender.findings()]
         stepped = twin.now
         twin.feed(batch)
+        if len(batch.joints):
+            session.heard()
         if over and not more:
             return
         if not len(batch.joints):
@@ -109,7 +111,8 @@ def _follow(
         if reporting.due(now):
             asked = session.apply_requests()
             autosave.update(condition := twin.condition(), now, asked)
-            link.report(condition, overload.lasting)
+            context.status.post(pickle.dumps(status := session.status(condition)))
+            link.report(condition, status, overload.lasting)
         before = now
         if not more:
             time.sleep(max(now + CYCLE - time.monotonic(), 0))

@@ -15,7 +15,7 @@ from twin_node.ros.inputs import Inputs
 from twin_node.ros.latent import LatentPublisher
 from twin_node.ros.outputs import Outputs
 from twin_node.ros.transport import Transport, connected
-from twin_node.state.status import status
+from twin_node.state.status import Document
 
 SILENT = 5.0
 """Seconds without a heartbeat after which the fast loop is taken for dead. A restart takes less."""
@@ -58,11 +58,11 @@ class _Link:
         self._models.post(model.to_bytes())
         self._latent.follow(latent)
 
-    def report(self, condition: Condition, overloaded: bool) -> None:
+    def report(self, condition: Condition, status: Document, overloaded: bool) -> None:
         stale = [name for name, joint in condition.joints.items() if not joint.arriving]
         heartbeat = Heartbeat.read(self._heartbeats) if self._fast_loop_alive else None
         figures = self._inputs.figures()
-        self._outputs.report(status(condition), stale, heartbeat, figures, overloaded)
+        self._outputs.report(status, stale, heartbeat, figures, overloaded)
 
     @property
     def _fast_loop_alive(self) -> bool:

@@ -2,7 +2,9 @@
 
 import json
 import logging
+import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +12,14 @@ import msgspec
 
 from twin_node.common.errors import StateError, TwinError
 from twin_node.common.records import Maintenance, Record
+from twin_node.core.condition import Condition
 from twin_node.core.twin import TwinCore
 from twin_node.model.config import Config
 from twin_node.state import captures, checkpoints, inspection, maintenance, requests, tables
 from twin_node.state.details import details
 from twin_node.state.reader import Reader
 from twin_node.state.renaming import renamed, renames
-from twin_node.state.status import Document, alert_document, status
+from twin_node.state.status import Document, Watch, alert_document, status
 from twin_node.state.store import Store
 
 _log = logging.getLogger(__name__)
@@ -45,9 +48,13 @@ class Session:
         try:
             with Reader(folder, config.robot) as reader:
                 state, notes = reader.state(), reader.get("notes")
+                self._simulated, stored = reader.simulated, reader.get("status") or {}
                 log = list(tables.rows(reader.db, "maintenance"))
             names = self._store.renames = renames(state, config) if state else {}
             self.twin = TwinCore(config, renamed(state, names), live)
+            self._watch, self._watched = Watch(**stored.get("watch", {})), self.twin.now
+            if live:
+                self._watch = replace(self._watch, source="live", reported=time.time())
             self._entries = [(Maintenance(t, names.get(j, j), *r[:2]), r[2]) for _, t, j, *r in log]
             # Stored with their effects, so that a request left by a crash is not applied twice.
             self._applied: set[str] = set(notes.get("applied", ()))
@@ -83,11 +90,28 @@ class Session:
                     requests.refuse(path, str(error))
         return len(self._applied) > before
 
-    def work_after(self, time: float) -> list[Maintenance]:
+    def heard(self) -> None:
+        """Note that a live twin has just been fed, whether or not the data was of use."""
+        now, newer = time.time(), self.twin.now != self._watched
+        self._watch = Watch("live", now if newer else self._watch.received, now)
+        self._watched = self.twin.now
+
+    def stop(self) -> None:
+        """Evaluate and store all that a live twin has, as one that was meant to end."""
+        self.twin.flush()
+        self._watch, self._watched = replace(self._watch, source="stopped"), self.twin.now
+        self.save()
+
+    def status(self, condition: Condition) -> Document:
+        if not self._live and self.twin.now != self._watched:
+            self._watch = Watch()
+        return status(condition, (e for e, _ in self._entries), self._watch, self._simulated)
+
+    def work_after(self, t: float) -> list[Maintenance]:
         """Maintenance dated later than that, and entered since the last data."""
         latest = (event for event, data_time in self._entries if data_time == self.twin.now)
         work = (event for event in latest if event.action != "measure")
-        return [event for event in work if event.time > time + maintenance.SKEW]
+        return [event for event in work if event.time > t + maintenance.SKEW]
 
     def stage(self, open_too: bool = False) -> None:
         """Hand the store the history so far, which only `save` makes last."""
@@ -102,11 +126,11 @@ class Session:
         """
         twin, logs = self.twin, not parts or "alerts" in parts
         condition = twin.condition()
-        document = status(condition)
+        document = self.status(condition)
         values: dict[str, object] = {"status": document | {"alerts": None}, **twin.state(*parts)}
         if logs:
             self.stage(open_too=True)
-            self._store.add_alerts(map(alert_document, twin.take_alerts()))
+            self._store.add_alerts(alert_document(each, document) for each in twin.take_alerts())
             values |= {"status_alerts": document["alerts"], "details": details(condition)}
         if not parts:
             values["notes"] = {"applied": sorted(self._applied), "undo": self._undo}

@@ -1,9 +1,12 @@
 """The status document. See docs/status.md."""
 
 import math
-from dataclasses import asdict
-from typing import Any, TypeAlias
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, TypeAlias
 
+from twin_node.common.actions import worded
+from twin_node.common.records import Maintenance
 from twin_node.common.signals import Estimate, Unknown
 from twin_node.common.words import date
 from twin_node.core.backlash.by_hand import ByHand
@@ -12,6 +15,7 @@ from twin_node.core.health.alerts import Alert
 from twin_node.core.sag import in_mm
 from twin_node.core.symptoms import Symptom
 from twin_node.core.vibration import SensorReading
+from twin_node.model.config.sensors import SensorConfig
 
 Document: TypeAlias = dict[str, Any]
 
@@ -26,30 +30,51 @@ _CARRIED = (
 )
 
 
-def status(condition: Condition) -> Document:
+@dataclass(frozen=True)
+class Watch:
+    """How a twin gets its data. The times are on the wall clock."""
+
+    source: Literal["live", "stopped", "recording"] = "recording"
+    received: float | None = None  # When the newest sample came, if it came live.
+    reported: float | None = None  # When a live twin last took a message, or began.
+
+
+def status(
+    condition: Condition,
+    log: Iterable[Maintenance] = (),
+    watch: Watch | None = None,
+    simulated: bool = False,
+) -> Document:
     config = condition.config
-    return {
+    work = {event.joint: event for event in sorted(log) if event.action != "measure"}
+    document = {
         "robot": config.robot,
+        "model": config.model,
+        "simulated": simulated,
+        "watch": asdict(watch or Watch()),
         "time": known(condition.time),
         "encoder": condition.encoder,
         "payload_kg": _estimate(condition.payload),
         "tools": {tool: _estimate(mass) for tool, mass in condition.tools.items()},
         "sag_mm": {tool: in_mm(sag) for tool, sag in condition.sag.items()},
         "limits": config.limits.model_dump(),
-        "joints": {name: _joint(own, condition.time) for name, own in condition.joints.items()},
+        "joints": {
+            name: _joint(own, condition.time, work.get(name))
+            for name, own in condition.joints.items()
+        },
         "sensors": {
-            name: {"joint": config.vibration[name].joint, **_sensor(own.reading)}
+            name: _sensor(config.vibration[name], own.reading)
             for name, own in condition.sensors.items()
         },
-        "alerts": [alert_document(alert) for alert in condition.alerts],
     }
+    return document | {"alerts": [alert_document(alert, document) for alert in condition.alerts]}
 
 
-def alert_document(alert: Alert) -> Document:
-    return {key: value for key, value in vars(alert).items() if key != "serviced"}
+def alert_document(alert: Alert, status: Document | None = None) -> Document:
+    return worded({key: value for key, value in vars(alert).items() if key != "serviced"}, status)
 
 
-def _joint(own: JointCondition, now: float) -> Document:
+def _joint(own: JointCondition, now: float, work: Maintenance | None) -> Document:
     joint, estimates, usage, forecast = own.joint, own.estimates, own.usage, own.forecast
     rul, sensed, advice = forecast.remaining, usage.sensed_seconds, own.derating
     hours = {"low": rul.low, "median": rul.median, "high": rul.high} if rul else {}
@@ -59,6 +84,7 @@ def _joint(own: JointCondition, now: float) -> Document:
     rated = joint.config.ratings.rated_life_hours
     servo = own.model and own.model.servo
     paused = own.inputs.fault and f"nothing is being learned, since {own.inputs.fault}"
+    confirmed = not own.regreased and own.baseline_progress is None
     return {
         "rotary": joint.rotary,
         "motor": joint.motor and {"name": joint.motor.name, "drives": list(joint.motor.drives)},
@@ -67,6 +93,8 @@ def _joint(own: JointCondition, now: float) -> Document:
         "friction_shift": _estimate(estimates.friction),
         "sensitivity": _estimate(own.sensitivity),
         "provisional": own.provisional,
+        "baseline_progress": own.baseline_progress,
+        "serviced": work and {"action": work.action, "time": work.time, "confirmed": confirmed},
         "asymmetry": own.asymmetry
         and {"mirror": own.asymmetry.mirror, **_estimate(own.asymmetry.difference)},
         "symptoms": {kind: _estimate(symptom) for kind, symptom in own.symptoms.items()},
@@ -128,8 +156,9 @@ def _joint(own: JointCondition, now: float) -> Document:
     }
 
 
-def _sensor(reading: SensorReading) -> Document:
-    own = {key: value for key, value in vars(reading).items() if key != "t"}
+def _sensor(config: SensorConfig, reading: SensorReading) -> Document:
+    own = {"joint": config.joint, "motor_bearing": config.motor_bearing}
+    own |= {key: value for key, value in vars(reading).items() if key != "t"}
     return own | {"health_index": _estimate(reading.health_index), "time": reading.t}
 
 

@@ -60,7 +60,8 @@ def test_the_shift_and_the_alert_are_the_worn_motors_alone(stored):
     assert status["joints"]["roll"]["motor"] == {"name": "right", "drives": ["pitch", "roll"]}
     (alert,) = status["alerts"]
     assert (alert["joint"], alert["kind"]) == ("roll", "friction")
-    assert alert["message"].startswith("At right, the motor that drives pitch and roll: Friction")
+    assert alert["action"].startswith("Regrease and inspect motor right's gear")
+    assert alert["evidence"].startswith("At right, the motor that drives pitch and roll: Friction")
 
 
 def test_without_a_urdf_too(tmp_path, runs):

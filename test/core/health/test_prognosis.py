@@ -9,8 +9,7 @@ import pytest
 from storing import stored
 
 from twin_node.common.signals import Estimate
-from twin_node.core.health.prognosis import Forecast, Prognosis, Rul
-from twin_node.core.health.wording import replacement_advice
+from twin_node.core.health.prognosis import Forecast, Prognosis
 
 DAY, EPOCH, LIMIT = 86400.0, 1.75e9, 0.5
 
@@ -108,16 +107,6 @@ def test_backlash_ends_a_life_only_where_it_has_a_limit(limit, cause):
 def test_a_joint_past_its_limit_has_no_time_left():
     forecast = follow(pitting, range(92)).forecast
     assert forecast.remaining.high == 0
-    assert "replacement now" in replacement_advice(forecast, EPOCH)
-
-
-def test_advice_gives_the_interval_and_its_early_end_as_the_date():
-    forecast = Forecast(remaining=Rul(72, 240, 720, "friction"))
-    assert replacement_advice(forecast, EPOCH) == (
-        " Its remaining useful life is about 10 days (80% interval: 3 days to 30 days). "
-        "Plan a replacement by 2025-06-18."
-    )
-    assert replacement_advice(Forecast(), EPOCH) == ""
 
 
 @pytest.mark.parametrize("step", [60.0, DAY])

@@ -133,6 +133,10 @@ class ChainEstimator:
         uses = gathered & kept, tracked & kept, still, saturated, sliding & contact, ~whole, stance
         return np.asarray(BIN * np.sum(uses, axis=1))
 
+    def progress(self, j: int) -> float:
+        """Of one of its columns towards a baseline."""
+        return float(self.collector.progress()[self.chain.inputs.index(j)])
+
     def close_baseline(self) -> None:
         self.declared = False
         self._identify(self.collector.usable()[self._own])

@@ -53,11 +53,15 @@ class BaselineCollector:
         usable: Mask = self.seconds.sum(axis=0) >= LEAST
         return usable
 
+    def progress(self) -> Array:
+        """The share that each joint has shown of what is enough."""
+        total = self.seconds.sum(axis=0)
+        both_ways = np.minimum(total / ENOUGH, self.seconds.min(axis=0) / EACH_WAY)
+        return np.asarray(np.maximum(both_ways, total / LONGEST).clip(0, 1))
+
     def covered(self) -> Mask:
         """The joints that have shown enough."""
-        total = self.seconds.sum(axis=0)
-        both_ways = (total >= ENOUGH) & (self.seconds.min(axis=0) >= EACH_WAY)
-        return np.asarray(both_ways | (total >= LONGEST))
+        return self.progress() >= 1
 
     def complete(self) -> bool:
         """Whether waiting for the joints that move least is no longer worth it."""

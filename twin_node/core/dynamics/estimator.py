@@ -33,6 +33,8 @@ LOAD_TIME = 10.0
 PAYLOAD_FLOOR = 0.02
 """Of an unknown payload's sd: what errors of the links' own masses pass for."""
 
+LEARNING = "not enough motion for a baseline yet"
+
 OUTDATED = 60.0
 """Seconds of motion without a usable torque that end a joint's estimate."""
 
@@ -209,7 +211,13 @@ class Estimator:
             return None
         if seconds["missing"] > sum(seconds.values()) / 2:
             return Unknown("its samples lack effort or position, or are too far apart")
-        return Unknown(f"not enough motion for a baseline yet ({seconds['baseline']:.0f} s so far)")
+        return Unknown(f"{LEARNING} ({seconds['baseline']:.0f} s so far)")
+
+    def progress(self, j: int) -> float | None:
+        """The share of a baseline's motion that a joint has made, if that is all that it lacks."""
+        if (why := self.obstacle(j, carried=True)) and why.reason.startswith(LEARNING):
+            return next(each.progress(j) for each in self.chains if j in each.chain.columns)
+        return None
 
     def outdated(self, j: int) -> Unknown | None:
         """Why a tracked joint's shift is no longer of now. The other chains may be learning."""

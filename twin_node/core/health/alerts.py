@@ -13,7 +13,7 @@ from twin_node.state.schema import AlertsState, AlertState
 SAME_TROUBLE = 86_400.0
 """Seconds within which a problem that comes back reopens its alert. Wear always does."""
 
-OUTAGES = frozenset({"stale", "effort_lost", "storage", "fast_loop", "influxdb"})
+OUTAGES = frozenset({"stale", "effort_lost", "storage", "fast_loop", "influxdb", "notify"})
 """Kinds that never reopen an alert: each outage has its own start, end and acknowledgement."""
 
 MENDED_BY_GREASE = frozenset({"friction", "effort_rise", "following_error"})

@@ -87,6 +87,9 @@ class FrictionWatch:
         )
         return [Finding("data", "common_step", "warning", message)]
 
+    def settling(self, j: int) -> bool:
+        return bool(self._greased[j] > 0)
+
     def reset(self, j: int, regreased: bool = False) -> None:
         self._settled[j], self._greased[j] = 0, SETTLING * regreased
         for debouncer in (self.warning, self.spent, self._common):

@@ -82,6 +82,10 @@ class Health:
                     first[j] = value
         return first
 
+    def regreased(self, j: int) -> bool:
+        """Whether its friction has yet to be measured for long enough since new grease."""
+        return self._friction.settling(j)
+
     def update(self, motion: Motion, conditions: Sequence[JointEstimates], withheld: Mask) -> None:
         """`withheld` are the joints whose samples came, but are missing from `motion`."""
         estimator, seconds = self._estimator, float(motion.dt.sum())
@@ -130,8 +134,7 @@ class Health:
         prognosis = self.prognoses[j]
         prognosis.inspections = prognosis.inspections.after(time + self.clock_offset)
 
-    def findings(self, conditions: Sequence[JointEstimates], given: list[Finding]) -> list[Finding]:
-        """All that is wrong now, with the joint's RUL added to the `given` findings of wear."""
+    def findings(self, conditions: Sequence[JointEstimates]) -> list[Finding]:
         found = [
             *self._friction.findings(),
             *self.stress.findings(),
@@ -141,16 +144,10 @@ class Health:
             if isinstance(shift := conditions[j].friction, Estimate):
                 spent = bool(self._friction.spent.set[j])
                 asymmetry = self.symmetry.of(j, [each.friction for each in conditions])
-                name, advice = self._names[j], self._advice(j)
-                finding = wording.friction_finding(name, shift, spent, advice, asymmetry)
+                finding = wording.friction_finding(self._names[j], shift, spent, asymmetry)
                 passed = self.limits.friction_end_of_life if spent else self.limits.friction_warning
                 found.append(replace(finding, fading=shift.value < passed))
-        found += self.backlash_findings(conditions)
-        for each in given:
-            worn = each.category == "wear" and each.joint
-            advice = self._advice(self._names.index(worn)) if worn else ""
-            found.append(replace(each, message=each.message + advice))
-        return found
+        return found + self.backlash_findings(conditions)
 
     def backlash_findings(self, conditions: Sequence[JointEstimates]) -> list[Finding]:
         """A reading by hand is not debounced: no second one may come for months."""
@@ -160,7 +157,7 @@ class Health:
                 over = backlash.value >= LOOSE * limit
                 if over if isinstance(backlash, ByHand) else self._loose.set[j]:
                     name, rotary = self._names[j], self._estimator.joints[j].rotary
-                    seen = wording.backlash_finding(name, backlash, limit, rotary, self._advice(j))
+                    seen = wording.backlash_finding(name, backlash, limit, rotary)
                     found.append(replace(seen, fading=not over))
         return found
 
@@ -207,10 +204,6 @@ class Health:
     def _new_prognosis(self, j: int) -> Prognosis:
         max_backlash = self._config.joints[self._names[j]].max_backlash
         return Prognosis(self._config.limits.friction_end_of_life, max_backlash)
-
-    def _advice(self, j: int) -> str:
-        now = max(self._forecast_at, self.prognoses[j].inspections.newest) - self.clock_offset
-        return wording.replacement_advice(self.prognoses[j].forecast, now)
 
 
 def _columns(estimates: Sequence[Estimate | Unknown]) -> np.ndarray:

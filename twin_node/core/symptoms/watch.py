@@ -92,6 +92,10 @@ class SymptomWatch:
         own = [pair for pair in self._readings[j].items() if KINDS[pair[0]].category == "wear"]
         return max(own, key=lambda pair: (pair[1].value - pair[1].sd) / pair[1].limit, default=None)
 
+    def regreased(self, j: int) -> bool:
+        """Whether an effort without sign has been measured too briefly since new grease."""
+        return self._estimator.polarity.unsigned and bool(self._greased[j] > 0)
+
     def raised(self, j: int) -> list[str]:
         return [kind for kind, up in zip(KINDS, self._raised[j].set.tolist(), strict=True) if up]
 

@@ -23,11 +23,7 @@ ARRIVAL_JITTER = 0.05  # The same for messages that are stamped on arrival.
 JUDGE_EVERY = 3.0  # s between verdicts on a steady stream. One costs as much as five frames.
 MOST_WAITING = round(HISTORY / FRAME)  # Frames held for motion that has yet to come.
 
-ADVICE = {
-    "info": "It was so in the baseline too, and will warn if it grows.",
-    "warning": "Plan an inspection of the joint.",
-    "critical": "Inspect the joint now.",
-}
+_KNOWN = " It was so in the baseline too, and will warn if it grows."
 
 
 class SensorMonitor:
@@ -196,6 +192,6 @@ class SensorMonitor:
         findings, wear = self._quality.findings(), self._assessor.warning
         if wear.level:
             joint, name = self._sensor.joint, self._name
-            message = f"Sensor {name} shows {wear.reason}. {ADVICE[wear.level]}"
+            message = f"Sensor {name} shows {wear.reason}.{_KNOWN * (wear.level == 'info')}"
             findings.append(Finding("wear", wear.kind, wear.level, message, joint, name))
         return findings

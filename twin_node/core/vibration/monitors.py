@@ -70,7 +70,9 @@ class VibrationMonitors:
         found = [finding for monitor in self.monitors.values() for finding in monitor.findings()]
         for name, sensor in self._config.vibration.items():
             if self._silence[name] > SILENT:
-                message = f"No samples are coming on {sensor.topic}. Check the sensor's driver."
+                message = (
+                    f"No samples are coming on {sensor.topic}, so it shows nothing of the joint."
+                )
                 found.append(Finding("data", "stale", "warning", message, sensor.joint, name))
         return found
 

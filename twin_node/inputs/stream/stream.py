@@ -57,7 +57,7 @@ _SILENCE = Finding(
     "data",
     "stale",
     "warning",
-    "No joint states are arriving. Check the driver; `twin doctor` checks topics and names.",
+    "No joint states are arriving. If the robot is on, `twin doctor` checks topics and names.",
 )
 
 

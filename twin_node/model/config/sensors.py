@@ -98,5 +98,11 @@ class SensorConfig(Section):
         return self
 
     @property
+    def motor_bearing(self) -> bool:
+        """Whether its bearing is known to turn with the motor: a cage makes about 0.4 of a turn."""
+        orders = self.bearing_orders
+        return bool(orders and orders.cage and orders.cage > 1 / 3)
+
+    @property
     def bearing_orders(self) -> Bearing | None:
         return self.bearing_geometry.orders if self.bearing_geometry else self.bearing

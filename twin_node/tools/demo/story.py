@@ -110,10 +110,10 @@ def _age(session: Session, life: SimulatedLife) -> None:
         if day == life.baseline_days:
             twin.close_baseline()
             print(f"   Day {day}: the healthy baseline is made.", flush=True)
-        for alert in twin.condition().alerts:
-            if alert.category == "wear" and alert.level != "info" and alert.id not in printed:
-                printed.add(alert.id)
-                print(f"   Day {day}: {alert.joint}: {alert.message}", flush=True)
+        for alert in session.status(twin.condition())["alerts"]:
+            if alert["category"] == "wear" and alert["action"] and alert["id"] not in printed:
+                printed.add(alert["id"])
+                print(f"   Day {day}: {alert['message']}", flush=True)
     session.save()
 
 

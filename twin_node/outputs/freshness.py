@@ -1,0 +1,53 @@
+"""Whether a status is of now. An old one must never pass for good news."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from twin_node.common.words import ago, when
+
+LOST = 15.0
+"""Seconds without a word from a running twin, which stores its status every five."""
+
+OLD = 4 * 86_400.0
+"""Seconds after which recordings no longer speak for the robot: a long weekend."""
+
+State = Literal["live", "waiting", "silent", "lost", "stopped", "recorded", "old"]
+
+
+@dataclass(frozen=True)
+class Freshness:
+    state: State
+    age: float | None  # Seconds since the last data, if there was any.
+    text: str
+
+    @property
+    def current(self) -> bool:
+        return self.state in ("live", "recorded")
+
+
+def freshness(status: Mapping[str, Any], now: float) -> Freshness:
+    """Live data is aged by when it came, since its stamps may be on any clock."""
+    watch, stamp = status.get("watch") or {}, status["time"]
+    source, came = watch.get("source", "recording"), watch.get("received") or stamp
+    age = None if came is None else max(now - came, 0.0)
+    last = "no data has come" if age is None else f"the last data came {ago(age)}"
+    stale = any(map(robot_is_silent, status["alerts"]))
+    # While no data comes, the twin has nothing new to store.
+    if source == "live" and not stale and now - watch["reported"] > LOST:
+        return Freshness("lost", age, f"The twin has stopped reporting: {last}")
+    if age is None:
+        return Freshness("waiting", age, "No data yet")
+    if source == "stopped":
+        return Freshness("stopped", age, f"The twin is not running: {last}")
+    if stale or (source == "live" and age > LOST):
+        return Freshness("silent", age, f"The robot is silent: {last}")
+    if source == "live":
+        return Freshness("live", age, "Live")
+    return Freshness("old" if age > OLD else "recorded", age, f"As of {when(stamp)}, {ago(age)}")
+
+
+def robot_is_silent(alert: Mapping[str, Any]) -> bool:
+    """Whether this is the open alert that no joint states come at all."""
+    whole = not (alert["joint"] or alert["sensor"])
+    return alert["kind"] == "stale" and whole and alert["cleared"] is None
