@@ -141,7 +141,7 @@ def _text(name: str, found: "Examination") -> str:
 
 def _draw(out: Path, title: str, setting: str, found: dict[str, "Examination"]) -> None:
     from twin_node.common.files import written
-    from twin_node.outputs.page import plots
+    from twin_node.outputs.page.charts import spectrum
     from twin_node.outputs.page.templates import rendered
 
     channels = []
@@ -150,7 +150,7 @@ def _draw(out: Path, title: str, setting: str, found: dict[str, "Examination"]) 
         if each.spectrum:
             caption = "Envelope power over the noise, {:.0f}–{:.0f} Hz, against impacts per turn"
             caption = caption.format(*each.spectrum.band_hz)
-            chart = plots.spectrum(vars(each.spectrum), caption, width=1060, height=260)
+            chart = spectrum(printable(name), vars(each.spectrum), caption)
         channels.append((name, each, chart))
     with written(out) as file:
         file.write(rendered("diagnosis.html.j2", title=title, setting=setting, channels=channels))
