@@ -74,7 +74,7 @@ setup(
         *(shared(str(path)) for path in Path("dashboards").glob("**") if is_source(path)),
     ],
     install_requires=[
-        "apprise>=1.8",
+        "apprise>=2.4",  # As tested: it escapes text for each markup, and can refuse redirects.
         "backports.zstd>=1.0; python_version < '3.14'",
         "flask>=2.2",
         "icalendar>=5.0",

@@ -1,13 +1,20 @@
 """`twin replay`."""
 
+import logging
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from twin_node.cli.options import DEFAULT_CONFIG, AsJson, ConfigFile, StateFolder, robot
 from twin_node.cli.printing import print_status, progress_bar
+from twin_node.common.errors import StateError
 from twin_node.common.words import parse_time
+
+if TYPE_CHECKING:
+    from twin_node.model.config import Config
+
+_log = logging.getLogger(__name__)
 
 
 def replay(
@@ -45,3 +52,18 @@ def replay(
             on_progress=show,
         )
     print_status(status, as_json)
+    if settings.notify:
+        _mention_notifications(settings, folder, status)
+
+
+def _mention_notifications(config: "Config", folder: Path, status: dict[str, Any]) -> None:
+    from twin_node.outputs.notify.queue import Queue
+    from twin_node.outputs.notify.receivers import receivers
+
+    try:
+        waiting = sum(Queue(config, folder, each).preview(status) for each in receivers(config))
+    except StateError as error:  # The replay is stored all the same.
+        _log.warning("%s", error)
+        return
+    if waiting:
+        _log.warning("notifications waiting: %d. `twin sync` sends them", waiting)

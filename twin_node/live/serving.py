@@ -17,7 +17,9 @@ from twin_node.core.compensation.model import CorrectionModel
 from twin_node.core.condition import Condition
 from twin_node.live.overload import Overload
 from twin_node.live.processes import Context, Owned
-from twin_node.outputs.influxdb.background import Sender, syncing
+from twin_node.outputs.background import Senders, running
+from twin_node.outputs.influxdb.background import record_senders
+from twin_node.outputs.notify.background import Notifier
 from twin_node.state.autosave import Autosave
 from twin_node.state.session import Session
 from twin_node.state.status import Document
@@ -80,15 +82,23 @@ def serve(context: Context, folder: Path, simulated: bool, connect: Callable[[],
         autosave.update(twin.condition(), time.monotonic())
         link = connect()
         context.ownership.post(pickle.dumps(Owned(folder, twin.now)))
-        with syncing(context.config, folder) as sender, _fitter() as fitter:
+        notifier = Notifier(context.config, folder)
+        deliveries = running([*record_senders(context.config, folder), *notifier.senders])
+        with deliveries as senders, _fitter() as fitter:
             twin.fit_in(fitter)
             _give_way(NICENESS)
-            _follow(context, link, session, autosave, sender)
+            _follow(context, link, session, autosave, senders, notifier)
             session.stop()
+            notifier.update(session.status(twin.condition()))
 
 
 def _follow(
-    context: Context, link: Link, session: Session, autosave: Autosave, sender: Sender
+    context: Context,
+    link: Link,
+    session: Session,
+    autosave: Autosave,
+    senders: Senders,
+    notifier: Notifier,
 ) -> None:
     twin, overload = session.twin, Overload()
     modelling, reporting = _Every(MODEL_EVERY), _Every(REPORT_EVERY)
@@ -97,7 +107,7 @@ def _follow(
         now, over = time.monotonic(), context.over
         batch, lag, more = link.take()
         twin.shed(overload.shedding(lag, now))
-        twin.troubles["driver"] = [*overload.findings(), *link.findings(), *sender.findings()]
+        twin.troubles["driver"] = [*overload.findings(), *link.findings(), *senders.findings()]
         stepped = twin.now
         twin.feed(batch)
         if len(batch.joints):
@@ -112,6 +122,7 @@ def _follow(
             asked = session.apply_requests()
             autosave.update(condition := twin.condition(), now, asked)
             context.status.post(pickle.dumps(status := session.status(condition)))
+            notifier.update(status)
             link.report(condition, status, overload.lasting)
         before = now
         if not more:

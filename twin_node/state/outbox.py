@@ -1,21 +1,26 @@
-"""How far each server has acknowledged a state's tables, and which points it has refused.
+"""How far each server has acknowledged a state's tables, which points it has refused, and the
+ledger of each receiver of notifications.
 
 A row that changes is stored anew under a higher number, so one number a table says what is left
 to send. These cursors have a database of their own: a sender never waits for the state's owner, nor
 the owner for a sender. Losing them costs a second delivery and nothing else.
 """
 
+import fcntl
+import hashlib
+import os
 import sqlite3
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from twin_node.common.errors import StateError
 from twin_node.state.reader import Reader
 
-FILE = "outbox.sqlite3"
+FILE, LOCKS = "outbox.sqlite3", "outbox.locks"
 
 TIMEOUT = 60.0
 """Seconds to wait for another sender's batch: several of its timeouts."""
@@ -28,7 +33,12 @@ CREATE TABLE IF NOT EXISTS refused (
     server TEXT NOT NULL, series TEXT NOT NULL, stamp TEXT NOT NULL, reason TEXT NOT NULL,
     noticed REAL NOT NULL, PRIMARY KEY (server, series, stamp)
 ) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS ledgers (server TEXT PRIMARY KEY, body BLOB NOT NULL);
 """
+
+
+class BusyError(StateError):
+    """Another sender has the lock."""
 
 
 class Refusals(NamedTuple):
@@ -66,6 +76,14 @@ class Outbox:
         rows = self._db.execute(query, (self._server, f"{measurement},*"))
         return Counter(int(stamp) // (86_400 * 10**9) for (stamp,) in rows)
 
+    def ledger(self) -> bytes | None:
+        query = "SELECT CAST(body AS BLOB) FROM ledgers WHERE server = ?"
+        row = self._db.execute(query, (self._server,)).fetchone()
+        return bytes(row[0]) if row else None
+
+    def keep(self, ledger: bytes) -> None:
+        self._db.execute("REPLACE INTO ledgers VALUES (?, ?)", (self._server, ledger))
+
     def forget(self) -> None:
         """As if this server had never been sent anything."""
         for table in ("marks", "refused"):
@@ -73,17 +91,49 @@ class Outbox:
 
 
 @contextmanager
+def lock(folder: Path, name: str, wait: float = TIMEOUT) -> Iterator[None]:
+    """Exclude other threads and processes. Raises `BusyError` after `wait` seconds.
+
+    Where its file cannot be made it locks nothing: the outbox is of no use there, and says so.
+    """
+    path = folder / LOCKS / hashlib.sha256(name.encode()).hexdigest()[:16]
+    with ExitStack() as stack:
+        try:
+            path.parent.mkdir(exist_ok=True)
+            file = os.open(path, os.O_RDONLY | os.O_CREAT, 0o644)
+        except OSError:
+            pass
+        else:
+            stack.callback(os.close, file)
+            deadline = time.monotonic() + wait
+            while not _locked(file):
+                if time.monotonic() >= deadline:
+                    raise BusyError(f"{folder / FILE}: another sender has not finished")
+                time.sleep(0.02)
+        yield
+
+
+def _locked(file: int) -> bool:
+    with suppress(BlockingIOError):
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False
+
+
+@contextmanager
 def turn(folder: Path, server: str) -> Iterator[Outbox]:
-    """One transaction. Senders take turns, so that none overwrites a point with an older one.
+    """One transaction. A server's senders take turns, so that none overwrites a point with an
+    older one. Other servers' wait only from its first write, so write after using the network.
 
     Raises `StateError`.
     """
     path = folder / FILE
     try:
-        with closing(sqlite3.connect(path, timeout=TIMEOUT, isolation_level=None)) as db:
-            db.executescript(f"{_SCHEMA} BEGIN IMMEDIATE;")
+        with lock(folder, server), closing(sqlite3.connect(path, timeout=TIMEOUT)) as db:
+            db.isolation_level = "IMMEDIATE"
+            db.executescript(_SCHEMA)
             yield Outbox(db, server)
-            db.execute("COMMIT")
+            db.commit()
     except sqlite3.OperationalError as error:
         raise StateError(f"{path}: cannot note what has been sent: {error}") from None
     except sqlite3.DatabaseError as error:

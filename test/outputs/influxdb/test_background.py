@@ -8,7 +8,8 @@ from outputs.influxdb.servers import Influx, stand_in, until
 from outputs.influxdb.states import START, minutes, record, settings, store
 
 from twin_node.model.config import parse_config
-from twin_node.outputs.influxdb import background, syncing
+from twin_node.outputs import background
+from twin_node.outputs.influxdb import syncing
 from twin_node.sim import Life, robot_document
 from twin_node.state.reader import Reader
 from twin_node.state.session import Session

@@ -107,6 +107,9 @@ def parse_config(document: object, source: Path = Path("robot.yaml")) -> Config:
         raise ConfigError("\n".join(f"{source}: {problem}" for problem in problems)) from None
     if config.influxdb:
         config = config.model_copy(update={"influxdb": config.influxdb.beside(source.parent)})
+    if config.notify:
+        receivers = tuple(each.beside(source.parent) for each in config.notify)
+        config = config.model_copy(update={"notify": receivers})
     if config.urdf is None:
         return config
     urdf = source.parent.absolute() / os.path.expanduser(config.urdf)  # noqa: PTH111
@@ -138,6 +141,7 @@ def _describe(error: ErrorDetails) -> str:
         problem = f"{given!r} is not a ROS topic name"
     else:
         problem = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
-        if not isinstance(given, dict | list):
+        secret = error["loc"][:1] == ("notify",)
+        if not (secret or isinstance(given, dict | list)):
             problem += f" (got {given!r})"
     return f"{key}: {problem}" if key else problem

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from twin_node.common.signals import COLDEST_AIR, HOTTEST_AIR
 from twin_node.model.config.correction import CorrectionConfig
@@ -12,6 +12,7 @@ from twin_node.model.config.imu import ImuConfig
 from twin_node.model.config.influxdb import InfluxConfig
 from twin_node.model.config.joint import JointConfig
 from twin_node.model.config.link import LinkConfig
+from twin_node.model.config.notify import Receivers
 from twin_node.model.config.section import Name, Number, Positive, Section
 from twin_node.model.config.sensors import SensorConfig
 from twin_node.model.config.table import TableConfig
@@ -40,6 +41,8 @@ class Limits(Section):
 class Config(Section):
     """One robot."""
 
+    model_config = ConfigDict(hide_input_in_errors=True)  # `notify` holds secrets.
+
     robot: Name
     model: Name | None = None  # Its make and type, by which a fleet finds its peers.
     urdf: Path | None = None
@@ -60,6 +63,14 @@ class Config(Section):
     topics: Topics = Topics()
     table: TableConfig | None = None
     influxdb: InfluxConfig | None = None
+    notify: Receivers = ()
+
+    @field_validator("notify", mode="before")
+    @classmethod
+    def _a_list(cls, given: object) -> object:
+        if not isinstance(given, list | tuple | None):
+            raise ValueError("should be a list, with a `- webhook:` or `- apprise:` line for each")
+        return given or ()
 
     @property
     def joint_names(self) -> tuple[str, ...]:
