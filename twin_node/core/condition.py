@@ -17,6 +17,7 @@ from twin_node.core.health.symmetry import Asymmetry
 from twin_node.core.health.usage import Totals
 from twin_node.core.sag import Sag
 from twin_node.core.symptoms import Symptom
+from twin_node.core.symptoms.angle_map import ResidualProfile
 from twin_node.core.vibration import OrderSpectrum, SensorReading
 from twin_node.model.config import Config
 from twin_node.model.joint import Joint
@@ -66,6 +67,7 @@ class JointCondition:
     regreased: bool  # Too lately for its friction to be known.
     asymmetry: Asymmetry | None  # None unless it has a mirror image.
     symptoms: Mapping[str, Symptom | Unknown]
+    residual: ResidualProfile | None  # Against its angle.
     carried: bool  # Its friction shift is from before an edit, and its model has yet to be remade.
     roughly_carried: bool  # Its model is remade, but the shift could not be measured across that.
     stiffness: Estimate | Unknown  # Nm/rad

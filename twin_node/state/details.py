@@ -4,14 +4,20 @@ import numpy as np
 
 from twin_node.common.signals import Unknown
 from twin_node.core.condition import Condition, JointCondition
+from twin_node.core.symptoms.angle_map import ResidualProfile
 from twin_node.core.vibration import OrderSpectrum
 from twin_node.state.status import Document
 
 
 def details(condition: Condition) -> Document:
-    """Friction curves, forecast fans and order spectra."""
+    """Friction curves, forecast fans, residuals against angle and order spectra."""
     joints = {
-        name: {"friction_curve": _curve(own), "fan": own.forecast.fan, "by_hand": _by_hand(own)}
+        name: {
+            "friction_curve": _curve(own),
+            "fan": own.forecast.fan,
+            "by_hand": _by_hand(own),
+            "residual": _residual(own.residual),
+        }
         for name, own in condition.joints.items()
     }
     spectra = {name: _spectrum(own.spectrum) for name, own in condition.sensors.items()}
@@ -28,6 +34,18 @@ def _curve(own: JointCondition) -> Document | None:
 
 def _by_hand(own: JointCondition) -> Document:
     return {name: [(x.time, x.value, x.sd) for x in kept] for name, kept in own.by_hand.items()}
+
+
+def _residual(profile: ResidualProfile | None) -> Document | None:
+    """In whole hundredths of a `cell` and of the `limit`, since it is written at every save."""
+    if profile is None or not profile.limit > 0:
+        return None
+    units = {"position": profile.cell, "backwards": profile.limit, "forwards": profile.limit}
+    hundredths = {
+        key: np.rint(100 * getattr(profile, key) / unit).astype(int).tolist()
+        for key, unit in units.items()
+    }
+    return {"cell": profile.cell, "limit": profile.limit, **hundredths}
 
 
 def _spectrum(spectrum: OrderSpectrum | None) -> Document | None:

@@ -7,11 +7,15 @@ import numpy as np
 from twin_node.common.signals import Array, Finding, Level, Motion
 from twin_node.common.words import duration
 from twin_node.core.health.debouncer import Debouncer
+from twin_node.core.health.usage import Totals
 from twin_node.model.joint import Joint
 from twin_node.state.schema import StressState
 
 RMS_TIME = 60.0
 """Seconds: about a winding's thermal time constant, and longer than most cycles."""
+
+FILLING = 4 * RMS_TIME
+"""Seconds after which a filter that began at zero gives an RMS within 1% of the truth."""
 
 HOUSING_TIME = 600.0
 """Seconds in which a housing covers 63% of the way to its final temperature."""
@@ -39,7 +43,14 @@ class StressWatch:
 
     @property
     def rms_torque(self) -> Array:
+        """As the windings feel it, which start cold. Alerts and derating go by this."""
         return np.sqrt(self._mean_square)
+
+    def recent_rms(self, j: int, usage: Totals) -> float:
+        """The load to report: until the filter has filled, the plain RMS of all torque so far."""
+        if 0 < usage.sensed_seconds < FILLING:
+            return float(np.sqrt(usage.squared_torque / usage.sensed_seconds))
+        return float(self.rms_torque[j])
 
     def update(self, motion: Motion, temperature: Array) -> None:
         seconds = float(motion.dt.sum())

@@ -5,11 +5,12 @@ in both is a force: from outside if it varies smoothly, and from the gear if it 
 """
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from twin_node.common.signals import Array
+from twin_node.common.signals import Array, Mask
 from twin_node.core.dynamics.bins import Bins
 from twin_node.core.dynamics.unexplained import Unexplained
 from twin_node.core.symptoms.kinds import Symptom
@@ -30,6 +31,21 @@ LIMIT = 0.25
 """Of the joint's friction. A healthy UR10e's cells stay under half of it."""
 
 _MEAN, _VARIANCE, _SD, _COUNT, _POSITION, _TIME, _MOVED = range(7)
+
+
+@dataclass(frozen=True)
+class ResidualProfile:
+    """Residual torque over the cells that count, by rising position.
+
+    It leaves out the resistance that all angles share, which is the friction shift, so that a
+    curve beyond the limit is a symptom of this map.
+    """
+
+    position: Array  # rad
+    backwards: Array  # Nm
+    forwards: Array
+    cell: float  # rad in one.
+    limit: float  # Nm
 
 
 class AngleMap:
@@ -64,7 +80,7 @@ class AngleMap:
     def symptoms(self, friction: float) -> dict[str, Symptom]:
         """None until some stretch has been passed often enough in both directions."""
         cells, limit = self.cells, LIMIT * friction
-        if (both := (cells[_COUNT] >= PASSES).all(axis=0)).sum() < 3:
+        if not (both := self._counting()).any():
             return {}
         back, forth = np.where(both, cells[_MEAN], np.nan)
         sd = np.sqrt(cells[_VARIANCE] / PASSES + cells[_SD] ** 2).max(axis=0)
@@ -85,6 +101,23 @@ class AngleMap:
             "joint_ripple": worst(abs(ripple) - abs(resisting), sd),
             "outside_force": worst(abs(pull), around),
         }
+
+    def profile(self, friction: float) -> ResidualProfile | None:
+        """What `symptoms` are read from, once there are any."""
+        if not (both := self._counting()).any():
+            return None
+        cells = self.cells
+        back, forth = cells[_MEAN][:, both]
+        shared = max(float(np.median(forth - back)) / 2, 0)
+        moved = _running_median(np.where(both, cells[_MOVED].mean(axis=0), np.nan))[both]
+        rows = np.array([cells[_POSITION, 1, both], back + shared + moved, forth - shared + moved])
+        position, backwards, forwards = rows[:, np.argsort(rows[0])]
+        return ResidualProfile(position, backwards, forwards, self._width, LIMIT * friction)
+
+    def _counting(self) -> Mask:
+        """The cells that have been passed often enough both ways; none while they are too few."""
+        both: Mask = (self.cells[_COUNT] >= PASSES).all(axis=0)
+        return both if both.sum() >= 3 else np.zeros(CELLS, bool)
 
 
 def _running_median(values: Array) -> Array:

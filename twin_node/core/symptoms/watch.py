@@ -12,7 +12,7 @@ from twin_node.core.dynamics.estimator import Estimator, Evidence
 from twin_node.core.health.alerts import MENDED_BY_GREASE
 from twin_node.core.health.debouncer import Debouncer
 from twin_node.core.health.friction import HYSTERESIS, RELEASE, SURE
-from twin_node.core.symptoms.angle_map import AngleMap
+from twin_node.core.symptoms.angle_map import AngleMap, ResidualProfile
 from twin_node.core.symptoms.binding import Binding
 from twin_node.core.symptoms.drag import Drag
 from twin_node.core.symptoms.kinds import KINDS, Symptom, finding
@@ -86,6 +86,12 @@ class SymptomWatch:
 
     def readings(self, j: int) -> dict[str, Symptom | Unknown]:
         return {kind: self._readings[j].get(kind) or self._obstacle(j, kind) for kind in KINDS}
+
+    def residual(self, j: int) -> ResidualProfile | None:
+        """None while the symptoms of the angle map are unknown."""
+        if "tight_spot" not in self._readings[j]:
+            return None
+        return self._maps[j].profile(float(self._friction[j]))
 
     def wear(self, j: int) -> tuple[str, Symptom] | None:
         """The symptom of wear that is nearest to its limit, or farthest beyond it."""
