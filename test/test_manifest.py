@@ -18,6 +18,7 @@ DECLARED_AS = {
     "prometheus_client": "prometheus-client",
     "pydantic_core": "python3-pydantic",
     "rosbags": "python3-rosbags-pip",
+    "werkzeug": "python3-flask",  # Which requires it.
 }
 """Other modules go by their own name, or by `python3-` and that."""
 

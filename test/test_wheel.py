@@ -50,4 +50,4 @@ def test_the_wheel_runs_the_demo(tmp_path):
     assert corrected < (new + worn) / 2 < worn
     alerts = Robot(out).status()["alerts"]
     assert {alert["joint"] for alert in alerts if alert["category"] == "wear"} == {"elbow"}
-    assert "elbow needs you" in (out / "report.html").read_text()
+    assert "<h1>Replace elbow&#39;s motor bearing by" in (out / "report.html").read_text()

@@ -101,7 +101,7 @@ def test_stiffness_is_compared_with_the_first_and_shown_with_its_note(bare, tmp_
     page = (tmp_path / "page.html").read_text()
     assert "measure: stiffness 24 ± 1.2 kNm/rad; &lt;b&gt;lever" in page
     assert "(by hand, 2025-09-13)" in page
-    assert "No joint needs you" not in page
+    assert "<h1>Waiting for the first joint states" in page
     preview = 1e3 * lift(bare)["offset"]["preview"]
     assert f"<dt>Position offset</dt><dd>{preview:.2f} mrad" in page
 

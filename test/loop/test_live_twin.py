@@ -6,12 +6,11 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
-from pathlib import Path
 from urllib.request import urlopen
 
 import numpy as np
 import pytest
+from children import estimators, eventually
 from closed_loop import DT, Comparison, with_offsets
 from plant import DAY, EPOCH
 
@@ -26,23 +25,6 @@ MISTAKES = {
     "not a foot": (0, {"contact": {"tool": 1}}),
     "`t` must be a time in seconds": (time.time_ns(), {}),
 }
-
-
-def estimators(parent):
-    """Their process ids. One that has ended has no command."""
-    found = []
-    for entry in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            own = f"PPid:\t{parent}\n" in (entry / "status").read_text()
-            found += [int(entry.name)] * (own and b"estimator" in (entry / "cmdline").read_bytes())
-    return found
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 90
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
 
 
 def hours(status):

@@ -68,7 +68,7 @@ def test_states_and_vibration_in_and_everything_out(worn):
         assert "lift: wear/friction" in entries(until(lambda: side.heard["twin/alerts"])[0])
         address = process.stdout.readline().split()[-1]
         with urlopen(address) as page, urlopen(address + "status.json") as document:
-            assert b"lift needs you" in page.read()
+            assert b"<h1>Regrease and inspect lift" in page.read()
             assert json.load(document)["robot"] == "three"
         stale = DiagnosticStatus.STALE
         until(lambda: entries(side.heard["diagnostics"][-1])["twin: joint yaw"].level == stale)

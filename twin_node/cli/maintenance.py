@@ -1,6 +1,5 @@
 """`twin maintenance` and `twin ack`, which work whether or not the daemon is running."""
 
-import time
 from contextlib import suppress
 from enum import Enum
 from pathlib import Path
@@ -15,9 +14,6 @@ from twin_node.common.words import parse_time, printable
 
 if TYPE_CHECKING:
     from twin_node.model.config import Config
-
-TIMEOUT = 10.0
-"""Seconds for which a running owner is given time to apply a request."""
 
 Typed = dict[Quantity, tuple[str | None, str | None]]
 """Each value and its standard deviation, as the user wrote them."""
@@ -53,7 +49,7 @@ def maintenance(
     joint's next motion becomes its baseline. `replace` does that too, and starts a new life.
     `measure` takes one joint's backlash or stiffness, in SI units unless others are written.
     """
-    from twin_node.state import checkpoints
+    from twin_node.state import checkpoints, requests
     from twin_node.state.reader import Reader
 
     settings, folder = robot(config, state)
@@ -61,8 +57,7 @@ def maintenance(
         raise TwinError(f"name some joints or give --all; they are {', '.join(settings.joints)}")
     names = list(dict.fromkeys(joints or settings.joints))
     known_joints(settings, names)
-    now = time.time()
-    dated = {"time": now} if at is None else {"time": parse_time(at, "--at"), "entered": now}
+    done = None if at is None else parse_time(at, "--at")
     typed: Typed = {"backlash": (backlash, backlash_sd), "stiffness": (stiffness, stiffness_sd)}
     readings: dict[Quantity, tuple[float, float]] = {}
     what = f"{action.value} of {', '.join(names)}"
@@ -73,8 +68,8 @@ def maintenance(
         raise TwinError("--backlash and --stiffness go with `twin maintenance measure`")
     with Reader(folder, settings.robot):  # Only to refuse a folder that is not this robot's.
         pass
-    text, before = note.encode(errors="replace").decode(), checkpoints.take(folder, settings.robot)
-    request = dated | {"action": action.value, "joints": names, "note": text, "before": before}
+    before = checkpoints.take(folder, settings.robot)
+    request = requests.work(action.value, names, note, done, before)
     _submit(settings, folder, request | ({"readings": readings} if readings else {}), what)
     checkpoints.take(folder, settings.robot)
     with Reader(folder, settings.robot) as reader:
@@ -85,7 +80,7 @@ def maintenance(
             print(printable(f"Alert {alert['id']}, {alert['level']}: {alert['message']}"))
         elif at and not readings and alert["kind"] == "friction":
             print(f"Alert {alert['id']} stays open: its friction was measured after that time.")
-    if readings and any(e.action == "replace" and e.time > dated["time"] for e in log):
+    if readings and any(e.action == "replace" and e.time > request["time"] for e in log):
         print("That was before its replacement, so it says nothing of the present gear.")
 
 
@@ -132,21 +127,17 @@ def ack(
     state: StateFolder = None,
 ) -> None:
     """Acknowledge alerts. They stay open until their cause is gone."""
+    from twin_node.state import requests
     from twin_node.state.reader import Reader
 
     settings, folder = robot(config, state)
     with Reader(folder, settings.robot) as reader:
-        still_open = [each["id"] for each in reader.status()["alerts"] if each["cleared"] is None]
-    listed = (
-        f"the open ones are {', '.join(map(str, still_open))}" if still_open else "none is open"
-    )
+        status = reader.status()
     if bool(alerts) == every:
-        raise TwinError(f"give alerts' numbers or --all; {listed}")
-    if unknown := [number for number in alerts or () if number not in still_open]:
-        raise TwinError(f"there is no open alert {unknown[0]}; {listed}")
-    if numbers := alerts or still_open:
+        raise TwinError(f"give alerts' numbers or --all; {requests.which_are_open(status)}")
+    if numbers := alerts or requests.open_alerts(status):
         done = f"acknowledgement of alert {', '.join(map(str, numbers))}"
-        _submit(settings, folder, {"time": time.time(), "acknowledge": numbers}, done)
+        _submit(settings, folder, requests.acknowledgement(status, numbers), done)
     else:
         print("No alert is open.")
 
@@ -157,17 +148,14 @@ def _submit(config: "Config", folder: Path, request: dict[str, Any], what: str) 
     from twin_node.state.database import OwnedError
     from twin_node.state.session import Session
 
-    path, deadline = requests.leave(folder, request), time.monotonic() + TIMEOUT
+    path = requests.leave(folder, request)
     try:
         with Session(config, folder):
-            pass
+            applied = requests.applied(path, timeout=0)
     except OwnedError:
-        while path.exists() and time.monotonic() < deadline:
-            time.sleep(0.1)
+        applied = requests.applied(path)
     except TwinError:
         path.unlink(missing_ok=True)
         raise
-    if why := requests.take_refusal(path):
-        raise TwinError(f"{why}. Nothing was recorded")
     waits = "Left for the process that owns the state"
-    print(printable(f"{waits if path.exists() else 'Recorded'}: {what}."))
+    print(printable(f"{'Recorded' if applied else waits}: {what}."))

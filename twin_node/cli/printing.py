@@ -3,23 +3,28 @@
 import json
 import sys
 import textwrap
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from twin_node.common import sag_words
-from twin_node.common.words import date, duration, printable, when
+from twin_node.common.words import ago, date, printable, when
+from twin_node.outputs.verdict import Verdict, judge
 
 _WIDTH = 100
+_COLUMNS = "joint", "verdict", "hours", "friction", "sensitivity", "backlash", "phase"
 
 
 def print_status(status: dict[str, Any], as_json: bool = False) -> None:
     if as_json:
         print(json.dumps(status, indent=2))
         return
-    body = *_joints(status), *_sag(status), *_sensors(status), *_alerts(status)
-    for line in (_heading(status), "", *body):
+    verdict = judge(status, time.time())
+    said = textwrap.wrap(f"{verdict.headline}. {verdict.detail}", _WIDTH)
+    body = *_joints(status, verdict), *_sag(status), *_sensors(status), *_alerts(verdict)
+    for line in (_heading(status, verdict), *said, "", *body):
         print(printable(line).rstrip())
 
 
@@ -40,8 +45,9 @@ def progress_bar() -> Iterator[Callable[[Path, float], None]]:
         )
 
 
-def _heading(status: dict[str, Any]) -> str:
-    since = "no data yet" if status["time"] is None else f"as of {when(status['time'])}"
+def _heading(status: dict[str, Any], verdict: Verdict) -> str:
+    age = verdict.freshness.age
+    since = "no data yet" if age is None else f"as of {when(status['time'])} ({ago(age)})"
     mass = status["payload_kg"]
     payload = (
         f", payload {round(mass['value'], 1) + 0.0:+.1f} ± {mass['sd']:.1f} kg"
@@ -51,29 +57,29 @@ def _heading(status: dict[str, Any]) -> str:
     return f"{status['robot']}, {since}{payload}"
 
 
-def _joints(status: dict[str, Any]) -> Iterator[str]:
-    rows = [
-        ("joint", "hours", "friction", "sensitivity", "backlash", "phase", "remaining useful life")
-    ]
+def _joints(status: dict[str, Any], verdict: Verdict) -> Iterator[str]:
+    rows = [(*_COLUMNS, "remaining useful life")]
+    verdicts = {joint.name: joint for joint in verdict.joints}
     remarks: dict[str, list[str]] = {}
     for name, joint in status["joints"].items():
         shift, backlash = joint["friction_shift"], joint["backlash"]
-        rul, unit = joint["remaining_hours"], "mrad" if joint["rotary"] else "mm"
+        own, unit = verdicts[name], "mrad" if joint["rotary"] else "mm"
         least, symptoms = joint["sensitivity"]["value"], joint["symptoms"].items()
         watched = ", ".join(kind.replace("_", " ") for kind, each in symptoms if "sd" in each)
-        unforeseen = "no end seen" if "sd" in shift else "?"
         rows.append(
             (
                 name,
+                own.state,
                 f"{joint['operating_hours']:.2f}",
                 f"{round(100 * shift['value']):+d}% ± {shift['sd']:.0%}" if "sd" in shift else "?",
                 "?" if least is None else f"{least:.0%}",
                 f"{1e3 * backlash['value']:.2f} {unit}" if "sd" in backlash else "?",
-                joint["phase"].replace("_", "-"),
-                "{1} ({0} to {2})".format(*map(duration, rul.values())) if rul else unforeseen,
+                "?" if own.state == "blind" else joint["phase"].replace("_", "-"),
+                own.life,
             )
         )
         for remark in (
+            own.state in ("unconfirmed", "forecast", "learning") and own.summary,
             "reason" in shift and f"Friction unknown: {shift['reason']}",
             "reason" in shift and watched and f"Watched all the same: {watched}",
             joint["provisional"] and f"Provisional: {joint['provisional']}",
@@ -121,19 +127,19 @@ def _sensors(status: dict[str, Any]) -> Iterator[str]:
         yield f"Vibration at {name}: {level}; fault: {sensor['fault'].replace('_', ' ')}."
 
 
-def _alerts(status: dict[str, Any]) -> Iterator[str]:
-    still_open = [alert for alert in status["alerts"] if alert["cleared"] is None]
-    if not still_open:
+def _alerts(verdict: Verdict) -> Iterator[str]:
+    if not verdict.alerts:
         yield from ("", "No open alerts.")
-    for alert in still_open:
-        where = alert["joint"] or alert["sensor"] or status["robot"]
+    for alert in verdict.alerts:
+        where = alert["joint"] if alert["category"] == "wear" else alert["sensor"] or alert["joint"]
+        number = f" {alert['id']}" if alert["id"] else ""
         seen = ", acknowledged" if alert["acknowledged"] else ""
         worsened = alert["critical"] not in (None, alert["raised"])
         critical = f", critical since {when(alert['critical'])}" if worsened else ""
         yield ""
         yield (
-            f"Alert {alert['id']}, {alert['level']}: {alert['category']}/{alert['kind']} on {where}"
-            f", since {when(alert['raised'])}{critical}{seen}"
+            f"Alert{number}, {alert['level']}: {alert['category']}/{alert['kind']} on "
+            f"{where or verdict.robot}, since {when(alert['raised'])}{critical}{seen}"
         )
         yield from textwrap.wrap(
             alert["message"], _WIDTH, initial_indent="  ", subsequent_indent="  "

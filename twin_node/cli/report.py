@@ -14,7 +14,7 @@ def report(
     state: StateFolder = None,
 ) -> None:
     """Write one self-contained page on the robot's health. Works while the daemon runs."""
-    from twin_node.outputs.page import write_report
+    from twin_node.outputs.page.page import write_report
 
     write_report(*robot(config, state), out)
     print(out)

@@ -16,7 +16,7 @@ def run(
     context: typer.Context,
     page: Annotated[bool, typer.Option(help="Serve the live page.")] = True,
     host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Where to serve it. It has no password.")
+        str, typer.Option(metavar="ADDRESS", help="Where to serve it. Anyone there can read it.")
     ] = "127.0.0.1",
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="By default 8642, or else a free one.")
@@ -26,23 +26,27 @@ def run(
 ) -> None:
     """Run the twin beside a robot until Ctrl-C.
 
+    Beyond loopback, the page takes acknowledgements and work only if TWIN_PAGE_TOKEN is set.
     ROS's own arguments come last, as in: --ros-args -r __ns:=/left -p use_sim_time:=true
     """
-    from twin_node.outputs.page import serving
+    from twin_node.outputs.page.server import serving
     from twin_node.ros.context import NodeContext
     from twin_node.ros.supervisor import supervise
 
     settings, folder = robot(config, state)
     simulated = state or default_state(settings.robot, simulated=True)
+    nodes = NodeContext(settings, folder, simulated, context.obj)
     with ExitStack() as stack:
 
         def announce(owned: Path) -> None:
             print(f"twin: watching {settings.robot}; its state is in {owned}", file=sys.stderr)
             if page:
-                address = stack.enter_context(serving(settings, owned, host, port))
+                address = stack.enter_context(
+                    serving(settings, owned, host, port, nodes.live_status)
+                )
                 print(f"Live page: {address}", flush=True)
 
-        raise typer.Exit(supervise(NodeContext(settings, folder, simulated, context.obj), announce))
+        raise typer.Exit(supervise(nodes, announce))
 
 
 def split_ros_args(arguments: list[str]) -> tuple[list[str], tuple[str, ...]]:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from twin_node.common.errors import TwinError
 from twin_node.live.memory import Mailbox, SharedMemory
@@ -58,6 +58,11 @@ class Context:
     def owned(self) -> Owned | None:
         """None until the estimator has started."""
         return pickle.loads(message) if (message := self.ownership.read()) else None
+
+    def live_status(self) -> dict[str, Any] | None:
+        """None until the estimator has started, and in the instant in which it posts the next."""
+        message = self.status.read()
+        return pickle.loads(message) if message else None
 
     @property
     def over(self) -> bool:

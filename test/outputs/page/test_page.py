@@ -1,95 +1,122 @@
-"""The page, in a real browser."""
+"""The report, in a real browser."""
 
-from http.client import HTTPConnection
-from urllib.parse import urlsplit
+import re
+import time
 
+import numpy as np
 import pytest
 from plant import DAY, EPOCH, Robot, work, write_csv
-from playwright.sync_api import sync_playwright
+from pypdf import PdfReader
 
-from twin_node.common.errors import TwinError
-from twin_node.outputs.page import serving
+MARKUP = '</title></script></svg><img src=x onerror="document.title=1">'
+PHONE = {"viewport": {"width": 390, "height": 800}}
 
-MARKUP = '</title></svg><img src=x onerror="document.title=1">'
-
-
-@pytest.fixture(scope="module")
-def browser(program):
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=program("chromium"), args=["--disable-quic"]
-        )
-
-
-def opened(browser, robot, **how):
-    """The robot's report, having fetched nothing and logged no error."""
-    out, page, others = robot.folder / "report.html", browser.new_page(**how), []
-    assert robot("report", "--out", out).code == 0
-    page.on("request", lambda request: others.append(request.url))
-    page.on("console", lambda message: others.append(message.text))
-    page.goto(out.as_uri())
-    assert others == [out.as_uri()]
-    return page
+ILLEGIBLE = """() => {
+  const found = [], texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  for (let text; (text = texts.nextNode()); ) {
+    const range = new Range(), holder = text.parentElement;
+    range.selectNode(text);
+    const box = range.getBoundingClientRect();
+    if (!text.data.trim() || !box.width || holder.closest("#js-plotly-tester")) continue;
+    const size = parseFloat(getComputedStyle(holder).fontSize) * (holder.getScreenCTM?.().a || 1);
+    if (size < 11 || box.left < 0 || box.right > innerWidth) found.push(text.data);
+  }
+  return found;
+}"""
 
 
-def test_the_top_says_which_joint_and_what_to_do(browser, worn):
-    page = opened(browser, worn)
-    assert page.inner_text("h1") == "lift needs you"
-    assert "Regrease and inspect" in page.inner_text("#verdict")
-    assert page.inner_text("#joints tr:nth-child(2)").split()[:2] in (
-        ["lift", "+30%"],
-        ["lift", "+29%"],
-    )
-    page.click("#joints a")
-    lift = page.locator(":target")
-    assert "unknown: no output encoder" in lift.inner_text()
-    now, then = (lift.locator(f"polyline.{name}").bounding_box() for name in ("now", "baseline"))
-    assert now["y"] < then["y"]
+def row(page, joint):
+    return page.locator("#joints tbody tr", has=page.get_by_role("link", name=joint))
 
 
-def test_a_season_shows_its_phases_forecast_and_maintenance(browser, robot):
-    shifts = {day: [0, 0.01 * 1.16 ** (day - 10), 0] for day in range(3, 34)}
-    robot.store(*(work(day, 5, shift, celsius=30, rate=50) for day, shift in shifts.items()))
-    robot("maintenance", "regrease", "yaw", "--at", EPOCH + 33.5 * DAY, "--note", MARKUP)
-    page = opened(browser, robot, viewport={"width": 390, "height": 800})
-    assert page.inner_text("h1").startswith("lift needs you by 2025-07")
-    for mark in ("polygon.accelerated", "polygon.fan", "polyline.measured"):
-        assert page.locator(f"#joint-2 .wide {mark}").last.is_visible()
-    assert page.locator("#joint-1 .wide text.event").text_content().endswith(MARKUP + "regrease")
+def test_the_top_leads_with_what_to_do_and_the_evidence_follows(opened, worn):
+    page = opened(worn)
+    assert page.inner_text("#verdict h1") == "Regrease and inspect lift's gear"
+    assert re.match(r"Friction is (29|30)% ± \d% above", page.inner_text("#verdict li"))
+    assert re.search(r"lift\s.*\s\+(29|30)%", page.inner_text("#joints tbody tr"))
+    assert page.locator("button", has_text="Acknowledge").count() == 0
+    assert not page.is_visible("#joint-1-facts")
+    page.click("#joints a:text('yaw')")
+    page.wait_for_selector("#joint-1-facts:has-text('unknown: no output encoder')")
+
+
+def test_a_regreasing_is_not_good_news_until_friction_confirms_it(opened, failing):
+    due = failing.status()["joints"]["lift"]["end_of_life"]["low"]
+    page = opened(failing)
+    assert page.inner_text("#verdict h1") == f"Regrease and inspect lift's gear by {due}"
+    assert "days" in row(page, "lift").inner_text()
+
+    failing("maintenance", "regrease", "lift", "--at", EPOCH + 32.5 * DAY, "--note", MARKUP)
+    page = opened(failing)
+    assert page.inner_text("#verdict h1") == "lift: Regreased, not yet confirmed"
+    assert row(page, "lift").get_attribute("class") == "notice"
+    assert due not in page.inner_text("main")
+    assert "no end in sight" not in row(page, "lift").inner_text()
+    assert MARKUP in page.inner_text("#joint-2-facts")
     assert page.locator("img").count() == 0
+    assert "lift: Regreased, not yet confirmed." in failing("status").out
+
+
+@pytest.mark.parametrize(
+    ("shift", "summary"), [(0.0, "No wear seen"), (0.3, "Replace lift's gear")]
+)
+def test_the_friction_after_a_regreasing_decides(opened, worn, shift, summary):
+    worn("maintenance", "regrease", "lift", "--at", EPOCH + 5.5 * DAY)
+    worn.store(work(6, 150, [0, shift, 0], celsius=30, rate=50))
+    assert row(opened(worn), "lift").locator(".summary").inner_text().startswith(summary)
+
+
+def test_a_silent_sensor_is_the_sensors_problem(opened, healthy):
+    sensor = {"joint": "lift", "topic": "shake", "rate_hz": 10_000}
+    healthy.configure(vibration={"lift_accel": sensor})
+    healthy.store(work((time.time() - EPOCH) / DAY - 0.1, 65, celsius=30, rate=50))
+    page = opened(healthy)
+    assert page.inner_text("#verdict h1") == "Check the vibration sensor lift_accel"
+    assert row(page, "lift").get_attribute("class") == "sound"
+    assert "sensor silent" in row(page, "lift").inner_text()
+
+
+def test_old_data_and_an_old_report_say_so(opened, healthy):
+    page = opened(healthy)
+    assert re.fullmatch(r"No wear seen until \d+ \w+ ago", page.inner_text("#verdict h1"))
+    assert page.locator(".sound").count() == 0
+    assert not page.is_visible("#outdated")
+    page.clock.set_system_time(time.time() + 3 * DAY)
+    page.reload()
+    assert page.inner_text("#outdated h1") == "This report was made 3 days ago"
+
+
+def test_a_phone_shows_every_word_whole(opened, failing):
+    page = opened(failing, **PHONE)
+    for figure in page.locator("#joint-2 figure").all():
+        figure.scroll_into_view_if_needed()
+        figure.locator("svg text").first.wait_for()
+    assert re.search(r"\d+ \w+ \(\d+ \w+ to \d+ \w+\)", row(page, "lift").inner_text())
+    assert page.evaluate(ILLEGIBLE) == []
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
-def test_names_stay_text_and_unknowns_say_why(browser, tmp_path):
+def test_paper_takes_two_pages_and_has_every_joint_and_the_worn_ones_charts(opened, failing):
+    page = opened(failing)
+    life = row(page, "lift").locator("[data-label=RUL]").inner_text()
+    page.pdf(path=(out := failing.folder / "report.pdf"), format="A4")
+    sheets = [" ".join(sheet.extract_text().split()) for sheet in PdfReader(out).pages]
+    assert len(sheets) <= 2
+    assert all(words in sheets[0] for words in ("Regrease and inspect", "yaw", "bend", life))
+    assert "end of life" in " ".join(sheets).partition("Remaining useful life")[2]
+
+
+def test_names_stay_text_and_unknowns_say_why(opened, tmp_path):
     names = [MARKUP, "b", "c"]
     robot = Robot(tmp_path).configure(
         robot=MARKUP, urdf=None, tool_links=[], joints=dict.fromkeys(names)
     )
-    robot("replay", write_csv(tmp_path / "run.csv", work(0, 2), names))
-    page = opened(browser, robot)
-    assert (page.title(), page.locator("img").count()) == (f"{MARKUP}: joint health", 0)
-    assert page.inner_text("h1").startswith("Too early to tell")
-    assert MARKUP in page.inner_text("#joints")
-    assert "not enough motion" in page.inner_text("#joints")
-
-
-def test_the_server_is_live_read_only_and_local(browser, robot):
-    with serving(robot.config, robot.state, port=0) as address:
-        page = browser.new_page()
-        page.goto(address)
-        assert page.inner_text("h1") == "No joint needs you"
-        robot.store(work(5, 30, shift=[0, 0, 0.3], celsius=30))
-        page.reload()
-        assert page.inner_text("h1") == "bend needs you"
-
-        def code(method, path, **headers):
-            connection = HTTPConnection(urlsplit(address).netloc)
-            connection.request(method, path, headers=headers)
-            return connection.getresponse().status
-
-        assert address.startswith("http://127.0.0.1:")
-        assert [code("POST", "/"), code("GET", "/twin.sqlite3")] == [501, 404]
-        assert code("GET", "/", Host="elsewhere.example") == 403
-        taken = serving(robot.config, robot.state, port=urlsplit(address).port)
-        with pytest.raises(TwinError, match="--port"), taken:
-            pass
+    block = work(0, 4)
+    block.effort[:, 2] = np.nan
+    robot("replay", write_csv(tmp_path / "run.csv", block, names))
+    page = opened(robot, **PHONE)
+    assert (page.title().startswith(f"{MARKUP}: "), page.locator("img").count()) == (True, 0)
+    assert page.inner_text("#verdict h1") == "Cannot tell how these joints are"
+    assert "Learning its baseline" in row(page, MARKUP).inner_text()
+    assert "Cannot tell: its samples lack effort" in page.inner_text("#joints")
+    assert page.evaluate("document.documentElement.scrollWidth") == 390

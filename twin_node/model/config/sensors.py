@@ -99,9 +99,15 @@ class SensorConfig(Section):
 
     @property
     def motor_bearing(self) -> bool:
-        """Whether its bearing is known to turn with the motor: a cage makes about 0.4 of a turn."""
-        orders = self.bearing_orders
-        return bool(orders and orders.cage and orders.cage > 1 / 3)
+        """Whether its bearing's orders are those of one on the motor's shaft.
+
+        There the races' orders add up to the number of elements, and the cage's is about 0.4.
+        """
+        if not (orders := self.bearing_orders):
+            return False
+        elements = orders.outer_race + orders.inner_race
+        whole = elements > 5 and abs(elements - round(elements)) < 0.02
+        return orders.cage > 1 / 3 if orders.cage else whole
 
     @property
     def bearing_orders(self) -> Bearing | None:

@@ -15,7 +15,7 @@ from twin_node.common.signals import Array, JointBlock
 from twin_node.core.compensation.corrector import Corrector
 from twin_node.core.compensation.model import CorrectionModel
 from twin_node.model.config import Config, load_config
-from twin_node.outputs.page import write_report
+from twin_node.outputs.page.page import write_report
 from twin_node.state.reader import Reader
 from twin_node.state.session import Session
 from twin_node.state.status import Document

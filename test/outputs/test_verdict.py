@@ -1,0 +1,141 @@
+"""The verdict, on a real status with one thing changed."""
+
+import json
+from copy import deepcopy
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from plant import DAY
+
+from twin_node.common.actions import worded
+from twin_node.outputs.verdict import judge
+
+RELEASED = json.loads((Path(__file__).parents[1] / "state/format1/status.json").read_text())
+NOW = RELEASED["time"] + 5
+UNKNOWN = {"value": None, "reason": "it has no effort"}
+
+
+def healthy():
+    status = deepcopy(RELEASED) | {"alerts": []}
+    status["watch"] = {"source": "live", "received": NOW - 1, "reported": NOW - 1}
+    for own in status["joints"].values():
+        own |= {"friction_shift": {"value": 0.01, "sd": 0.02}, "sensitivity": {"value": 0.15}}
+        own |= {"phase": "steady", "remaining_hours": None, "end_of_life": None, "symptoms": {}}
+    return status
+
+
+def alert(kind, category="wear", level="warning", joint="lift", sensor=None):
+    own = {"kind": kind, "category": category, "level": level, "joint": joint, "sensor": sensor}
+    return RELEASED["alerts"][0] | own | {"message": "Seen."}
+
+
+def ending(low=72, median=240, high=720):
+    dates = {"cause": "friction", "low": "2025-06-25", "median": "x", "high": "y"}
+    return {"remaining_hours": {"low": low, "median": median, "high": high}, "end_of_life": dates}
+
+
+DOUBTS = {
+    "blind": {"friction_shift": UNKNOWN, "backlash": UNKNOWN},
+    "partial": {"friction_shift": UNKNOWN, "symptoms": {"following_error": {"value": 0, "sd": 1}}},
+    "learning": {"sensitivity": UNKNOWN},
+    "unconfirmed": {"friction_shift": {"value": 0.3, "sd": 0.2}},
+    "forecast": ending(),
+}
+
+
+def test_a_robot_that_is_watched_and_shows_nothing_is_sound():
+    verdict = judge(healthy(), NOW)
+    assert (verdict.level, verdict.headline) == ("sound", "No joint needs maintenance")
+    assert {joint.life for joint in verdict.joints} == {"no end in sight"}
+
+
+@pytest.mark.parametrize("state", DOUBTS)
+def test_any_doubt_takes_the_green_from_joint_and_robot(state):
+    status = healthy()
+    status["joints"]["lift"] |= DOUBTS[state]
+    verdict = judge(status, NOW)
+    assert (verdict.joints[0].name, verdict.joints[0].state) == ("lift", state)
+    assert "sound" not in (verdict.level, verdict.joints[0].level)
+    assert "lift" in verdict.headline + verdict.detail
+    assert (verdict.alarmed, verdict.joints[0].life == "no end in sight") == (False, False)
+
+
+@pytest.mark.parametrize(
+    ("watch", "later", "state", "alarmed"),
+    [
+        ({}, 60, "lost", True),
+        ({"received": NOW - 60}, 0, "silent", False),
+        ({"source": "stopped"}, 0, "stopped", False),
+        ({"source": "recording", "received": None}, 5 * DAY, "old", False),
+    ],
+)
+def test_data_that_is_not_of_now_vouches_for_no_joint(watch, later, state, alarmed):
+    status = healthy()
+    status["watch"] |= watch
+    verdict = judge(status, NOW + later)
+    assert (verdict.freshness.state, verdict.alarmed) == (state, alarmed)
+    assert {joint.level for joint in verdict.joints} == {"unknown"}
+    assert verdict.headline.endswith(" ago")
+
+
+def test_live_data_is_fresh_whatever_the_robots_clock_says():
+    assert judge(healthy() | {"time": 12.0}, NOW).level == "sound"
+
+
+def test_a_joints_alerts_share_its_one_deadline_and_the_named_part_leads():
+    status = healthy()
+    status["joints"]["lift"] |= ending()
+    status["sensors"] = {"accel": {"joint": "lift", "motor_bearing": True, "health_index": {}}}
+    earlier = worded(alert("friction"), RELEASED)
+    status["alerts"] = [earlier, alert("outer_race", sensor="accel")]
+    verdict = judge(status, NOW)
+    assert earlier["due"] == "2025-06-29"
+    assert verdict.headline == "Replace lift's motor bearing by 2025-06-25"
+    assert verdict.alerts[1]["message"] == (
+        "Regrease and inspect lift's gear by 2025-06-25. Seen. "
+        "Its remaining useful life is about 10 days (80% interval: 3 days to 30 days)."
+    )
+
+
+def test_a_life_that_is_used_up_leaves_no_time():
+    status = healthy() | {"alerts": [alert("backlash")]}
+    status["joints"]["lift"] |= ending(0, 0, 0)
+    verdict = judge(status, NOW)
+    assert verdict.headline == "Inspect lift's gear and couplings now"
+    assert verdict.joints[0].life == "used up"
+
+
+def test_a_status_of_the_release_has_a_verdict():
+    verdict = judge(RELEASED, NOW)
+    assert verdict.headline == "Regrease and inspect lift's gear by 2025-06-29"
+    assert [joint.level for joint in verdict.joints] == ["warning", "unknown", "unknown"]
+
+
+ALERTS = st.builds(
+    alert,
+    st.sampled_from(["friction", "stale", "storage", "common_step", "derating", "of_next_year"]),
+    st.sampled_from(["wear", "data", "thermal"]),
+    st.sampled_from(["info", "warning", "critical"]),
+    st.sampled_from([None, "lift", "a joint that has left"]),
+    st.sampled_from([None, "accel"]),
+)
+
+
+@given(st.lists(ALERTS, max_size=3), st.sampled_from([{}, *DOUBTS.values()]), st.floats(0, 1e8))
+def test_only_a_fresh_robot_without_warning_or_doubt_is_reassured(alerts, doubt, later):
+    status = healthy() | {"alerts": alerts}
+    status["joints"]["yaw"] |= doubt
+    verdict = judge(status, NOW + later)
+    earned = not doubt and later <= 14 and all(each["level"] == "info" for each in alerts)
+    assert (verdict.level == "sound") == earned
+    assert (verdict.headline == "No joint needs maintenance") == earned
+
+
+def test_check_exits_1_on_a_warning_or_on_data_that_is_too_old(robot, worn):
+    assert [each("status", "--check").code for each in (robot, worn)] == [0, 1]
+    assert worn("status").code == 0
+    assert robot("status", "--check", "--max-age", 1e10).code == 0
+    old = robot("status", "--check", "--max-age", 3600)
+    assert (old.code, "no data from the last 3600 seconds" in old.err) == (1, True)
