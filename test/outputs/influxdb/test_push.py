@@ -13,8 +13,8 @@ def source(name, **more):
     return {"uid": f"{name}-uid", "name": name, "type": "influxdb", **more}
 
 
-def grafana(*sources):
-    folders = []
+def grafana(*sources, folders=(), provisioned=()):
+    folders = list(folders)
 
     def answer(request):
         call = request.method, request.path.partition("?")[0]
@@ -25,6 +25,8 @@ def grafana(*sources):
                 return 409, {"message": "a folder with this uid exists"}
             folders.append(json.loads(request.body))
             return 200, folders[0]
+        if call[0] == "POST" and json.loads(request.body)["dashboard"]["uid"] in provisioned:
+            return 400, {"message": "Cannot save provisioned dashboard"}
         return 200, {
             ("GET", "/api/datasources"): sources,
             ("GET", "/api/folders"): folders,
@@ -92,6 +94,22 @@ def test_something_else_at_the_address(push, answer):
         code, said = push(server)
     assert code == 2
     assert server.url in said
+
+
+def test_provisioned_dashboards_are_named_with_the_way_to_replace_them(push):
+    with grafana(source("a"), provisioned=("twin-fleet", "twin-joint")) as server:
+        code, said = push(server)
+    assert code == 2
+    assert "reads Fleet and Joint from files" in said
+    assert "dashboards/json/*.json" in said
+    assert ("/d/twin-robot" in said, "/d/twin-fleet" in said) == (True, False)
+
+
+def test_they_join_the_folder_of_the_alert_rules(push):
+    folders = {"uid": "twin-node", "title": "old"}, {"uid": "random", "title": "twin_node"}
+    with grafana(source("a"), folders=folders) as server:
+        assert push(server)[0] == 0
+    assert {each["folderUid"] for each in uploads(server)} == {"random"}
 
 
 def test_the_missing_extra_is_named(push, monkeypatch):

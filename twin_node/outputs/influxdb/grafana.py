@@ -6,7 +6,7 @@ from typing import Any
 
 from twin_node.common.errors import TwinError
 from twin_node.common.resources import shipped
-from twin_node.common.words import printable
+from twin_node.common.words import listed, printable
 
 DATA_SOURCE = "twin-influxdb"
 """The uid that the shipped files query, and that their provisioning gives the data source."""
@@ -31,13 +31,19 @@ def push(url: str, token: str, data_source: str | None = None) -> Iterator[str]:
     try:
         grafana = GrafanaApi.from_url(url, credential, timeout=TIMEOUT)
         uid = _chosen(grafana.datasource.list_datasources(), data_source)
-        folder = _folder(grafana)
+        folder, provisioned = _folder(grafana), []
         for path in sorted(shipped("dashboards/json").glob("*.json")):
             text = path.read_text("utf-8").replace(json.dumps(DATA_SOURCE), json.dumps(uid))
             board = json.loads(text)
             upload = {"dashboard": board, "folderUid": folder, "overwrite": True}
-            grafana.dashboard.update_dashboard(upload)
-            yield f"{url}/d/{board['uid']}"
+            try:
+                grafana.dashboard.update_dashboard(upload)
+            except GrafanaException as error:
+                if "provisioned dashboard" not in str(error):
+                    raise
+                provisioned.append(board["title"])
+            else:
+                yield f"{url}/d/{board['uid']}"
     except (GrafanaException, OSError) as error:
         status = getattr(error, "status_code", None)
         why = printable(str(error).replace(token.rpartition(":")[2] or token, "***")[:300])
@@ -45,6 +51,12 @@ def push(url: str, token: str, data_source: str | None = None) -> Iterator[str]:
         raise TwinError(f"Grafana at {url}: {why}{remedy}") from None
     except (ValueError, LookupError, TypeError):
         raise TwinError(f"{url} does not answer as Grafana does") from None
+    if provisioned:
+        raise TwinError(
+            f"Grafana at {url} reads {listed(provisioned)} from files, and lets no upload replace "
+            f"them. Copy {shipped('dashboards/json')}/*.json over those in its dashboard "
+            "provider's folder; it takes them up without a restart"
+        )
 
 
 def _chosen(sources: list[dict[str, Any]], wanted: str | None) -> str:
@@ -64,7 +76,10 @@ def _chosen(sources: list[dict[str, Any]], wanted: str | None) -> str:
 
 
 def _folder(grafana: Any) -> str:
-    for each in grafana.folder.get_all_folders():
-        if each["uid"] == FOLDER_UID or each["title"] == FOLDER:
-            return str(each["uid"])
+    """By title first, since that is how the provisioned alert rules find theirs."""
+    folders = grafana.folder.get_all_folders()
+    for key, wanted in (("title", FOLDER), ("uid", FOLDER_UID)):
+        for each in folders:
+            if each[key] == wanted:
+                return str(each["uid"])
     return str(grafana.folder.create_folder(FOLDER, FOLDER_UID)["uid"])
