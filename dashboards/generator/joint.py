@@ -6,33 +6,37 @@ from grafana_foundation_sdk.models.dashboard import DynamicConfigValue
 
 from dashboards.generator import panels
 from dashboards.generator.pages import page
-from dashboards.generator.queries import JOINT, LIFE, Query, newest, over_time
+from dashboards.generator.quantities import SYMPTOM
+from dashboards.generator.queries import JOINT, LIFE, SYMPTOMS, Query, current, newest, over_time
 from twin_node.outputs.influxdb.points import HOURS
 
 _READINGS = {
     "remaining_hours_median": "Remaining useful life: the median, at the recent rate of use.",
     "phase": "Break-in, steady or accelerated wear.",
     "friction_shift": "Against baseline. `twin status` says why, if it is unknown.",
+    "sensitivity": "The smallest friction shift that would be alerted.",
     "vibration_index": "1 is the level at baseline. Needs an accelerometer.",
-    "operating_hours": "Since the joint was first seen, or replaced.",
-    "as_of": "The time of the joint's last sample in the time range.",
 }
 
 
 def build() -> dict[str, Any]:
-    now = newest(JOINT, *(name for name in _READINGS if name != "as_of"))
+    now, old = current(JOINT, *_READINGS), "Unknown after an hour without data."
     shown = [
-        *(panels.reading(name, about, now) for name, about in _READINGS.items()),
+        panels.reading("silence", "At the end of the time range.", newest(JOINT)),
+        *(panels.reading(name, f"{about} {old}", now) for name, about in _READINGS.items()),
         panels.alerts(JOINT).height(5),
         _friction(),
         _life(),
         panels.phases(JOINT, 4),
-        _plain("vibration_index", 'max("vibration_index")', "1 is baseline.", limits=True),
-        _plain("backlash", 'mean("backlash") * 1000', "For a sliding joint, read mm."),
-        _plain("temperature", 'mean("temperature")', "Measured, or else observed."),
-        _plain("rms_torque", 'mean("rms_torque")', "At the joint."),
-        _plain("correction", 'mean("correction")', "The most it would get, applied or not."),
-        _plain("archard_exposure", 'last("archard_exposure")', "Load times sliding, summed."),
+        _plain("sensitivity", "The smallest friction shift that would be alerted."),
+        _plain("vibration_index", "1 is baseline.", "max", limits=True),
+        _plain("backlash", "For a sliding joint, read mm."),
+        _plain("temperature", "Measured, or else observed."),
+        _plain("rms_torque", "At the joint."),
+        _plain("correction", "The most it would get, applied or not."),
+        _plain("operating_hours", "Since the joint was first seen, or replaced.", "last"),
+        _plain("archard_exposure", "Load times sliding, summed.", "last"),
+        *(_plain(name, SYMPTOM).span(8) for name in SYMPTOMS),
     ]
     return page("Joint", "One joint's condition, forecast and use.", 90, shown, JOINT)
 
@@ -67,6 +71,5 @@ def _life() -> Any:
     return panels.banded(panel.min(0).height(10), "median", "10%", "90%")
 
 
-def _plain(name: str, selected: str, about: str, limits: bool = False) -> Any:
-    query = over_time(f'{selected} AS "{name}"', JOINT, "$tag_joint", by="joint")
-    return panels.trend(name, about, query, limits=limits)
+def _plain(name: str, about: str, over: str = "mean", limits: bool = False) -> Any:
+    return panels.by_joint(name, about, JOINT, over, limits)

@@ -15,7 +15,7 @@ from grafana_foundation_sdk.models.dashboard import (
     VariableSort,
 )
 
-from dashboards.generator.queries import ROBOT
+from dashboards.generator.queries import REACH, ROBOT
 from twin_node.outputs.influxdb.grafana import DATA_SOURCE
 from twin_node.outputs.influxdb.points import ALERTS, HOURS, MAINTENANCE, MINUTES
 
@@ -34,13 +34,13 @@ def page(
     board.link(others)
     for number, panel in enumerate(panels, 1):
         board.with_panel(panel.id(number).datasource(SOURCE))
+    # InfluxDB 3 Core by default refuses a query that spans over three days.
+    board.with_variable(_choice("reach", "Look back", {"always": "36500d", "2 days": "2d"}))
     if where:
-        board.with_variable(_tag("robot", ""))
+        board.with_variable(_tag("robot", REACH))
         if "${joint" in where:
-            board.with_variable(_tag("joint", f" WHERE {ROBOT}"))
-        detail = dashboard.CustomVariable("detail").label("Detail").allow_custom_value(False)
-        detail.values(f"hours : {HOURS},minutes : {MINUTES}")
-        board.with_variable(detail.current(VariableOption(True, "hours", HOURS)))
+            board.with_variable(_tag("joint", f"{ROBOT} AND {REACH}"))
+        board.with_variable(_choice("detail", "Detail", {"hours": HOURS, "minutes": MINUTES}))
     document: dict[str, Any] = json.loads(json.dumps(board.build(), cls=JSONEncoder))
     _drop_obsolete(document)
     if where:
@@ -59,9 +59,16 @@ def _drop_obsolete(document: dict[str, Any]) -> None:
             del variable[key]
 
 
+def _choice(name: str, label: str, options: dict[str, str]) -> dashboard.CustomVariable:
+    """The first option is the default."""
+    variable = dashboard.CustomVariable(name).label(label).allow_custom_value(False)
+    variable.values(",".join(f"{text} : {value}" for text, value in options.items()))
+    return variable.current(VariableOption(True, *next(iter(options.items()))))
+
+
 def _tag(name: str, where: str) -> dashboard.QueryVariable:
     variable = dashboard.QueryVariable(name).label(name.title()).datasource(SOURCE)
-    variable.query(f'SHOW TAG VALUES FROM "{HOURS}" WITH KEY = "{name}"{where}')
+    variable.query(f'SHOW TAG VALUES FROM "{HOURS}" WITH KEY = "{name}" WHERE {where}')
     return variable.refresh(VariableRefresh.ON_DASHBOARD_LOAD).sort(VariableSort.NATURAL_ASC)
 
 

@@ -15,16 +15,44 @@ from grafana_foundation_sdk.models.common import (
 from grafana_foundation_sdk.models.dashboard import DataTransformerConfig, DynamicConfigValue
 
 from dashboards.generator.quantities import PLAIN, QUANTITIES, steps
-from dashboards.generator.queries import Query, open_alerts, over_time
+from dashboards.generator.queries import CURRENT, Query, newest, open_alerts, over_time
 
-ALERT_COLUMNS = ("level", "robot", "joint", "kind", "message", "since", "acknowledged", "id")
+ALERT_COLUMNS = (
+    *("level", "robot", "joint", "action", "due", "evidence"),
+    *("kind", "since", "acknowledged", "id"),
+)
+
+BRIDGED = 2 * 3_600_000
+"""Milliseconds without data that a line is drawn across: the hours must join up."""
+
+_HELPERS = ("Time", "unknown", "slot", "open", "superseded")
+"""Columns that only the filters need."""
+
+_Test = tuple[str, str, object]
 
 
 def only(column: str, test: str, value: object, kind: str = "include") -> DataTransformerConfig:
     """Keeps the rows that pass one of Grafana's tests, such as `lower` or `equal`."""
-    condition = {"fieldName": column, "config": {"id": test, "options": {"value": value}}}
-    options = {"type": kind, "match": "all", "filters": [condition]}
-    return DataTransformerConfig("filterByValue", options=options)
+    return _filter(kind, (column, test, value))
+
+
+def judged(wanted: bool) -> DataTransformerConfig:
+    """Keeps the joints whose wear would be seen now, or the others."""
+    return _filter(
+        "exclude" if wanted else "include",
+        ("unknown", "regex", r"\b(friction_shift|sensitivity)\b"),
+        ("sensitivity", "isNull", None),  # From the release that had none.
+        ("silence", "greater", CURRENT),
+    )
+
+
+def still_open() -> list[DataTransformerConfig]:
+    """Makes one list of the answers to `open_alerts`."""
+    return [
+        DataTransformerConfig("merge", options={}),
+        only("open", "equal", True),
+        only("superseded", "isNotNull", None, "exclude"),
+    ]
 
 
 def known(field: str) -> DataTransformerConfig:
@@ -33,24 +61,24 @@ def known(field: str) -> DataTransformerConfig:
 
 
 def count(
-    title: str, about: str, color: str, query: Query, *filters: DataTransformerConfig
+    title: str, about: str, color: str, queries: Sequence[Query], *filters: DataTransformerConfig
 ) -> stat.Panel:
-    """The number of rows, which takes `color` unless it is zero."""
-    panel = _stat(title, about, query, "robot", "count").transformations(list(filters))
-    panel.span(6).no_value("0").decimals(0)
-    return _with_defaults(panel, thresholds=steps("green", (1, color)))
+    """The number of rows, in `color` unless it is zero, which it also is if no data comes."""
+    panel = _stat(title, about, queries, "robot", "count").transformations(list(filters))
+    return _with_defaults(panel.no_value("0").decimals(0), thresholds=steps(PLAIN, (1, color)))
 
 
 def reading(name: str, about: str, query: Query) -> stat.Panel:
     quantity = QUANTITIES[name]
-    panel = _with_defaults(_stat(quantity.title, about, query, name), thresholds=steps(PLAIN))
-    return panel.span(4).override_by_name(name, quantity.properties("displayName"))
+    panel = _with_defaults(_stat(quantity.title, about, [query], name), thresholds=steps(PLAIN))
+    panel.transformations([known(name)]).no_value("unknown")
+    return panel.override_by_name(name, quantity.properties("displayName"))
 
 
 def listing(
     title: str,
     about: str,
-    query: Query,
+    queries: Sequence[Query],
     columns: Sequence[str],
     order: str,
     empty: str,
@@ -59,10 +87,10 @@ def listing(
     """Sorted by the column `order`, downwards if that starts with a minus."""
     sort = {"sort": [{"field": order.lstrip("-"), "desc": order.startswith("-")}]}
     arrange = {
-        "excludeByName": {"Time": True, "unknown": True},
+        "excludeByName": dict.fromkeys(_HELPERS, True),
         "indexByName": {name: place for place, name in enumerate(columns)},
     }
-    panel = table.Panel().title(title).description(about).with_target(query).span(24).height(9)
+    panel = table.Panel().title(title).description(about).targets(list(queries)).span(24).height(9)
     panel.transformations(list(filters))
     panel.with_transformation(DataTransformerConfig("sortBy", options=sort))
     panel.with_transformation(DataTransformerConfig("organize", options=arrange))
@@ -78,7 +106,21 @@ def listing(
 
 def alerts(where: str = "") -> table.Panel:
     about = "All that are open, whatever the time range. `twin ack NUMBER` acknowledges one."
-    return listing("Open alerts", about, open_alerts(where), ALERT_COLUMNS, "-since", "None open")
+    queries = open_alerts(where)
+    return listing(
+        "Open alerts", about, queries, ALERT_COLUMNS, "-since", "None open", *still_open()
+    )
+
+
+def unjudged(where: str = "") -> table.Panel:
+    about = (
+        "A rise in their friction would go unseen: they have had no data for an hour, no baseline, "
+        "or no passed self-test. `twin status` says why."
+    )
+    fields = "friction_shift", "sensitivity"
+    columns, queries = ("robot", "joint", *fields, "silence"), [newest(where, *fields)]
+    empty = "None with records in this time range"
+    return listing("Joints not judged", about, queries, columns, "-silence", empty, judged(False))
 
 
 def trend(name: str, about: str, *queries: Query, limits: bool = False) -> timeseries.Panel:
@@ -86,13 +128,21 @@ def trend(name: str, about: str, *queries: Query, limits: bool = False) -> times
     quantity = QUANTITIES[name]
     panel = timeseries.Panel().title(quantity.title).description(about).span(12).height(8)
     panel.targets([replace(each, ref=chr(ord("A") + i)) for i, each in enumerate(queries)])
-    panel.unit(quantity.settings["unit"]).interval("1m").line_width(2)
+    panel.unit(quantity.settings["unit"]).interval("1m").line_width(2).span_nulls(BRIDGED)
     panel.legend(common.VizLegendOptions().show_legend(True))
     panel.tooltip(common.VizTooltipOptions().mode(TooltipDisplayMode.MULTI))
     if limits:
         dashed = common.GraphThresholdsStyleConfig().mode(GraphThresholdsStyleMode.DASHED)
         _with_defaults(panel.thresholds_style(dashed), thresholds=quantity.settings["thresholds"])
     return panel
+
+
+def by_joint(
+    name: str, about: str, where: str, over: str = "mean", limits: bool = False
+) -> timeseries.Panel:
+    """A line for each joint."""
+    selected = f'{over}("{name}"){" * 1000" * (name == "backlash")} AS "{name}"'
+    return trend(name, about, over_time(selected, where, "$tag_joint", by="joint"), limits=limits)
 
 
 def banded(panel: timeseries.Panel, middle: str, low: str, high: str) -> timeseries.Panel:
@@ -106,17 +156,29 @@ def banded(panel: timeseries.Panel, middle: str, low: str, high: str) -> timeser
 
 
 def phases(where: str, height: int) -> statetimeline.Panel:
-    panel = statetimeline.Panel().title("Wear phase").span(24).height(height).interval("1m")
-    panel.description("The phase as it was judged at the time, from no later data.")
+    panel = statetimeline.Panel().title("Wear phase").span(24).height(height).interval("1h")
+    panel.description("The phase as it was judged at the time, from no later data. A gap has none.")
     panel.with_target(over_time('last("phase") AS "phase"', where, "$tag_joint", by="joint"))
     panel.merge_values(True).show_value(VisibilityMode.AUTO)
     panel.legend(common.VizLegendOptions().show_legend(False))
     return _with_defaults(panel, mappings=QUANTITIES["phase"].settings["mappings"])
 
 
-def _stat(title: str, about: str, query: Query, column: str, calc: str = "last") -> stat.Panel:
+def _filter(kind: str, *tests: _Test) -> DataTransformerConfig:
+    """For the rows that pass any of the tests."""
+    filters = [
+        {"fieldName": column, "config": {"id": test, "options": {"value": value}}}
+        for column, test, value in tests
+    ]
+    options = {"type": kind, "match": "any", "filters": filters}
+    return DataTransformerConfig("filterByValue", options=options)
+
+
+def _stat(
+    title: str, about: str, queries: Sequence[Query], column: str, calc: str = "last"
+) -> stat.Panel:
     chosen = common.ReduceDataOptions().calcs([calc]).fields(f"/^{column}$/")
-    panel = stat.Panel().title(title).description(about).with_target(query).height(4)
+    panel = stat.Panel().title(title).description(about).targets(list(queries)).span(4).height(4)
     panel.graph_mode(BigValueGraphMode.NONE).text_mode(BigValueTextMode.VALUE)
     return panel.reduce_options(chosen)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from dashboards.generator.queries import Query
 from twin_node.outputs.influxdb.grafana import DATA_SOURCE, FOLDER
-from twin_node.outputs.influxdb.points import ALERTS, HOURS
+from twin_node.outputs.influxdb.points import ALERTS, HOURS, OPEN
 
 SILENCE = 24
 """Hours without data before a robot is reported. Many are switched off for the night."""
@@ -25,21 +25,26 @@ def build() -> dict[str, Any]:
         # Not zero, which a running sum can miss by rounding. One record makes it 1/25.
         {"type": "lt", "params": [0.01]},
     )
-    rules = [_passed_on("critical"), _passed_on("warning"), silent]
+    rules = [*_passed_on("critical"), *_passed_on("warning"), silent]
     group = {"orgId": 1, "name": "twin_node", "folder": FOLDER, "interval": "1m", "rules": rules}
     return {"apiVersion": 1, "groups": [group]}
 
 
-def _passed_on(level: str) -> dict[str, Any]:
-    return _rule(
-        level,
-        f"Twin alert: {level}",
-        level,
-        "{{ $labels.robot }} has an open alert. Its Robot dashboard says what to do.",
-        f'SELECT count("id") FROM "{ALERTS}" WHERE "open" = true AND "acknowledged" = false '
-        f'AND "level" = \'{level}\' GROUP BY "robot"',
-        {"type": "gt", "params": [0]},
+def _passed_on(level: str) -> list[dict[str, Any]]:
+    """From the newest snapshot; and for twins that send none, from alerts without `evidence`."""
+    summary = "{{ $labels.robot }} has an open alert. Its Robot dashboard says what to do."
+    snapshot = (
+        f'SELECT last("unacknowledged_{level}") FROM "{OPEN}" WHERE "slot" = \'0\' GROUP BY "robot"'
     )
+    earlier = (
+        f'SELECT count("id") - count("evidence") FROM "{ALERTS}" WHERE "open" = true '
+        f'AND "acknowledged" = false AND "level" = \'{level}\' GROUP BY "robot" fill(0)'
+    )
+    title, fires = f"Twin alert: {level}", {"type": "gt", "params": [0]}
+    return [
+        _rule(level, title, level, summary, snapshot, fires),
+        _rule(f"{level}-earlier", f"{title} (earlier release)", level, summary, earlier, fires),
+    ]
 
 
 def _rule(

@@ -18,8 +18,7 @@ groups:
       model:
         refId: A
         rawQuery: true
-        query: SELECT count("id") FROM "twin_alert" WHERE "open" = true AND "acknowledged" = false AND
-          "level" = 'critical' GROUP BY "robot"
+        query: SELECT last("unacknowledged_critical") FROM "twin_open" WHERE "slot" = '0' GROUP BY "robot"
         resultFormat: time_series
         alias: $col
     - refId: B
@@ -36,10 +35,48 @@ groups:
         type: threshold
         expression: B
         conditions:
-        - evaluator:
+        - evaluator: &id001
             type: gt
             params:
             - 0
+    for: 0s
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: critical
+    annotations:
+      summary: '{{ $labels.robot }} has an open alert. Its Robot dashboard says what to do.'
+  - uid: twin-critical-earlier
+    title: 'Twin alert: critical (earlier release)'
+    condition: C
+    data:
+    - refId: A
+      datasourceUid: twin-influxdb
+      relativeTimeRange:
+        from: 604800
+        to: 0
+      model:
+        refId: A
+        rawQuery: true
+        query: SELECT count("id") - count("evidence") FROM "twin_alert" WHERE "open" = true AND "acknowledged"
+          = false AND "level" = 'critical' GROUP BY "robot" fill(0)
+        resultFormat: time_series
+        alias: $col
+    - refId: B
+      datasourceUid: __expr__
+      model:
+        refId: B
+        type: reduce
+        expression: A
+        reducer: last
+    - refId: C
+      datasourceUid: __expr__
+      model:
+        refId: C
+        type: threshold
+        expression: B
+        conditions:
+        - evaluator: *id001
     for: 0s
     noDataState: OK
     execErrState: Error
@@ -59,8 +96,7 @@ groups:
       model:
         refId: A
         rawQuery: true
-        query: SELECT count("id") FROM "twin_alert" WHERE "open" = true AND "acknowledged" = false AND
-          "level" = 'warning' GROUP BY "robot"
+        query: SELECT last("unacknowledged_warning") FROM "twin_open" WHERE "slot" = '0' GROUP BY "robot"
         resultFormat: time_series
         alias: $col
     - refId: B
@@ -77,10 +113,48 @@ groups:
         type: threshold
         expression: B
         conditions:
-        - evaluator:
+        - evaluator: &id002
             type: gt
             params:
             - 0
+    for: 0s
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ $labels.robot }} has an open alert. Its Robot dashboard says what to do.'
+  - uid: twin-warning-earlier
+    title: 'Twin alert: warning (earlier release)'
+    condition: C
+    data:
+    - refId: A
+      datasourceUid: twin-influxdb
+      relativeTimeRange:
+        from: 604800
+        to: 0
+      model:
+        refId: A
+        rawQuery: true
+        query: SELECT count("id") - count("evidence") FROM "twin_alert" WHERE "open" = true AND "acknowledged"
+          = false AND "level" = 'warning' GROUP BY "robot" fill(0)
+        resultFormat: time_series
+        alias: $col
+    - refId: B
+      datasourceUid: __expr__
+      model:
+        refId: B
+        type: reduce
+        expression: A
+        reducer: last
+    - refId: C
+      datasourceUid: __expr__
+      model:
+        refId: C
+        type: threshold
+        expression: B
+        conditions:
+        - evaluator: *id002
     for: 0s
     noDataState: OK
     execErrState: Error

@@ -80,6 +80,28 @@ def test_the_provisioning_fits_the_dashboards_and_the_compose_file():
     assert f"./json:{grafana['environment']['TWIN_DASHBOARDS']}:ro" in grafana["volumes"]
 
 
+def test_dashboards_and_rules_name_their_folder_alike():
+    """The rules make it by title. A provider that gave a uid would make a second."""
+    provisioning = {p.parent.name: yaml.safe_load(p.read_bytes()) for p in FOLDER.glob("pro*/*/*")}
+    (provider,) = provisioning["dashboards"]["providers"]
+    (group,) = provisioning["alerting"]["groups"]
+    assert (provider["folder"], provider.get("folderUid")) == (group["folder"], None)
+
+
+@pytest.mark.parametrize("name", BOARDS)
+def test_only_open_alerts_are_sought_without_a_time(name):
+    """InfluxDB 3 would list a day's tags only, and Core refuse to search all time."""
+    for key, query in queries(name).items():
+        bounded = re.search(r"\$timeFilter|time > \S+ - \$\{reach", query)
+        assert bounded or 'FROM "twin_alert" WHERE "open" = true' in query, key
+
+
+def test_nothing_is_green():
+    """A query cannot tell a sound joint from one that has not been heard of."""
+    assert [p["title"] for p in PANELS if "green" in str(p["fieldConfig"])] == []
+    assert all("thresholds" in p["fieldConfig"]["defaults"] for p in PANELS if p["type"] == "stat")
+
+
 def test_compose_stays_on_loopback_and_has_no_default_password():
     for service in yaml.safe_load((FOLDER / "compose.yaml").read_bytes())["services"].values():
         assert all(port.startswith("127.0.0.1:") for port in service["ports"])

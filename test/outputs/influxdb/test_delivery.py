@@ -143,6 +143,7 @@ def test_sync_restores_what_the_server_has_lost(tmp_path, influx, target, stored
     influx.rows(target["database"], loss.format(**target))
     assert sync(target)[0] == 0
     assert (len(stored("twin_minute")), len(stored("twin_alert"))) == (40, 1)
+    assert stored("twin_open")[-1]["open"]
 
 
 def test_each_server_gets_everything(tmp_path, target):

@@ -2,8 +2,10 @@
 
 import json
 from collections import Counter
+from itertools import accumulate
 from typing import Any, NamedTuple
 
+from twin_node.common.actions import worded
 from twin_node.common.records import Maintenance, Record
 from twin_node.model.config import Config
 from twin_node.outputs.influxdb import points
@@ -13,6 +15,8 @@ from twin_node.state.reader import Reader
 
 TABLES = ("alerts", "maintenance", "history")
 """In the order of sending: a long history must not hold back an alert."""
+
+_CLEARED = "json_extract(body, '$.cleared')"
 
 
 class UploadBatch(NamedTuple):
@@ -43,6 +47,26 @@ class Backlog:
         after = "WHERE rowid > ? ORDER BY rowid LIMIT ?"
         rows = list(tables.rows(self._db, table, after, (cursor, most)))
         return UploadBatch(table, len(rows), rows[-1][0], to_lines(rows)) if rows else None
+
+    def open_alerts(self) -> list[tuple[float, dict[str, Any]]]:
+        """When each began, and its words of now: its date follows the forecast."""
+        rows = list(tables.rows(self._db, "alerts", f"WHERE {_CLEARED} IS NULL ORDER BY id"))
+        status = self._reader.get("status") if rows else None
+        return [(began, worded(json.loads(body), status)) for _, _, began, body in rows]
+
+    def most_alerts_at_once(self) -> int:
+        changes = self._db.execute(
+            f"SELECT began, 1 FROM alerts UNION ALL SELECT max(began, {_CLEARED}), -1 FROM alerts "
+            f"WHERE {_CLEARED} IS NOT NULL ORDER BY 1, 2 DESC"
+        )
+        return max(accumulate(int(change) for _, change in changes), default=0)
+
+    def days(self, cursor: int) -> list[int]:
+        """Those since 1970 that have records up to `cursor`."""
+        query = (
+            "SELECT DISTINCT CAST(time / 86400 AS INTEGER) FROM history WHERE id <= ? ORDER BY 1"
+        )
+        return [day for (day,) in self._db.execute(query, (cursor,))]
 
     def first_missing(self, cursor: int, accounted: Counter[int]) -> int | None:
         """The first row of the days that have more records up to `cursor` than are `accounted`."""

@@ -1,7 +1,8 @@
 """What InfluxDB holds. docs/dashboards.md lists the measurements and their fields.
 
 A point's series and stamp depend only on what never changes about its row. Sending it again, or
-sending a later version of it, overwrites the point and never makes a second.
+sending a later version of it, overwrites the point and never makes a second. But InfluxDB 3 may
+keep either version, so what is open now also goes out as snapshots, which nothing overwrites.
 """
 
 import html
@@ -9,14 +10,22 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from twin_node.common.actions import worded
 from twin_node.common.records import Maintenance, Record
 from twin_node.model.config.robot import Limits
 from twin_node.outputs.influxdb.lines import EncodedPoint, Fields, known, line, tag
 
 MINUTES, HOURS = "twin_minute", "twin_hour"
-ALERTS, MAINTENANCE = "twin_alert", "twin_maintenance"
+ALERTS, OPEN, MAINTENANCE = "twin_alert", "twin_open", "twin_maintenance"
 
 _NS = 10**9
+
+_VACANT = {
+    **dict.fromkeys(("category", "kind", "level", "message", "joint", "sensor"), ""),
+    **dict.fromkeys(("action", "due", "evidence", "acknowledged")),
+    **dict.fromkeys(("id", "raised", "cleared"), 0),
+}
+"""What an empty slot holds. It has every field, since Grafana types a column by its values."""
 
 
 def minute(robot: str, record: Record) -> EncodedPoint:
@@ -39,15 +48,23 @@ def alert(robot: str, began: float, alert: Mapping[str, Any]) -> EncodedPoint:
     """Every field is always given. The robot is the only tag, as the search for open alerts
     visits each series in every week that there has been.
     """
-    fields = {key: alert[key] for key in ("id", "category", "kind", "level", "message", "raised")}
-    fields |= {key: tag(alert[key] or "") for key in ("joint", "sensor")}
-    fields |= {
-        "open": alert["cleared"] is None,
-        "cleared": alert["cleared"] or 0.0,
-        "acknowledged": alert["acknowledged"] is not None,
-        "html": html.escape(f"{alert['level']}: {alert['message']}"),
-    }
-    return line(ALERTS, {"robot": robot}, fields, _apart(began, alert["id"]))
+    return line(ALERTS, {"robot": robot}, _alert(alert), _apart(began, alert["id"]))
+
+
+def snapshot(
+    robot: str, alerts: Sequence[Mapping[str, Any]], slots: int, stamp: int
+) -> list[EncodedPoint]:
+    """The open alerts, one to a slot, so that each slot's newest point is the present.
+
+    A tag for each alert would do as well, but would make ever more series to search.
+    """
+    unseen = [each["level"] for each in alerts if each["acknowledged"] is None]
+    counts = {f"unacknowledged_{level}": unseen.count(level) for level in ("critical", "warning")}
+    contents = map(_alert, [*alerts, *[_VACANT] * (slots - len(alerts))])
+    return [
+        line(OPEN, {"robot": robot, "slot": str(slot)}, {**fields, **counts}, stamp)
+        for slot, fields in enumerate(contents)
+    ]
 
 
 def maintenance(robot: str, number: int, event: Maintenance) -> EncodedPoint:
@@ -58,6 +75,19 @@ def maintenance(robot: str, number: int, event: Maintenance) -> EncodedPoint:
     return line(
         MAINTENANCE, tags, {**fields, "html": html.escape(text)}, _apart(event.time, number)
     )
+
+
+def _alert(stored: Mapping[str, Any]) -> Fields:
+    alert = worded(stored)
+    fields = {key: alert[key] for key in ("id", "category", "kind", "level", "message", "raised")}
+    fields |= {key: tag(alert[key] or "") for key in ("joint", "sensor")}
+    fields |= {key: alert[key] or "" for key in ("action", "due", "evidence")}
+    return fields | {
+        "open": alert["cleared"] is None,
+        "cleared": alert["cleared"] or 0.0,
+        "acknowledged": alert["acknowledged"] is not None,
+        "html": html.escape(f"{alert['level']}: {alert['message']}"),
+    }
 
 
 def _condition(

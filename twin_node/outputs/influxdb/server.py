@@ -5,10 +5,9 @@ import json
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
-from typing import NamedTuple
 from urllib.parse import urlencode
 
 import urllib3
@@ -18,6 +17,7 @@ from influxdb_client.rest import ApiException
 from twin_node.common.errors import TwinError
 from twin_node.common.words import printable
 from twin_node.model.config.influxdb import InfluxConfig, server_address
+from twin_node.outputs.influxdb.answers import Answer, Blame
 from twin_node.outputs.influxdb.lines import EncodedPoint, body, tag
 from twin_node.outputs.influxdb.tokens import read_token
 
@@ -27,8 +27,11 @@ TIMEOUT = 15.0
 LONGEST_RETRY_AFTER = 3600.0
 """Seconds up to which a server's Retry-After is believed."""
 
-_ACKNOWLEDGED, _TOO_LARGE = 204, 413
-_SOME_REFUSED = (201, 400, 422)
+MOST_UNCLEAR = 8
+"""Lines in a row that may be refused in unknown words, before the server is held at fault."""
+
+_DAY = 86_400
+_LAST_DAY = 2**63 // (_DAY * 10**9)  # In 2262, where InfluxDB's time ends.
 
 
 class ServerError(TwinError):
@@ -39,10 +42,8 @@ class ServerError(TwinError):
         self.retry_after = retry_after
 
 
-class _Answer(NamedTuple):
-    status: int
-    headers: Mapping[str, str]
-    body: bytes | str | None
+class UnseenDatabaseError(ServerError):
+    """A query found no database. InfluxDB 2 says that also to a token that may only write."""
 
 
 class Server:
@@ -72,40 +73,71 @@ class Server:
 
     def write(self, lines: list[EncodedPoint]) -> list[tuple[EncodedPoint, str]]:
         """Returns the lines that are refused for good, with the reason. The rest are stored."""
-        answer = self._post(body(lines))
-        if answer.status == 404 and "database not found" in self._reason(answer):
-            name = re.sub(r'["\\]', r"\\\g<0>", self._database)
-            self._request("POST", "query", {"q": f'CREATE DATABASE "{name}"'})
-            answer = self._post(body(lines))
-        if answer.status == _ACKNOWLEDGED:
-            return []
-        # A 400 that is not in InfluxDB's own words is a proxy's, and no verdict on the lines.
-        verdict = answer.status in _SOME_REFUSED and _complaint(answer.body)
-        if not verdict and answer.status != _TOO_LARGE:
-            raise self._error(answer)
-        # A write may be partial, and names at most one culprit: halving finds them all.
-        if len(lines) == 1 or re.search(rf"dropped={len(lines)}\b", verdict or ""):
-            reason = self._reason(answer)
-            return [(each, reason) for each in lines]
-        half = len(lines) // 2
-        return self.write(lines[:half]) + self.write(lines[half:])
+        refused: list[tuple[EncodedPoint, str]] = []
+        unclear: list[tuple[EncodedPoint, Answer]] = []
+        parts, taken, in_a_row = [lines], lines[:0], 0
+        while parts:
+            answer = self._offer(part := parts.pop())
+            if answer.blame is Blame.NONE:
+                taken, in_a_row = part[:1], 0
+            elif len(part) > 1 and not re.search(rf"dropped={len(part)}\b", answer.complaint):
+                # A write may be partial, and names at most one culprit: halving finds them all.
+                parts += part[len(part) // 2 :], part[: len(part) // 2]
+            elif answer.blame is Blame.LINES:
+                refused += [(each, self._reason(answer)) for each in part]
+            else:
+                unclear += [(each, answer) for each in part]
+                if (in_a_row := in_a_row + 1) > MOST_UNCLEAR:
+                    raise self._error(answer)
+        # Unknown words are believed of a line that is refused again, after another was taken.
+        if in_a_row and not (taken and self._offer(taken).blame is Blame.NONE):
+            raise self._error(unclear[-1][1])
+        for each, _ in unclear:
+            if (answer := self._offer([each])).blame is not Blame.NONE:
+                refused.append((each, self._reason(answer)))
+        return refused
 
-    def count_by_day(self, measurement: str, robot: str) -> Counter[int] | None:
-        """A robot's points on each day since 1970, or None if the server does not let us ask."""
+    def count_by_day(
+        self, measurement: str, robot: str, days: Sequence[int]
+    ) -> Counter[int] | None:
+        """A robot's points on these days since 1970, which ascend; None if we may not ask."""
+        if not (days := [day for day in days if 0 <= day < _LAST_DAY]):
+            return Counter()
         query = (
             f'SELECT count("sampled") FROM "{measurement}" WHERE "robot" = $robot '
-            f"AND time >= 0 AND time < {2**63 - 2} GROUP BY time(1d) fill(none)"
+            f"AND time >= {days[0] * _DAY}s AND time < {(days[-1] + 1) * _DAY}s "
+            "GROUP BY time(1d) fill(none)"
         )
         asked = {"db": self._database, "epoch": "s", "params": json.dumps({"robot": tag(robot)})}
         answer = self._request("GET", "query", {"q": query, **asked})
         with suppress(ValueError, LookupError, TypeError):
-            result = json.loads(answer.body or "")["results"][0]
-            if "error" not in result or "database not found" in result["error"]:
+            if "error" not in (result := json.loads(answer.body or "")["results"][0]):
                 rows = (row for series in result.get("series", ()) for row in series["values"])
-                return Counter({start // 86_400: count for start, count in rows})
-        return None
+                return Counter({start // _DAY: count for start, count in rows})
+        if "database not found" in str(answer.body):
+            raise UnseenDatabaseError(f"InfluxDB at {self.name} finds no such database")
+        if "file limit" not in str(answer.body) or len(days) == 1:
+            return None
+        # InfluxDB 3 Core reads only so many files for a query: about three days' worth.
+        held = Counter[int]()
+        for half in (days[: len(days) // 2], days[len(days) // 2 :]):
+            if (counted := self.count_by_day(measurement, robot, half)) is None:
+                return None
+            held += counted
+        return held
 
-    def _post(self, data: bytes) -> _Answer:
+    def _offer(self, lines: list[EncodedPoint]) -> Answer:
+        """Raises if the server itself is at fault."""
+        answer = self._post(body(lines))
+        if answer.status == 404 and "database not found" in answer.complaint:
+            name = re.sub(r'["\\]', r"\\\g<0>", self._database)
+            self._request("POST", "query", {"q": f'CREATE DATABASE "{name}"'})
+            answer = self._post(body(lines))
+        if answer.blame is Blame.SERVER:
+            raise self._error(answer)
+        return answer
+
+    def _post(self, data: bytes) -> Answer:
         if self._client is None:
             return self._request("POST", "write", {"db": self._database, "precision": "ns"}, data)
         # The service, because the client's `write` hides the status and takes any 2xx for success.
@@ -124,16 +156,16 @@ class Server:
             except ApiException as error:
                 if not error.status:
                     raise OSError(error.reason) from None
-                return _Answer(error.status, error.headers or {}, error.body)
-            return _Answer(answer.status, answer.headers, answer.data)
+                return Answer(error.status, error.headers or {}, error.body)
+            return Answer(answer.status, answer.headers, answer.data)
 
     def _request(
         self, method: str, path: str, query: Mapping[str, str], data: bytes | None = None
-    ) -> _Answer:
+    ) -> Answer:
         url = f"{self._url}/{path}?{urlencode(query)}"
         with self._reaching():
             answer = self._http.request(method, url, body=data, retries=False, redirect=False)
-        return _Answer(answer.status, answer.headers, answer.data)
+        return Answer(answer.status, answer.headers, answer.data)
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:
@@ -146,32 +178,24 @@ class Server:
             why = self._safe(getattr(cause, "strerror", None) or str(cause))
             raise ServerError(f"cannot reach InfluxDB at {self.name}: {why}") from None
 
-    def _error(self, answer: _Answer) -> ServerError:
+    def _error(self, answer: Answer) -> ServerError:
         message = f"InfluxDB at {self.name} answers {self._reason(answer)}"
         if answer.status in (401, 403):
             message += f"; check the token in {self._config.token_file or self._config.token_env}"
-        elif answer.status == 404 and self._client and not _complaint(answer.body):
+        elif answer.status == 404 and self._client and not answer.complaint:
             message += "; a server before 1.8 needs `database` in place of `org` and `bucket`"
         elif answer.status < 429:
-            message += "; check `influxdb` in the robot's settings"
+            message += "; if that lasts, check `influxdb` in the robot's settings"
         return ServerError(message, _seconds(answer.headers.get("Retry-After", "")))
 
-    def _reason(self, answer: _Answer) -> str:
-        return f"HTTP {answer.status} {self._safe(_complaint(answer.body))}".rstrip()
+    def _reason(self, answer: Answer) -> str:
+        return f"HTTP {answer.status} {self._safe(answer.complaint)}".rstrip()
 
     def _safe(self, text: str) -> str:
         """Short, printable and without the token, which some servers quote."""
         for secret in self._secrets:
             text = text.replace(secret, "***")
         return printable(text if len(text) <= 300 else f"{text[:150]} … {text[-150:]}")
-
-
-def _complaint(answer: bytes | str | None) -> str:
-    """InfluxDB 1 and 3 call it `error`, and InfluxDB 2 `message`."""
-    with suppress(ValueError, AttributeError):
-        document = json.loads(answer or "")
-        return str(document.get("error") or document.get("message") or "")
-    return ""
 
 
 def _seconds(retry_after: str) -> float:

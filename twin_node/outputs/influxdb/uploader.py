@@ -1,15 +1,20 @@
 """Uploads a state's rows to InfluxDB. A cursor moves only once the server has acknowledged."""
 
+import json
 import time
+import zlib
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from twin_node.common.errors import ConfigError
 from twin_node.model.config import Config
+from twin_node.outputs.influxdb import points
 from twin_node.outputs.influxdb.backlog import TABLES, Backlog
-from twin_node.outputs.influxdb.points import MINUTES
-from twin_node.outputs.influxdb.server import Server
-from twin_node.state.outbox import Refusals, turn
+from twin_node.outputs.influxdb.points import MINUTES, OPEN
+from twin_node.outputs.influxdb.server import Server, UnseenDatabaseError
+from twin_node.state.outbox import Outbox, Refusals, turn
 from twin_node.state.reader import Reader
 
 ROWS = 2500
@@ -38,14 +43,22 @@ class Uploader:
 
     def deliver(self, most: int = ROWS) -> Iterator[tuple[str, int]]:
         """Send batches until nothing waits, and yield the table and the rows of each."""
+        snapshot_due = True
         while True:
             with turn(self._folder, self.server.name) as outbox:
                 # The view ends before the network is used: it would pin the owner's log.
                 with self._read() as reader:
                     backlog = Backlog(reader, self._config)
                     batches = (backlog.batch(name, outbox.cursor(name), most) for name in TABLES)
-                    if (batch := next(filter(None, batches), None)) is None:
-                        return
+                    batch = next(filter(None, batches), None)
+                if batch and batch.table == "alerts":
+                    snapshot_due = True
+                elif snapshot_due:
+                    self._send_snapshot(outbox)
+                    snapshot_due = False
+                    continue
+                if batch is None:
+                    return
                 refused = self.server.write(batch.lines)
                 outbox.set_aside(((x.series, x.stamp, why) for x, why in refused), time.time())
                 outbox.move(batch.table, batch.cursor)
@@ -56,14 +69,14 @@ class Uploader:
         with turn(self._folder, self.server.name) as outbox:
             if not (cursor := outbox.cursor("history")):
                 return True
-            if (held := self.server.count_by_day(MINUTES, self._robot)) is None:
+            if (held := self._held(cursor)) is None:
                 return False
             with self._read() as reader:
                 accounted = held + outbox.refused_by_day(MINUTES)
                 first = Backlog(reader, self._config).first_missing(cursor, accounted)
             if first is not None:
-                for table in TABLES:
-                    outbox.move(table, first - 1 if table == "history" else 0)
+                for name in (*TABLES, OPEN):
+                    outbox.move(name, first - 1 if name == "history" else 0)
         return True
 
     def start_over(self) -> None:
@@ -80,6 +93,45 @@ class Uploader:
             f"InfluxDB at {self.server.name} refused {refused.points} of the points, which are set "
             f"aside ({refused.reason}). Once that is put right, run `twin sync --all`."
         )
+
+    def _send_snapshot(self, outbox: Outbox) -> None:
+        """Of the open alerts, when they change; and daily, so that no retention outlasts it.
+
+        Its cursor is a checksum of what was sent. The ledger, which `start_over` leaves, has how
+        many slots the server may hold and their last stamp, which no clock may go back behind.
+        """
+        slots, last = json.loads(outbox.ledger() or "[0, 0]")
+        with self._read() as reader:
+            backlog = Backlog(reader, self._config)
+            found, today = backlog.open_alerts(), time.time() // 86_400
+            checksum = 1 + zlib.crc32(json.dumps([found, found and today]).encode())
+            if checksum == outbox.cursor(OPEN):
+                return
+            slots = max(slots, len(found), backlog.most_alerts_at_once())
+        if slots:
+            stamp = max(time.time_ns(), last + 1)
+            snapshot = points.snapshot(self._robot, [alert for _, alert in found], slots, stamp)
+            # For their new words. If one of these is refused, that was said when it was first sent.
+            again = [points.alert(self._robot, *each) for each in found]
+            refused = [each for each in self.server.write(snapshot + again) if each[0] in snapshot]
+            outbox.set_aside(((x.series, x.stamp, why) for x, why in refused), time.time())
+            outbox.keep(json.dumps([slots, stamp]).encode())
+        outbox.move(OPEN, checksum)
+
+    def _held(self, cursor: int) -> Counter[int] | None:
+        """The server's records on each day, or None if it cannot be asked."""
+        with self._read() as reader:
+            backlog = Backlog(reader, self._config)
+            days, probe = backlog.days(cursor), backlog.batch("history", cursor - 1, 1)
+        with suppress(UnseenDatabaseError):
+            return self.server.count_by_day(MINUTES, self._robot, days)
+        # A write makes a database that is gone. One that stays unseen is hidden from the token.
+        with suppress(UnseenDatabaseError):
+            if probe:
+                self.server.write(probe.lines)
+            if self.server.count_by_day(MINUTES, self._robot, days[-1:]) is not None:
+                return Counter()
+        return None
 
     def _read(self) -> Reader:
         return Reader(self._folder, self._config.robot)

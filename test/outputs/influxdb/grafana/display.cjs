@@ -14,10 +14,12 @@ grafana.standardTransformersRegistry.setInit(() =>
 );
 const theme = grafana.createTheme();
 
-async function shown({ panel, rows }) {
-  const names = Object.keys(rows[0]);
-  const fields = names.map((name) => ({ name, values: rows.map((row) => row[name]) }));
-  const frames = [grafana.toDataFrame({ fields })];
+// `answers` has the rows of each of the panel's queries.
+async function shown({ panel, answers }) {
+  const frames = answers.map((rows) => {
+    const names = Object.keys(rows[0] ?? {});
+    return grafana.toDataFrame({ fields: names.map((name) => ({ name, values: rows.map((row) => row[name]) })) });
+  });
   const [frame] = await lastValueFrom(grafana.transformDataFrame(panel.transformations ?? [], frames));
   const { defaults, overrides } = panel.fieldConfig;
   const columns = frame.fields.map((field) => {
