@@ -61,6 +61,26 @@ def read(path: Path, robot: str) -> tuple[sqlite3.Connection, bool]:
     It changes nothing. Call it within `explained`.
     """
     with ExitStack() as failing:
+        db, found = read_as_stored(path)
+        failing.callback(db.close)
+        if found < FORMAT:
+            from twin_node.state.migrations import migrate  # It needs NumPy.
+
+            with closing(db) as original:
+                original.backup(db := failing.enter_context(closing(temporary())))
+            migrate(db, found)
+        if (owner := tables.get(db, "identity")["robot"]) != robot:
+            raise StateError(
+                f"{path}: this is the state of the robot `{owner}`, not of `{robot}`; "
+                "give each robot a --state of its own. If it is the same robot, put `robot` back"
+            )
+        failing.pop_all()
+    return db, found < FORMAT
+
+
+def read_as_stored(path: Path) -> tuple[sqlite3.Connection, int]:
+    """One consistent view, and its format, which is today's or an earlier one."""
+    with ExitStack() as failing:
         db = failing.enter_context(closing(_open(path, "mode=ro")))
         try:
             db.execute("PRAGMA schema_version")
@@ -77,19 +97,8 @@ def read(path: Path, robot: str) -> tuple[sqlite3.Connection, bool]:
                 f"{path}: this state has format {found}, and this release reads up to {FORMAT}; "
                 "upgrade twin_node"
             )
-        if found < FORMAT:
-            from twin_node.state.migrations import migrate  # It needs NumPy.
-
-            with closing(db) as original:
-                original.backup(db := failing.enter_context(closing(temporary())))
-            migrate(db, found)
-        if (owner := tables.get(db, "identity")["robot"]) != robot:
-            raise StateError(
-                f"{path}: this is the state of the robot `{owner}`, not of `{robot}`; "
-                "give each robot a --state of its own. If it is the same robot, put `robot` back"
-            )
         failing.pop_all()
-    return db, found < FORMAT
+    return db, found
 
 
 def write(path: Path) -> sqlite3.Connection:

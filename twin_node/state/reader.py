@@ -1,7 +1,9 @@
 """Reads a state folder, whether or not its owner is running."""
 
+import json
 import sqlite3
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_type_hints
 
@@ -43,9 +45,7 @@ class Reader:
         return bool(self.get("identity")["simulated"])
 
     def status(self) -> dict[str, Any]:
-        if (status := self.get("status")) is None:
-            raise _absent(self.folder, empty=True)
-        return dict(status, alerts=self.get("status_alerts"))
+        return _status(self.db, self.folder)
 
     def details(self) -> dict[str, Any]:
         self.status()
@@ -86,6 +86,37 @@ class Reader:
         for table in tables.LOGS:
             sum(1 for _ in tables.rows(self.db, table))
         self.state()
+
+
+def any_status(path: Path) -> dict[str, Any]:
+    """The status in any robot's database, as its release made it, and with `simulated`.
+
+    Unlike a `Reader`, it migrates nothing, which would copy the whole history. Raises `StateError`.
+    """
+    with database.explained(path):
+        if not path.is_file():
+            raise _absent(path.parent)
+        db, found = database.read_as_stored(path)
+        with closing(db):
+            if found == 1:
+                return _format1_status(db, path.parent)
+            return _status(db, path.parent) | {"simulated": tables.get(db, "identity")["simulated"]}
+
+
+def _status(db: sqlite3.Connection, folder: Path) -> dict[str, Any]:
+    if (status := tables.get(db, "status")) is None:
+        raise _absent(folder, empty=True)
+    return dict(status, alerts=tables.get(db, "status_alerts"))
+
+
+def _format1_status(db: sqlite3.Connection, folder: Path) -> dict[str, Any]:
+    stored = dict(db.execute("SELECT * FROM documents WHERE name IN ('status', 'clock')"))
+    if "status" not in stored:
+        raise _absent(folder, empty=True)
+    try:
+        return dict(json.loads(stored["status"]), simulated=stored["clock"] == "simulated")
+    except (ValueError, TypeError, KeyError):
+        raise sqlite3.DatabaseError("`status` is not as it was written") from None
 
 
 def _absent(folder: Path, empty: bool = False) -> StateError:

@@ -1,0 +1,129 @@
+"""A robot's verdict as rows of the ranking: one for each joint, and for all else that needs one."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, Literal
+
+from twin_node.common.words import listed, printable
+from twin_node.outputs.freshness import robot_is_silent
+from twin_node.outputs.verdict import LEVELS, JointVerdict, Level, Verdict
+
+Section = Literal["work", "unknown", "sound"]
+
+_SECTIONS: dict[Level, Section] = {"unknown": "unknown", "sound": "sound"}
+
+
+@dataclass(frozen=True)
+class Row:
+    """Its text is printable, but for `joint`, which is a key of the status."""
+
+    section: Section
+    level: Level
+    state: str  # A joint's, or the robot's freshness, or "alert" or "unreadable".
+    summary: str
+    rank: tuple[Any, ...]  # Within its section.
+    topic: str  # What it is about, on its robot. It outlasts an alert's number, level and date.
+    joint: str | None = None  # Only in a joint's own row.
+    where: str = ""  # That joint, or those of an alert, or its sensor.
+    action: str | None = None  # What is to be done, if anything.
+    due: date | None = None
+    life: str = ""
+    evidence: str = ""
+    acknowledged: bool = False
+    implied: bool = False  # By its robot's silence.
+
+
+def rows(verdict: Verdict) -> Iterator[Row]:
+    """Every open warning is in one of them."""
+    fresh, pressing = verdict.freshness, [a for a in verdict.alerts if a["level"] != "info"]
+    silence = [a for a in pressing if a["kind"] == "lost" or robot_is_silent(a)]
+    if not fresh.current:
+        yield _silence(verdict, silence)
+        pressing = [alert for alert in pressing if alert not in silence]
+    for joint in verdict.joints:
+        own = [alert for alert in joint.alerts if alert in pressing and alert["category"] != "data"]
+        pressing = [alert for alert in pressing if alert not in own]
+        yield _joint(joint, own, fresh.current)
+    alike: dict[str, list[Mapping[str, Any]]] = {}  # A driver's fault is raised on each joint.
+    for alert in pressing:
+        alike.setdefault(f"alert/{alert['kind']}/{alert['sensor'] or ''}", []).append(alert)
+    for topic, alerts in alike.items():
+        yield _alert(topic, alerts)
+
+
+def unreadable(problem: str) -> Row:
+    summary, action = f"Cannot be read: {printable(problem)}", "Find out why it cannot be read"
+    return Row("unknown", "unknown", "unreadable", summary, (0, 0.0), "source", action=action)
+
+
+def _silence(verdict: Verdict, alerts: Sequence[Mapping[str, Any]]) -> Row:
+    fresh = verdict.freshness
+    return Row(
+        "unknown",
+        alerts[0]["level"] if alerts else "unknown",
+        fresh.state,
+        f"The data is old: {fresh.text[0].lower()}{fresh.text[1:]}"
+        if fresh.state == "old"
+        else fresh.text,
+        (-bool(alerts), -(fresh.age or 0.0) - 1),
+        "silence",
+        action=printable(alerts[0]["action"]) if alerts else None,
+        evidence=_evidence(alerts),
+        acknowledged=_acknowledged(alerts),
+    )
+
+
+def _joint(joint: JointVerdict, alerts: Sequence[Mapping[str, Any]], current: bool) -> Row:
+    section = _SECTIONS.get(joint.level, "work")
+    implied = not current and section == "unknown" and joint.state in ("silent", "learning")
+    lasting = joint.state != "learning"  # That one passes by itself.
+    summary = printable(joint.summary)
+    return Row(
+        section,
+        joint.level,
+        joint.state,
+        summary,
+        joint.rank if section == "work" else (1 + implied, not lasting, *joint.rank),
+        f"joint/{joint.name}",
+        joint=joint.name,
+        where=printable(joint.name),
+        action=summary if section == "work" else None,
+        due=date.fromisoformat(joint.due) if joint.due else None,
+        life=joint.life,
+        evidence=_evidence(alerts),
+        acknowledged=_acknowledged(alerts),
+        implied=implied,
+    )
+
+
+def _alert(topic: str, alerts: Sequence[Mapping[str, Any]]) -> Row:
+    """Without a date, it is for now: it goes ahead of the joints of its level."""
+    first, action = alerts[0], printable(alerts[0]["action"])
+    places = dict.fromkeys(filter(None, (a["sensor"] or a["joint"] for a in alerts)))
+    return Row(
+        "work",
+        first["level"],
+        "alert",
+        action,
+        (LEVELS.index(first["level"]), False, first["due"] or "", 0.0),
+        topic,
+        where=printable(listed(list(places), 2)),
+        action=action,
+        due=date.fromisoformat(first["due"]) if first["due"] else None,
+        evidence=_evidence(alerts),
+        acknowledged=_acknowledged(alerts),
+    )
+
+
+def _evidence(alerts: Sequence[Mapping[str, Any]]) -> str:
+    """With what the later ones ask for, where that is not what the first does."""
+    said = (
+        f"Also: {each['action']}. " * (each["action"] != alerts[0]["action"]) + each["evidence"]
+        for each in alerts
+    )
+    return printable(" ".join(dict.fromkeys(said)))
+
+
+def _acknowledged(alerts: Sequence[Mapping[str, Any]]) -> bool:
+    return bool(alerts) and all(alert["acknowledged"] for alert in alerts)
