@@ -18,7 +18,7 @@ UNKNOWN = {"value": None, "reason": "it has no effort"}
 
 
 def healthy():
-    status = deepcopy(RELEASED) | {"alerts": []}
+    status = deepcopy(RELEASED) | {"alerts": [], "sensors": {}}
     status["watch"] = {"source": "live", "received": NOW - 1, "reported": NOW - 1}
     for own in status["joints"].values():
         own |= {"friction_shift": {"value": 0.01, "sd": 0.02}, "sensitivity": {"value": 0.15}}
@@ -67,7 +67,7 @@ def test_any_doubt_takes_the_green_from_joint_and_robot(state):
     [
         ({}, 60, "lost", True),
         ({"received": NOW - 60}, 0, "silent", False),
-        ({"source": "stopped"}, 0, "stopped", False),
+        ({"source": "stopped"}, 7200, "stopped", False),
         ({"source": "recording", "received": None}, 5 * DAY, "old", False),
     ],
 )
@@ -91,6 +91,9 @@ def test_a_joints_alerts_share_its_one_deadline_and_the_named_part_leads():
     earlier = worded(alert("friction"), RELEASED)
     status["alerts"] = [earlier, alert("outer_race", sensor="accel")]
     verdict = judge(status, NOW)
+    assert verdict.detail == ""
+    recorded = status | {"watch": None}
+    assert judge(recorded, NOW + 9 * DAY).detail.startswith("That is overdue. The recordings ended")
     assert earlier["due"] == "2025-06-29"
     assert verdict.headline == "Replace lift's motor bearing by 2025-06-25"
     assert verdict.alerts[1]["message"] == (

@@ -4,13 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from twin_node.common.words import ago, when
+from twin_node.common.words import ago
 
 LOST = 15.0
 """Seconds without a word from a running twin, which stores its status every five."""
 
 OLD = 4 * 86_400.0
 """Seconds after which recordings no longer speak for the robot: a long weekend."""
+
+PAUSE = 3600.0
+"""Seconds after which a twin that was stopped no longer does: more than an upgrade takes."""
 
 State = Literal["live", "waiting", "silent", "lost", "stopped", "recorded", "old"]
 
@@ -32,22 +35,23 @@ def freshness(status: Mapping[str, Any], now: float) -> Freshness:
     source, came = watch.get("source", "recording"), watch.get("received") or stamp
     age = None if came is None else max(now - came, 0.0)
     last = "no data has come" if age is None else f"the last data came {ago(age)}"
-    stale = any(map(robot_is_silent, status["alerts"]))
+    stale = any(map(_robot_is_silent, status["alerts"]))
     # While no data comes, the twin has nothing new to store.
     if source == "live" and not stale and now - watch["reported"] > LOST:
         return Freshness("lost", age, f"The twin has stopped reporting: {last}")
     if age is None:
         return Freshness("waiting", age, "No data yet")
     if source == "stopped":
-        return Freshness("stopped", age, f"The twin is not running: {last}")
+        state: State = "stopped" if stale or age > PAUSE else "recorded"
+        return Freshness(state, age, f"The twin is not running: {last}")
     if stale or (source == "live" and age > LOST):
         return Freshness("silent", age, f"The robot is silent: {last}")
     if source == "live":
         return Freshness("live", age, "Live")
-    return Freshness("old" if age > OLD else "recorded", age, f"As of {when(stamp)}, {ago(age)}")
+    return Freshness("old" if age > OLD else "recorded", age, f"The recordings ended {ago(age)}")
 
 
-def robot_is_silent(alert: Mapping[str, Any]) -> bool:
+def _robot_is_silent(alert: Mapping[str, Any]) -> bool:
     """Whether this is the open alert that no joint states come at all."""
     whole = not (alert["joint"] or alert["sensor"])
     return alert["kind"] == "stale" and whole and alert["cleared"] is None

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, get_args
 
 from twin_node.common.actions import spent, worded
-from twin_node.common.words import date, duration, listed
-from twin_node.outputs.freshness import Freshness, freshness, robot_is_silent
+from twin_node.common.words import ago, date, duration, listed
+from twin_node.outputs.freshness import Freshness, freshness
 
 Document: TypeAlias = Mapping[str, Any]
 Level: TypeAlias = Literal["critical", "warning", "notice", "unknown", "sound"]
@@ -67,10 +67,14 @@ def judge(status: Document, now: float) -> Verdict:
         found.append(_lost(status["watch"]["reported"]))
     alerts = sorted((worded(alert, status) for alert in found), key=_urgency)
     joints = [_joint(name, status, alerts, fresh) for name in status["joints"]]
-    joints.sort(key=lambda joint: joint.rank)
+    joints.sort(key=lambda joint: joint.rank[:-1])  # Noise must not shuffle a live page.
     pressing = [alert for alert in alerts if alert["level"] != "info"]
     level = min([joints[0].level, *(alert["level"] for alert in pressing)], key=LEVELS.index)
     headline, detail = _headline(joints, pressing, fresh)
+    if pressing and headline.endswith(due := pressing[0]["due"] or _NEVER) and due < date(now):
+        detail = f"That is overdue. {detail}".strip()
+    if fresh.state in ("recorded", "old"):
+        detail = f"{detail} {fresh.text}.".strip()
     return Verdict(status["robot"], level, headline, detail, fresh, tuple(alerts), tuple(joints))
 
 
@@ -190,14 +194,14 @@ def _headline(
         open_work = f" Still to do: {needy[0].summary}." if needy else ""
         return fresh.text, f"Wear since then would go unseen.{open_work}"
     if pressing:
-        first = next((alert for alert in pressing if not robot_is_silent(alert)), pressing[0])
+        first = pressing[0]
         more = [joint.name for joint in needy if joint.name != first["joint"]]
         also = f"Work is due on {listed(more)}{' too' * (first['category'] != 'data')}. "
         return first["action"], f"{also * bool(more)}{_coverage(joints, fresh)}".strip()
     if (first_joint := joints[0]).level == "notice":
         return f"{first_joint.name}: {first_joint.summary}", _coverage(joints[1:], fresh)
     unsure = [joint for joint in joints if joint.level == "unknown" and joint.state != "silent"]
-    until = "" if fresh.current else f" until {duration((fresh.age or 0) / 3600)} ago"
+    until = "" if fresh.current else f" until {ago(fresh.age or 0)}"
     if not unsure:
         return f"No wear seen{until}" if until else "No joint needs maintenance", ""
     if len(unsure) < len(joints):
