@@ -10,10 +10,15 @@ from contextlib import contextmanager
 
 import pytest
 from aiosmtpd.controller import Controller
+from apprise.plugins.custom_json import NotifyJSON
 from apprise.plugins.slack import NotifySlack
 from outputs.influxdb.servers import free_port, stand_in, until
 from outputs.notify.receiving import alert, over, store
 from paho.mqtt import client as mqtt
+
+from twin_node.model.config.notify import ReceiverConfig
+from twin_node.outputs.notify.receivers import trial
+from twin_node.outputs.notify.services import Service
 
 MARKUP = "<b>[x](http://a.test)</b><!channel><at>boss</at>@everyone"
 
@@ -60,6 +65,13 @@ def test_users_text_stays_text_in_html_mail(sync, tmp_path):
     assert "&lt;b&gt;" in html
     assert "<b>" not in html
     assert mails[0]["Bcc"] is None
+
+
+def test_apprise_starts_no_thread_that_an_exit_would_wait_for(monkeypatch):
+    used = []
+    monkeypatch.setattr(NotifyJSON, "send", lambda *_, **__: not used.append(threading.get_ident()))
+    Service(ReceiverConfig(apprise="json://127.0.0.1")).send(trial("arm"))
+    assert used == [threading.get_ident()]
 
 
 def test_slack(sync, tmp_path, monkeypatch):

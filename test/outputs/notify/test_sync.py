@@ -98,11 +98,13 @@ def test_a_hanging_receiver_holds_up_neither_another_nor_influxdb(sync, hook, ot
     assert (code, len(hook.taken), len(other.taken)) == (0, 1, 1), said
 
 
-def test_a_slow_receiver_is_not_sent_copies(sync, hook, tmp_path, monkeypatch):
-    monkeypatch.setattr("twin_node.outputs.notify.webhook.TIMEOUT", 0.2)
+@pytest.mark.parametrize("how", ["webhook", "apprise"])
+def test_a_slow_receiver_is_not_sent_copies(how, sync, hook, tmp_path, monkeypatch):
+    for module in ("webhook", "services"):
+        monkeypatch.setattr(f"twin_node.outputs.notify.{module}.TIMEOUT", 0.2)
     store(tmp_path, alert(1))
     hook.answer = lambda _: threading.Event().wait(0.6) or None
-    code, said = sync([{"webhook": hook.url}])
+    code, said = sync([{how: hook.url if how == "webhook" else hook.url.replace("http", "json")}])
     assert (code, len(hook.requests)) == (1, 1)
     assert "did not answer" in said
 

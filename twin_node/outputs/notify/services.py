@@ -2,6 +2,7 @@
 
 import logging
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -11,7 +12,7 @@ from apprise import Apprise, AppriseAsset, NotifyFormat, NotifyType
 from twin_node.common.errors import ConfigError
 from twin_node.model.config.notify import ReceiverConfig
 from twin_node.outputs.notify.ledger import Document
-from twin_node.outputs.notify.transport import DeliveryError, http_error
+from twin_node.outputs.notify.transport import TIMEOUT, DeliveryError, http_error
 from twin_node.outputs.notify.wording import paragraphs, title
 
 _TALKATIVE = "apprise", "urllib3", "requests", "requests_oauthlib", "oauthlib"
@@ -28,11 +29,12 @@ class Service:
         url = config.url.read(config.folder)
         if re.match("mqtts?://", url) and not re.search("[?&]qos=", url):
             url += "&qos=1" if "?" in url else "?qos=1"  # At 0, a broker acknowledges nothing.
-        # Without `async_mode`, Apprise starts no thread that an exit would have to wait for.
+        # With `async_mode` or a `service_timeout`, Apprise uses threads that an exit waits for.
         asset = AppriseAsset(
             app_id="twin_node",
             app_desc="twin_node",
             async_mode=False,
+            service_timeout=0,
             http_redirects=False,
             image_url_mask="",
             image_url_logo="",
@@ -41,6 +43,9 @@ class Service:
             if (service := Apprise.instantiate(url, asset)) is None:
                 raise ConfigError("Apprise does not take its URL, or lacks a package for it")
             self._apprise = Apprise(service, asset)
+        if not re.search("[?&]rto=", url):  # A service slower than its 4 s would get copies.
+            service.socket_read_timeout = TIMEOUT
+        self._timeout = service.socket_read_timeout
         # Apprise escapes a body for the service's markup, but not a title.
         self._titled = service.resolve_format(NotifyFormat.TEXT) != NotifyFormat.MARKDOWN
 
@@ -49,11 +54,14 @@ class Service:
         head = texts.pop(0) if self._titled else ""
         kind = _TYPES.get(payload["level"], NotifyType.INFO)
         kind = NotifyType.SUCCESS if payload["event"] == "cleared" else kind
+        began = time.monotonic()
         with _overheard() as said:
             if self._apprise.notify("\n\n".join(texts), head, kind, NotifyFormat.TEXT):
                 return
         if status := re.search(r"error=([345]\d\d)\b", " ".join(said)):
             raise http_error(int(status[1]))
+        if time.monotonic() - began >= self._timeout:
+            raise DeliveryError(f"it did not answer in {self._timeout:g} s", unanswered=True)
         if re.search("connection|socket", " ".join(said), re.IGNORECASE):
             raise DeliveryError("Apprise could not connect to it, or could not log in")
         raise DeliveryError("Apprise could not deliver to it")

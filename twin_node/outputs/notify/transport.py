@@ -9,6 +9,9 @@ from typing import Protocol
 from twin_node.common.errors import TwinError
 from twin_node.outputs.notify.ledger import Document
 
+TIMEOUT = 15.0
+"""Seconds to wait for an answer."""
+
 _PASSING = HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_EARLY, HTTPStatus.TOO_MANY_REQUESTS
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 

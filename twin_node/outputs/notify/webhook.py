@@ -16,10 +16,7 @@ from urllib.parse import quote, unquote, urlsplit
 from twin_node.common.errors import ConfigError
 from twin_node.model.config.notify import ReceiverConfig, webhook_address
 from twin_node.outputs.notify.ledger import Document
-from twin_node.outputs.notify.transport import DeliveryError, http_error
-
-TIMEOUT = 15.0
-"""Seconds to wait for an answer."""
+from twin_node.outputs.notify.transport import TIMEOUT, DeliveryError, http_error
 
 LONGEST_RETRY_AFTER = 3600.0
 """Seconds up to which a receiver's Retry-After is believed."""
