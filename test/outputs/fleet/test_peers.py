@@ -88,4 +88,4 @@ def test_a_young_joint_that_wears_fast_is_named_while_it_is_still_sound(made, st
     found = yaw(document, "wear_per_hour")
     assert [name for name, own in found.items() if own["outlier"]] == ["young"]
     assert document["level"] == "sound"
-    assert "young yaw: wear per 1,000 h +8.0%; 6 peers +1.0%" in command("fleet", root).out
+    assert "young yaw: wear/1000 h +8.0%; 6 peers +1.0%" in command("fleet", root).out

@@ -27,7 +27,7 @@ def mixed(made, stored):
         alerted(made("paid"), "payload", level="info", category="load"),
         blinded(made("blind"), "yaw"),
         silenced(made("silent", source="live", age=7200)),
-        made("stopped", source="stopped", age=60),
+        made("stopped", source="stopped", age=DAY),
     )
 
 

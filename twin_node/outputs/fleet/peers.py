@@ -72,7 +72,7 @@ QUANTITIES = (
     ),
     Quantity(
         "wear_per_hour",
-        "wear per 1,000 h",
+        "wear/1000 h",
         _wear_per_hour,
         lambda rate, _: f"{round(1e5 * rate, 1) + 0.0:+.1f}%",
         lambda median: max(median, 1e-5),  # Twice as fast, and by 1% in 1,000 h.

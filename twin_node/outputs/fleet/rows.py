@@ -6,7 +6,6 @@ from datetime import date
 from typing import Any, Literal
 
 from twin_node.common.words import listed, printable
-from twin_node.outputs.freshness import robot_is_silent
 from twin_node.outputs.verdict import LEVELS, JointVerdict, Level, Verdict
 
 Section = Literal["work", "unknown", "sound"]
@@ -37,9 +36,9 @@ class Row:
 def rows(verdict: Verdict) -> Iterator[Row]:
     """Every open warning is in one of them."""
     fresh, pressing = verdict.freshness, [a for a in verdict.alerts if a["level"] != "info"]
-    silence = [a for a in pressing if a["kind"] == "lost" or robot_is_silent(a)]
     if not fresh.current:
-        yield _silence(verdict, silence)
+        whole = (alert for alert in pressing if not (alert["joint"] or alert["sensor"]))
+        yield _silence(verdict, silence := [a for a in whole if a["kind"] in ("stale", "lost")])
         pressing = [alert for alert in pressing if alert not in silence]
     for joint in verdict.joints:
         own = [alert for alert in joint.alerts if alert in pressing and alert["category"] != "data"]
@@ -59,13 +58,12 @@ def unreadable(problem: str) -> Row:
 
 def _silence(verdict: Verdict, alerts: Sequence[Mapping[str, Any]]) -> Row:
     fresh = verdict.freshness
+    old = f"The data is old: {fresh.text[0].lower()}{fresh.text[1:]}"
     return Row(
         "unknown",
         alerts[0]["level"] if alerts else "unknown",
         fresh.state,
-        f"The data is old: {fresh.text[0].lower()}{fresh.text[1:]}"
-        if fresh.state == "old"
-        else fresh.text,
+        old if fresh.state == "old" else fresh.text,
         (-bool(alerts), -(fresh.age or 0.0) - 1),
         "silence",
         action=printable(alerts[0]["action"]) if alerts else None,

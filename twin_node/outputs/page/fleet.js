@@ -28,11 +28,12 @@ function show() {
   for (const section of sections) {
     const rows = [...section.querySelectorAll("tbody tr")];
     const most = words.length || kept.has(section.id) ? Infinity : Number(section.dataset.most);
-    let found = 0, folded = 0;
+    let found = 0, others = 0, folded = 0;
     for (const row of rows) {
       row.hidden = !words.every((word) => texts.get(row).includes(word));
       found += !row.hidden;
-      folded += row.classList.toggle("folded", found > most && !("pinned" in row.dataset));
+      const foldable = !row.hidden && !("pinned" in row.dataset);
+      folded += row.classList.toggle("folded", foldable && ++others > most);
     }
     matching += found;
     section.hidden = !found;
