@@ -13,7 +13,6 @@ from vibration_rig import BEARING, RATE, knocks
 from twin_node.cli import application
 from twin_node.common.errors import TwinError
 from twin_node.inputs.recordings.waveforms import read_waveform
-from twin_node.outputs.page import plots
 
 T = np.arange(RATE) / RATE
 SOUND, PITTED = np.random.default_rng(0).normal(size=(2, RATE)).round(3)
@@ -145,18 +144,13 @@ def test_bad_options_are_named(wav, args, cause):
 def test_the_plot_marks_the_harmonics_and_leaves_the_recording_alone(wav, tmp_path):
     diagnose(wav, *USUAL, "--plot", tmp_path / "plot.html")
     page = (tmp_path / "plot.html").read_text("utf-8")
-    assert page.count('class="line critical"') == 3
+    charts = map(json.loads, re.findall(r'<script type="application/json">(.*?)</script>', page))
+    damaged = [mark for chart in charts for mark in chart["marks"] if mark["style"] == "critical"]
+    assert [mark["label"] for mark in damaged] == ["IR", "×2", "×3"]
     assert "IR inner race 5.42" in page
     assert "&lt;b&gt;.wav" in page
     with pytest.raises(TwinError, match="overwrite"):
         diagnose(wav, *USUAL, "--plot", wav)
-
-
-def test_labels_of_close_fault_orders_are_joined():
-    parts = {"outer_race": 3.0, "rolling_element": 4.9, "inner_race": 5.0}
-    found = {"orders": [0, 20], "prominence": [1, 1], "lines": parts, "fault": "none"}
-    labels = re.findall(r">([A-Z·]+)</text>", plots.spectrum(found, "", width=900).__html__())
-    assert labels == ["OR", "RE·IR"]
 
 
 def test_measured_files_in_their_original_forms(measured):

@@ -76,6 +76,7 @@ class Chart:
     marks: Sequence[Mark] = ()  # Vertical.
     spans: Sequence[Span] = ()
     now: float | None = None
+    steps: Sequence[tuple[float, float]] = ()  # Until when points stand for so many seconds.
     key: Sequence[tuple[str, str]] = ()  # Styles and names; no style for mere text.
 
     @property

@@ -96,9 +96,9 @@ def _sizes() -> Iterator[tuple[int, int]]:
 
 def _newest(reader: Reader, joint: str, columns: Sequence[str], rows: int) -> _Tier:
     """That many, and the others of the stretch in which they begin."""
-    nth = "SELECT time FROM history WHERE joint = ? ORDER BY time DESC LIMIT 1 OFFSET ?"
-    found, width = reader.db.execute(nth, (joint, rows - 1)).fetchone(), TIERS[0][0]
-    low = found[0] // width * width if found else -math.inf
+    nth = "WHERE joint = ? ORDER BY time DESC LIMIT 1 OFFSET ?"
+    found, width = next(reader.records(nth, joint, rows - 1), None), TIERS[0][0]
+    low = found.time // width * width if found else -math.inf
     records = list(reader.records("WHERE joint = ? AND time >= ? ORDER BY time DESC", joint, low))
     values = [[getattr(record, name) for name in ("time", *columns)] for record in records]
     table = _table(values, 1 + len(columns)).repeat(3, axis=1)
@@ -122,6 +122,8 @@ def _summed(
     points: list[Sequence[Any]] = []
     end = -math.inf
     while (newest := _one(reader, _NEWEST, joint, end, high)[0]) is not None:
+        if not (isinstance(newest, float) and newest < high):
+            raise sqlite3.DatabaseError("the index of `history` is out of order")
         low = max([newest // width * width, *(cut for cut in cuts if cut <= newest)])
         points.append(_one(reader, query, joint, min(low, newest), high))
         high = min(low, newest)

@@ -1,7 +1,8 @@
 """The time axis that a joint's trends share, and where their lines have gaps."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
@@ -82,7 +83,18 @@ class Timeline:
         view = min(first, last - SILENCE), last
         marks = [_mark(event) for event in self._events]
         chart = Chart(self.joint, kind, title, TIME, unit, series, view, marks=marks)
-        return replace(chart, now=self._now)
+        ends = dict(zip(self.history.width.tolist(), self.history.last.tolist(), strict=True))
+        return replace(chart, now=self._now, steps=[(end, width) for width, end in ends.items()])
+
+    def phases(self) -> Iterator[tuple[str, float, float]]:
+        """Each phase with its start and end. A silence has none."""
+        history, start = self.history, 0
+        for (phase, _), run in groupby(zip(history.phases, self._silent.cumsum(), strict=True)):
+            end = start + len(list(run))
+            follows = start and not self._silent[start]
+            began = history.last[start - 1] if follows else history.first[start]
+            yield phase, float(began), float(history.last[end - 1])
+            start = end
 
 
 def seconds(times: Array | Sequence[float]) -> list[float]:

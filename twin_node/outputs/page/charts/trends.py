@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from twin_node.outputs.page.charts.chart import Chart, Mark, Series, Span, short
-from twin_node.outputs.page.charts.history import History
 from twin_node.outputs.page.charts.timeline import Timeline, seconds
 
 PHASES = {"break_in": "break-in", "steady": "steady wear", "accelerated": "accelerated wear"}
@@ -20,12 +18,16 @@ def friction(
     """The friction shift on its phases, against the sensitivity, with the forecast as a fan."""
     if not (measured := timeline.line("friction_shift", "friction", 100)):
         return None
-    spans = _phases(timeline.history)
+    spans = [
+        Span(start, end, phase, PHASES[phase])
+        for phase, start, end in timeline.phases()
+        if phase in PHASES
+    ]
     series, key = [measured], [*dict.fromkeys((span.style, span.name) for span in spans)]
     key.append(("measured", "measured, ± 1 sd"))
     if least := timeline.line("sensitivity", "sensitivity", 100):
         series.append(replace(least, style="sensitivity"))
-        key.append(("sensitivity", "sensitivity: the least rise that would be alerted"))
+        key.append(("sensitivity", "sensitivity (least rise alerted)"))
     if fan:
         times, *shifts = np.array(fan).T
         low, median, high = (short(100 * shift) for shift in shifts)
@@ -87,13 +89,3 @@ def inspected(
         return None
     chart = timeline.chart(quantity, f"{quantity.capitalize()}, {unit}", unit, series)
     return replace(chart, include=[0] if by_hand else [], least=least, key=key)
-
-
-def _phases(history: History) -> list[Span]:
-    spans, ends, start = [], seconds(np.append(history.first[:1], history.last)), 0
-    for phase, run in groupby(history.phases):
-        end = start + len(list(run))
-        if phase in PHASES:
-            spans.append(Span(ends[start], ends[end], phase, PHASES[phase]))
-        start = end
-    return spans
