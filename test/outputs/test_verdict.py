@@ -32,7 +32,7 @@ def alert(kind, category="wear", level="warning", joint="lift", sensor=None):
 
 
 def ending(low=72, median=240, high=720):
-    dates = {"cause": "friction", "low": "2025-06-25", "median": "x", "high": "y"}
+    dates = {"cause": "friction", "low": "2025-07-01", "median": "x", "high": "y"}
     return {"remaining_hours": {"low": low, "median": median, "high": high}, "end_of_life": dates}
 
 
@@ -95,9 +95,9 @@ def test_a_joints_alerts_share_its_one_deadline_and_the_named_part_leads():
     recorded = status | {"watch": None}
     assert judge(recorded, NOW + 9 * DAY).detail.startswith("That is overdue. The recordings ended")
     assert earlier["due"] == "2025-06-29"
-    assert verdict.headline == "Replace lift's motor bearing by 2025-06-25"
+    assert verdict.headline == "Replace lift's motor bearing by 2025-07-01"
     assert verdict.alerts[1]["message"] == (
-        "Regrease and inspect lift's gear by 2025-06-25. Seen. "
+        "Regrease and inspect lift's gear by 2025-07-01. Seen. "
         "Its remaining useful life is about 10 days (80% interval: 3 days to 30 days)."
     )
 
@@ -113,6 +113,7 @@ def test_a_life_that_is_used_up_leaves_no_time():
 def test_a_status_of_the_release_has_a_verdict():
     verdict = judge(RELEASED, NOW)
     assert verdict.headline == "Regrease and inspect lift's gear by 2025-06-29"
+    assert verdict.alerts[0]["message"].count("2025-06-29") == 1
     assert [joint.level for joint in verdict.joints] == ["warning", "unknown", "unknown"]
 
 

@@ -4,6 +4,7 @@ The date is never stored with an alert. It is the joint's forecast at the time o
 joint has one deadline however many alerts it has.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,9 @@ Document = Mapping[str, Any]
 
 GREASE_LASTS = 30 * 86_400.0
 """Seconds. Friction that is alerted sooner after a regreasing was not the grease's."""
+
+# Format 1 stored one in the message.
+_DEADLINE = re.compile(r" (It has about|The forecast gives) .*?[Pp]lan a replacement [^.]*\.")
 
 _REGREASE = "Regrease and inspect {joint}'s gear"
 _REPLACE = "Replace {joint}'s gear"
@@ -49,7 +53,7 @@ def worded(alert: Document, status: Document | None = None) -> dict[str, Any]:
 
     It may have them already. Only an open alert of wear gets a date, from the `status`.
     """
-    evidence = alert.get("evidence", alert["message"])
+    evidence = alert.get("evidence") or _DEADLINE.sub("", alert["message"])
     if status is None and "action" in alert:
         return dict(alert)
     joint = (status or {}).get("joints", {}).get(alert["joint"], {})

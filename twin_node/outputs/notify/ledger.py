@@ -147,7 +147,7 @@ class Ledger(Struct):
             known.alert["joint"] = renames.get(known.alert["joint"], known.alert["joint"])
             by_id.setdefault(known.alert["id"], []).append(known)
         present, fleeting = set(), set()
-        for alert in map(worded, status["alerts"]):
+        for alert in (worded(each, status) for each in status["alerts"]):
             alert["joint"] = renames.get(alert["joint"], alert["joint"])
             entry = next((e for e in by_id.get(alert["id"], ()) if _same(e.alert, alert)), None)
             new = entry is None

@@ -67,17 +67,6 @@ def _array(node: _Old, arrays: dict[str, bytes]) -> object:
     return np.frombuffer(data, dtype).reshape(shape)
 
 
-def _alert(old: _Old) -> _Old:
-    """Its message loses the deadline, which is now the joint's alone."""
-    message = re.sub(
-        r" (It has about|The forecast gives) .*? a replacement [^.]*\.",
-        "",
-        old["message"],
-        flags=re.I,
-    )
-    return old | {"critical": None, "message": message}
-
-
 def _parts(old: _Old, status: _Old) -> _Old:
     stream, health, joints = old["stream"], old["health"], old["joints"]
     around, doubts = health["surroundings"], ("common_step", "unexplained_torque")
@@ -118,7 +107,8 @@ def _parts(old: _Old, status: _Old) -> _Old:
         },
         "servo_loops": {"time": 0.0, "joints": {}},
         "compensator": {"joints": {}},
-        "alerts": old["alerts"] | {"alerts": [_alert(alert) for alert in old["alerts"]["alerts"]]},
+        "alerts": old["alerts"]
+        | {"alerts": [alert | {"critical": None} for alert in old["alerts"]["alerts"]]},
     }
 
 
