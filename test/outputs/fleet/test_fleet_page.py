@@ -82,6 +82,7 @@ def test_a_wall_screen_sees_that_it_is_old_and_takes_the_next_page(page, made, s
     write(made("arm"))
     page.clock.install(time=time.time())
     page.goto((tmp_path / "f.html").as_uri())
+    expect(page.locator(ROWS)).to_have_count(3)
     dot, banner = page.locator("#counts .dot"), page.locator("#outdated")
     expect(dot).not_to_have_css("background-color", "rgba(0, 0, 0, 0)")
     page.clock.set_system_time(time.time() + 600)

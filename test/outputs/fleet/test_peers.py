@@ -81,6 +81,7 @@ def test_without_a_model_the_joint_names_decide_and_it_says_so(made, stored, fle
 
 def test_a_young_joint_that_wears_fast_is_named_while_it_is_still_sound(made, stored, fleet):
     robots = [made(f"arm{i}", hours=9000.0) for i in range(6)] + [made("young", hours=500.0)]
+    robots.append(made("sampled", hours=0.1))
     for status in robots:
         rate = 8e-10 if status["robot"] == "young" else 1e-10
         status["joints"]["yaw"]["wear_rate"] = {"value": rate, "sd": 2e-11}

@@ -50,7 +50,8 @@ def test_work_comes_first_then_what_cannot_be_told_then_the_sound(mixed, fleet):
         ("stopped", "", "unknown", "stopped"),
         ("blind", "yaw", "unknown", "blind"),
     ]
-    assert "Also: Inspect yaw's gear and couplings" in ranking[0]["evidence"]
+    assert ranking[0]["also"] == ["Inspect yaw's gear and couplings"]
+    assert ranking[0]["also"][0] in command("fleet", mixed).out
     assert sum(row["joint"] is not None for row in ranking) == 33
     assert not {"silent", "stopped"} & {row["robot"] for row in ranking if row["level"] == "sound"}
 
@@ -104,6 +105,7 @@ def test_the_table_and_the_calendar_lose_no_work(mixed, tmp_path):
     assert command("fleet", mixed, missing, "--csv", table, "--calendar", calendar).code == 0
     rows = {r["robot"]: r for r in csv.DictReader(table.read_text("utf-8-sig").splitlines())}
     assert " ".join(rows) == f"spent sensor late later undated forecast silent {missing}"
+    assert rows["spent"]["action"] == "Replace yaw's gear now. Inspect yaw's gear and couplings"
     past, coming = today() - timedelta(2), today() + timedelta(20)
     assert [
         (rows[name]["due"], rows[name]["overdue"]) for name in ("late", "later", "undated")

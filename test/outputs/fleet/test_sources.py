@@ -13,7 +13,7 @@ import pytest
 from fleets import DAY, answering, store, wearing
 from plant import command
 
-from twin_node.outputs.fleet.fetching import address
+from twin_node.outputs.fleet.sources import Page
 from twin_node.outputs.page.server import serving
 from twin_node.state import checkpoints
 from twin_node.state.database import FILE
@@ -180,7 +180,7 @@ def test_the_secrets_in_a_url_are_sent_and_never_shown(made, tmp_path):
     for text in (done.out, *(file.read_text() for file in files)):
         assert "hush" not in text
         assert f"{url}cell/" in text
-    assert address("http://me:hu#sh@127.0.0.1:1/?key=hush") == "http://127.0.0.1:1/"
+    assert Page("http://me:hu#sh@127.0.0.1:1/?key=hush").address == "http://127.0.0.1:1/"
 
 
 def test_bad_options_are_refused_and_no_source_is_overwritten(made, stored, tmp_path):

@@ -42,6 +42,7 @@ def _entry(entry: Entry, fleet: Fleet) -> dict[str, Any]:
     return {
         "robot": entry.robot.label,
         **{key: getattr(row, key) for key in same},
+        "also": row.also,
         "due": row.due and row.due.isoformat(),
         "overdue": fleet.overdue(row),
         "acknowledged": row.acknowledged,

@@ -14,25 +14,13 @@ from typing import Any
 from urllib.parse import unquote, urlsplit, urlunsplit
 
 from twin_node.common.errors import TwinError
-
-ROUTE = "status.json"
+from twin_node.outputs.fleet.sources import ROUTE
 
 LARGEST = 16_000_000
 """Bytes. The status of 256 joints, which is the most, is about a megabyte."""
 
 SAME_CLOCK = 2.0
 """Seconds within which a `Date` header, which has whole ones, agrees with our clock."""
-
-
-def address(url: str) -> str:
-    """Of the page, without the password and the query, which may be secrets."""
-    scheme, _, rest = url.partition("://")
-    try:
-        parts = urlsplit(url)
-        rest, _ = parts.netloc.rpartition("@")[2] + parts.path, parts.port  # Which may raise.
-    except ValueError:  # As with a password whose `#` or `/` is not escaped.
-        rest = rest.rpartition("@")[2].partition("#")[0].partition("?")[0]
-    return f"{scheme.lower()}://{rest.removesuffix('/' + ROUTE).rstrip('/')}/"
 
 
 def fetch(url: str, timeout: float) -> tuple[Any, float]:
@@ -46,20 +34,14 @@ def fetch(url: str, timeout: float) -> tuple[Any, float]:
         raise TwinError(f"it answers {error.code}{_explanation(error)}") from None
     except OSError as error:
         cause = getattr(error, "reason", error) if type(error) is urllib.error.URLError else error
-        if isinstance(cause, TimeoutError):
-            raise TwinError(unanswered(timeout)) from None
         raise TwinError(f"unreachable: {getattr(cause, 'strerror', None) or cause}") from None
     except (ValueError, HTTPException):  # Their messages may quote a secret.
         raise TwinError("this is no valid URL, or what answers there is no web server") from None
     try:
-        status = json.loads(body[:LARGEST])
+        status = json.loads(body[:LARGEST], parse_constant=lambda _: None)  # NaN is unknown.
     except (ValueError, RecursionError):
         raise TwinError(f"its /{ROUTE} is not JSON, or is cut short; is it a twin's?") from None
     return status, _ahead(dated, asked, answered)
-
-
-def unanswered(timeout: float) -> str:
-    return f"unreachable: no answer within {timeout:g} s"
 
 
 def _request(url: str) -> urllib.request.Request:

@@ -12,7 +12,6 @@ from functools import cached_property
 from typing import Any
 
 from twin_node.common.words import duration, printable
-from twin_node.outputs.fleet import fetching
 from twin_node.outputs.fleet.reading import Reading
 from twin_node.outputs.fleet.sources import Page
 from twin_node.outputs.verdict import Verdict
@@ -73,8 +72,7 @@ class Robot:
     @cached_property
     def link(self) -> str | None:
         """To its live page."""
-        pages = (each.source.url for each in self.readings if isinstance(each.source, Page))
-        found = printable(fetching.address(next(pages, "")))
+        found = next((each.place for each in self.readings if isinstance(each.source, Page)), "")
         return found if found.startswith(("http://", "https://")) else None
 
     @property

@@ -23,6 +23,9 @@ FEW = 7.0
 OUTLYING = 4.0
 """The z of an outlier. A fleet has a thousand joints, of which several would pass 3 by chance."""
 
+ENOUGH = 10.0
+"""Hours of motion. With fewer, the twin has seen only samples of the work that wore the joint."""
+
 _Joint: TypeAlias = Mapping[str, Any]
 _Estimate: TypeAlias = tuple[float, float]
 _Key = TypeVar("_Key", bound=Hashable)
@@ -58,8 +61,8 @@ def _estimate(joint: _Joint, key: str, scale: float = 1.0) -> _Estimate | None:
 
 def _wear_per_hour(joint: _Joint) -> _Estimate | None:
     """From the fitted rate. The shift over the hours would drop at each regreasing or baseline."""
-    hours, exposure = joint.get("operating_hours"), joint.get("archard_exposure")
-    return _estimate(joint, "wear_rate", exposure / hours) if hours and exposure else None
+    hours, exposure = joint.get("operating_hours", 0), joint.get("archard_exposure", 0)
+    return _estimate(joint, "wear_rate", exposure / hours) if hours >= ENOUGH else None
 
 
 QUANTITIES = (

@@ -13,7 +13,6 @@ import msgspec
 
 from twin_node.common.errors import TwinError
 from twin_node.common.words import printable
-from twin_node.outputs.fleet import fetching
 from twin_node.outputs.fleet.rows import Row, rows, unreadable
 from twin_node.outputs.fleet.sources import Page, Source
 from twin_node.outputs.verdict import Verdict, judge
@@ -22,6 +21,9 @@ from twin_node.state.reader import any_status
 
 AT_ONCE = 256
 """Sources. A database takes three files, of the 1,024 that a process may usually open."""
+
+HEAD_START = 0.02
+"""Seconds that a database has to itself. A local one needs less, but not among 200 threads."""
 
 LINGER = 3
 """Timeouts for which a page is waited for while others still answer."""
@@ -40,7 +42,7 @@ class Reading:
     def place(self) -> str:
         """The source as people may see it."""
         if isinstance(self.source, Page):
-            return printable(fetching.address(self.source.url))
+            return printable(self.source.address)
         path = self.source.path
         return printable(str(path.parent if path.name == FILE else path))
 
@@ -89,22 +91,27 @@ def _together(sources: Sequence[Source], timeout: float) -> list[Reading]:
     The threads are daemons, unlike an executor's: a hung share must not keep the command alive.
     """
     finished: queue.SimpleQueue[Reading] = queue.SimpleQueue()
-    for source in sources:
-        threading.Thread(
+    for source in sorted(sources, key=lambda each: not isinstance(each, Page)):
+        thread = threading.Thread(
             target=lambda own: finished.put(_read(own, timeout)), args=[source], daemon=True
-        ).start()
+        )
+        thread.start()
+        thread.join(0 if isinstance(source, Page) else HEAD_START)
     found: dict[Source, Reading] = {}
     with suppress(queue.Empty):
         for _ in sources:
             reading = finished.get(timeout=timeout)
             found[reading.source] = reading
-    return [found.get(each) or _failed(each, fetching.unanswered(timeout)) for each in sources]
+    unanswered = f"unreachable: no answer within {timeout:g} s"
+    return [found.get(each) or _failed(each, unanswered) for each in sources]
 
 
 def _read(source: Source, timeout: float) -> Reading:
     try:
         if isinstance(source, Page):
-            status, ahead = fetching.fetch(source.url, LINGER * timeout)
+            from twin_node.outputs.fleet.fetching import fetch  # Folders need no HTTP client.
+
+            status, ahead = fetch(source.url, LINGER * timeout)
         else:
             status, ahead = _stored(source.path), 0.0
         msgspec.convert(status, _Status)

@@ -1,5 +1,6 @@
 """A robot's verdict as rows of the ranking: one for each joint, and for all else that needs one."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -11,6 +12,7 @@ from twin_node.outputs.verdict import LEVELS, JointVerdict, Level, Verdict
 Section = Literal["work", "unknown", "sound"]
 
 _SECTIONS: dict[Level, Section] = {"unknown": "unknown", "sound": "sound"}
+_DEADLINE = re.compile(r" (now|by [\d-]+)$")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Row:
     joint: str | None = None  # Only in a joint's own row.
     where: str = ""  # That joint, or those of an alert, or its sensor.
     action: str | None = None  # What is to be done, if anything.
+    also: tuple[str, ...] = ()  # What else is.
     due: date | None = None
     life: str = ""
     evidence: str = ""
@@ -87,8 +90,9 @@ def _joint(joint: JointVerdict, alerts: Sequence[Mapping[str, Any]], current: bo
         joint=joint.name,
         where=printable(joint.name),
         action=summary if section == "work" else None,
+        also=_also(alerts),
         due=date.fromisoformat(joint.due) if joint.due else None,
-        life=joint.life,
+        life=joint.life + ", at its last data" * (not current and joint.life[0].isdigit()),
         evidence=_evidence(alerts),
         acknowledged=_acknowledged(alerts),
         implied=implied,
@@ -114,13 +118,16 @@ def _alert(topic: str, alerts: Sequence[Mapping[str, Any]]) -> Row:
     )
 
 
+def _also(alerts: Sequence[Mapping[str, Any]]) -> tuple[str, ...]:
+    """What the later ones ask for, unless an earlier one does too, by whatever date."""
+    actions: dict[str, str] = {}
+    for alert in alerts:
+        actions.setdefault(_DEADLINE.sub("", alert["action"]), printable(alert["action"]))
+    return tuple(actions.values())[1:]
+
+
 def _evidence(alerts: Sequence[Mapping[str, Any]]) -> str:
-    """With what the later ones ask for, where that is not what the first does."""
-    said = (
-        f"Also: {each['action']}. " * (each["action"] != alerts[0]["action"]) + each["evidence"]
-        for each in alerts
-    )
-    return printable(" ".join(dict.fromkeys(said)))
+    return printable(" ".join(dict.fromkeys(alert["evidence"] for alert in alerts)))
 
 
 def _acknowledged(alerts: Sequence[Mapping[str, Any]]) -> bool:

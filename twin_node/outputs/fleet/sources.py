@@ -5,11 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
+from urllib.parse import urlsplit
 
 from twin_node.common.errors import TwinError
 from twin_node.state import outbox
 from twin_node.state.database import FILE
 from twin_node.state.reader import CHECKPOINTS
+
+ROUTE = "status.json"
 
 DEPTH = 4
 """Levels of folders that are searched, as for plant/line/robot/state."""
@@ -20,6 +23,17 @@ class Page:
     """A running twin's. The `url` may hold a secret."""
 
     url: str
+
+    @property
+    def address(self) -> str:
+        """Without the password and the query."""
+        scheme, _, rest = self.url.partition("://")
+        try:
+            parts = urlsplit(self.url)
+            rest, _port = parts.netloc.rpartition("@")[2] + parts.path, parts.port
+        except ValueError:  # Such as for a password whose `#` or `/` is not escaped.
+            rest = rest.rpartition("@")[2].partition("#")[0].partition("?")[0]
+        return f"{scheme.lower()}://{rest.removesuffix('/' + ROUTE).rstrip('/')}/"
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from datetime import date, datetime, timedelta, timezone
 
 from twin_node.common.words import as_text
 from twin_node.outputs.fleet.ranking import Entry, Fleet
+from twin_node.outputs.fleet.rows import Row
 
 _NAMESPACE = uuid.UUID("6f1d0f0e-52c5-4b0c-9a53-7d1c6a0b74e1")
 """Of the events' UIDs. With another, every calendar would get each event a second time."""
@@ -35,7 +36,7 @@ def as_csv(fleet: Fleet) -> str:
     for entry in _work(fleet):
         robot, row = entry.robot, entry.row
         cells = (
-            *(row.due, fleet.overdue(row), row.level, robot.name, row.where, row.action, row.life),
+            *(row.due, fleet.overdue(row), row.level, robot.name, row.where, _what(row), row.life),
             *(_why(entry), row.acknowledged, robot.model, robot.simulated),
             *(entry.outlier, robot.link),
         )
@@ -69,7 +70,7 @@ def as_calendar(fleet: Fleet) -> str:
             "last-modified": made,
             "dtstart": day,
             "dtend": day + timedelta(days=1),
-            "summary": f"{mark}{f'{robot.label} {row.where}'.strip()}: {row.action}",
+            "summary": f"{mark}{f'{robot.label} {row.where}'.strip()}: {_what(row)}",
             "description": "\n".join(filter(None, about)),
             "priority": _PRIORITY.get(row.level, 5),
             "transp": "TRANSPARENT",  # It does not book the planner's day.
@@ -83,6 +84,10 @@ def as_calendar(fleet: Fleet) -> str:
 
 def _work(fleet: Fleet) -> list[Entry]:
     return [entry for entry in fleet.entries if entry.row.action]
+
+
+def _what(row: Row) -> str:
+    return ". ".join([row.action or "", *row.also])
 
 
 def _why(entry: Entry) -> str:
