@@ -5,11 +5,8 @@ from typing import Any
 from dashboards.generator import panels
 from dashboards.generator.pages import page
 from dashboards.generator.quantities import SOON
-from dashboards.generator.queries import LIFE, SILENCE, Query, newest, open_alerts
+from dashboards.generator.queries import LIFE, REMEMBERED, SILENCE, Query, newest, open_alerts
 from twin_node.outputs.influxdb.points import HOURS
-
-REMEMBERED = 90
-"""Days for which a silent robot is listed, whatever the time range. After that it is retired."""
 
 SILENT = 2
 """Hours. InfluxDB 3 may keep the first version of an hour's roll-up, which adds one."""

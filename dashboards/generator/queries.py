@@ -16,6 +16,9 @@ SYMPTOMS = Record._fields[Record._fields.index("sensitivity") + 1 :]
 CURRENT = 1
 """Hours for which a joint's last record counts as its present state."""
 
+REMEMBERED = 90
+"""Days for which the Fleet lists a silent robot and its alerts. After that it is retired."""
+
 REACH = "time > now() - ${reach:raw}"
 """For what ignores the time range. InfluxDB 3 lists only the last day's tags unless it is told."""
 
@@ -80,7 +83,9 @@ def open_alerts(where: str = "") -> tuple[Query, Query]:
     shared = listed("level", "joint", "kind", "acknowledged", "id", "open")
     since, own = '"raised" * 1000 AS "since"', listed("action", "due", "evidence")
     slots = 'GROUP BY "robot", "slot" ORDER BY time DESC'
-    last = f'FROM "{OPEN}" WHERE {f"{ROBOT} AND " * bool(where)}{REACH} {slots} LIMIT 1'
+    # A search of all robots' slots in every week that there has been would take seconds.
+    whose = ROBOT if where else f"time > now() - {REMEMBERED}d"
+    last = f'FROM "{OPEN}" WHERE {whose} AND {REACH} {slots} LIMIT 1'
     if where == JOINT:  # Within, it would find the last alert that a slot held for the joint.
         last = f'FROM (SELECT {shared}, "raised", {own} {last}) WHERE {where} {slots}'
     earlier = (
