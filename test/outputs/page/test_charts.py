@@ -177,6 +177,20 @@ def test_years_keep_their_peaks_and_their_newest_minutes_in_few_points(past):
     assert max(past.charts()["temperature"].series[0].high) == 99
 
 
+def test_a_large_robot_has_less_detail_except_where_there_is_an_alert(past):
+    rows = minutes(0, 5 * DAY)
+    rows[1000] = rows[1000]._replace(temperature=90.0)
+    past.add([row(START - 9 * DAY + 60, temperature=10.0), *rows])
+    past.status["joints"] |= dict.fromkeys(range(300))
+    (coarse,) = past.charts()["temperature"].series
+    past.status["alerts"] = [{"joint": "lift", "kind": "friction", "cleared": None}]
+    (fine,) = past.charts()["temperature"].series
+    assert len(coarse.x) < len(fine.x) / 3
+    assert (max(coarse.high), max(fine.high)) == (30, 90)
+    for line in (coarse, fine):
+        assert (line.y[0], line.gaps, line.x[-1]) == (10, [1], rows[-1].time)
+
+
 def test_a_line_breaks_at_a_silence_an_unknown_and_a_new_baseline(past):
     unknown = minutes(30 * HOUR, 33 * HOUR, friction_shift=None)
     past.add(minutes(0, 10 * HOUR) + minutes(20 * HOUR, 30 * HOUR) + unknown)

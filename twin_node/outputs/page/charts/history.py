@@ -26,6 +26,16 @@ TIERS = ((600, 144), (HOUR, 168), (6 * HOUR, 120), (DAY, 180))
 """Seconds in a stretch, and how many with data come before the next size: enough for the views of
 a day, a week, a month and half a year. Each further tier is four times as coarse as the last."""
 
+IN_FULL, LEAST_DETAIL = 8, 0.2
+"""More joints share the points of this many, but each keeps this part of its own."""
+
+READ = 1_500_000
+"""Rows that joints may read together, in a few seconds: eight years of six that never stop."""
+
+STRIDES = (1, 7, 13, 29, 61)
+"""Beyond that they read one minute in so many, and may miss a shorter peak. None divides an hour,
+so that rows which are an hour apart take their turns."""
+
 REMEMBERED = 2000
 """Tiers, of up to 50 kB each: several robots of 60 joints."""
 
@@ -64,15 +74,19 @@ _remembered: dict[object, tuple[object, object, _Tier]] = {}
 
 
 def history(
-    reader: Reader, joint: str, columns: Sequence[str], cuts: Sequence[float], detail: float = 1.0
+    reader: Reader, joint: str, columns: Sequence[str], cuts: Sequence[float], peers: int
 ) -> History:
-    """No stretch reaches across one of the times `cuts`. `detail` scales the number of points."""
+    """Of one of `peers` joints that share the cost. No stretch reaches across one of the `cuts`."""
+    detail = min(max(IN_FULL / peers, LEAST_DETAIL), 1.0)
+    (stored,) = _one(reader, f"SELECT count(*) {_ROWS}", joint, -math.inf, math.inf)
+    stride = next((each for each in STRIDES if peers * stored <= each * READ), STRIDES[-1])
     tiers = [_newest(reader, joint, columns, math.ceil(detail * ROWS))]
     for (width, stretches), (coarser, _) in pairwise(_sizes()):
         if (high := tiers[-1].low) == -math.inf:
             break
         earlier = [cut for cut in cuts if cut < high]
-        asked = high, (width, math.ceil(detail * stretches), coarser), tuple(columns), earlier
+        size = width, math.ceil(detail * stretches), coarser, stride
+        asked = high, size, tuple(columns), earlier
         slot = reader.path, joint, width
         was, rows, tier = _remembered.get(slot, (None, None, None))
         if not tier or was != asked or rows != _one(reader, _FINGERPRINT, joint, tier.low, high):
@@ -110,15 +124,17 @@ def _summed(
     reader: Reader,
     joint: str,
     high: float,
-    size: tuple[int, int, int],
+    size: tuple[int, int, int, int],
     columns: Sequence[str],
     cuts: Sequence[float],
 ) -> _Tier:
     """Goes back from `high`, and ends where a coarser stretch does, so that those seldom change."""
-    width, stretches, coarser = size
+    width, stretches, coarser, stride = size
     figures = ", ".join(f"avg({name}), min({name}), max({name})" for name in columns)
     phase = f"SELECT phase {_ROWS} ORDER BY time DESC LIMIT 1"
-    query = f"SELECT ({phase}), min(time), max(time), {width}, {figures} {_ROWS}"
+    taken = f" AND (CAST(time / 60 AS INTEGER) % {stride} = 0 OR time = ({_NEWEST}))"
+    query = f"SELECT ({phase}), (SELECT min(time) {_ROWS}), max(time), {width}, {figures} {_ROWS}"
+    query += taken if stride > 1 else ""
     points: list[Sequence[Any]] = []
     end = -math.inf
     while (newest := _one(reader, _NEWEST, joint, end, high)[0]) is not None:

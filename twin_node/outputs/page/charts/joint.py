@@ -16,10 +16,6 @@ COLUMNS = (
     *("backlash", "temperature", "correction", "rms_torque"),
 )
 
-IN_FULL, LEAST_DETAIL = 8, 0.2
-"""The joints of a larger robot share the points of this many, but each keeps this part of its own.
-A joint with an open alert keeps them all."""
-
 _PLACED = ("tight_spot", "joint_ripple", "outside_force")  # The symptoms of the angle map.
 
 
@@ -40,7 +36,8 @@ def joint_charts(
     """Those of the joint `name` that have data. `events` may hold other joints' too."""
     own, more = status["joints"][name], details["joints"].get(name, {})
     events = [event for event in events if event.joint == name]
-    alerted = {a["kind"] for a in status["alerts"] if a["joint"] == name and a["cleared"] is None}
+    alerts = [alert for alert in status["alerts"] if alert["joint"] and alert["cleared"] is None]
+    alerted = {alert["kind"] for alert in alerts if alert["joint"] == name}
     symptoms = {
         kind: each
         for kind, each in own.get("symptoms", {}).items()
@@ -48,8 +45,9 @@ def joint_charts(
         and (kind in alerted or each["value"] > max(each["limit"] / 2, 2 * each["sd"]))
     }
     places = {kind: symptoms[kind]["at"] for kind in _PLACED if kind in alerted & symptoms.keys()}
-    detail = 1.0 if alerted else min(max(IN_FULL / len(status["joints"]), LEAST_DETAIL), 1.0)
-    past = history(reader, name, (*COLUMNS, *symptoms), [event.time for event in events], detail)
+    # Joints with an open alert share their cost only with each other, and so keep more detail.
+    peers = len({alert["joint"] for alert in alerts} if alerted else status["joints"])
+    past = history(reader, name, (*COLUMNS, *symptoms), [event.time for event in events], peers)
     timeline = Timeline(name, past, events, now)
 
     torque, angle = ("Nm", "mrad") if own["rotary"] else ("N", "mm")
