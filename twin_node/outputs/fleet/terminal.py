@@ -60,7 +60,7 @@ def _table(fleet: Fleet, entries: Sequence[Entry], title: str) -> Iterator[str]:
             theirs = f"{_SHIFT.words(shift.median, True)} ({shift.peers})"
         marks = ", overdue" * fleet.overdue(row) + ", acknowledged" * row.acknowledged
         cells.append((row.level, entry.robot.label, row.where, own, theirs, row.summary + marks))
-        cells += [(*[""] * 5, action) for action in row.also]
+        cells += [("", "", "", "", "", action) for action in row.also]
     widths = [min(max(map(len, column)), 32) for column in zip(*cells, strict=True)]
     for each in cells if entries else ():
         yield "  " + "  ".join(map(str.ljust, each, widths)).rstrip()
