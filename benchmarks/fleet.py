@@ -65,6 +65,13 @@ def fill(server, robots, days, lean):
             ]
             if lean and week < START - 3 * WEEK:
                 kinds = [[x._replace(text=LEAN.sub(r" \1 ", x.text)) for x in k] for k in kinds]
+            if week >= START - 2 * WEEK:  # The Fleet reads the newest of the minutes.
+                for k in kinds:
+                    k += [
+                        points.minute("@", made_up(t + 59, j, rng))
+                        for j in JOINTS
+                        for t in range(max(week, int(START) - DAY), hours[-1] + 3600, 60)
+                    ]
             for number in range(robots):
                 if number % 50 == 49 and week > START - 3 * WEEK:
                     continue  # Gone silent.
@@ -74,7 +81,12 @@ def fill(server, robots, days, lean):
                     cleared = None if rng.random() < 0.01 else week + DAY
                     raised = alert(k, week, joint=rng.choice(JOINTS), cleared=cleared)
                     lines.append(points.alert(name, week, raised))
-                assert not writer.write(lines)
+                # A snapshot a day, of four slots.
+                still = [raised] * (raised["cleared"] is None)
+                for day in hours[::24]:
+                    lines += points.snapshot(name, still, 4, day * 10**9)
+                for at in range(0, len(lines), 10_000):
+                    assert not writer.write(lines[at : at + 10_000])
             print(f"\rfilled {(week - first) / (days * DAY):.0%}", end="", file=sys.stderr)
     print(file=sys.stderr)
 
@@ -86,7 +98,7 @@ def time_queries(folder, robots, days, lean):
             (folder / "filled").touch()
             time.sleep(15)  # For the last week to leave the server's cache.
         span = default_seconds("fleet")
-        asked = {f"{title} ({kind})": query for (kind, title, _), query in queries("fleet").items()}
+        asked = {f"{title} {ref} ({kind})": q for (kind, title, ref), q in queries("fleet").items()}
         asked |= {f"{r['title']} (rule)": r["data"][0]["model"]["query"] for r in RULES}
         asked["baseline: count one field"] = (
             'SELECT count("sampled") FROM twin_hour WHERE $timeFilter'
@@ -97,7 +109,8 @@ def time_queries(folder, robots, days, lean):
             seconds, used = [], server.cpu_seconds()
             for _ in range(REPEATS):
                 began = time.perf_counter()
-                rows = server.rows("fleet", filled(query, START, span))
+                then = filled(query, START, span).replace("now()", f"{START:.0f}s")
+                rows = server.rows("fleet", then)
                 seconds.append(time.perf_counter() - began)
             middle, used = statistics.median(seconds), (server.cpu_seconds() - used) / REPEATS
             print(f"{title:44}{len(rows):7}{middle:10.2f}{max(seconds):9.2f}{used:14.2f}")
