@@ -127,6 +127,22 @@ def test_wear_is_found_without_a_signed_effort(tmp_path, form, kind):
     assert all(a.cleared for a in feed(twin, form(shift_work(2, 60))).condition().alerts)
 
 
+def test_a_controller_that_hid_its_friction_does_not_make_a_little_wear_critical(tmp_path):
+    """Its following error at baseline was that of the 8% of friction that it left."""
+
+    def compensated(day, seconds, shift):
+        block = shift_work(day, seconds, shift=[0, shift, 0])
+        error = (block.effort - shift_work(day, seconds, shift=-0.08).effort) / 5000
+        return replace(block, reference_position=block.position + error)
+
+    robot = Robot(tmp_path).configure()
+    robot.store(compensated(0, 160, 0.0))
+    twin = feed(robot.twin(), *(compensated(day, 45, 0.3) for day in (1, 2, 3)))
+    assert symptom(twin, "lift", "following_error")["value"] > 2
+    assert warnings(twin) >= {("wear", "friction", "lift")}
+    assert {alert.level for alert in twin.condition().alerts} == {"warning"}
+
+
 def test_a_ball_screw_run_dry_is_wear(measured):
     """Measured at Cranfield University: a stepper's supply current, at 25 Hz."""
     runs = np.load(measured / "screw" / "load_20.npz")

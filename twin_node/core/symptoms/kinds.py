@@ -86,5 +86,5 @@ def finding(kind: str, symptom: Symptom, joint: Joint, spent: bool) -> Finding:
         share=f"{value:.0%} ± {sd:.0%}",
         position=f"{at:.2f} rad" if joint.rotary else f"{at:.3f} m",
     )
-    level: Level = "critical" if spent and KINDS[kind].category == "wear" else "warning"
+    level: Level = "critical" if spent else "warning"
     return Finding(KINDS[kind].category, kind, level, message, joint.name, fading=value < limit)

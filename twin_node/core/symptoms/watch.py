@@ -95,7 +95,7 @@ class SymptomWatch:
 
     def wear(self, j: int) -> tuple[str, Symptom] | None:
         """The symptom of wear that is nearest to its limit, or farthest beyond it."""
-        own = [pair for pair in self._readings[j].items() if KINDS[pair[0]].category == "wear"]
+        own = [pair for pair in self._readings[j].items() if self._gauges_life(j, pair[0])]
         return max(own, key=lambda pair: (pair[1].value - pair[1].sd) / pair[1].limit, default=None)
 
     def regreased(self, j: int) -> bool:
@@ -107,7 +107,9 @@ class SymptomWatch:
 
     def findings(self) -> list[Finding]:
         return [
-            finding(kind, symptom, joint, symptom.severity >= self.spent)
+            finding(
+                kind, symptom, joint, symptom.severity >= self.spent and self._gauges_life(j, kind)
+            )
             for j, joint in enumerate(self._joints)
             for kind in self.raised(j)
             if (symptom := self._readings[j].get(kind))
@@ -135,6 +137,15 @@ class SymptomWatch:
             joint = self._joints[j]
             if own.scales != (joint.rest_speed, joint.config.gear_ratio):
                 self._forget_angles(j)
+
+    def _gauges_life(self, j: int, kind: str) -> bool:
+        """Whether a symptom's size says how far wear has gone.
+
+        Following error does so only for want of friction. Under a controller that compensates
+        friction its baseline is next to none, and slight wear multiplies it.
+        """
+        second_best = kind == "following_error" and not self._estimator.obstacle(j)
+        return KINDS[kind].category == "wear" and not second_best
 
     def _forget_angles(self, j: int) -> None:
         rest_speed = self._joints[j].rest_speed
