@@ -8,11 +8,11 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 demo: .venv/run
 	$(BIN)/twin demo --seconds 30 --out build/demo
 
-# These only compute, and share the cores. The others run against the clock, and so alone.
-UNTIMED := test/core test/inputs test/model test/sim
+# These run against the clock, and so alone. The others share the cores.
+TIMED := test/ros test/loop test/tools/test_demo.py test/test_wheel.py
 test: .venv/dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(UNTIMED)
-	$(BIN)/pytest $(addprefix --ignore=,$(UNTIMED))
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(addprefix --ignore=,$(TIMED))
+	$(BIN)/pytest $(TIMED)
 
 lint: .venv/dev
 	$(BIN)/ruff check

@@ -8,6 +8,8 @@ from datetime import datetime, timedelta, timezone
 
 from twin_node.common.errors import TwinError
 
+PHASES = {"break_in": "break-in", "steady": "steady wear", "accelerated": "accelerated wear"}
+
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _LAST = 253_402_300_799.0  # The end of the year 9999, where calendars stop.
 _CELL_START = re.compile(r"(?<=[\n;\t])")  # For a spreadsheet that expects another delimiter.

@@ -15,8 +15,8 @@ from twin_node.common.errors import StateError, TwinError
 from twin_node.common.records import Action
 from twin_node.model.config import Config
 from twin_node.outputs.page.access import Access
-from twin_node.outputs.page.charts import library
 from twin_node.outputs.page.page import render
+from twin_node.outputs.page.templates import library
 from twin_node.state import checkpoints, requests
 from twin_node.state.reader import Reader
 

@@ -1,14 +1,16 @@
 """Fills in the pages' templates."""
 
+import re
 import secrets
 from functools import cache
+from importlib.resources import files
 from pathlib import Path
 
 import jinja2
+from markupsafe import Markup, escape
 
 from twin_node.common import sag_words
-from twin_node.common.words import date, duration, when
-from twin_node.outputs.page.charts import PHASES, library
+from twin_node.common.words import PHASES, date, duration, when
 
 
 def rendered(name: str, **values: object) -> str:
@@ -26,7 +28,19 @@ def templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"date": date, "duration": duration, "when": when}
+    environment.filters |= {"date": date, "duration": duration, "when": when, "prose": _prose}
     environment.globals |= {"phases": PHASES, "sag_sentence": sag_words.sentence}
     environment.globals["library"] = library
     return environment
+
+
+@cache
+def library() -> str:
+    """The text of Plotly.js, as the installed `plotly` package ships it."""
+    return (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
+
+
+def _prose(text: str) -> Markup:
+    """Escaped, with dates in one piece and what is in backticks as code."""
+    dated = re.sub(r"\b\d{4}-\d\d-\d\d\b", r"<time>\g<0></time>", str(escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", dated))

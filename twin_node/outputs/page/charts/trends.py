@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from twin_node.common.words import PHASES
 from twin_node.outputs.page.charts.chart import Chart, Mark, Series, Span, short
 from twin_node.outputs.page.charts.timeline import Timeline, seconds
-
-PHASES = {"break_in": "break-in", "steady": "steady wear", "accelerated": "accelerated wear"}
 
 
 def friction(
