@@ -1,11 +1,14 @@
 """`twin maintenance` and `twin ack`."""
 
+import re
 import threading
 import time
 
+import numpy as np
 import pytest
 from plant import DAY, EPOCH, work
 
+from twin_node.common.signals import Batch, VibrationChunk
 from twin_node.state.session import Session
 
 
@@ -25,6 +28,32 @@ def test_a_replacement_starts_a_new_life_for_that_joint_alone(worn):
     stiffer = worn.store(work(7, 75, shift=[0, 0.4, 0], celsius=30, rate=50))  # The new unit.
     assert stiffer["joints"]["lift"]["friction_shift"]["value"] == pytest.approx(0, abs=0.03)
     assert len(wear(stiffer)) == 1
+
+
+def test_a_new_bearing_ends_the_vibration_alert_and_keeps_the_gears_wear(worn):
+    def run(day, size):
+        block, rng = work(day, 12, shift=[0, 0.3, 0], celsius=30), np.random.default_rng(day)
+        samples = rng.normal(0, size, (120_000, 1)).astype(np.float32)
+        with Session(worn.config, worn.state) as session:
+            session.twin.feed(Batch(block, (VibrationChunk("accel", block.t[0], samples),)))
+            session.twin.flush()
+            return session.save()
+
+    def still_open(status):
+        return {alert["kind"] for alert in wear(status) if alert["cleared"] is None}
+
+    worn.configure(vibration={"accel": {"joint": "lift", "topic": "shake", "rate_hz": 10_000}})
+    before = [run(day, 1 if day < 16 else 4) for day in range(6, 20)][-1]
+    assert still_open(before) == {"friction", "vibration"}
+    done = worn("maintenance", "bearing", "lift", "--at", EPOCH + 20 * DAY)
+    assert re.fullmatch(r"Recorded: .*\nIt closes alert \d: vibration.\n", done.out)
+    after = worn.status()
+    for key in ("friction_shift", "operating_hours"):
+        assert after["joints"]["lift"][key] == before["joints"]["lift"][key]
+    assert after["sensors"]["accel"]["health_index"]["value"] is None
+    assert before["joints"]["lift"]["end_of_life"]["cause"] == "vibration"
+    assert after["joints"]["lift"]["end_of_life"] is None
+    assert still_open(run(21, 1)) == {"friction"}
 
 
 def test_a_regreasing_keeps_the_baseline_and_its_note(worn):

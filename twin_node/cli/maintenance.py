@@ -21,6 +21,7 @@ Typed = dict[Quantity, tuple[str | None, str | None]]
 
 class Action(Enum):
     regrease = "regrease"
+    bearing = "bearing"
     replace = "replace"
     baseline = "baseline"
     measure = "measure"
@@ -43,9 +44,11 @@ def maintenance(
     config: ConfigFile = DEFAULT_CONFIG,
     state: StateFolder = None,
 ) -> None:
-    """Record a regreasing, a replacement, a new baseline, or what was measured by hand.
+    """Record a regreasing, a new bearing or gear, a new baseline, or what was measured by hand.
 
-    After `regrease`, friction is still compared with the same baseline. After `baseline`, the
+    After `regrease`, friction is still compared with the same baseline. So it is after `bearing`,
+    which begins a new baseline of vibration alone.
+    After `baseline`, the
     joint's next motion becomes its baseline. `replace` does that too, and starts a new life.
     `measure` takes one joint's backlash or stiffness, in SI units unless others are written.
     """
@@ -66,19 +69,22 @@ def maintenance(
         what, note = f"{said} on {names[0]}", f"{said}; {note}" if note else said
     elif any(any(pair) for pair in typed.values()):
         raise TwinError("--backlash and --stiffness go with `twin maintenance measure`")
-    with Reader(folder, settings.robot):  # Only to refuse a folder that is not this robot's.
-        pass
+    with Reader(folder, settings.robot) as reader:
+        were_open = requests.open_alerts(reader.status()) if reader.get("status") else []
     before = checkpoints.take(folder, settings.robot)
     request = requests.work(action.value, names, note, done, before)
     _submit(settings, folder, request | ({"readings": readings} if readings else {}), what)
     checkpoints.take(folder, settings.robot)
     with Reader(folder, settings.robot) as reader:
-        alerts = [a for a in reader.status()["alerts"] if a["joint"] in names and not a["cleared"]]
+        alerts = [alert for alert in reader.status()["alerts"] if alert["joint"] in names]
         log = [event for event in reader.maintenance() if event.joint in names]
     for alert in alerts:
-        if readings and alert["kind"] == "backlash":
+        if alert["cleared"] is not None:
+            if alert["id"] in were_open:
+                print(printable(f"It closes alert {alert['id']}: {alert['kind']}."))
+        elif readings and alert["kind"] == "backlash":
             print(printable(f"Alert {alert['id']}, {alert['level']}: {alert['message']}"))
-        elif at and not readings and alert["kind"] == "friction":
+        elif at and not readings and action is not Action.bearing and alert["kind"] == "friction":
             print(f"Alert {alert['id']} stays open: its friction was measured after that time.")
     if readings and any(e.action == "replace" and e.time > request["time"] for e in log):
         print("That was before its replacement, so it says nothing of the present gear.")

@@ -2,7 +2,10 @@
 
 from typing import Literal, NamedTuple
 
-Action = Literal["regrease", "replace", "baseline"]
+Action = Literal["regrease", "bearing", "replace", "baseline"]
+
+IDLE_REPORT = 60.0
+"""Seconds between the signs of life that a twin stores while no data comes."""
 
 Quantity = Literal["backlash", "stiffness"]
 """What can be measured by hand."""

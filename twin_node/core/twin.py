@@ -303,7 +303,10 @@ class TwinCore:
         return list(compress(self.config.joints, self._had_baseline & ~fitted))
 
     def maintain(self, joints: Sequence[str], action: Action, time: float) -> None:
-        """A regreasing keeps the baseline. The others drop it, and a replacement the usage too."""
+        """A regreasing keeps the baselines, and a new bearing that of friction.
+
+        The others drop them, and a replacement the usage too.
+        """
         self._close_minute()
         self._reset(Reset(np.isin(self.config.joint_names, joints), action, time))
         self._judge_backlash(time)

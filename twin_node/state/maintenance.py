@@ -11,6 +11,7 @@ from twin_node.common.errors import TwinError
 from twin_node.common.records import Action, Maintenance, Quantity
 from twin_node.common.words import when
 from twin_node.core.backlash.by_hand import ByHand
+from twin_node.core.health.alerts import mends
 from twin_node.core.twin import TwinCore
 
 SKEW = 300.0
@@ -39,7 +40,7 @@ class Entry:
 
     @property
     def title(self) -> str:
-        what = "measurement" if self.action == "measure" else self.action
+        what = {"measure": "measurement", "bearing": "new bearing"}.get(self.action, self.action)
         return f"{what} of {', '.join(self.joints)}"
 
 
@@ -71,7 +72,7 @@ def apply(entry: Entry, twin: TwinCore, log: Log) -> None:
     moved = [n for n in entry.joints if condition.joints[n].moved > entry.time + SKEW]
     earlier = moved if entry.entered is not None else []
     for alert in condition.alerts if action != "regrease" else ():
-        if alert.joint in earlier and alert.category == "wear" and alert.cleared is None:
+        if alert.joint in earlier and mends(action, alert) and alert.cleared is None:
             backlash = condition.joints[alert.joint].estimates.backlash
             if alert.kind == "backlash" and isinstance(backlash, ByHand):
                 continue  # Its reading has a date, which decides.

@@ -36,7 +36,7 @@ class Watch:
 
     source: Literal["live", "stopped", "recording"] = "recording"
     received: float | None = None  # When the newest sample came, if it came live.
-    reported: float | None = None  # When a live twin last took a message, or began.
+    reported: float | None = None  # When a live twin last gave a sign of life.
 
 
 def status(
@@ -46,7 +46,7 @@ def status(
     simulated: bool = False,
 ) -> Document:
     config = condition.config
-    work = {event.joint: event for event in sorted(log) if event.action != "measure"}
+    work = {e.joint: e for e in sorted(log) if e.action not in ("measure", "bearing")}
     document = {
         "robot": config.robot,
         "model": config.model,

@@ -237,6 +237,8 @@ class Estimator:
 
     def reset(self, reset: Reset) -> None:
         """After a regreasing friction may step. Otherwise the next motion makes a new baseline."""
+        if reset.reason == "bearing":  # It is no part of the gear.
+            return
         anew = reset.indices("replace", "baseline")
         for each in self.chains:
             joints = reset.joints[each.chain.columns]

@@ -7,6 +7,7 @@ from typing import get_args
 from msgspec.structs import asdict
 
 from twin_node.common.lifecycle import Reset
+from twin_node.common.records import Action
 from twin_node.common.signals import Category, Finding, Level, Unknown
 from twin_node.state.schema import AlertsState, AlertState
 
@@ -46,6 +47,12 @@ class Alert:
 def _key(of: Finding | Alert) -> _Key:
     """A sensor's wear is one alert, whose kind sharpens as the fault is named."""
     return of.category, "" if of.sensor and of.category == "wear" else of.kind, of.joint, of.sensor
+
+
+def mends(work: str, alert: Alert) -> bool:
+    """Whether that work on its joint ends an alert."""
+    partly = {"regrease": alert.kind in MENDED_BY_GREASE, "bearing": bool(alert.sensor)}
+    return alert.category == "wear" and partly.get(work, True)
 
 
 class AlertBook:
@@ -96,11 +103,10 @@ class AlertBook:
             self._put(replace(alert, acknowledged=now))
 
     def reset(self, reset: Reset) -> None:
-        """Close the joints' wear alerts for good. Grease mends only some."""
-        joints = {self._joints[j] for j in reset.indices("regrease", "replace", "baseline")}
+        """Close the joints' wear alerts for good. Grease or a bearing mends only some."""
+        joints = {self._joints[j] for j in reset.indices(*get_args(Action))}
         for alert in self.alerts:
-            mended = reset.reason != "regrease" or alert.kind in MENDED_BY_GREASE
-            if alert.category == "wear" and alert.joint in joints and mended:
+            if alert.joint in joints and mends(reset.reason, alert):
                 cleared = alert.cleared or max(reset.time, alert.raised)
                 self._put(replace(alert, cleared=cleared, serviced=True))
 

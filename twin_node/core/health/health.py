@@ -92,6 +92,7 @@ class Health:
         sliding = estimator.latest[USES.index("learned")] * estimator.strides
         self._sliding += sliding
         self.stress.update(motion, estimator.temperature)
+        self._surroundings.expect_effort(estimator.fit.known)
         self._surroundings.update(motion, estimator.latest, estimator.payloads(), withheld)
         shift, sd = _columns([each.friction for each in conditions])
         self._friction.update(shift, sd, sliding)
@@ -168,6 +169,8 @@ class Health:
         for j in reset.indices("regrease"):
             self._friction.reset(j, regreased=True)
             self.prognoses[j].regreased()
+        for j in reset.indices("bearing"):
+            self.prognoses[j].forget_vibration()
         for j in reset.indices("replace", "baseline"):  # The trend was of shifts from the old one.
             self._friction.reset(j)
             self._loose.reset(j)

@@ -45,6 +45,10 @@ class Surroundings:
         """Whether the torques have stopped following the model altogether."""
         return bool(self._debouncers["misfit"].set[0])
 
+    def expect_effort(self, joints: Mask) -> None:
+        """As of those with a baseline, though it came before a restart."""
+        self._had_effort |= joints
+
     def update(
         self, motion: Motion, uses: Array, payloads: Mapping[str, Estimate], withheld: Mask
     ) -> None:

@@ -77,7 +77,7 @@ class VibrationMonitors:
         return found
 
     def reset(self, reset: Reset) -> None:
-        for j in reset.indices("replace", "baseline"):
+        for j in reset.indices("bearing", "replace", "baseline"):
             for monitor in self.on(j):
                 monitor.reset()
         for j in reset.indices("transmission"):

@@ -52,6 +52,10 @@ class _Record:
         stepped = {name: self.histories[name].regreased(t) for name in GREASED}
         return replace(self, histories=self.histories | stepped)
 
+    def quiet(self) -> "_Record":
+        histories = self.histories | {"vibration": History()}
+        return replace(self, alerted=False, rise=VibrationRul(), histories=histories)
+
     def state(self) -> ReadingsState:
         series = {name: history.state() for name, history in self.histories.items()}
         return ReadingsState(
@@ -125,6 +129,11 @@ class Prognosis:
         self._before, self._record = self._before.regreased(t), self._record.regreased(t)
         self._phase = replace(self._phase, name="unknown")
         self._forecast = None
+
+    def forget_vibration(self) -> None:
+        """As for a new bearing. The gear's own trends go on."""
+        self._before, self._record = self._before.quiet(), self._record.quiet()
+        self._phase, self._forecast = replace(self._phase, name="unknown"), None
 
     @property
     def inspections(self) -> Inspections:

@@ -24,6 +24,7 @@ LEAST_DATA = 0.5
 _ABSOLUTE = ("temperature", "rms_torque")  # The columns that owe nothing to the baseline.
 _DONE = {
     "regrease": "regreased",
+    "bearing": "new bearing",
     "replace": "replaced",
     "baseline": "new baseline",
     "measure": "measured by hand",
