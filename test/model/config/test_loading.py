@@ -36,6 +36,8 @@ def test_ordinary_spellings(tmp_path, encoding):
         ("joints: {a: {max_correction: .nan}}", "max_correction"),
         ("joints: {a: , a: }", "line 2: the key `a` is given twice"),
         ("joints:\n\ta:", "tab"),
+        ("joints: {a: }\nfeet: foot", "feet: should be a list"),
+        ("joints: {a: }\nnotify: [{webhook: ${URL}}]", "in quotes"),
         ("joints: {a: }\nurdf: gone.urdf", "gone.urdf"),
         ("joints: {a: }\nlimits: {friction_warning: 0.6}", "below `friction_end_of_life`"),
         ("joints: {a: }\nvibration: {s: {joint: b, topic: v, rate_hz: 1000}}", "s.joint: `b`"),
@@ -111,3 +113,12 @@ def test_joints_may_share_their_keys_by_alias(tmp_path):
     others = "".join(f"  j{i}: {{<<: *all, max_correction: {i}}}\n" for i in range(255))
     config = load(tmp_path, "robot: r\njoints:\n  a: &all {gear_ratio: 50}\n" + others)
     assert (config.joints["j254"].gear_ratio, config.joints["j254"].max_correction) == (50, 254)
+
+
+@pytest.mark.parametrize(
+    "value", ["*hunter2", "!hunter2 x", "!hunter2!x y", "[&hunter2, &hunter2]"]
+)
+def test_yaml_repeats_no_value_that_may_be_a_secret(tmp_path, value):
+    with pytest.raises(ConfigError, match="line 4") as refusal:
+        load(tmp_path, f"robot: r\njoints: {{a: }}\nnotify:\n- webhook: {value}\n")
+    assert "hunter2" not in str(refusal.value)

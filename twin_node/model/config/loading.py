@@ -1,6 +1,7 @@
 """Reads `robot.yaml` into a validated `Config`."""
 
 import os
+import re
 from collections.abc import Hashable
 from contextlib import suppress
 from pathlib import Path
@@ -88,7 +89,7 @@ def load_config(path: Path) -> Config:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         line, text = (f", line {mark.line + 1}", mark.buffer or "") if mark else ("", "")
-        raise ConfigError(f"{path}{line}: {error.problem}{_invisible(text)}") from None
+        raise ConfigError(f"{path}{line}: {_unquoted(error)}{_invisible(text)}") from None
     except yaml.YAMLError as error:
         raise ConfigError(f"{path}: not text in UTF-8 or UTF-16 ({error})") from None
     except (ValueError, OverflowError) as error:  # Such as an escape that is no character.
@@ -122,6 +123,13 @@ def _brief(text: str) -> str:
     return text if len(text) <= LONGEST_PROBLEM else f"{text[:LONGEST_PROBLEM]}…"
 
 
+def _unquoted(error: yaml.MarkedYAMLError) -> str:
+    """PyYAML repeats a value that begins with * or !, and that may be a secret."""
+    problem, named = re.subn(r"(alias|anchor|tag|handle) ['\"].*", r"\1", error.problem or "")
+    braced = problem.endswith("but got '{'")
+    return problem + "; put a value with *, ! or ${…} in quotes" * bool(named or braced)
+
+
 def _invisible(text: str) -> str:
     """A hint at white space that YAML refuses and an editor does not show."""
     for number, line in enumerate(text.splitlines(), 1):
@@ -137,6 +145,8 @@ def _describe(error: ErrorDetails) -> str:
         problem = "is required"
     elif error["type"] in ("model_type", "dict_type"):
         problem = "should be a mapping of `key: value` lines"
+    elif error["type"] == "tuple_type":
+        problem = "should be a list, in [brackets]"
     elif error["type"] == "string_pattern_mismatch":
         problem = f"{given!r} is not a ROS topic name"
     else:
