@@ -55,6 +55,8 @@ def blinded(status, joint):
 
 
 def silenced(status):
+    """Its twin is alive, and stays so for however long a test takes."""
+    status["watch"]["reported"] = time.time() + 3600
     return alerted(status, "stale", category="data")
 
 

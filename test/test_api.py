@@ -14,7 +14,7 @@ import twin_node
 def test_the_example(capsys):
     runpy.run_path(Path(__file__).parents[1] / "examples" / "python_api.py")
     said = capsys.readouterr().out
-    assert re.match(r"table: Friction is 2[3-7]%", said)
+    assert re.match(r"table: Regrease and inspect table's gear. Friction is 2[3-7]%", said)
     assert "through their life" in said
 
 

@@ -1,16 +1,19 @@
 """The verdict, on a real status with one thing changed."""
 
 import json
+import time
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from plant import DAY
+from plant import DAY, work
 
 from twin_node.common.actions import worded
 from twin_node.outputs.verdict import judge
+from twin_node.state.session import Session
 
 RELEASED = json.loads((Path(__file__).parents[1] / "state/format1/status.json").read_text())
 NOW = RELEASED["time"] + 5
@@ -78,6 +81,34 @@ def test_data_that_is_not_of_now_vouches_for_no_joint(watch, later, state, alarm
     assert (verdict.freshness.state, verdict.alarmed) == (state, alarmed)
     assert {joint.level for joint in verdict.joints} == {"unknown"}
     assert verdict.headline.endswith(" ago")
+
+
+def test_a_twin_that_dies_while_its_robot_is_silent_is_missed(robot, monkeypatch):
+    with Session(robot.config, robot.state, live=True) as session:
+        session.twin.wait(6.0, began := time.time())
+        monkeypatch.setattr(time, "time", lambda: began + 3600)
+        session.alive(fed=False)
+        status = session.save()
+    states = [judge(status, began + 3600 + later).freshness.state for later in (70, 80)]
+    assert states == ["silent", "lost"]
+
+
+def test_a_joint_whose_effort_is_gone_is_watched_by_nothing_that_needs_effort(robot):
+    robot.store(work(4, 40, celsius=30, cycle=5.0, rate=50))
+    assert "sd" in robot.status()["joints"]["lift"]["symptoms"]["effort_drop"]
+    block = work(5, 80, rate=50)
+    block.effort[:, 1] = float("nan")
+    robot.store(replace(block, **{name: each[:500] for name, each in vars(block).items()}))
+    verdict = judge(robot.status(), block.t[500])
+    assert (verdict.alarmed, verdict.joints[0].summary) == (True, "Its effort has stopped")
+    symptoms = robot.store(block)["joints"]["lift"]["symptoms"]
+    assert [kind for kind, each in symptoms.items() if "sd" in each] == []
+
+
+def test_an_open_alert_does_not_hide_a_regreasing():
+    status = healthy() | {"alerts": [alert("backlash")]}
+    status["joints"]["lift"]["serviced"] = {"action": "regrease", "time": NOW, "confirmed": False}
+    assert judge(status, NOW).joints[0].summary.endswith("couplings. Regreased, not yet confirmed")
 
 
 def test_live_data_is_fresh_whatever_the_robots_clock_says():

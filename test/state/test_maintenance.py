@@ -36,7 +36,8 @@ def test_an_earlier_fresh_start_does_not_hide_wear_measured_since(worn, action):
 def test_a_replacement_from_before_the_first_data_keeps_the_hours_since(worn):
     before = worn.status()["joints"]
     assert worn("maintenance", "replace", "yaw", "--at", EPOCH - 100 * DAY).code == 0
-    assert (len(log(worn)), worn.status()["joints"]) == (1, before)
+    after = {name: own | {"serviced": None} for name, own in worn.status()["joints"].items()}
+    assert (len(log(worn)), after) == (1, before)
 
 
 def test_work_in_the_future_is_refused(worn):

@@ -11,7 +11,7 @@ from typing import Any
 
 from twin_node.common import sag_words
 from twin_node.common.words import ago, date, printable, when
-from twin_node.outputs.verdict import Verdict, judge
+from twin_node.outputs.verdict import REGREASED, Verdict, judge
 
 _WIDTH = 100
 _COLUMNS = "joint", "verdict", "hours", "friction", "sensitivity", "backlash", "phase"
@@ -80,6 +80,7 @@ def _joints(status: dict[str, Any], verdict: Verdict) -> Iterator[str]:
         )
         for remark in (
             own.state in ("unconfirmed", "forecast", "learning") and own.summary,
+            own.summary.endswith(REGREASED) and own.state != "unconfirmed" and REGREASED,
             "reason" in shift and f"Friction unknown: {shift['reason']}",
             "reason" in shift and watched and f"Watched all the same: {watched}",
             joint["provisional"] and f"Provisional: {joint['provisional']}",

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -36,6 +37,8 @@ from twin_node.inputs.stream import Stream
 from twin_node.model.config import Config
 from twin_node.model.robot import RobotDescription
 
+_T = TypeVar("_T")
+
 
 class Parts:
     """Each attribute is a `Part`, and has the name of its field in `TwinState`."""
@@ -67,7 +70,7 @@ class Parts:
             blind = (
                 None
                 if obstacle or own[0] > SURE * own[1]
-                else blindness(fit, j, self.health.limits)
+                else self._unless_regreased(j, blindness(fit, j, self.health.limits))
             )
             unknown = misled or blind or self.dynamics.obstacle(j, carried=True)
             friction = unknown or Estimate(*own[:2])
@@ -140,13 +143,13 @@ class Parts:
                 sensitivity=self.agreement.obstacle(j)
                 or dynamics.outdated(j)
                 or dynamics.obstacle(j)
-                or sensitivity(dynamics.fit, j, self.health.limits),
+                or self._unless_regreased(j, sensitivity(dynamics.fit, j, self.health.limits)),
                 provisional=provisional(dynamics.fit, j),
                 baseline_progress=None if self.agreement.obstacle(j) else dynamics.progress(j),
                 regreased=self.symptoms.regreased(j)
                 or (self.health.regreased(j) and not dynamics.obstacle(j, carried=True)),
                 asymmetry=self.health.symmetry.of(j, shifts),
-                symptoms=self.symptoms.readings(j),
+                symptoms=self.symptoms.readings(j, self.agreement.obstacle(j)),
                 residual=self.symptoms.residual(j),
                 carried=isinstance(own.friction, Estimate) and j not in models,
                 roughly_carried=bool(dynamics.fit.carried_sd[j] > ROUGH),
@@ -178,6 +181,11 @@ class Parts:
             )
             for j, own in enumerate(joints)
         ]
+
+    def _unless_regreased(self, j: int, found: _T | Unknown) -> _T | Unknown:
+        """New grease widens the sd, which is then no fault of the motion."""
+        fresh = isinstance(found, Unknown) and self.health.regreased(j)
+        return Unknown("it has moved too little since it was regreased") if fresh else found
 
     def _unread(self, j: int) -> str | None:
         """Why the temporal encoder gets nothing of a joint."""

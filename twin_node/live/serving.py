@@ -83,7 +83,8 @@ def serve(context: Context, folder: Path, simulated: bool, connect: Callable[[],
         link = connect()
         context.ownership.post(pickle.dumps(Owned(folder, twin.now)))
         notifier = Notifier(context.config, folder)
-        deliveries = running([*record_senders(context.config, folder), *notifier.senders])
+        earlier = {a.kind: a.message for a in twin.condition().alerts if a.cleared is None}
+        deliveries = running([*record_senders(context.config, folder), *notifier.senders], earlier)
         with deliveries as senders, _fitter() as fitter:
             twin.fit_in(fitter)
             _give_way(NICENESS)
@@ -110,8 +111,7 @@ def _follow(
         twin.troubles["driver"] = [*overload.findings(), *link.findings(), *senders.findings()]
         stepped = twin.now
         twin.feed(batch)
-        if len(batch.joints):
-            session.heard()
+        session.alive(fed=bool(len(batch.joints)))
         if over and not more:
             return
         if not len(batch.joints):

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from twin_node.common.errors import TwinError
@@ -32,6 +32,7 @@ class Sender:
         self._failing_since: float | None = None
         # The thread replaces these whole, so reading them needs no lock.
         self.outage = self.refusal = ""
+        self.proven = False  # Whether a delivery has come to its end yet.
 
     def deliver(self) -> None:
         """Send all that waits. An error may have a `retry_after`, in seconds."""
@@ -47,7 +48,7 @@ class Sender:
             try:
                 self.deliver()
                 self.got_through()
-                wait = self._interval
+                self.proven, wait = True, self._interval
             except Exception as error:  # Whatever it is, the thread must live to report it.
                 self._fail(error)
                 wait = max(self._interval, min(2 * wait, LONGEST_WAIT))
@@ -69,8 +70,8 @@ class Sender:
 class Senders:
     """What the twin may ask of them."""
 
-    def __init__(self, senders: Sequence[Sender]) -> None:
-        self._senders = senders
+    def __init__(self, senders: Sequence[Sender], earlier: Mapping[str, str]) -> None:
+        self._senders, self._earlier = senders, earlier
 
     def findings(self) -> list[Finding]:
         """What is wrong with the deliveries now, with one finding of a kind. Waits for nothing."""
@@ -79,17 +80,26 @@ class Senders:
             for kind, text in ((each.kind, each.outage), (f"{each.kind}_refused", each.refusal)):
                 if text:
                     found.setdefault(kind, []).append(text)
+        for each in self._senders:  # A restart mends nothing.
+            for kind in self._earlier.keys() & {each.kind, f"{each.kind}_refused"}:
+                if not each.proven:
+                    found.setdefault(kind, [self._earlier[kind]])
         return [Finding("data", kind, "warning", " ".join(found[kind])) for kind in found]
 
 
 @contextmanager
-def running(senders: Sequence[Sender]) -> Iterator[Senders]:
-    """Each delivers while the block lasts, and once more as it ends. None raises."""
+def running(
+    senders: Sequence[Sender], earlier: Mapping[str, str] | None = None
+) -> Iterator[Senders]:
+    """Each delivers while the block lasts, and once more as it ends. None raises.
+
+    `earlier` has the messages of the alerts that are open, by kind.
+    """
     threads = [threading.Thread(target=each.run, name=each.kind, daemon=True) for each in senders]
     for thread in threads:
         thread.start()
     try:
-        yield Senders(senders)
+        yield Senders(senders, earlier or {})
     finally:
         for each in senders:
             each.stopping.set()

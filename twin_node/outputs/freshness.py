@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from twin_node.common.records import IDLE_REPORT
 from twin_node.common.words import ago
 
 LOST = 15.0
@@ -36,8 +37,7 @@ def freshness(status: Mapping[str, Any], now: float) -> Freshness:
     age = None if came is None else max(now - came, 0.0)
     last = "no data has come" if age is None else f"the last data came {ago(age)}"
     stale = any(map(_robot_is_silent, status["alerts"]))
-    # While no data comes, the twin has nothing new to store.
-    if source == "live" and not stale and now - watch["reported"] > LOST:
+    if source == "live" and now - watch["reported"] > LOST + IDLE_REPORT * stale:
         return Freshness("lost", age, f"The twin has stopped reporting: {last}")
     if age is None:
         return Freshness("waiting", age, "No data yet")

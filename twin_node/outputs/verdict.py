@@ -25,6 +25,8 @@ LEVELS: tuple[Level, ...] = get_args(Level)
 PLANNING = 90 * 24.0
 """Hours. An end of life that may come sooner is work to plan, even without an alert."""
 
+REGREASED = "Regreased, not yet confirmed"
+
 _DOUBTS = ("common_step", "unexplained_torque")
 """Kinds of alert under which no friction shift can be believed."""
 
@@ -118,13 +120,15 @@ _Finding: TypeAlias = tuple[Level, State, str, str | None]
 
 def _work(own: Document, alerts: Sequence[Document]) -> _Finding | None:
     """What is to be done, or was just done. It stands however old the data is."""
+    work = own.get("serviced")
+    regreased = work and work["action"] == "regrease" and not work["confirmed"]
     for alert in alerts:
         if alert["level"] != "info" and alert["category"] != "data":
             state: State = "worn" if alert["category"] == "wear" else "strained"
-            return alert["level"], state, alert["action"], alert["due"]
-    work = own.get("serviced")
-    if work and work["action"] == "regrease" and not work["confirmed"]:
-        return "notice", "unconfirmed", "Regreased, not yet confirmed", None
+            summary = f"{alert['action']}. {REGREASED}" if regreased else alert["action"]
+            return alert["level"], state, summary, alert["due"]
+    if regreased:
+        return "notice", "unconfirmed", REGREASED, None
     if (own["remaining_hours"] or {}).get("low", math.inf) < PLANNING:
         due = own["end_of_life"]["low"]
         return "notice", "forecast", f"Plan an inspection by {due}", due
@@ -146,8 +150,8 @@ def _evidence(
         return unknown("learning", "Waiting for data")
     if fresh.state in ("silent", "lost", "stopped"):
         return unknown("silent", "Not being watched")
-    if any(a["joint"] == name and not a["sensor"] for a in troubles):
-        return unknown("silent", "Its data has stopped")
+    if stopped := {a["kind"] for a in troubles if a["joint"] == name and not a["sensor"]}:
+        return unknown("silent", f"Its {'data' if 'stale' in stopped else 'effort'} has stopped")
     if (share := own.get("baseline_progress")) is not None:
         replaced = "Replaced. " * ((own.get("serviced") or {}).get("action") == "replace")
         return unknown("learning", f"{replaced}Learning its baseline: {share:.0%} of the motion")

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from twin_node.common.errors import StateError, TwinError
-from twin_node.common.records import Maintenance, Record
+from twin_node.common.records import IDLE_REPORT, Maintenance, Record
 from twin_node.core.condition import Condition
 from twin_node.core.twin import TwinCore
 from twin_node.model.config import Config
@@ -90,11 +90,12 @@ class Session:
                     requests.refuse(path, str(error))
         return len(self._applied) > before
 
-    def heard(self) -> None:
-        """Note that a live twin has just been fed, whether or not the data was of use."""
+    def alive(self, fed: bool) -> None:
+        """Note that a live twin has looked for data, and whether any came, of use or not."""
         now, newer = time.time(), self.twin.now != self._watched
-        self._watch = Watch("live", now if newer else self._watch.received, now)
-        self._watched = self.twin.now
+        if fed or newer or abs(now - (self._watch.reported or 0.0)) >= IDLE_REPORT:
+            self._watch = Watch("live", now if newer else self._watch.received, now)
+            self._watched = self.twin.now
 
     def stop(self) -> None:
         """Evaluate and store all that a live twin has, as one that was meant to end."""

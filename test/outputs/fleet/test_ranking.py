@@ -41,10 +41,10 @@ def test_work_comes_first_then_what_cannot_be_told_then_the_sound(mixed, fleet):
     ranking = fleet(mixed)["ranking"]
     assert [(row["robot"], row["where"], row["level"], row["state"]) for row in ranking[:9]] == [
         ("spent", "yaw", "critical", "worn"),
-        ("sensor", "accel", "warning", "alert"),
         ("late", "bend", "warning", "worn"),
         ("later", "lift", "warning", "worn"),
         ("undated", "lift", "warning", "worn"),
+        ("sensor", "accel", "warning", "alert"),
         ("forecast", "yaw", "notice", "forecast"),
         ("silent", "", "warning", "silent"),
         ("stopped", "", "unknown", "stopped"),
@@ -104,7 +104,7 @@ def test_the_table_and_the_calendar_lose_no_work(mixed, tmp_path):
     table, calendar, missing = tmp_path / "w.csv", tmp_path / "w.ics", tmp_path / "missing"
     assert command("fleet", mixed, missing, "--csv", table, "--calendar", calendar).code == 0
     rows = {r["robot"]: r for r in csv.DictReader(table.read_text("utf-8-sig").splitlines())}
-    assert " ".join(rows) == f"spent sensor late later undated forecast silent {missing}"
+    assert " ".join(rows) == f"spent late later undated sensor forecast silent {missing}"
     assert rows["spent"]["action"] == "Replace yaw's gear now. Inspect yaw's gear and couplings"
     past, coming = today() - timedelta(2), today() + timedelta(20)
     assert [

@@ -4,10 +4,11 @@ import os
 import resource
 import signal
 import threading
+import time
 from contextlib import contextmanager
 
 import pytest
-from loop.test_live_twin import estimators
+from children import estimators
 from outputs.influxdb import states
 from outputs.influxdb.servers import stand_in, until
 from outputs.notify.receiving import alert, over, status, store
@@ -32,11 +33,12 @@ def impatient(monkeypatch):
 
 
 @contextmanager
-def beside(folder, *hooks, **keys):
+def beside(folder, *hooks, earlier=None, **keys):
     notify = [{"webhook": each.url} for each in hooks]
     config = parse_config({"robot": "arm", "joints": {"elbow": {}}, "notify": notify} | keys)
     notifier = notifying.Notifier(config, folder)
-    with background.running([*record_senders(config, folder), *notifier.senders]) as senders:
+    every = [*record_senders(config, folder), *notifier.senders]
+    with background.running(every, earlier) as senders:
         yield lambda *alerts: notifier.update(status(*alerts)), senders.findings
 
 
@@ -56,6 +58,19 @@ def test_an_outage_over_a_restart_is_a_finding_and_loses_nothing(hook, other, tm
         hook.answer = 200
         until(lambda: not findings())
     assert hook.events == other.events == life
+
+
+def test_a_restart_is_no_end_of_an_outage(hook, tmp_path, monkeypatch):
+    hook.answer = 503
+    with beside(tmp_path, hook) as (show, findings):
+        show(alert(1))
+        (finding,) = until(findings)
+    monkeypatch.setattr(background, "GRACE", 3600.0)
+    with beside(tmp_path, hook, earlier={"notify": finding.message}) as (_, findings):
+        time.sleep(0.3)
+        assert findings() == [finding]
+        hook.answer = 200
+        until(lambda: not findings())
 
 
 def test_a_refusal_is_a_finding_until_it_is_mended(hook, tmp_path):

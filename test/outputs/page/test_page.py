@@ -53,6 +53,7 @@ def test_a_regreasing_is_not_good_news_until_friction_confirms_it(opened, failin
     assert due not in page.inner_text("main")
     assert "no end in sight" not in row(page, "lift").inner_text()
     assert MARKUP in page.inner_text("#joint-2-facts")
+    assert "twin excite" not in page.inner_text("#joint-2-facts")
     assert page.locator("img").count() == 0
     assert "lift: Regreased, not yet confirmed." in failing("status").out
 

@@ -84,8 +84,10 @@ class SymptomWatch:
         for j in np.flatnonzero(self._unread >= EVERY).tolist():
             self._read(j)
 
-    def readings(self, j: int) -> dict[str, Symptom | Unknown]:
-        return {kind: self._readings[j].get(kind) or self._obstacle(j, kind) for kind in KINDS}
+    def readings(self, j: int, misled: Unknown | None = None) -> dict[str, Symptom | Unknown]:
+        """While its effort is `misled`, what was last read from that is no longer of now."""
+        own = {kind: self._readings[j].get(kind) or self._obstacle(j, kind) for kind in KINDS}
+        return own | {kind: misled for kind in KINDS if misled and kind != "following_error"}
 
     def residual(self, j: int) -> ResidualProfile | None:
         """None while the symptoms of the angle map are unknown."""

@@ -100,7 +100,7 @@ def _joint(joint: JointVerdict, alerts: Sequence[Mapping[str, Any]], current: bo
 
 
 def _alert(topic: str, alerts: Sequence[Mapping[str, Any]]) -> Row:
-    """Without a date, it is for now: it goes ahead of the joints of its level."""
+    """As on its robot's page, it follows the wear of its level."""
     first, action = alerts[0], printable(alerts[0]["action"])
     places = dict.fromkeys(filter(None, (a["sensor"] or a["joint"] for a in alerts)))
     return Row(
@@ -108,7 +108,7 @@ def _alert(topic: str, alerts: Sequence[Mapping[str, Any]]) -> Row:
         first["level"],
         "alert",
         action,
-        (LEVELS.index(first["level"]), False, first["due"] or "", 0.0),
+        (LEVELS.index(first["level"]), True, first["due"] or "", 0.0),
         topic,
         where=printable(listed(list(places), 2)),
         action=action,

@@ -92,6 +92,7 @@ class _NotificationSender(Sender):
     def deliver(self) -> None:
         if not self._checked:  # A wrong setting should show before there is an alert to lose.
             self._queue.receiver.check()
+            self._queue.refresh()  # What an earlier run left waiting.
             self._checked = True
         self._collector.collect()  # So that the last delivery has the last status.
         waiting = self._queue.waiting
