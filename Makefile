@@ -27,7 +27,7 @@ dashboards: .venv/dev
 	$(BIN)/python -m dashboards.generator
 
 # Several hours, most of them in all_day. Speed takes the first twenty minutes.
-SPEED := live replay bags actuator writes many_joints controller live_twin compensate fleet_ranking
+SPEED := live replay bags actuator writes many_joints controller live_twin compensate fleet_ranking charts
 EVIDENCE := corrections offsets sag by_hand sparing legs backlash encoder encoder_step encoder_robots policy vibration remaining_life all_day soak
 bench: .venv/dev
 	set -e; for name in $(or $(ONLY),$(SPEED) $(EVIDENCE)); do \

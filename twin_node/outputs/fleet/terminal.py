@@ -61,7 +61,7 @@ def _table(fleet: Fleet, entries: Sequence[Entry], title: str) -> Iterator[str]:
         marks = ", overdue" * fleet.overdue(row) + ", acknowledged" * row.acknowledged
         cells.append((row.level, entry.robot.label, row.where, own, theirs, row.summary + marks))
         cells += [("", "", "", "", "", action) for action in row.also]
-    widths = [min(max(map(len, column)), 32) for column in zip(*cells, strict=True)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for each in cells if entries else ():
         yield "  " + "  ".join(map(str.ljust, each, widths)).rstrip()
 
