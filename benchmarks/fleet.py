@@ -20,7 +20,9 @@ from pathlib import Path
 from twin_node.common.records import Record
 from twin_node.model.config import parse_config
 from twin_node.model.config.robot import Limits
-from twin_node.outputs.influxdb import points, syncing
+from twin_node.outputs.background import running
+from twin_node.outputs.influxdb import points
+from twin_node.outputs.influxdb.background import record_senders
 from twin_node.outputs.influxdb.lines import body
 from twin_node.outputs.influxdb.server import Server
 from twin_node.sim import JOINTS, Life, robot_document
@@ -130,7 +132,7 @@ def time_sending(folder):
         section = url and {"url": url, "database": state.name, "interval": 1}
         config = parse_config(robot_document() | {"influxdb": section})
         store(state, week, robot=config.robot)
-        with Session(config, state) as session, syncing(config, state):
+        with Session(config, state) as session, running(record_senders(config, state)):
             began, beside = time.perf_counter(), time.process_time() - time.thread_time()
             for day in days:
                 session.twin.feed(day)

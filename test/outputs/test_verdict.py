@@ -111,6 +111,12 @@ def test_an_open_alert_does_not_hide_a_regreasing():
     assert judge(status, NOW).joints[0].summary.endswith("couplings. Regreased, not yet confirmed")
 
 
+def test_a_recording_dated_a_year_ahead_is_not_fresh_for_a_year():
+    verdict = judge(healthy() | {"watch": None, "time": NOW + 365 * DAY}, NOW)
+    assert (verdict.level, verdict.headline) == ("unknown", "No wear seen in the recordings")
+    assert (verdict.freshness.age, "dated ahead" in verdict.detail) == (None, True)
+
+
 def test_live_data_is_fresh_whatever_the_robots_clock_says():
     assert judge(healthy() | {"time": 12.0}, NOW).level == "sound"
 

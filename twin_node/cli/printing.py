@@ -47,7 +47,8 @@ def progress_bar() -> Iterator[Callable[[Path, float], None]]:
 
 def _heading(status: dict[str, Any], verdict: Verdict) -> str:
     age = verdict.freshness.age
-    since = "no data yet" if age is None else f"as of {when(status['time'])} ({ago(age)})"
+    since = "no data yet" if status["time"] is None else f"as of {when(status['time'])}"
+    since += "" if age is None else f" ({ago(age)})"
     mass = status["payload_kg"]
     payload = (
         f", payload {round(mass['value'], 1) + 0.0:+.1f} ± {mass['sd']:.1f} kg"

@@ -16,13 +16,16 @@ OLD = 4 * 86_400.0
 PAUSE = 3600.0
 """Seconds after which a twin that was stopped no longer does: more than an upgrade takes."""
 
+AHEAD = 86_400.0
+"""Seconds by which a recording may be dated ahead: more than a mistaken time zone."""
+
 State = Literal["live", "waiting", "silent", "lost", "stopped", "recorded", "old"]
 
 
 @dataclass(frozen=True)
 class Freshness:
     state: State
-    age: float | None  # Seconds since the last data, if there was any.
+    age: float | None  # Seconds since the last data, if that is known.
     text: str
 
     @property
@@ -48,6 +51,8 @@ def freshness(status: Mapping[str, Any], now: float) -> Freshness:
         return Freshness("silent", age, f"The robot is silent: {last}")
     if source == "live":
         return Freshness("live", age, "Live")
+    if came > now + AHEAD:
+        return Freshness("old", None, "The recordings are dated ahead, so their age is unknown")
     return Freshness("old" if age > OLD else "recorded", age, f"The recordings ended {ago(age)}")
 
 

@@ -206,6 +206,8 @@ def _headline(
         return f"{first_joint.name}: {first_joint.summary}", _coverage(joints[1:], fresh)
     unsure = [joint for joint in joints if joint.level == "unknown" and joint.state != "silent"]
     until = "" if fresh.current else f" until {ago(fresh.age or 0)}"
+    if fresh.age is None:
+        until = " in the recordings"
     if not unsure:
         return f"No wear seen{until}" if until else "No joint needs maintenance", ""
     if len(unsure) < len(joints):

@@ -9,10 +9,15 @@ from outputs.influxdb.states import START, minutes, record, settings, store
 
 from twin_node.model.config import parse_config
 from twin_node.outputs import background
-from twin_node.outputs.influxdb import syncing
+from twin_node.outputs.background import running
+from twin_node.outputs.influxdb.background import record_senders
 from twin_node.sim import Life, robot_document
 from twin_node.state.reader import Reader
 from twin_node.state.session import Session
+
+
+def syncing(config, folder):
+    return running(record_senders(config, folder))
 
 
 @pytest.fixture(autouse=True)

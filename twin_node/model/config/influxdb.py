@@ -2,23 +2,18 @@
 
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from pydantic import model_validator
 
+from twin_node.common.addresses import is_http
 from twin_node.model.config.section import Name, Positive, Section
 
 
 def server_address(url: str) -> str:
     """Without a final slash. Raises `ValueError`, which never quotes what may hold a password."""
-    try:
-        parts = urlsplit(url)
-        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        sound = False
     if "@" in url or "?" in url:
         raise ValueError("must hold no credentials or query; give a token instead")
-    if not sound or "#" in url or " " in url or not url.isprintable():
+    if not is_http(url) or "#" in url:
         raise ValueError("should be like http://host:port")
     return url.rstrip("/")
 

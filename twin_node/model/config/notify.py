@@ -7,10 +7,10 @@ import os
 import re
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr, field_validator, model_validator
 
+from twin_node.common.addresses import is_http
 from twin_node.common.errors import ConfigError
 from twin_node.common.signals import Category, Level
 from twin_node.model.config.section import Name, Section
@@ -30,12 +30,7 @@ def _plain_keys(given: Any) -> Any:
 
 def webhook_address(url: str) -> str:
     """Raises `ValueError`."""
-    try:
-        parts = urlsplit(url)
-        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        sound = False
-    if not (sound and url.isprintable()) or " " in url:
+    if not is_http(url):
         raise ValueError("should be like https://host/path")
     return url
 

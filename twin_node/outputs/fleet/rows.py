@@ -61,12 +61,11 @@ def unreadable(problem: str) -> Row:
 
 def _silence(verdict: Verdict, alerts: Sequence[Mapping[str, Any]]) -> Row:
     fresh = verdict.freshness
-    old = f"The data is old: {fresh.text[0].lower()}{fresh.text[1:]}"
     return Row(
         "unknown",
         alerts[0]["level"] if alerts else "unknown",
         fresh.state,
-        old if fresh.state == "old" else fresh.text,
+        f"The data is old. {fresh.text}" if fresh.state == "old" and fresh.age else fresh.text,
         (-bool(alerts), -(fresh.age or 0.0) - 1),
         "silence",
         action=printable(alerts[0]["action"]) if alerts else None,

@@ -1,11 +1,11 @@
 """Delivers a running twin's records from a thread, which shares nothing with it but the folder."""
 
 import time
-from contextlib import AbstractContextManager, closing
+from contextlib import closing
 from pathlib import Path
 
 from twin_node.model.config import Config
-from twin_node.outputs.background import Sender, Senders, running
+from twin_node.outputs.background import Sender
 from twin_node.state.database import FILE
 
 REFUSAL_SHOWN = 86_400.0
@@ -45,8 +45,3 @@ class _RecordSender(Sender):
 def record_senders(config: Config, folder: Path) -> list[Sender]:
     """One, or none without `influxdb` in the configuration."""
     return [_RecordSender(config, folder, config.influxdb.interval)] if config.influxdb else []
-
-
-def syncing(config: Config, folder: Path) -> AbstractContextManager[Senders]:
-    """Send InfluxDB what is stored in `folder` while the block lasts, and once more as it ends."""
-    return running(record_senders(config, folder))

@@ -5,14 +5,13 @@ import json
 import os
 import ssl
 import time
-from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from http.client import HTTPException
-from ipaddress import ip_address
 from urllib import request
 from urllib.error import URLError
 from urllib.parse import quote, unquote, urlsplit
 
+from twin_node.common.addresses import is_loopback
 from twin_node.common.errors import ConfigError
 from twin_node.model.config.notify import ReceiverConfig, webhook_address
 from twin_node.outputs.notify.ledger import Document
@@ -46,7 +45,7 @@ class Webhook:
         self._opener.add_handler(request.HTTPHandler())
         if parts.scheme == "https":
             self._opener.add_handler(request.HTTPSHandler(context=_trusting(config)))
-        if not _is_loopback(parts.hostname or ""):
+        if not is_loopback(parts.hostname or ""):
             self._opener.add_handler(request.ProxyHandler())
 
     def send(self, payload: Document) -> None:
@@ -69,12 +68,6 @@ def _trusting(config: ReceiverConfig) -> ssl.SSLContext:
     except OSError as error:
         why = "it holds no certificate" if isinstance(error, ssl.SSLError) else error.strerror
         raise ConfigError(f"cannot use {path}: {why}") from None
-
-
-def _is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ip_address(host).is_loopback
-    return host == "localhost"
 
 
 def _why(cause: object) -> str:

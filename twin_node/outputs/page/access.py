@@ -1,7 +1,6 @@
 """Who may read the live page, and who may change the twin through it."""
 
 import hmac
-import ipaddress
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from urllib.parse import urlsplit
 
 from flask import Request, abort
 
+from twin_node.common.addresses import is_loopback
 from twin_node.common.errors import TwinError
 
 TOKEN = "TWIN_PAGE_TOKEN"
@@ -28,7 +28,7 @@ class Access:
         token = os.environ.get(TOKEN, "").strip()
         if token and not (len(token) >= SHORTEST and token.isascii() and token.isprintable()):
             raise TwinError(f"{TOKEN} must be at least {SHORTEST} characters of ASCII")
-        return cls(not _local(host), token)
+        return cls(not is_loopback(host), token)
 
     @property
     def writable(self) -> bool:
@@ -37,7 +37,7 @@ class Access:
     def check(self, request: Request) -> None:
         """Ends a request that is not allowed."""
         # A page on loopback must not be readable by a site that points its own name at it.
-        if not self.exposed and not _local(_asked_host(request)):
+        if not self.exposed and not is_loopback(_asked_host(request)):
             abort(403, "Ask for this page as localhost.")
         if request.method != "POST":
             return
@@ -58,10 +58,3 @@ def _asked_host(request: Request) -> str:
     with suppress(ValueError):
         return urlsplit(f"//{request.headers.get('Host', 'localhost')}").hostname or ""
     return ""
-
-
-def _local(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
