@@ -9,29 +9,24 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from twin_node.common.terms import ROBOT_SIGNALS
+from twin_node.common.terms import Category as Category
+from twin_node.common.terms import Level as Level
+
 Array: TypeAlias = NDArray[np.floating[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Indices: TypeAlias = NDArray[np.integer[Any]]
-
-Category: TypeAlias = Literal["wear", "thermal", "load", "power", "data"]
-Level: TypeAlias = Literal["info", "warning", "critical"]
 
 GAP = 0.5
 """Seconds without a joint sample after which the motion in between is unknown."""
 
 COARSE = 0.008
 """Seconds between samples that are enough for totals, heat and an arm's oscillations."""
-
-ROBOT_SIGNALS = ("bus_voltage", "ambient_temperature")
-"""The signals of which a sample has one value, rather than one for each joint."""
-
-COLDEST_AIR, HOTTEST_AIR = -60.0, 100.0
-"""°C between which a robot may work. Any air in kelvin is above, and a sensor's −127 below."""
 
 _Rows = TypeVar("_Rows", bound="Rows")
 

@@ -7,7 +7,8 @@ from itertools import compress
 
 import numpy as np
 
-from twin_node.common.signals import COLDEST_AIR, HOTTEST_AIR, Array, Finding, Level, Mask
+from twin_node.common.signals import Array, Finding, Mask
+from twin_node.common.terms import COLDEST_AIR, HOTTEST_AIR, Level
 
 LINGER = 10.0
 """Seconds for which a problem stays found, so that one that comes and goes is one alert."""

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from twin_node.common.signals import COLDEST_AIR, HOTTEST_AIR, Array, JointBlock
+from twin_node.common.signals import Array, JointBlock
+from twin_node.common.terms import COLDEST_AIR, HOTTEST_AIR
 from twin_node.inputs.cleaning.hold import ZeroOrderHold
 from twin_node.inputs.cleaning.problems import LINGER, Problems
 from twin_node.model.config import Config

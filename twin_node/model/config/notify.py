@@ -12,7 +12,7 @@ from pydantic import AfterValidator, Field, SecretStr, field_validator, model_va
 
 from twin_node.common.addresses import is_http
 from twin_node.common.errors import ConfigError
-from twin_node.common.signals import Category, Level
+from twin_node.common.terms import Category, Level
 from twin_node.model.config.section import Name, Section
 
 MOST_RECEIVERS = 32

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from twin_node.common.signals import COLDEST_AIR, HOTTEST_AIR
+from twin_node.common.terms import COLDEST_AIR, HOTTEST_AIR
 from twin_node.model.config.correction import CorrectionConfig
 from twin_node.model.config.imu import ImuConfig
 from twin_node.model.config.influxdb import InfluxConfig

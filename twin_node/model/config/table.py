@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, PlainValidator, field_validator, model_validator
 
-from twin_node.common.signals import ROBOT_SIGNALS
+from twin_node.common.terms import ROBOT_SIGNALS
 from twin_node.model.config.section import Name, Number, Positive, Section
 
 _DEGREE, _TURN = math.pi / 180, 2 * math.pi

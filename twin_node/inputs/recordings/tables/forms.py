@@ -5,7 +5,7 @@ Each function gives None for a header that is not of its form.
 
 import re
 
-from twin_node.common.signals import ROBOT_SIGNALS
+from twin_node.common.terms import ROBOT_SIGNALS
 from twin_node.inputs.feet import no_feet
 from twin_node.inputs.recordings.tables.layout import Header, Layout, Source
 from twin_node.inputs.recordings.tables.problems import TableError, listed, quoted
