@@ -3,6 +3,9 @@
 Units are SI, temperatures °C and times Unix seconds on the data's own clock. For a prismatic
 joint, read m for rad and N for Nm. Arrays are (samples, joints), in the configuration's order
 of joints, unless they say otherwise. NaN is a missing value.
+
+Any memory order is right, but column-major is several times as fast: NumPy's inner loops then run
+along the samples, and not across a handful of joints.
 """
 
 from __future__ import annotations
@@ -36,6 +39,12 @@ def zeroed(values: ArrayLike) -> Array:
     return np.where(np.isfinite(values), values, 0.0)
 
 
+def joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """End to end, in column-major order."""
+    shape = sum(map(len, parts)), *parts[0].shape[1:]
+    return np.concatenate(parts, out=np.empty(shape, np.result_type(*parts), order="F"))
+
+
 @dataclass(frozen=True)
 class Rows:
     """Arrays that share their first axis, time."""
@@ -50,9 +59,8 @@ class Rows:
 
     @classmethod
     def join(cls: type[_Rows], blocks: Sequence[_Rows]) -> _Rows:
-        """One or more blocks, end to end."""
-        names = vars(blocks[0])
-        return cls(**{name: np.concatenate([vars(b)[name] for b in blocks]) for name in names})
+        """One or more blocks, end to end, in column-major order."""
+        return cls(**{name: joined([vars(b)[name] for b in blocks]) for name in vars(blocks[0])})
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,11 @@ class Parts:
         self.compensator = FrictionCompensator(robot.joints, config, robot.transmission)
         self.alerts = AlertBook(config.joint_names)
 
+    @property
+    def calm(self) -> bool:
+        """Whether the last step showed nothing that calls for a prompt answer."""
+        return self.agreement.calm and self.dynamics.calm and self.health.trusted
+
     def estimates(self) -> list[JointEstimates]:
         """The analytical estimates, fused with the temporal encoder's."""
         fit, reading, found = self.dynamics.fit, self.learned.encoder.steady, []

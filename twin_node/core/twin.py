@@ -21,11 +21,12 @@ from twin_node.core.encoder.perceptron import Perceptron
 from twin_node.core.health.alerts import Alert, Source
 from twin_node.core.health.attribution import attributed
 from twin_node.core.offsets import Offsets
+from twin_node.core.pace import Pace
 from twin_node.core.parts import Parts
 from twin_node.core.sag import SagModel
 from twin_node.core.vibration import Capture
 from twin_node.inputs.cleaning.alignment import carried
-from twin_node.inputs.stream import Step
+from twin_node.inputs.stream.steps import STEP, Step
 from twin_node.model.config import Config
 from twin_node.model.robot import describe_robot
 from twin_node.state.schema import RobotState, TwinState
@@ -54,6 +55,7 @@ class TwinCore:
         self._had_baseline = self._present
         self._pose = np.full(len(config.joints), np.nan)  # The newest, of the joints.
         self._records: list[Record] = []
+        self._pace: Pace | None = None
         self._lead = LeadFilter(self._parts.dynamics)
         if state:
             self.now = state.robot.time
@@ -79,9 +81,16 @@ class TwinCore:
             self._close_minute()
             self._judge(now)
 
+    def hurry(self) -> None:
+        """Nothing will be asked of the twin until `pause`, so it may take long steps."""
+        if not (self.on_motion or self._offsets.wanted or self.robot.legs):
+            self._pace = Pace()
+
     def pause(self) -> None:
         """Take in all that was waiting for later data, as at the end of a recording."""
         self._take(self._parts.stream.flush())
+        self._parts.stream.pace(STEP)
+        self._pace = None
 
     def flush(self) -> None:
         """Evaluate everything, the open minute included."""
@@ -102,19 +111,30 @@ class TwinCore:
         self._parts.vibration.shed(shedding)
 
     def _take(self, steps: Iterable[Step]) -> None:
+        parts = self._parts
         for step in steps:
-            if len(step.joints):
-                self._step(step)
-            else:
-                self._parts.vibration.update_alone(step.chunks)
+            if not len(step.joints):
+                parts.vibration.update_alone(step.chunks)
+                continue
+            if step.joints.t[-1] // 60 != self.now // 60:
+                self._close_minute()
+            motion: Motion | None
+            if not (self._pace and step.long):
+                motion = parts.agreement.update(step.joints)
+            elif (
+                step.chunks
+                or self._pace.resumes(step.joints.t)
+                or not (motion := parts.agreement.update_if_calm(step.joints))
+            ):
+                self._take(parts.stream.split(step))
+                continue
+            self._step(step, motion)
+            if self._pace:
+                parts.stream.pace(self._pace.update(motion.t, parts.calm and not step.chunks))
 
-    def _step(self, step: Step) -> None:
-        """The whole data flow, for half a second of samples."""
+    def _step(self, step: Step, motion: Motion) -> None:
+        """The whole data flow, for one step of samples that have been checked."""
         parts, dynamics, end = self._parts, self._parts.dynamics, float(step.joints.t[-1])
-        if end // 60 != self.now // 60:
-            self._close_minute()
-
-        motion = parts.agreement.update(step.joints)
         if self.on_motion:
             self.on_motion(motion)
         planned, offsets = motion, np.zeros_like(motion.position)

@@ -91,6 +91,7 @@ def play(
     seen = -math.inf if baseline else twin.now
     for done, recording in enumerate(recordings):
         try:
+            twin.hurry()
             for batch in playlist.batches(recording, seen):
                 twin.feed(batch)
                 session.stage()

@@ -11,6 +11,7 @@ import numpy as np
 
 from twin_node.common.lifecycle import Reset, stored
 from twin_node.common.signals import Finding, JointBlock, Level, Mask, Motion, Unknown
+from twin_node.common.snapshot import Snapshot
 from twin_node.core.agreement.description import DescriptionCheck
 from twin_node.core.agreement.effort import EffortCheck, bridged, dropouts, supplied
 from twin_node.core.agreement.faults import (
@@ -78,6 +79,11 @@ class Agreement:
         self._sum_up()
 
     def update(self, block: JointBlock) -> Motion:
+        misled, motion = self._misled, self._check(block)
+        self._estimator.discard(self._misled & ~misled)
+        return motion
+
+    def _check(self, block: JointBlock) -> Motion:
         seconds = float(np.ptp(block.t)) or STEP
 
         def record(outcomes: list[Outcome]) -> None:
@@ -102,7 +108,6 @@ class Agreement:
         motion = replace(motion, torque=bridged(motion.t, np.where(dropped, np.nan, motion.torque)))
         motion = self._gait.update(block, motion)
         torque = self._description.with_gravity(motion)
-        misled = self._misled
         suspect = np.any([e.doubted for f, e in self._episodes.items() if f.late], axis=0)
         record(self._description.judge(replace(motion, torque=torque), suspect))
 
@@ -116,8 +121,22 @@ class Agreement:
         lost_time = seconds * missed * np.where(self._gait.standing, STANDING, 1.0)
         self._unfollowed = np.where(followed, 0.0, self._unfollowed + lost_time)
         self._sum_up()
-        self._estimator.discard(self._misled & ~misled)
         return replace(motion, torque=torque)
+
+    def update_if_calm(self, block: JointBlock) -> Motion | None:
+        """Of a long step. If anything in it fails a check, it is as if it had not been seen."""
+        checks = self._velocity, self._effort, *self._description.parts, *self._episodes.values()
+        before = Snapshot(self, self._differentiator, self._estimator.servos, *checks)
+        weightless, motion = self._description.weightless.copy(), self._check(block)
+        if self.calm and np.array_equal(weightless, self._description.weightless):
+            return motion
+        before.restore()
+        return None
+
+    @property
+    def calm(self) -> bool:
+        """Whether the last step passed every check, and no fault is waiting to end."""
+        return not any(episodes.going_on for episodes in self._episodes.values())
 
     def doubt(self, j: int) -> str | None:
         """Why a joint's inputs are not as fresh and consistent as a correction needs them."""

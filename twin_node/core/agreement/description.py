@@ -14,6 +14,7 @@ from twin_node.core.dynamics.bins import Binner
 from twin_node.core.dynamics.estimator import Estimator
 from twin_node.core.dynamics.integral import interpolate
 from twin_node.core.dynamics.prediction import load_rows
+from twin_node.inputs.stream.steps import step_edges
 from twin_node.state.schema import BalanceState
 
 PRECISE = 0.08
@@ -47,6 +48,11 @@ class DescriptionCheck:
         self._signed: Mask = np.zeros(len(joints), bool)  # A negative effort has been seen.
         self.weightless: Mask = np.zeros(len(joints), bool)  # Found to lack gravity.
 
+    @property
+    def parts(self) -> list[object]:
+        """All that `judge` changes."""
+        return [self, self._binner, *(balance for balance, _ in self._balances)]
+
     def with_gravity(self, motion: Motion) -> Array:
         """All that the motors deliver."""
         torque, lacking = motion.torque.copy(), self._told | self.weightless
@@ -77,7 +83,7 @@ class DescriptionCheck:
             slid = balance.update(bins, baseline)
             if not (slid.any() and self._signed.any()):  # Without a sign, nothing balances.
                 continue
-            balance.unjudged += 1
+            balance.unjudged += len(step_edges(motion.t)) - 1
             if balance.unjudged < JUDGED_EVERY and not suspect[columns].any():
                 continue
             fit, balance.unjudged = balance.fit(), 0

@@ -158,6 +158,11 @@ class Episodes:
     def doubted(self) -> Mask:
         return self.raised | self._now
 
+    @property
+    def going_on(self) -> bool:
+        """Whether any joint has failed since its last calm."""
+        return bool(self._failed.any())
+
     def update(self, outcome: Outcome, seconds: float) -> None:
         self._now = failed = outcome.failed
         self.judged = self.judged | failed | outcome.passed

@@ -120,6 +120,11 @@ class Estimator:
         return np.asarray(self.unsaturated & (self.latest[USES.index("contact")] == 0))
 
     @property
+    def calm(self) -> bool:
+        """Whether the last block fitted the models, and no baseline has been asked for."""
+        return not (self.declared or self.latest[USES.index("contact")].any())
+
+    @property
     def credible_temperature(self) -> Array:
         """NaN where it is neither measured nor modelled from a rating, and so only a trend."""
         rated = [bool(joint.config.ratings.continuous_torque) for joint in self.joints]

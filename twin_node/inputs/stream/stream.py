@@ -113,7 +113,17 @@ class Stream:
         """All that was waiting for later data."""
         yield from self._admit(self._cleaner.flush(self._newest), (), ended=True)
         yield from self._stepper.close()
-        yield from self._stepper.overdue(lead=0)
+        yield from self._stepper.overdue(ended=True)
+
+    def pace(self, seconds: float) -> None:
+        """Set the length of the steps to come."""
+        self._stepper.length = seconds
+
+    def split(self, step: Step) -> Iterator[Step]:
+        """Give the last step again, in short ones."""
+        for short in step.split():
+            self._reached = float(short.joints.t[-1])
+            yield short
 
     def findings(self) -> list[Finding]:
         silent = [_SILENCE] if self.silent else []

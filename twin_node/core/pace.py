@@ -1,0 +1,34 @@
+"""When a replay may take long steps.
+
+Most of what a step costs is NumPy's price for each call. So, like a variable-step solver, a replay
+takes twenty steps at once while nothing happens. Every sample is still checked and learned from,
+half a second at a time; it is the model behind the predictions, the estimates and the alerts that
+are brought up to date less often. A long step whose inputs fail a check is taken again in short
+ones.
+"""
+
+from twin_node.common.signals import Array
+from twin_node.inputs.stream.steps import LONG_STEP, STEP
+
+CALM = 20.0
+"""Seconds of samples in which nothing has happened: longer than any check takes to find a fault."""
+
+PAUSE = 60.0
+"""Seconds without samples in which a robot may have cooled, or been worked on."""
+
+
+class Pace:
+    """Of one recording."""
+
+    def __init__(self) -> None:
+        self._calm, self._end = 0.0, 0.0
+
+    def resumes(self, t: Array) -> bool:
+        """Whether a step with these times comes after a pause."""
+        return not 0 < t[0] - self._end < PAUSE
+
+    def update(self, t: Array, calm: bool) -> float:
+        """Take a step's times, and return the length of the next."""
+        self._calm = self._calm + t[-1] - t[0] if calm and not self.resumes(t) else 0.0
+        self._end = t[-1]
+        return LONG_STEP if self._calm >= CALM else STEP
