@@ -9,6 +9,10 @@ The twin takes its baseline by itself, and has no joint temperatures. Both metho
   if it returns after an hour of work without it.
 - Wear is found by the first wear alert on its joint that begins after the wear does. It is
   "masked" if there was only a false one that ran on into the wear.
+
+The links' masses are 5-15% off the URDF's, friction scatters by 2% from day to day, the hall is at
+8-30 °C, and two programs take turns. The chart alarms when eight cycles in a row have an RMS torque
+over the mean plus three standard deviations of that program's first 200.
 """
 
 import argparse

@@ -1,6 +1,11 @@
 """Backlash found on a six-joint MuJoCo arm and on random joints, and what looking costs.
 
 python benchmarks/backlash.py
+
+The random joints range from slow arms to legs, with soft zones, hysteresis and transmission error.
+Their output encoders are noisy, coarse, off centre, late or filtered, and half have no model.
+Backlash is plain if it exceeds the wind-up and eight times the encoder's errors, and each flank has
+at least 15% of the samples.
 """
 
 import sys

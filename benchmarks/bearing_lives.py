@@ -4,6 +4,11 @@ python benchmarks/bearing_lives.py FOLDER  # It holds lives/.
 
 It chooses the constants of `warning.py` and `vibration_rul.py`, from all lives for the product,
 and without each life, each operating condition and each rig for the figures.
+
+A life is caught if its first warning comes after its healthy stretch, which is model-labelled, and
+a minute or more before its end. The RMS rule alarms on three snapshots in a row over the baseline's
+mean plus three standard deviations. A forecast is judged for every minute from the first warning
+on, and each life counts the same. The hour that a rise must last is set by judgement.
 """
 
 import sys

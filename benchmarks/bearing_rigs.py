@@ -1,6 +1,9 @@
 """Measured bearings with seeded faults: the part named, with each rig left out of the tuning.
 
 python benchmarks/bearing_rigs.py FOLDER  # It holds bearings/.
+
+Each of three rigs is judged, with no baseline, by the thresholds that do best on the other two. The
+textbook rule takes the tallest three harmonics in the envelope spectrum above 2 kHz.
 """
 
 import sys

@@ -4,6 +4,9 @@
 
 DATA is the folder of measured data, with the recordings in `xl330`. The others are BAM's
 parameter files, which are rolled out beside the preset.
+
+Each log is rolled out from its goals alone, for 6 s with no reset, and scored by the mean absolute
+error in position. That does not test the preset's backlash, stiffness, heat or wear.
 """
 
 import sys

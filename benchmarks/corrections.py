@@ -4,6 +4,9 @@ The twin sees only what a driver would send. It makes its baseline on the new ar
 one, and then corrects it on programs that it has not seen. Lost accuracy is the links' RMS distance
 from the path that the new arm takes. The baseline is fixed Coulomb compensation, with each joint's
 true rise in friction at 0.5 rad/s, by the sign of the same velocity.
+
+Two joints are left healthy, since a sudden rise on all six is taken for a change of unit and gets
+no correction.
 """
 
 import numpy as np

@@ -4,6 +4,11 @@
 
 DATA is the folder of measured data. The baseline in each table is a twin that is not told that the
 robot walks.
+
+The quadruped trots for a minute a day, each at another pace, heading and temperature. After three
+days of baseline come three with payloads: once as new, and once with 40% more friction in a hip, a
+thigh and a knee. The Go1 was recorded at two speeds, with no IMU or contacts. Each speed is the
+baseline once, and the other is repeated for two minutes with dry friction added to its efforts.
 """
 
 import sys

@@ -1,7 +1,23 @@
 """Does a policy that reads the latent outlast one trained with domain randomisation? Simulated.
 
 Trains four policies for each seed in the Gymnasium environment, tries them on an ageing MuJoCo arm,
-prints their errors and draws docs/policy.png. docs/policy.md has the method.
+prints their errors and draws docs/policy.png.
+
+The task is a residual torque at 50 Hz above each joint's PD loop, scored at the links. The four
+policies differ only in their ages and latent, as `policy_training.VARIANTS` says. Each is a
+perceptron with two layers of 64, shared by all joints, and gets 1,000 updates. Their gradients are
+approximate, none reads the latent's confidence, and settings were chosen on other seeds.
+
+Each seed has its own arm, with rigid gears, an exact URDF, and no heat or payload. By the end of
+life its dry friction is 30-80% up, its viscous friction 20-70%, and its backlash has gone from 1
+arcminute to between 3 and 7.
+
+The twin gets motor-side signals at 500 Hz and a constant temperature, and makes its baseline from
+48 s of the new arm. At each age it watches 16 s of another program, and goes on while the
+conditioned policy is scored. It is then restarted, so that its corrections apply at once, and adds
+them to the first policy. Last, it is given each backlash with errors of 5%. Every policy is scored
+on the same 8 s. The twin sees four ages and nothing between, and would take such steps for a change
+of unit, so its `friction_warning` is 0.9. Rows that use it vary by about 1% between runs.
 """
 
 import argparse

@@ -1,6 +1,11 @@
 """Forecasts over simulated lives, beside a straight line; and phases on measured wear curves.
 
 python benchmarks/remaining_life.py [--lives 200] [--seed 0] [--data FOLDER]
+
+The lives have six shapes in equal numbers, with a daily reading, varying duty, weekends, seasons
+and heavy-tailed noise. A forecast is accurate (alpha-lambda) if its median is within 30% of the
+true RUL, and a missing one is not. The straight line runs through the last fifth of the record.
+Worn depth in the measured curves is read as backlash, one reading a day.
 """
 
 import argparse

@@ -1,6 +1,10 @@
 """Tool sag against a finely segmented MuJoCo arm: predicted, cancelled, and fitted from readings.
 
 python benchmarks/sag.py [--arms N]
+
+The arm is 0.9 m long, with two tubes of 16 segments, tilting bearings and gears of three zones. For
+the fit, each arm differs from its URDF by 0.5 mm, 1 mrad and 15% of its masses, has backlash, and
+is measured with 0 and 5 kg. The fit's constants were chosen on other draws of the same arm.
 """
 
 import argparse

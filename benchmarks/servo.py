@@ -3,6 +3,12 @@
     python benchmarks/servo.py DATA
 
 DATA is the folder of measured data, with Rhoban's recordings in `xl330`.
+
+The twin is given the XL330's weight, no data sheet, and the logs of three P gains as its baseline.
+Its model is rolled out under the servo's control law at the fourth gain, for 6 s with no reset, and
+scored by the mean absolute error in position. The width of a servo's bins was settled on these
+logs, and its priors are centred near BAM's fits. The simulated servos have a baseline of 60 s, and
+are read after 60 s of another day.
 """
 
 import sys

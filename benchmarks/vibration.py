@@ -1,6 +1,10 @@
 """What six fast sensors cost, and faults planted in the simulated arm, found by the whole twin.
 
 python benchmarks/vibration.py [cost] [arm]
+
+Each life of the arm has 45 days, recorded for 10 s a day, with changing programs, payloads and
+temperatures. The table has the first day on which each source would warn alone, and on which the
+joint's one alert opens. The simulator's levels are assumed, and do not depend on temperature.
 """
 
 import sys
