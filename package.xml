@@ -20,7 +20,7 @@
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>xacro</exec_depend>
 
-  <!-- Ubuntu 22.04 and 24.04 have some of these too old, so pip is needed. See docs/running.md. -->
+  <!-- Ubuntu 22.04 and 24.04 have some of these too old, so pip is needed. See docs/arm.md. -->
   <exec_depend>python3-flask</exec_depend>
   <exec_depend>python3-influxdb-client-pip</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>

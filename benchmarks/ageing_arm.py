@@ -28,7 +28,7 @@ def wear(seed: int, age: float) -> Wear:
 
 
 def true_latent(then: Wear, now: Wear, speed: np.ndarray, load: np.ndarray) -> np.ndarray:
-    """(joints, 5) at each joint's usual speed and load, by the definitions in docs/encoder.md."""
+    """(joints, 5) at each joint's usual speed and load, by the definitions in docs/policy.md."""
 
     def sizes(state):
         def dry(at):

@@ -1,4 +1,4 @@
-"""Compares CSV libraries, and delimiter sniffers. docs/speed.md gives the figures.
+"""Compares CSV libraries, and delimiter sniffers. docs/evidence.md gives the figures.
 
 Needs `pip install pandas pyarrow clevercsv`.
 """

@@ -1,5 +1,5 @@
 # joint_trajectory_controller → twin_controller → hardware that takes positions.
-# docs/ros2_control.md has every parameter, and the changes for hardware that takes torques.
+# docs/corrections.md has every parameter, and the changes for hardware that takes torques.
 
 controller_manager:
   ros__parameters:

@@ -5,7 +5,7 @@
 //   twin.update(now, stamp, samples);                 // in each cycle, and then
 //   command[i] = twin.corrected(i, command[i]);
 //
-// Without a fresh, valid model, every command comes back bit for bit. See docs/ros2_control.md.
+// Without a fresh, valid model, every command comes back bit for bit. See docs/corrections.md.
 
 #ifndef TWIN_NODE__COMMAND_CORRECTOR_HPP_
 #define TWIN_NODE__COMMAND_CORRECTOR_HPP_

@@ -31,7 +31,7 @@ class Record(NamedTuple):
     operating_hours: float
     archard_exposure: float
     sensitivity: float | None = None
-    tight_spot: float | None = None  # The symptoms, in the units of docs/symptoms.md.
+    tight_spot: float | None = None  # The symptoms, in the units of docs/alerts.md.
     joint_ripple: float | None = None
     motor_ripple: float | None = None
     binding: float | None = None

@@ -1,4 +1,4 @@
-"""The twin on ROS 2. docs/running.md is the manual.
+"""The twin on ROS 2. docs/commands.md is the manual.
 
     supervisor ─┬─ estimator: all inputs in; owns the twin and its state; diagnostics out
                 │       │ correction model        ▲ heartbeat

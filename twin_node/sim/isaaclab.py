@@ -1,4 +1,4 @@
-"""The ageing actuator for Isaac Lab 2.3 and 3.0. docs/isaaclab_mjlab.md is the manual.
+"""The ageing actuator for Isaac Lab 2.3 and 3.0. docs/simulator.md is the manual.
 
 Like Isaac Lab's own modules, import it after the app has been launched.
 """

@@ -1,4 +1,4 @@
-"""The ageing actuator for mjlab. docs/isaaclab_mjlab.md is the manual."""
+"""The ageing actuator for mjlab. docs/simulator.md is the manual."""
 
 import math
 from dataclasses import dataclass, field

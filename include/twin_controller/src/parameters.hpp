@@ -1,4 +1,4 @@
-// The controller's parameters, which docs/ros2_control.md lists.
+// The controller's parameters, which docs/corrections.md lists.
 
 #ifndef TWIN_CONTROLLER__PARAMETERS_HPP_
 #define TWIN_CONTROLLER__PARAMETERS_HPP_

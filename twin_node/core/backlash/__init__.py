@@ -1,4 +1,4 @@
-"""Backlash and stiffness, where the signals show them. docs/backlash.md gives the methods."""
+"""Backlash and stiffness, where the signals show them. docs/design.md gives the methods."""
 
 from twin_node.core.backlash.observer import GearObserver
 

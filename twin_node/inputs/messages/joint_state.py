@@ -1,7 +1,7 @@
 """Where the numbers lie in a sensor_msgs/JointState.
 
 A publisher sends the same names and lengths every time. So a message is parsed once, and from then
-on recognised by comparing all that is neither stamp, value nor padding. docs/speed.md has the
+on recognised by comparing all that is neither stamp, value nor padding. docs/evidence.md has the
 measurement for which this is not left to rosbags.
 """
 

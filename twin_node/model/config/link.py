@@ -1,4 +1,4 @@
-"""One entry of `links` in `robot.yaml`. docs/sag.md describes every key."""
+"""One entry of `links` in `robot.yaml`. docs/corrections.md describes every key."""
 
 import math
 from typing import Annotated, Any, Literal

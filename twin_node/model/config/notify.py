@@ -1,4 +1,4 @@
-"""The `notify` section: who is told of alerts. docs/notifications.md describes every key.
+"""The `notify` section: who is told of alerts. docs/dashboards.md describes every key.
 
 Any value here may be a secret, and so may a mistyped key. No error quotes either.
 """

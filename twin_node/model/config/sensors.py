@@ -1,4 +1,4 @@
-"""The `vibration` section of `robot.yaml`. docs/{vibration,accelerometers}.md have every key."""
+"""The `vibration` section of `robot.yaml`. docs/configuration.md has every key."""
 
 import math
 from typing import Annotated, Any, Literal

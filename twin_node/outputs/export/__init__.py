@@ -1,1 +1,1 @@
-"""The aged robot, written for a simulator. docs/export.md is the manual."""
+"""The aged robot, written for a simulator. docs/commands.md is the manual."""

@@ -1,1 +1,1 @@
-"""The page on a robot: as one file that fetches nothing, or live. See docs/page.md."""
+"""The page on a robot: as one file that fetches nothing, or live. See docs/dashboards.md."""

@@ -1,4 +1,4 @@
-"""Will this program hurt this robot? docs/check.md is the manual."""
+"""Will this program hurt this robot? docs/commands.md is the manual."""
 
 from twin_node.tools.check.duty import duty_of
 from twin_node.tools.check.sag import WorstSag, worst_sag

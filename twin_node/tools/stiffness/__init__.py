@@ -1,4 +1,4 @@
-"""Fits stiffness to measured tool positions. docs/sag.md is the manual."""
+"""Fits stiffness to measured tool positions. docs/corrections.md is the manual."""
 
 from twin_node.tools.stiffness.calibration import Calibration, calibrate
 from twin_node.tools.stiffness.readings import read_readings
