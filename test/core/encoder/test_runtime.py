@@ -56,6 +56,22 @@ def test_a_window_is_the_same_at_any_rate_and_begins_in_the_step_before(rate):
     assert np.isnan(first.fine[0, 0, :100]).all()
 
 
+@pytest.mark.parametrize("rate", [100, 1000])
+def test_a_long_step_is_read_as_its_half_seconds_are(rate):
+    """Friction rises, and there are a push, saturation, lost samples and a sparse half second."""
+    steps = [signals(112 + k / 2, rate=rate, shift=0.3 if k < 12 else 0.8) for k in range(20)]
+    steps[3], steps[7], steps[9] = steps[3][5:], steps[7][:: rate // 20], steps[9][: rate // 5]
+    steps[15].passed[10:20] = np.nan
+    usable, undisturbed = (np.arange(20)[:, None] != k for k in (5, 17))
+    short, long = fed(), fed()
+    for step, *masks in zip(steps, usable, undisturbed, strict=True):
+        short.update(step, NO_VIBRATION, *masks)
+    long.update(Residuals.join(steps), NO_VIBRATION, usable, undisturbed)
+    assert long.state(0).counts == pytest.approx(short.state(0).counts)
+    assert long.state(0).summaries == pytest.approx(short.state(0).summaries, rel=1e-3, abs=1e-5)
+    assert friction_shift(long.prompt) > 0.6
+
+
 def test_a_lost_sample_does_not_double_the_travel():
     travel = Windower().update(signals(0.5)[np.arange(100) != 40]).fine[0, FINE.index("travel")]
     assert np.nanmax(travel) == pytest.approx(1.3, abs=0.03)

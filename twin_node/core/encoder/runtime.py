@@ -12,6 +12,7 @@ from twin_node.core.encoder.readout import BLIND, FEWEST_WINDOWS, Reading
 from twin_node.core.encoder.summaries import AVERAGES, GEAR, MEMORIES, remember, summarise
 from twin_node.core.encoder.weights import digest, read_network
 from twin_node.core.encoder.windows import FINE, FINE_STEPS, WINDOW, Windower, Windows
+from twin_node.inputs.stream.steps import step_edges
 from twin_node.model.latent import SHIFTS
 from twin_node.state.schema import SummariesState
 
@@ -26,6 +27,7 @@ KEPT_WINDOWS = 24
 """Of a baseline's, the most telling are stored, for later weights to read again: 147 kB."""
 
 _THEN, _NOW = 0, slice(1, None)
+_SHORTER = np.array(MEMORIES) < MEMORIES[-1]
 _NO_WINDOWS = np.empty((0, len(FINE), FINE_STEPS), np.float16), np.empty((0, 3), np.float32)
 
 
@@ -81,30 +83,38 @@ class TemporalEncoder:
         }
 
     def update(self, step: Residuals, vibration: Array, usable: Mask, undisturbed: Mask) -> None:
-        """Take up to half a second of the `usable` joints, with their vibration index or NaN.
+        """Take a window of the `usable` joints each half second, with their vibration index or NaN.
 
         What may be a contact, or may be a step in friction, reaches only the shorter memories.
+        Either mask is (half seconds, joints), or (joints,) if it holds throughout.
         """
-        if not (usable.any() and (windows := self._windows(self._windower, step))):
+        edges = step_edges(step.t)
+        shape = len(edges) - 1, len(self._seen)
+        usable, undisturbed = np.full(shape, usable), np.full(shape, undisturbed)
+        if not (usable.any() and (kept := self._full(step.t, edges) & usable.any(axis=1)).any()):
             return
-        joints, summaries = self._summarise(windows, vibration, usable)
-        if len(joints):
-            now, counts = float(step.t[-1]), self._counts[joints, _NOW]
-            paused = abs(now - self._seen[joints, None]) > PAUSE
-            counts = np.where(paused, np.minimum(counts, KEPT_AFTER_PAUSE), counts)
-            taken = undisturbed[joints, None] | (np.array(MEMORIES) < MEMORIES[-1])
-            later = remember(self._summaries[joints, _NOW], counts, summaries, taken)
-            self._summaries[joints, _NOW], self._counts[joints, _NOW] = later
-            self._seen[joints], self._readings = now, None
+        windows = self._windower.update(*_only(step, edges, kept))
+        shown, summaries = self._summarise(windows, vibration, usable[kept])
+        taken = shown[..., None] & (undisturbed[kept, :, None] | _SHORTER)
+        means, counts, ends = self._summaries[:, _NOW], self._counts[:, _NOW], step.t[edges[1:] - 1]
+        for k, now in enumerate(ends[kept].tolist()):
+            if (joints := shown[k]).any():
+                paused = joints & (abs(now - self._seen) > PAUSE)
+                counts[paused] = np.minimum(counts[paused], KEPT_AFTER_PAUSE)
+                means[:], counts[:] = remember(means, counts, summaries[k], taken[k])
+                self._seen[joints], self._readings = now, None
 
     def set_baseline(self, steps: list[Residuals], ready: Mask) -> None:
-        """Take the steps with which these joints are to be compared."""
+        """Take the half seconds with which these joints are to be compared."""
         windower, unheard = Windower(), np.full(len(ready), np.nan)
         seen: dict[int, list[tuple[Array, Array, Array]]] = {}
-        for windows in filter(None, (self._windows(windower, step) for step in steps)):
-            for j, summary in zip(*self._summarise(windows, unheard, ready), strict=True):
-                own = summary, windows.fine[j].astype(np.float16), windows.constants[j]
-                seen.setdefault(j, []).append(own)
+        for step in steps:
+            if self._full(step.t, np.array([0, len(step)]))[0]:
+                windows = windower.update(step)
+                shown, summaries = self._summarise(windows, unheard, ready[None])
+                for j in np.flatnonzero(shown).tolist():
+                    own = summaries[0, j], windows.fine[j].astype(np.float16), windows.constants[j]
+                    seen.setdefault(j, []).append(own)
         for j, rows in seen.items():
             summaries, fine, constants = map(np.array, zip(*rows, strict=True))
             self._summaries[j, _THEN], self._counts[j, _THEN] = summaries.mean(0), len(rows)
@@ -145,18 +155,29 @@ class TemporalEncoder:
             self._readings = prompt, steady
         return self._readings
 
-    def _windows(self, windower: Windower, step: Residuals) -> Windows | None:
-        whole = step.t[-1] - step.t[0] > 0.75 * WINDOW
-        if whole or len(step) == 1:
-            self._too_slow = len(step) < FEWEST_SAMPLES
-        return windower.update(step) if whole and not self._too_slow else None
+    def _full(self, t: Array, edges: Indices) -> Mask:
+        """Which half seconds have the samples for a window. It notes whether the rate is why."""
+        samples = edges[1:] - edges[:-1]
+        whole, few = t[edges[1:] - 1] - t[edges[:-1]] > 0.75 * WINDOW, samples < FEWEST_SAMPLES
+        if (telling := whole | (samples == 1)).any():
+            self._too_slow = bool(few[telling][-1])
+        return np.asarray(whole & ~few)
 
-    def _summarise(self, windows: Windows, vibration: Array, usable: Mask) -> tuple[Indices, Array]:
-        """The joints that show something, and their summaries."""
-        joints = np.flatnonzero(usable & windows.informative)
-        if not len(joints):
-            return joints, self._summaries[:0, _THEN]
-        own = Windows(*(each[joints] for each in windows))
-        summaries = summarise(self._weights, own, vibration[joints])
-        sound = np.isfinite(summaries).all(axis=(1, 2))  # One NaN would stay in a mean for good.
-        return joints[sound], summaries[sound]
+    def _summarise(self, windows: Windows, vibration: Array, usable: Mask) -> tuple[Mask, Array]:
+        """Which (half seconds, joints) show something, and their summaries; zero for the rest."""
+        shown = usable & windows.informative.reshape(usable.shape)
+        summaries = np.zeros((*shown.shape, 2, AVERAGES), np.float32)
+        if shown.any():
+            own = Windows(*(each[shown.ravel()] for each in windows))
+            summaries[shown] = summarise(self._weights, own, vibration[shown.nonzero()[1]])
+        sound = np.isfinite(summaries).all(axis=(2, 3))  # One NaN would stay in a mean for good.
+        summaries[~sound] = 0
+        return shown & sound, summaries
+
+
+def _only(step: Residuals, edges: Indices, kept: Mask) -> tuple[Residuals, Indices]:
+    """The rows of the `kept` half seconds, and their edges among those."""
+    if kept.all():
+        return step, edges
+    samples = np.diff(edges)
+    return step[kept.repeat(samples)], np.cumsum([0, *samples[kept]])

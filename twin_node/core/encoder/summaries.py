@@ -19,14 +19,19 @@ step, to a few cycles of a typical program."""
 
 KEPT = 1 - 1 / np.array(MEMORIES)
 
+CACHED = 24
+"""Windows that NumPy takes through the trunk together. More fall out of the processor's cache."""
+
 
 def summarise(weights: Mapping[str, Values], windows: Windows, vibration: Values) -> Values:
-    """(joints, 2, averages), given each joint's vibration health index or NaN."""
-    xp, coarse, eventful = library(windows.fine), windows.coarse, windows.eventful
+    """(windows, 2, averages), given each one's vibration health index or NaN."""
+    xp, (coarse, fine, constants) = library(windows.fine), windows
     sums, precisions = like(np.zeros((2, len(coarse), len(trunk.READS))), coarse)
-    if eventful.any():
-        own = windows.fine[eventful], windows.constants[eventful]
-        sums[eventful], precisions[eventful] = trunk.read(weights, *own)
+    rows = xp.where(windows.eventful)[0]
+    size = CACHED if xp is np else len(coarse)
+    for first in range(0, len(rows), size):
+        some = rows[first : first + size]
+        sums[some], precisions[some] = trunk.read(weights, fine[some], constants[some])
     index = xp.clip(like(vibration, coarse)[:, None], 0.1, 100)
     heard = filled(xp.log(index)), like(~xp.isnan(index), coarse)
     parts = curves.friction_curves(coarse), curves.starts(coarse), (sums, precisions), heard

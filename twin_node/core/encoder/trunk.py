@@ -5,6 +5,7 @@ flank and the gear rings. The trunk gives what each moment shows and how sharply
 and windows alike are pooled by a weighted mean. It runs on arrays and on tensors.
 """
 
+import math
 from collections.abc import Mapping
 
 from twin_node.core.encoder.windows import FINE, PERIOD, SETS_OFF, smoothed
@@ -46,13 +47,14 @@ def shapes() -> dict[str, tuple[int, int]]:
 
 
 def linear(weights: Mapping[str, Values], name: str, inputs: Values) -> Values:
-    flat = inputs.reshape(-1, inputs.shape[-1]) @ weights[name] + weights[f"{name}_bias"]
+    flat = inputs.reshape(-1, inputs.shape[-1]) @ weights[name]
+    flat += weights[f"{name}_bias"]
     return flat.reshape(*inputs.shape[:-1], -1)
 
 
 def relu(values: Values) -> Values:
     xp = library(values)
-    return xp.relu(values) if hasattr(xp, "relu") else xp.maximum(values, 0)
+    return xp.relu(values) if hasattr(xp, "relu") else values.clip(0, math.inf)
 
 
 def read(weights: Mapping[str, Values], fine: Values, constants: Values) -> tuple[Values, Values]:
@@ -96,9 +98,10 @@ def _inputs(fine: Values, constants: Values) -> tuple[Values, Values]:
 
     # Either sensor may be the cleaner. What the gear passes on is compared with what a rigid link
     # would need; the difference, integrated twice over the link's inertia, is the gear's twist.
-    sensed, travelled = (_filtered(_change(each)) / PERIOD for each in (velocity, travel))
-    slides = like((abs(_filtered(travel)) > SETS_OFF) & ~xp.isnan(own["passed"]), fine)
-    passed, friction = _filtered(own["passed"]), _filtered(own["friction"])
+    rough = _change(velocity) / PERIOD, _change(travel) / PERIOD, travel
+    filtered = _filtered(_stacked(*rough, own["passed"], own["friction"]))
+    sensed, travelled, speed, passed, friction = filtered
+    slides = like((abs(speed) > SETS_OFF) & ~xp.isnan(own["passed"]), fine)
     needed = outside + filled(link) * travelled
     modelled = slides * ~xp.isnan(outside)
     unexplained = filled(passed - rotor * travelled - needed)
@@ -110,8 +113,9 @@ def _inputs(fine: Values, constants: Values) -> tuple[Values, Values]:
     ringing = _detail(residual, RINGING) * modelled
     once = _detail(xp.cumsum(ringing, -1) * PERIOD, RINGING)
     twice = _detail(xp.cumsum(once, -1) * PERIOD, RINGING)
-    sizes = [xp.log(smoothed(x**2, RINGING).clip(1e-6)) for x in (ringing, 100 * once, 1e4 * twice)]
-    signals = (
+    powers = smoothed(_stacked(ringing, 100 * once, 1e4 * twice) ** 2, RINGING)
+    sizes = xp.log(powers.clip(1e-6, math.inf))
+    signals = _stacked(
         20 * velocity,
         20 * travel,
         travelled / 2,
@@ -134,13 +138,26 @@ def _inputs(fine: Values, constants: Values) -> tuple[Values, Values]:
         20 * _detail(filled(own["twist"]), RINGING),
         4000 * once,
     )
-    steps = filled(xp.stack(signals, 1))
-    pitch = xp.stack([sizes[1] / 4 + 2, sizes[0] - sizes[1], sizes[1] - sizes[2]], 1)
-    steps = xp.concatenate([0.6 * xp.sign(steps) * xp.log(1 + abs(steps)), pitch], 1).swapaxes(1, 2)
+    pitch = _stacked(sizes[1] / 4 + 2, sizes[0] - sizes[1], sizes[1] - sizes[2])
+    steps = xp.moveaxis(xp.concatenate([_compressed(signals), pitch]), 0, -1)
     scalars = 10 * rotor, 10 * xp.clip(link, 1e-3, None), xp.clip(period / PERIOD, 1, None)
     logs = xp.log(xp.clip(xp.concatenate(scalars, 1), 1e-3, 1e3))
     absent = xp.concatenate([xp.isnan(link), xp.isnan(fine[:, -3:-1]).all(-1)], 1)
     return steps, xp.concatenate([filled(logs), like(absent, fine)], 1)
+
+
+def _stacked(*signals: Values) -> Values:
+    """Along a new first axis, at a fraction of `stack`'s price."""
+    return library(signals[0]).concatenate(signals).reshape(len(signals), *signals[0].shape)
+
+
+def _compressed(values: Values) -> Values:
+    """Growing only logarithmically either way, and zero for NaN."""
+    xp, size = library(values), abs(values)
+    size += 1
+    xp.log(xp.fmax(size, like(1, size), out=size), out=size)
+    size *= 0.6
+    return xp.copysign(size, values, out=size)
 
 
 def _change(values: Values) -> Values:

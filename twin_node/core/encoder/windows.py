@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twin_node.common.signals import Array, Residuals
+from twin_node.common.signals import Array, Indices, Mask, Residuals
+from twin_node.core.encoder.resampling import resampled, unknown
 from twin_node.model.latent import CROSSING_TIME
 from twin_node.model.physics.arrays import Values, filled, held, library, like
 
@@ -24,6 +25,8 @@ the velocity that the positions show, and `heading` the sign of the latest motio
 PERIOD, NEW_STEPS, FINE_STEPS = 0.002, 250, 384
 """The fine grid. Its windows overlap, so that each reversal is seen whole in one of them."""
 
+OVERLAP = FINE_STEPS - NEW_STEPS
+
 MOVING = 0.1
 """Mean speed, in usual speeds, below which a window says nothing: friction is then holding."""
 
@@ -36,13 +39,16 @@ SETS_OFF, HEADING_STEPS = 0.02, 8
 LARGEST = 200.0
 """Inputs are cut off here, beyond anything physical, so that one wild sample is soon forgotten."""
 
+_COARSE_GRID = WINDOW / COARSE_STEPS * (np.arange(COARSE_STEPS) + 0.5)
+_FINE_GRID = PERIOD * np.arange(NEW_STEPS)
+
 
 class Windows(NamedTuple):
-    """One for each joint, as arrays or tensors. What is unknown is NaN."""
+    """Every joint's first, then every joint's second, and so on. What is unknown is NaN."""
 
-    coarse: Values  # (joints, `COARSE`, steps)
-    fine: Values  # (joints, `FINE`, steps)
-    constants: Values  # (joints, 3): the rotor's and the link's inertia, and the sampling period.
+    coarse: Values  # (windows, `COARSE`, steps)
+    fine: Values  # (windows, `FINE`, steps)
+    constants: Values  # (windows, 3): the rotor's and the link's inertia, and the sampling period.
 
     @property
     def informative(self) -> Values:
@@ -59,89 +65,98 @@ class Windows(NamedTuple):
 
 
 class Windower:
-    """Takes consecutive steps, and remembers what the next window needs of this one."""
+    """Takes consecutive steps, as arrays or tensors, and keeps what the next window needs."""
 
     def __init__(self) -> None:
         self._end = -np.inf
-        self._position: Values = None
-        self._tail: Values = None
+        self._position: Values = None  # (joints, 1)
+        self._tail: Values = None  # (joints, `FINE`, `OVERLAP`)
 
-    def update(self, rows: Residuals) -> Windows:
-        """`rows` span about `WINDOW`, and their columns may be tensors."""
-        xp, period = library(rows.velocity), float(np.ptp(rows.t)) / (len(rows) - 1)
-        continues = 0 < rows.t[0] - self._end < 2.5 * period
-        # Stamps jitter more than the sampling does, but a lost sample must not double the speed.
-        apart = np.diff(rows.t, prepend=self._end if continues else rows.t[0])
-        apart = like(period * np.maximum(np.round(apart / period), 1)[:, None], rows.position)
-        before = self._position if continues else np.nan * rows.position[:1]
-        columns = vars(rows) | {
-            "travel": (rows.position - xp.concatenate([before, rows.position[:-1]])) / apart,
-            "position_error": rows.position_error / CROSSING_TIME,
-            "twist": rows.twist / CROSSING_TIME,
-        }
-        for name in ("outside", "excess"):
-            columns[name] = xp.where(rows.stance, np.nan, columns[name])
-        t, step = rows.t - rows.t[0], WINDOW / COARSE_STEPS
-        coarse = _resample(t, [columns[n] for n in COARSE], step * (np.arange(COARSE_STEPS) + 0.5))
-        new = _resample(t, [columns[n] for n in FINE[:-1]], PERIOD * np.arange(NEW_STEPS))
+    def update(self, rows: Residuals, edges: Indices | None = None) -> Windows:
+        """From each of the `edges` to the next, or without them in all, `rows` span a `WINDOW`."""
+        edges = np.array([0, len(rows)]) if edges is None else edges
+        xp, firsts, lasts = library(rows.velocity), edges[:-1], edges[1:] - 1
+        if self._tail is None:
+            self._position = np.nan * rows.position[:1].T
+            self._tail = unknown((len(self._position), len(FINE), OVERLAP), self._position)
+        period = (rows.t[lasts] - rows.t[firsts]) / (lasts - firsts)
+        apart = rows.t - np.concatenate([[self._end], rows.t[:-1]])
+        continues = (apart[firsts] > 0) & (apart[firsts] < 2.5 * period)
+        apart[firsts[~continues]] = np.nan
 
-        overlap = FINE_STEPS - NEW_STEPS
-        tail = self._tail if continues else np.nan * new[..., :overlap]
-        signals = xp.concatenate([tail[:, : len(FINE) - 1], new], -1)
-        first = 0 * filled(new[:, 0, 0]) if self._tail is None else self._heading(continues)
-        fine = xp.concatenate([signals, _heading(signals[:, 1], first)[:, None]], 1)
-        self._end, self._position, self._tail = rows.t[-1], rows.position[-1:], fine[..., -overlap:]
-        constants = rows.rotor[-1], rows.link[-1], 0 * filled(rows.rotor[-1]) + period
-        return Windows(
-            _bounded(coarse), _bounded(_centred(fine)), like(xp.stack(constants, 1), new)
-        )
+        columns = {name: getattr(rows, name).T for name in {*COARSE, *FINE} & vars(rows).keys()}
+        columns["travel"] = self._travel(rows.position.T, apart, period.repeat(lasts + 1 - firsts))
+        for name in ("position_error", "twist"):
+            columns[name] = columns[name] / CROSSING_TIME
+        for name in ("outside", "excess") if rows.stance.any() else ():
+            columns[name] = xp.where(rows.stance.T, np.nan, columns[name])
+        coarse = resampled(rows.t, edges, [columns[name] for name in COARSE], _COARSE_GRID)
+        new = resampled(rows.t, edges, [columns[name] for name in FINE[:-1]], _FINE_GRID)
+        fine = self._overlapping(new, continues)
+
+        self._end, self._position = rows.t[-1], rows.position[-1:].T
+        rotor, link = rows.rotor[lasts], rows.link[lasts]
+        constants = xp.stack([rotor, link, 0 * filled(rotor) + like(period[:, None], rotor)], -1)
+        found = _bounded(coarse), fine, like(constants, fine)
+        return Windows(*(each.reshape(-1, *each.shape[2:]) for each in found))
 
     def forget(self, joints: Values) -> None:
         """These joints have been put somewhere else."""
         if self._tail is not None:
-            self._tail, self._position = self._tail + 0, self._position + 0
-            self._tail[joints], self._position[:, joints] = np.nan, np.nan
+            self._position = self._position + 0
+            self._tail[joints], self._position[joints] = np.nan, np.nan
 
-    def _heading(self, continues: bool) -> Values:
-        """As the next window begins. A gap is mostly a rest, which leaves a gear on its flank."""
-        return filled(self._tail[:, -1, 0 if continues else -1])
+    def _travel(self, position: Values, apart: Array, period: Array) -> Values:
+        """Stamps jitter more than the sampling does, so the time is a whole number of periods."""
+        before = library(position).concatenate([self._position, position[:, :-1]], 1)
+        return (position - before) / like(period * np.maximum(np.rint(apart / period), 1), position)
+
+    def _overlapping(self, new: Values, continues: Mask) -> Values:
+        """Each window with the end of the one before it, and with its heading."""
+        xp = library(new)
+        fine = unknown((*new.shape[:2], len(FINE), FINE_STEPS), new)
+        signals, heading = fine[:, :, :-1], fine[:, :, -1]
+        signals[0, ..., :OVERLAP] = self._tail[:, :-1]
+        signals[1:, ..., :OVERLAP] = new[:-1, ..., -OVERLAP:]
+        signals[..., OVERLAP:] = new
+        signals[~continues, ..., :OVERLAP] = np.nan
+
+        speed = smoothed(filled(_bounded(signals[:, :, FINE.index("travel")])), HEADING_STEPS)
+        signs, before = xp.sign(speed), filled(self._tail[:, -1])
+        signs[..., 0] = np.nan
+        for k, own in enumerate(held(signs, abs(speed) > SETS_OFF)):
+            # A gap is mostly a rest, which leaves a gear on its flank.
+            first = before[:, -OVERLAP if continues[k] else -1, None]
+            before = heading[k] = xp.where(xp.isnan(own), first, own)
+        self._tail = fine[-1, ..., -OVERLAP:] + 0
+
+        twist = signals[:, :, FINE.index("twist")]
+        twist -= _mean(twist)[..., None]  # The offset between the two encoders.
+        return xp.clip(fine, -LARGEST, LARGEST, out=fine)
 
 
 def smoothed(values: Values, steps: int) -> Values:
-    """A moving average along the last axis, centred, and of the ends' values beyond them."""
-    xp = library(values)
+    """A centred mean of an even number of `steps` of the last axis, whose ends are held beyond."""
     zeros = 0 * values[..., : steps // 2]
-    padded = [zeros + values[..., :1], values, zeros + values[..., -1:]]
-    total = xp.cumsum(xp.concatenate(padded, -1), -1)
-    return (total[..., steps:] - total[..., :-steps]) / steps
+    padded = [zeros[..., 1:] + values[..., :1], values, zeros + values[..., -1:]]
+    return _sums(library(values).concatenate(padded, -1), steps) * (1 / steps)
 
 
-def _resample(t: Array, columns: list[Values], centres: Array) -> Values:
-    """(joints, columns, centres). Each point is a mean under a triangle as wide as the coarser of
-    the two rates, which filters fast samples against aliasing and interpolates slow ones."""
-    xp, width = library(columns[0]), 1.001 * max(centres[1] - centres[0], t[-1] / (len(t) - 1))
-    apart = np.subtract.outer(*((each / width).astype(np.float32) for each in (t, centres)))
-    with np.errstate(invalid="ignore", over="ignore"):
-        signals = xp.asarray(xp.stack(columns, -1), dtype=xp.float32).reshape(len(t), -1).T
-        known, weights = xp.isfinite(signals), like(np.maximum(1 - abs(apart), 0), signals)
-        points = (xp.where(known, signals, 0.0) @ weights) / (like(known, signals) @ weights)
-    return points.reshape(-1, len(columns), len(centres))
+def _sums(values: Values, steps: int) -> Values:
+    """Of each run of so many steps, by doubling, which is faster and truer than a running total."""
+    if steps == 1:
+        return values
+    if steps % 2:
+        return _sums(values[..., :-1], steps - 1) + values[..., steps - 1 :]
+    halves = _sums(values, steps // 2)
+    return halves[..., : -steps // 2] + halves[..., steps // 2 :]
 
 
-def _heading(travel: Values, first: Values) -> Values:
-    xp, speed = library(travel), smoothed(filled(_bounded(travel)), HEADING_STEPS)
-    signs = xp.sign(speed)
-    signs[:, 0] = first
-    return held(signs, abs(speed) > SETS_OFF)
-
-
-def _centred(fine: Values) -> Values:
-    """Without the offset between the two encoders."""
-    xp, twist = library(fine), fine[:, FINE.index("twist")]
-    known, centred = xp.isfinite(twist), fine + 0
-    total, count = xp.where(known, twist, 0.0).sum(-1), like(known, twist).sum(-1)
-    centred[:, FINE.index("twist")] = twist - (total / (count + 1e-6))[:, None]
-    return centred
+def _mean(values: Values) -> Values:
+    """Along the last axis, of what is known."""
+    xp = library(values)
+    known = xp.isfinite(values)
+    return xp.where(known, values, 0.0).sum(-1) / (like(known, values).sum(-1) + 1e-6)
 
 
 def _bounded(values: Values) -> Values:
