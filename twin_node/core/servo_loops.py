@@ -12,13 +12,15 @@ the offset, so both are fitted, and the better fit decides.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
 from twin_node.common.lifecycle import Reset, stored
-from twin_node.common.signals import Array, Estimate, Mask, Motion, Rows, Unknown, zeroed
+from twin_node.common.signals import Array, Estimate, Indices, Mask, Motion, Rows, Unknown, zeroed
 from twin_node.core.backlash.measurements import Measurement, Measurements
-from twin_node.core.dynamics.integral import means
+from twin_node.core.dynamics.integral import Averager
+from twin_node.inputs.stream.steps import step_edges
 from twin_node.model.joint import Joint
 from twin_node.state.schema import LoopState, ServoLoopsState
 
@@ -114,24 +116,20 @@ class ServoLoops:
     def update(self, motion: Motion, load: Array, offset: Array) -> None:
         """`offset` is what the twin offered for each sample, and the reference is without it."""
         self._now = float(motion.t[-1])
-        if motion.dt[0] == 0 or np.isnan(motion.reference_position).all():
+        referenced = np.isfinite(motion.reference_position)
+        if motion.dt[0] == 0 or not referenced.any():
             self._waiting = []
-        t = motion.t - motion.t[0]
-        if t[-1] < TICK or np.isnan(motion.reference_position).all():
+        if not referenced.any():
             return
-        edges = np.linspace(0, t[-1], int(t[-1] / TICK + 0.5) + 1)
-        error = motion.reference_position - motion.position
-        own = motion.position, motion.velocity, motion.acceleration
-        table = means(
-            t, np.hstack([error, offset, motion.torque, load, *own]), edges[:-1], edges[1:]
-        )
-        centres = motion.t[0] + (edges[:-1] + edges[1:]) / 2
-        self._waiting.append(_Ticks(centres, *np.hsplit(table, 7)))
-        if self._now - self._waiting[0].t[0] >= WINDOW - 2 * TICK:
-            window, self._waiting = _Ticks.join(self._waiting), []
-            for j in range(len(self._joints)):
-                columns = {name: x[:, j] for name, x in vars(window).items() if name != "t"}
-                self._measure(j, _Ticks(window.t, **columns))
+        edges = step_edges(motion.t)
+        ticks, places = _ticks(motion, load, offset, edges)
+        for (first, end), (start, stop) in zip(pairwise(edges), pairwise(places), strict=True):
+            if not referenced[first:end].any():
+                self._waiting = []
+            elif stop > start:
+                self._waiting.append(ticks[start:stop])
+                if motion.t[end - 1] - self._waiting[0].t[0] >= WINDOW - 2 * TICK:
+                    self._measure_all()
 
     def loop(self, j: int) -> ServoLoop | Unknown:
         readings = [each.estimate(self._now) for each in self._loops[j].readings]
@@ -164,6 +162,12 @@ class ServoLoops:
             for readings, kept in zip(self._loops[j].readings, own.readings, strict=True):
                 readings.load(kept)
 
+    def _measure_all(self) -> None:
+        window, self._waiting = _Ticks.join(self._waiting), []
+        for j in range(len(self._joints)):
+            columns = {name: x[:, j] for name, x in vars(window).items() if name != "t"}
+            self._measure(j, _Ticks(window.t, **columns))
+
     def _measure(self, j: int, data: _Ticks) -> None:
         loop, joint = self._loops[j], self._joints[j]
         way = np.sign(data.velocity) * (abs(data.velocity) > joint.rest_speed)
@@ -192,6 +196,21 @@ class ServoLoops:
             loop.readings = _Loop().readings  # Offsets for the softer loop would overshoot.
         for readings, value, sd in zip(loop.readings, values, chosen.errors, strict=True):
             readings.add(Measurement(float(data.t[-1]), float(value), float(sd)))
+
+
+def _ticks(motion: Motion, load: Array, offset: Array, edges: Indices) -> tuple[_Ticks, Indices]:
+    """Each half second between the `edges` in equal ticks, and the edges among those."""
+    t = motion.t - motion.t[0]
+    spans = t[edges[1:] - 1] - t[edges[:-1]]
+    counts = (spans / TICK + 0.5).astype(int) * (spans >= TICK)
+    places, owner = np.cumsum([0, *counts]), np.arange(len(counts)).repeat(counts)
+    length = spans[owner] / counts[owner]
+    start = t[edges[owner]] + length * (np.arange(places[-1]) - places[owner])
+    error = motion.reference_position - motion.position
+    own = motion.position, motion.velocity, motion.acceleration
+    table = np.hstack([error, offset, motion.torque, load, *own])
+    means = np.hsplit(Averager(t, start, start + length)(table), 7)
+    return _Ticks(motion.t[0] + start + length / 2, *means), places
 
 
 def _fit(data: _Ticks, error: Array, usable: Mask) -> _Fit:

@@ -1,11 +1,14 @@
 """Looks for stiffness in a joint's motor signals, and less often once none shows."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 import numpy as np
 
-from twin_node.common.signals import Unknown
+from twin_node.common.signals import Array, Unknown
 from twin_node.core.backlash.measurements import Measurements
 from twin_node.core.backlash.resonance import NO_RINGING, SEGMENT, Resonance
-from twin_node.core.backlash.trace import Samples, Trace, trace
+from twin_node.core.backlash.trace import Samples, Trace, traces
 from twin_node.model.joint import Joint
 
 SLOWEST = 0.0055
@@ -13,6 +16,14 @@ SLOWEST = 0.0055
 
 MOST_FRUITLESS, GLANCE = 30, 5
 """After this many stretches of motion that showed nothing, only one in so many is looked at."""
+
+
+class Survey(NamedTuple):
+    """What can be told of a joint's stretch at little cost."""
+
+    speed: float  # The highest.
+    stance: bool  # Some of its load is known, but not what torque that should take.
+    complete: bool  # Every signal and both inertias are known throughout.
 
 
 class MotorSide:
@@ -24,15 +35,16 @@ class MotorSide:
         self.obstacle: str | None = "no motion has been seen yet"
         self._resonance, self._fruitless = Resonance(), 0
 
-    def add(self, samples: Samples, j: int, since: float, period: float) -> None:
-        """Look at column `j`. The samples up to `since` were also in the call before."""
-        self.obstacle = self._obstacle(samples, j, period)
-        if self.obstacle or not abs(samples.velocity[:, j]).max() > self._joint.rest_speed:
-            return
+    def wants(self, survey: Survey, period: float) -> bool:
+        """Note a stretch, and say whether to `add` its trace."""
+        self.obstacle = self._obstacle(survey, period)
+        if self.obstacle or not survey.speed > self._joint.rest_speed:
+            return False
         self._fruitless += 1
-        if self._fruitless > MOST_FRUITLESS and self._fruitless % GLANCE:
-            return
-        whole = trace(samples, j, period)
+        return self._fruitless <= MOST_FRUITLESS or self._fruitless % GLANCE == 0
+
+    def add(self, whole: Trace, since: float) -> None:
+        """The steps up to `since` were also in the stretch before."""
         rows = round(SEGMENT / whole.step)
         for end in range(len(whole), rows, -rows):
             if whole.t[end - rows // 2] > since:
@@ -47,14 +59,25 @@ class MotorSide:
                 self.stiffness.add(reading)
                 self._fruitless = 0
 
-    def _obstacle(self, samples: Samples, j: int, period: float) -> str | None:
+    def _obstacle(self, survey: Survey, period: float) -> str | None:
         if self._joint.config.torque_sensor == "link":
             return "the torque sensor is on the link's side of the gear"
         if period > SLOWEST:
             return f"samples at {1 / period:.0f} Hz are too slow to show ringing"
-        if (np.isnan(samples.excess[:, j]) & np.isfinite(samples.load[:, j])).any() and self._leg:
+        if survey.stance and self._leg:
             return "a swing is too short to show ringing"
-        given = samples.velocity, samples.load, samples.excess, samples.rotor, samples.link
-        if not (np.isfinite([each[:, j] for each in given]).all() and samples.link[:, j].min() > 0):
+        if not survey.complete:
             return "the torque, or a model of the link's inertia, is missing"
         return None
+
+
+def look(motors: Mapping[int, MotorSide], samples: Samples, rotor: Array, since: float) -> None:
+    """Show each of the `motors` its column of a stretch, which is new after `since`."""
+    period = float(samples.t[-1] - samples.t[0]) / max(len(samples) - 1, 1)
+    speed, lightest = abs(samples.velocity).max(axis=0), samples.link.min(axis=0)
+    loaded, balanced = np.isfinite(samples.load), np.isfinite(samples.excess)
+    complete = (loaded & balanced).all(axis=0) & np.isfinite(speed + rotor) & (lightest > 0)
+    surveys = list(map(Survey, speed, (loaded & ~balanced).any(axis=0), complete))
+    if joints := [j for j, motor in motors.items() if motor.wants(surveys[j], period)]:
+        for j, trace in zip(joints, traces(samples, rotor, joints, period), strict=True):
+            motors[j].add(trace, since)

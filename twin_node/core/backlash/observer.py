@@ -7,12 +7,13 @@ import numpy as np
 
 from twin_node.common.lifecycle import Reset, stored
 from twin_node.common.records import Quantity
-from twin_node.common.signals import Array, Estimate, Motion, Unknown
+from twin_node.common.signals import Array, Estimate, Motion, Unknown, zeroed
 from twin_node.core.backlash.by_hand import ByHand, HandReadings
 from twin_node.core.backlash.measurements import SAME_DAY, Measurements
-from twin_node.core.backlash.motor import MotorSide
+from twin_node.core.backlash.motor import MotorSide, look
 from twin_node.core.backlash.output import OutputEncoder
 from twin_node.core.backlash.trace import Samples
+from twin_node.inputs.stream.steps import step_edges
 from twin_node.model.joint import Joint
 from twin_node.model.legs import Leg
 from twin_node.state.schema import BacklashState, GearState
@@ -42,16 +43,18 @@ class GearObserver:
     def update(
         self, motion: Motion, load: Array, excess: Array, inertia: tuple[Array, Array]
     ) -> None:
-        """Take the next block.
+        """Take the next step, of any number of half seconds.
 
         `load` is the rigid-body torque through each gear and `excess` the measured torque less the
         expected one, both worked out with `motion.acceleration`. `inertia` holds the rotors' and
-        the links', as each joint feels them at the block's end. Any of these may be NaN.
+        the links', as each joint feels them at the step's end. Any of these may be NaN.
         """
         if not len(motion):
             return
-        self._now = float(motion.t[-1])
-        self._moved[(abs(motion.velocity) > self._rest_speed).any(axis=0)] = self._now
+        edges = step_edges(motion.t)
+        ends, self._now = motion.t[edges[1:] - 1], float(motion.t[-1])
+        moving = np.logical_or.reduceat(abs(motion.velocity) > self._rest_speed, edges[:-1])
+        self._moved = np.where(moving.any(axis=0), ends[-1 - moving[::-1].argmax(0)], self._moved)
         if motion.dt[0] == 0:
             self._waiting, self._since = [], float(motion.t[0])
             for output in self._outputs:
@@ -59,16 +62,17 @@ class GearObserver:
 
         rotor, link = inertia
         for j in np.flatnonzero(np.isfinite(motion.output_position).any(axis=0)).tolist():
-            self._outputs[j].inertia = float(np.nan_to_num(link[j]))
+            self._outputs[j].inertia = float(zeroed(link[j]))
             # Without a URDF the link has no inertia, and its load is only a fitted unbalance.
-            self._outputs[j].add(motion, load[:, j] * (np.nan if link[j] == 0 else 1.0), j)
+            self._outputs[j].add(motion, load[:, j] * (np.nan if link[j] == 0 else 1.0), j, edges)
 
         before = self._waiting[-1].link[-1] if self._waiting else link
-        links = np.linspace(before, link, len(motion))
+        links = (before[:, None] + np.outer(link - before, np.linspace(0, 1, len(motion)))).T
         signals = motion.velocity, motion.acceleration, load, excess
-        self._waiting.append(Samples(motion.t, *signals, np.broadcast_to(rotor, load.shape), links))
-        if self._now - self._since >= STRETCH - 0.1:
-            self._look_at_motors()
+        self._waiting.append(Samples(motion.t, *signals, links))
+        for end in ends.tolist():
+            if end - self._since >= STRETCH - 0.1:
+                self._look_at_motors(end, rotor)
 
     def backlash(self, j: int) -> Estimate | Unknown:
         """From flank to flank, in rad."""
@@ -158,14 +162,13 @@ class GearObserver:
                 hand.readings = [ByHand(x, sd, t) for t, x, sd in own.by_hand.get(name, ())]
             self._moved[j] = own.moved or state.time
 
-    def _look_at_motors(self) -> None:
-        samples = Samples.join(self._waiting)
-        period = float(samples.t[-1] - samples.t[0]) / max(len(samples) - 1, 1)
-        for j, motor in enumerate(self._motors):
-            if not self._outputs[j].seen:
-                motor.add(samples, j, self._since, period)
-        overlap = np.searchsorted(samples.t, self._now - OVERLAP)
-        self._waiting, self._since = [samples[max(int(overlap) - 1, 0) :]], self._now
+    def _look_at_motors(self, end: float, rotor: Array) -> None:
+        """At what has been waiting, up to the `end` of a stretch."""
+        samples = Samples.join(self._waiting) if len(self._waiting) > 1 else self._waiting[0]
+        overlap, rows = samples.t.searchsorted(end - OVERLAP), samples.t.searchsorted(end) + 1
+        alone = {j: motor for j, motor in enumerate(self._motors) if not self._outputs[j].seen}
+        look(alone, samples[:rows], rotor, self._since)
+        self._waiting, self._since = [samples[max(int(overlap) - 1, 0) :]], end
 
     def _clock(self, j: int, quantity: Quantity) -> float:
         """A reading by hand shows that time has passed, so that sensed ones expire without data."""

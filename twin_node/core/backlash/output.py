@@ -1,8 +1,10 @@
 """Gathers one joint's output-encoder samples, and measures once there are enough."""
 
+from itertools import compress, pairwise
+
 import numpy as np
 
-from twin_node.common.signals import Array, Motion
+from twin_node.common.signals import Array, Indices, Motion
 from twin_node.core.backlash import alignment, pushes, twist
 from twin_node.core.backlash.alignment import Twists
 from twin_node.core.backlash.flanks import LEAST_TICKS, LIGHT_LOAD
@@ -42,22 +44,25 @@ class OutputEncoder:
         self._moving: Twists | None = None
         self._held: Twists | None = None
 
-    def add(self, motion: Motion, load: Array, j: int) -> None:
-        """Take column `j` of the next block, and the load on that joint.
+    def add(self, motion: Motion, load: Array, j: int, edges: Indices) -> None:
+        """Take column `j` of a step whose half seconds have these `edges`, and the joint's load.
 
         A servo whose only encoder is on its output gives one position twice. Its reference then
         stands in for the motor's angle, which is true enough only while it holds.
         """
         motor, output = motion.position[:, j], motion.output_position[:, j]
-        velocity = motion.velocity[:, j]
-        if not (abs(motor - output) > 0).any():
-            motor, velocity = motion.reference_position[:, j], np.full(len(motion), np.nan)
+        sent = np.logical_or.reduceat(np.isfinite(output), edges[:-1])
+        apart = np.logical_or.reduceat(abs(motor - output) > 0, edges[:-1])
+        apart = apart.repeat(edges[1:] - edges[:-1])
+        motor = np.where(apart, motor, motion.reference_position[:, j])
+        velocity = np.where(apart, motion.velocity[:, j], np.nan)
         loads = motion.acceleration[:, j], motion.torque[:, j], load
         new = Twists(motion.t, motor - output, motor, velocity, *loads)
-        self._waiting.append(new)
         self.seen = self.seen or bool(np.isfinite(new.twist).any())
-        if new.t[-1] - self._waiting[0].t[0] >= WINDOW - 0.1:
-            self._digest()
+        for first, end in compress(pairwise(edges.tolist()), sent):
+            self._waiting.append(new[first:end])
+            if new.t[end - 1] - self._waiting[0].t[0] >= WINDOW - 0.1:
+                self._digest()
 
     def interrupt(self) -> None:
         """After a gap the encoders may have been zeroed anew, so nothing carries over."""

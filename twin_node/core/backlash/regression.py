@@ -45,7 +45,8 @@ class Fit:
 
 def ticks(t: Array) -> int:
     """The number of `TICK`s in which there is a sample."""
-    return int(np.count_nonzero(np.diff(t // TICK, prepend=-np.inf)))
+    slots = t // TICK
+    return int(np.count_nonzero(slots[1:] != slots[:-1])) + (len(t) > 0)
 
 
 def scaled(term: Array) -> Array:

@@ -5,6 +5,8 @@ torque in the gear, the share ω²·J/k is more than a rigid link would need. Th
 to grow as ω² through 1, the antiresonance. Ripple, noise and a lone tone cannot imitate this.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from twin_node.common.signals import Array, Unknown
@@ -35,6 +37,8 @@ ERROR = 0.1
 
 NO_RINGING = Unknown("the motion does not excite the joint's resonance")
 
+_hann = lru_cache(maxsize=8)(np.hanning)
+
 
 class Resonance:
     """Gathers one joint's spectra."""
@@ -45,15 +49,15 @@ class Resonance:
 
     def add(self, trace: Trace) -> Measurement | Unknown | None:
         """Take a segment in which the joint slides on one flank. None until there are enough."""
-        window = np.hanning(len(trace))
         # Differences, so that the large, slow torque of the motion leaks less into the lines.
-        signals = np.diff([trace.carried, trace.surplus], prepend=0.0)
-        carried, surplus = np.fft.rfft(signals * window)
+        signals = np.array([trace.carried, trace.surplus])
+        signals[:, 1:] -= signals[:, :-1]
+        carried, surplus = np.fft.rfft(signals * _hann(len(trace)))
         hertz = np.fft.rfftfreq(len(trace), trace.step)
         kept = (hertz >= LOWEST) & (hertz <= HIGHEST / trace.step)
         demand = trace.link.mean() * (2 * np.pi * hertz[kept]) ** 2
         self._lines.append((demand, carried[kept], surplus[kept]))
-        self._loads.append(float(np.mean(trace.load**2)))
+        self._loads.append(float(trace.load @ trace.load) / len(trace))
         if len(self._lines) < SEGMENTS:
             return None
         stiffness = _stiffness(*map(np.concatenate, zip(*self._lines, strict=True)))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from twin_node.common.signals import Array, Rows
+from twin_node.core.dynamics.integral import Averager, Interpolator
 
 FINEST = 0.002
 """Seconds per step of a trace: gears ring and strike well below 250 Hz."""
@@ -18,8 +19,7 @@ class Samples(Rows):
     acceleration: Array
     load: Array
     excess: Array
-    rotor: Array
-    link: Array
+    link: Array  # Its inertia.
 
 
 @dataclass(frozen=True)
@@ -37,19 +37,14 @@ class Trace(Rows):
         return float(self.t[1] - self.t[0])
 
 
-def trace(samples: Samples, j: int, period: float) -> Trace:
+def traces(samples: Samples, rotor: Array, joints: list[int], period: float) -> list[Trace]:
     """Swap the twin's smoothed acceleration for the true one, by a balance of momentum."""
     t, step = samples.t - samples.t[0], max(period, FINEST)
     grid = np.arange(0.0, t[-1], step)
-    smooth = samples.acceleration[:, j]
-
-    def means(signal: Array) -> Array:
-        area = np.concatenate([[0.0], np.cumsum((signal[1:] + signal[:-1]) * (t[1:] - t[:-1]))])
-        return np.asarray(np.diff(np.interp(grid, t, area)) / (2 * step))
-
-    velocity = np.interp(grid, t, samples.velocity[:, j])
-    rotor, link = samples.rotor[-1, j], np.interp(grid[1:], t, samples.link[:, j])
-    missed = np.diff(velocity) / step - means(smooth)
-    load, surplus = means(samples.load[:, j]), means(samples.excess[:, j]) - (rotor + link) * missed
-    carried = load + link * missed + surplus
-    return Trace(samples.t[0] + grid[1:], velocity[1:], link, load, carried, surplus)
+    at, mean = Interpolator(t, grid), Averager(t, grid[:-1], grid[1:])
+    velocity, link = at(samples.velocity[:, joints]), at(samples.link[:, joints])[1:]
+    missed = (velocity[1:] - velocity[:-1]) / step - mean(samples.acceleration[:, joints])
+    load = mean(samples.load[:, joints])
+    surplus = mean(samples.excess[:, joints]) - (rotor[joints] + link) * missed
+    columns = velocity[1:].T, link.T, load.T, (load + link * missed + surplus).T, surplus.T
+    return [Trace(samples.t[0] + grid[1:], *own) for own in zip(*columns, strict=True)]
