@@ -1,19 +1,31 @@
 """All the accelerometers, each beside the motion of its joint."""
 
+from collections import deque
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from twin_node.common.lifecycle import Reset
 from twin_node.common.signals import Array, Estimate, Finding, Motion, VibrationChunk
 from twin_node.core.vibration import SensorMonitor
-from twin_node.core.vibration.shaft import NEIGHBOURS
+from twin_node.core.vibration.shaft import HISTORY, NEIGHBOURS
 from twin_node.model.config import Config
 from twin_node.model.transmission import Transmission
 from twin_node.state.schema.sensors import VibrationState
 
 SILENT = 60.0
 """Seconds of joint states without a chunk. Some sensors send only a burst every 20 or 30 s."""
+
+
+class _Moves(NamedTuple):
+    """What the monitors need of one step."""
+
+    t: Array
+    position: Array
+    velocity: Array
+    torque: Array
+    load: Array
 
 
 class VibrationMonitors:
@@ -28,6 +40,8 @@ class VibrationMonitors:
             for name, own in self._column.items()
         }
         self._silence = dict.fromkeys(config.vibration, 0.0)
+        self._heard: set[str] = set()  # The sensors that have sent anything. They get each step.
+        self._recent: deque[_Moves] = deque()  # For the others, in case they begin.
         self.monitors = {
             name: SensorMonitor(name, sensor, float(transmission.ratios[self._column[name]]))
             for name, sensor in config.vibration.items()
@@ -44,13 +58,13 @@ class VibrationMonitors:
         if not self.monitors:
             return
         self._route(chunks)
-        seconds, load = float(motion.dt.sum()), np.where(np.isnan(load), motion.torque, load)
-        motors = [self._transmission.shaft_motion(x) for x in (motion.position, motion.velocity)]
+        moves = _Moves(motion.t, motion.position, motion.velocity, motion.torque, load)
+        self._remember(moves)
+        seconds = float(motion.dt.sum())
         for name, monitor in self.monitors.items():
-            position, velocity, carried = (x[:, self._column[name]] for x in (*motors, load))
-            others = motion.velocity[:, self._beside[name]]
-            monitor.add_motion(motion.t, position, velocity, carried, others)
-            monitor.update(float(motion.t[-1]))
+            if name in self._heard:
+                self._send(name, moves)
+                monitor.update(float(motion.t[-1]))
             self._silence[name] += seconds
 
     def shed(self, shedding: bool) -> None:
@@ -100,5 +114,25 @@ class VibrationMonitors:
 
     def _route(self, chunks: Iterable[VibrationChunk]) -> None:
         for chunk in chunks:
+            if chunk.sensor not in self._heard:
+                self._heard.add(chunk.sensor)
+                for moves in self._recent:
+                    self._send(chunk.sensor, moves)
             self.monitors[chunk.sensor].add_chunk(chunk)
             self._silence[chunk.sensor] = 0.0
+
+    def _remember(self, moves: _Moves) -> None:
+        """As much as a monitor would have kept."""
+        recent = self._recent
+        if recent and moves.t[0] < recent[-1].t[-1]:  # The clock was set back.
+            recent.clear()
+        while recent and recent[0].t[-1] < recent[-1].t[-1] - HISTORY:
+            recent.popleft()
+        recent.append(moves)
+
+    def _send(self, name: str, moves: _Moves) -> None:
+        j = self._column[name]
+        ratio, load = self._transmission.ratios[j], moves.load[:, j]
+        shaft = ratio * moves.position[:, j], ratio * moves.velocity[:, j]
+        load = np.where(np.isnan(load), moves.torque[:, j], load)
+        self.monitors[name].add_motion(moves.t, *shaft, load, moves.velocity[:, self._beside[name]])

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from twin_node.common.signals import GAP, Array
+from twin_node.common.signals import GAP, Array, zeroed
 
 SLOWEST = 1.0  # Motor turns a second. Below it, contacts are too gentle to show.
 FASTEST = 2000.0  # Motor turns a second. More is a jump in position, as when it is homed.
@@ -39,7 +39,7 @@ class Shaft:
         self._rows: Array = np.empty((3 + NEIGHBOURS, 0))  # Time, turns, load, others' speeds.
         self._room: Array = self._rows  # `_rows` and the space after them.
         self.breaks = 0  # Times that the stamps have skipped or gone back.
-        self._last: Array = np.full((2, 1), np.nan)  # Position and velocity.
+        self._last = np.nan, np.nan  # Position and velocity.
 
     @property
     def newest(self) -> float:
@@ -49,32 +49,29 @@ class Shaft:
         self, t: Array, position: Array, velocity: Array, load: Array, others: Array | None = None
     ) -> None:
         """Take the motor's samples. Where position is missing, velocity is integrated."""
-        beside = np.zeros((NEIGHBOURS, len(t)))
-        if others is not None:
-            beside[: others.shape[1]] = others.T
-        known = np.isfinite(position) | np.isfinite(velocity)
-        if not known.all():
+        beside = np.empty((len(t), 0)) if others is None else others
+        if not (known := np.isfinite(position) | np.isfinite(velocity)).all():
             t, position, velocity, load = t[known], position[known], velocity[known], load[known]
-            beside = beside[:, known]
+            beside = beside[known]
         if not len(t):
             return
         if t[0] < self.newest:  # The clock was set back.
             self._rows = self._room = self._rows[:, :0]
             self.breaks += 1
-        start, turns = self._rows[:2, -1] if self._rows.size else (t[0], 0.0)
-        apart = np.diff(t, prepend=start)
+        start, turns = self._rows[:2, -1].tolist() if self._rows.size else (t[0], 0.0)
+        apart = t - _delayed(t, start)
         self.breaks += bool(apart.max() > SKIP)
-        motion = np.concatenate([self._last, [position, velocity]], axis=1)
-        steps = np.diff(motion[0])
-        if not np.isfinite(steps).all():
-            before, after = motion[1, :-1], motion[1, 1:]
-            mean = (np.fmin(before, after) + np.fmax(before, after)) / 2
-            integrated = np.nan_to_num(mean * apart, posinf=0, neginf=0)
-            steps = np.where(np.isfinite(steps), steps, integrated)
-        kept = np.searchsorted(self._rows[0], start - HISTORY)
+        steps = position - _delayed(position, self._last[0])
+        if not (measured := np.isfinite(steps)).all():
+            before = _delayed(velocity, self._last[1])
+            mean = (np.fmin(before, velocity) + np.fmax(before, velocity)) / 2
+            steps = np.where(measured, steps, zeroed(mean * apart))
+        self._last = position[-1], velocity[-1]
+        kept = self._rows[0].searchsorted(start - HISTORY)
         self._rows, self._room = self._rows[:, kept:], self._room[:, kept:]
-        self._append(np.vstack([t, turns + steps.cumsum() / (2 * np.pi), np.abs(load), beside]))
-        self._last = motion[:, -1:]
+        new, joints = self._grown(len(t)), beside.shape[1]
+        new[0], new[1], new[2] = t, turns + steps.cumsum() / (2 * np.pi), abs(load)
+        new[3 : 3 + joints], new[3 + joints :] = beside.T, 0
 
     def during(self, start: float, end: float) -> Turning | None:
         """None unless samples cover that time without a gap."""
@@ -105,7 +102,8 @@ class Shaft:
 
     def extend(self, rows: Array) -> None:
         """Keep for good those that are new."""
-        self._append(rows[:, rows[0] > self.newest])
+        new = rows[:, rows[0] > self.newest]
+        self._grown(new.shape[1])[:] = new
 
     def sampled(self, times: Array) -> tuple[Array, Array, Array]:
         """Smoothed turns, load and the neighbours' speeds at evenly spaced times; NaN in gaps."""
@@ -116,14 +114,19 @@ class Shaft:
         padded = np.pad(rows[0], KNOTS // 2, constant_values=np.nan)
         return np.convolve(padded, _smoother()[KNOTS // 2], "valid"), rows[1], rows[2:]
 
-    def _append(self, rows: Array) -> None:
-        """Into spare room, so that the history is seldom copied."""
-        held, size = self._rows.shape[1], self._rows.shape[1] + rows.shape[1]
+    def _grown(self, count: int) -> Array:
+        """So many more columns to fill, from spare room, so that the history is seldom copied."""
+        held, size = self._rows.shape[1], self._rows.shape[1] + count
         if size > self._room.shape[1]:
-            self._room = np.empty((len(rows), 2 * size))
+            self._room = np.empty((len(self._rows), 2 * size))
             self._room[:, :held] = self._rows
-        self._room[:, held:size] = rows
         self._rows = self._room[:, :size]
+        return self._rows[:, held:]
+
+
+def _delayed(values: Array, first: float) -> Array:
+    """By one sample."""
+    return np.concatenate([[first], values[:-1]])
 
 
 @cache
