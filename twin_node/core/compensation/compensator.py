@@ -14,6 +14,7 @@ from twin_node.core.compensation.headroom import Headroom
 from twin_node.core.compensation.inputs import CompensatorInputs
 from twin_node.core.compensation.model import CorrectionModel, EffortChannel, MotorChannel
 from twin_node.core.compensation.persistence import Persistence
+from twin_node.inputs.stream.steps import step_edges
 from twin_node.model.config import Config
 from twin_node.model.joint import Joint, declared_friction
 from twin_node.model.linkage import LARGEST
@@ -76,8 +77,9 @@ class FrictionCompensator:
 
     def update(self, motion: Motion) -> None:
         if len(motion):
-            self._guard.update(motion, self._corrected | self._offset)
-            self._headroom.update(motion)
+            edges = step_edges(motion.t)
+            self._guard.update(motion, edges, self._corrected | self._offset)
+            self._headroom.update(motion, edges)
             self._derating.update(motion)
             speed = abs(zeroed(motion.velocity))
             self._moved += motion.dt @ (speed > self._rest)

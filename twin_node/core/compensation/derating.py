@@ -48,10 +48,10 @@ class Derating:
         self._tick = 0.0
 
     def update(self, motion: Motion) -> None:
-        ticks = np.floor(motion.t / SPACING)
-        kept = motion[np.diff(ticks, prepend=self._tick) != 0]
-        self._tick = ticks[-1]
-        self._recent.extend(np.stack([kept.velocity, kept.acceleration, kept.torque], axis=1))
+        ticks = np.concatenate([[self._tick], np.floor(motion.t / SPACING)])
+        rows, self._tick = (ticks[1:] != ticks[:-1]).nonzero()[0], ticks[-1]
+        kept = np.array([motion.velocity[rows], motion.acceleration[rows], motion.torque[rows]])
+        self._recent.extend(kept.swapaxes(0, 1))
 
     def advice(self, inputs: CompensatorInputs, heat: Array, supply: float) -> list[Advice | None]:
         """Heat and voltage lower the scale by degrees, so a robot that follows it settles."""

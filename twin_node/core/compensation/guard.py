@@ -5,11 +5,12 @@ does not reverse it, noise goes nowhere, and ringing after a stop dies away, so 
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from twin_node.common.lifecycle import Reset, stored
-from twin_node.common.signals import Array, Finding, Mask, Motion
+from twin_node.common.signals import Array, Finding, Indices, Mask, Motion, zeroed
 from twin_node.model.joint import Joint
 from twin_node.state.schema import BackOffState, CompensatorState
 
@@ -37,7 +38,7 @@ class _Watch:
 
     def __init__(self, rest_speed: float) -> None:
         self._rest_speed = rest_speed
-        self._side = self._travel = 0.0
+        self._side, self._travel = 0.0, np.zeros(2)  # Since the last reversal: made, and asked for.
         self._setpoint = np.nan
         self._first = self._last = self._shaken = -np.inf
         self._calm = CALM / 2
@@ -45,11 +46,10 @@ class _Watch:
         self.gain = 1.0
 
     def update(self, motion: Motion, column: int) -> None:
-        velocity = np.nan_to_num(motion.velocity[:, column])
-        setpoint, given = motion.reference_position[:, column], motion.reference_velocity[:, column]
-        slope = np.diff(setpoint, prepend=self._setpoint) / np.where(motion.dt, motion.dt, np.nan)
-        asked, self._setpoint = np.nan_to_num(np.where(np.isnan(given), slope, given)), setpoint[-1]
-        stepped = np.ptp(motion.stance[:, column] * 1.0) > 0  # A gait reverses too, and must.
+        """Take half a second."""
+        velocity, asked = zeroed(motion.velocity[:, column]), self._asked(motion, column)
+        # A gait reverses too, and must.
+        stepped = 0 < np.count_nonzero(motion.stance[:, column]) < len(motion)
         for t, unasked in self._reversals(motion, velocity, asked):
             if not 0 <= t - self._last <= SLOWEST or not unasked or stepped:
                 self._first = t
@@ -71,15 +71,21 @@ class _Watch:
         self.gain, self._calm, self._returning = state.gain, state.calm, state.returning
         self._shaken = state.shaken
 
+    def _asked(self, motion: Motion, column: int) -> Array:
+        """The travel that the reference asked for since the sample before; zero without one."""
+        setpoint = np.concatenate([[self._setpoint], motion.reference_position[:, column]])
+        self._setpoint, given = setpoint[-1], motion.reference_velocity[:, column] * motion.dt
+        changes = (setpoint[1:] - setpoint[:-1]) * (motion.dt != 0)
+        return zeroed(np.where(np.isnan(given), changes, given))
+
     def _reversals(self, motion: Motion, velocity: Array, asked: Array) -> list[tuple[float, bool]]:
         """When each swing ended, and whether it was mostly not what the reference asked for."""
-        fast = np.flatnonzero(abs(velocity) > self._rest_speed / 2)
-        sides = np.r_[self._side, np.sign(velocity[fast])]
-        turns = fast[sides[1:] != sides[:-1]]
-        self._side = sides[-1]
-        travel = self._travel + np.cumsum(motion.dt[:, None] * np.c_[velocity, asked], axis=0)
-        swings = np.diff(travel[turns], axis=0, prepend=0)
-        self._travel = travel[-1] - swings.sum(axis=0)
+        fast = (abs(velocity) > self._rest_speed / 2).nonzero()[0]
+        sides = np.concatenate([[self._side], np.sign(velocity[fast])])
+        turns, self._side = fast[sides[1:] != sides[:-1]], sides[-1]
+        travel = self._travel + np.array([motion.dt * velocity, asked]).T.cumsum(axis=0)
+        marks = np.concatenate([[[0, 0]], travel[turns]])
+        swings, self._travel = marks[1:] - marks[:-1], travel[-1] - marks[-1]
         return [
             (t, abs(moved - wanted) > abs(moved) / 2)
             for t, (moved, wanted) in zip(motion.t[turns], swings, strict=True)
@@ -92,11 +98,13 @@ class OscillationGuard:
         self._joints, self._names = joints, [joint.name for joint in joints]
         self._watches = [_Watch(joint.rest_speed) for joint in joints]
 
-    def update(self, motion: Motion, corrected: Mask) -> None:
+    def update(self, motion: Motion, edges: Indices, corrected: Mask) -> None:
         """Watch the joints that are `corrected`, and those that are still backed off."""
-        for column, watch in enumerate(self._watches):
-            if corrected[column] or watch.gain < 1:
-                watch.update(motion, column)
+        watched = (corrected | (self.gains < 1)).nonzero()[0].tolist()
+        for first, end in pairwise(edges.tolist()) if watched else ():
+            half_second = motion[first:end]
+            for column in watched:
+                self._watches[column].update(half_second, column)
 
     def reset(self, reset: Reset) -> None:
         for j in reset.indices("replace"):

@@ -1,10 +1,11 @@
 """How near each joint is to its limits, and the room that this leaves for a correction."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from twin_node.common.signals import Array, Motion
+from twin_node.common.signals import Array, Indices, Motion, zeroed
 from twin_node.core.compensation.curves import sliding
 from twin_node.core.compensation.inputs import CompensatorInputs
 from twin_node.model.config import Config
@@ -45,18 +46,20 @@ class Headroom:
         self._needed_voltage = config.min_bus_voltage or np.nan
         self._lowest_voltage, self._time = np.nan, -np.inf
 
-    def update(self, motion: Motion) -> None:
-        kept = np.exp(-abs(motion.t[-1] - self._time) / MEMORY)
-        self._time = motion.t[-1]
-        lowest = np.fmin.reduce(motion.bus_voltage)
-        recovered = lowest + kept * (self._lowest_voltage - lowest)
-        self._lowest_voltage = np.fmin(lowest, recovered) if lowest > 0 else self._lowest_voltage
+    def update(self, motion: Motion, edges: Indices) -> None:
+        """`edges` are those of its half seconds."""
+        lows = np.fmin.reduceat(motion.bus_voltage, edges[:-1]).tolist()
+        for lowest, now in zip(lows, motion.t[edges[1:] - 1].tolist(), strict=True):
+            if lowest > 0:
+                kept, before = math.exp(-abs(now - self._time) / MEMORY), self._lowest_voltage
+                self._lowest_voltage = lowest - kept * (lowest - before if before < lowest else 0)
+            self._time = now
 
     def heat(self, inputs: CompensatorInputs) -> Array:
         """0 for a joint that is cool, rising to 1 at its derating temperature or its rating."""
-        warmth = np.nan_to_num(1 + (inputs.temperature - self._derating_temperature) / WARM)
+        warmth = zeroed(1 + (inputs.temperature - self._derating_temperature) / WARM)
         overload = np.interp(inputs.rms_torque / self._continuous, OVERLOAD, (0, 1))
-        return np.asarray(np.clip(np.fmax(warmth, overload), 0, 1))
+        return np.asarray(np.fmax(warmth, overload).clip(0, 1))
 
     def supply(self, inputs: CompensatorInputs) -> float:
         """The lowest recent bus voltage over `min_bus_voltage`, at most 1; 1 if unknown."""

@@ -61,7 +61,7 @@ class OffsetPlanner:
         self._moved = np.zeros(len(joints))  # Seconds in motion since the last plan.
 
     def update(self, motion: Motion) -> None:
-        self._moved += motion.dt @ (abs(zeroed(motion.velocity)) > self._rest)
+        self._moved += motion.dt @ (abs(motion.velocity) > self._rest)
 
     @np.errstate(all="ignore")
     def plan(self, inputs: OffsetInputs, gain: Array) -> OffsetChannel:

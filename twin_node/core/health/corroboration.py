@@ -11,6 +11,8 @@ are independent, so a joint without a sensor is never warned of here.
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from itertools import compress, groupby
+from operator import itemgetter
 from statistics import median
 from typing import NamedTuple
 
@@ -50,6 +52,8 @@ class _Source(NamedTuple):
 _Shares = dict[_Source, tuple[float, float]]
 """Of one joint's sources that can tell: each one's share, and the sd of that."""
 
+_UNKNOWN = math.nan, math.nan
+
 
 class Corroboration:
     """Debounces each source of each joint that has a sensor."""
@@ -68,13 +72,24 @@ class Corroboration:
         for name, sensor in config.vibration.items():
             own = self._sources.setdefault(self._names.index(sensor.joint), [*map(_Source, _DRIVE)])
             own.append(_Source("vibration", name))
-        self._elevated = {j: Debouncer(len(own), HOLD, RELEASE) for j, own in self._sources.items()}
+        self._watched = [(j, source) for j, own in self._sources.items() for source in own]
+        self._joint = np.array([j for j, _ in self._watched], int)
+        self._elevated = Debouncer(len(self._watched), HOLD, RELEASE)  # One for each of those.
         self._shares: list[_Shares] = [{} for _ in joints]
 
+    @property
+    def calm(self) -> bool:
+        return self._elevated.calm
+
     def update(
-        self, motion: Motion, shift: Array, sd: Array, regreased: Callable[[int], bool]
+        self,
+        motion: Motion,
+        shift: Array,
+        sd: Array,
+        regreased: Callable[[int], bool],
+        share: float,
     ) -> None:
-        """`shift` and `sd` are of friction, with NaN where it is unknown."""
+        """`shift` and `sd` are of friction, or NaN, and stand for the motion's last `share`."""
         if not self._sources:
             return
         moving = motion.dt @ (abs(motion.velocity) > self._rest_speed)
@@ -87,18 +102,18 @@ class Corroboration:
         self._shares = [
             self._read(j, tuple(own), failing, regreased(j)) for j, own in enumerate(friction)
         ]
-        for j, sources in self._sources.items():
-            on = np.array([self._stands_out(j, source) for source in sources])
-            shares = np.array([self._shares[j].get(source, (np.nan,))[0] for source in sources])
-            off = shares < HYSTERESIS * ELEVATED
-            self._elevated[j].update(on, off, moving[j] * np.isfinite(shares))
+        shares = np.array([self._shares[j].get(each, _UNKNOWN)[0] for j, each in self._watched])
+        on = shares >= ELEVATED
+        for i in on.nonzero()[0].tolist():
+            on[i] = self._stands_out(*self._watched[i])
+        seconds = moving[self._joint] * np.isfinite(shares)
+        self._elevated.update(on, shares < HYSTERESIS * ELEVATED, seconds, share)
 
     def findings(self, own: Sequence[Finding]) -> list[Finding]:
         """The elevated sources that another agrees with, given what each has found on its `own`."""
-        found = []
-        for j, sources in self._sources.items():
-            raised = np.flatnonzero(self._elevated[j].set)
-            elevated = [self._finding(j, sources[i]) for i in raised]
+        found, raised = [], compress(self._watched, self._elevated.set.tolist())
+        for j, sources in groupby(raised, key=itemgetter(0)):
+            elevated = [self._finding(*each) for each in sources]
             warnings = [each for each in own if each.joint == self._names[j] and joins(each)]
             if independent(elevated + warnings):
                 found += elevated
@@ -106,18 +121,21 @@ class Corroboration:
 
     def reset(self, reset: Reset) -> None:
         for j in reset.indices("regrease", "bearing", "replace", "baseline"):
-            for i, source in enumerate(self._sources.get(j, ())):
+            for i, source in self._of(j):
                 if mends_source(reset.reason, *source):
-                    self._elevated[j].reset(i)
+                    self._elevated.reset(i)
 
     def state(self, j: int) -> dict[str, Debounced]:
-        own = enumerate(self._sources.get(j, ()))
-        return {source.name: self._elevated[j].state(i) for i, source in own}
+        return {source.name: self._elevated.state(i) for i, source in self._of(j)}
 
     def load(self, j: int, state: Mapping[str, Debounced]) -> None:
-        for i, source in enumerate(self._sources.get(j, ())):
+        for i, source in self._of(j):
             if source.name in state:
-                self._elevated[j].load(i, state[source.name])
+                self._elevated.load(i, state[source.name])
+
+    def _of(self, joint: int) -> list[tuple[int, _Source]]:
+        """A joint's sources, each with its place in the debouncer."""
+        return [(i, source) for i, (j, source) in enumerate(self._watched) if j == joint]
 
     def _read(
         self, j: int, friction: tuple[float, float], failing: set[str | None], regreased: bool
@@ -134,9 +152,7 @@ class Corroboration:
         return shares
 
     def _stands_out(self, j: int, source: _Source) -> bool:
-        share, sd = self._shares[j].get(source, (0.0, 0.0))
-        if share < ELEVATED:
-            return False
+        share, sd = self._shares[j][source]
         peers = [
             other
             for i, own in enumerate(self._shares)
@@ -148,7 +164,7 @@ class Corroboration:
         return excess >= max(ELEVATED, (AGREED if peers else SURE) * sd)
 
     def _finding(self, j: int, source: _Source) -> Finding:
-        share, _ = self._shares[j].get(source, (math.nan, math.nan))
+        share, _ = self._shares[j].get(source, _UNKNOWN)
         fading = not share >= ELEVATED
         what = source.kind.replace("_", " ").capitalize()
         what += f" at sensor {source.sensor}" if source.sensor else ""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from twin_node.common.signals import Array, Finding, Mask, zeroed
+from twin_node.common.signals import Array, Finding, Mask
 from twin_node.core.health.debouncer import Debouncer
 from twin_node.core.health.symmetry import Symmetry
 from twin_node.model.config import Config
@@ -16,6 +16,9 @@ HOLD, RELEASE = 15.0, 120.0
 
 HYSTERESIS = 0.6
 """Of a limit, under which its alert clears."""
+
+NEAR = 0.8
+"""Of a limit, from which an estimate may pass it within a long step, and so is watched closely."""
 
 SETTLING = 120.0
 """Seconds of sliding over which a change counts as gradual."""
@@ -44,6 +47,7 @@ class FrictionWatch:
         )
         self._settled, self._greased = np.zeros((2, joints))  # The latter in seconds to go.
         self.common_step = 0.0  # The step that all joints share now, if any.
+        self.calm = True  # No shift is near a limit, and no alert is on its way in or out.
 
     @property
     def suspect(self) -> bool:
@@ -54,28 +58,36 @@ class FrictionWatch:
     def _large(self) -> bool:
         return abs(self.common_step) >= self._limits.friction_warning
 
-    def update(self, shift: Array, sd: Array, sliding: Array) -> None:
-        """`shift` is NaN where it is unknown, and `sliding` the seconds newly learned from."""
+    def update(self, shift: Array, sd: Array, sliding: Array, share: float = 1.0) -> None:
+        """`shift` is NaN where it is unknown, and `sliding` the seconds newly learned from.
+
+        It stands for the last `share` of them.
+        """
         warning, end = self._limits.friction_warning, self._limits.friction_end_of_life
-        # New grease may move friction as it likes, also on all joints at once.
-        self._settled = np.where((self._greased > 0) & np.isfinite(shift), shift, self._settled)
-        self._greased = np.maximum(self._greased - sliding, 0)
+        if self._greased.any():  # New grease may move friction as it likes, also on all joints.
+            self._settled = np.where((self._greased > 0) & np.isfinite(shift), shift, self._settled)
+            self._greased = np.maximum(self._greased - sliding, 0)
         step = shift - self._settled
-        steps = step[np.isfinite(step)]
-        alike = _all_stepped(steps, sd[np.isfinite(step)], ALIKE * warning)
-        alike |= 0 < len(steps) == ((steps < RESCALED[0]) | (steps > RESCALED[1])).sum()
+        known = np.isfinite(step)
+        steps = step[known]
+        alike = _all_stepped(steps, sd[known], ALIKE * warning)
+        alike |= 0 < len(steps) == np.count_nonzero((steps < RESCALED[0]) | (steps > RESCALED[1]))
         self.common_step = float(np.median(steps)) if alike else 0.0
         if not self._large:
-            self._settled += zeroed(step) * sliding / SETTLING
+            self._settled[known] += steps * sliding[known] / SETTLING
         large: Mask = np.full(len(shift), self._large)
-        self._common.update(large, np.full(len(shift), not alike), sliding)
+        self._common.update(large, np.full(len(shift), not alike), sliding, share)
 
         own = shift - max(self.common_step, 0.0)
-        unsure = self._symmetry.scores(own, sd) < SURE
+        self.calm = self._common.calm and not alike
         for debouncer, limit in ((self.warning, warning), (self.spent, end)):
-            # Doubt, as at the start of each day, counts neither for an alert nor against it.
-            doubtful = (own >= limit) & (unsure | (self.common_step > RESCALED[1]))
-            debouncer.update(own >= limit, own < HYSTERESIS * limit, sliding * ~doubtful)
+            over, seconds = own >= limit, sliding
+            if over.any():
+                # Doubt, as at the start of each day, counts neither for an alert nor against it.
+                unsure = self._symmetry.scores(own, sd) < SURE
+                seconds = sliding * ~(over & (unsure | (self.common_step > RESCALED[1])))
+            debouncer.update(over, own < HYSTERESIS * limit, seconds, share)
+            self.calm &= debouncer.calm and not ((own >= NEAR * limit) & ~debouncer.set).any()
 
     def findings(self) -> list[Finding]:
         if not self._common.set.any():
@@ -114,7 +126,7 @@ class FrictionWatch:
 
 def _all_stepped(steps: Array, sd: Array, least: float) -> bool:
     """Whether most have moved one way by `least`, and no other has surely stayed behind."""
-    if len(steps) < FEWEST_ALIKE:
+    if np.count_nonzero(abs(steps) > least) < FEWEST_ALIKE:
         return False
     steps = steps * np.sign(np.median(steps))
     moved = steps > least

@@ -22,6 +22,7 @@ from twin_node.core.health.symmetry import Symmetry
 from twin_node.core.health.usage import Usage
 from twin_node.core.symptoms import SymptomWatch
 from twin_node.core.vibration.monitors import VibrationMonitors
+from twin_node.inputs.stream.steps import step_edges
 from twin_node.model.config import Config
 from twin_node.state.schema import HealthState, JointHealthState
 
@@ -77,6 +78,12 @@ class Health:
         return not (self._surroundings.misfit or self._friction.suspect)
 
     @property
+    def calm(self) -> bool:
+        """Whether the shifts are trusted, and no alert is on its way in or out."""
+        parts = self.stress, self._surroundings, self._friction, self.corroboration, self._loose
+        return self.trusted and all(part.calm for part in parts)
+
+    @property
     def bus_voltage(self) -> float:
         return self._surroundings.voltage
 
@@ -96,18 +103,20 @@ class Health:
 
     def update(self, motion: Motion, conditions: Sequence[JointEstimates], withheld: Mask) -> None:
         """`withheld` are the joints whose samples came, but are missing from `motion`."""
-        estimator, seconds = self._estimator, float(motion.dt.sum())
+        estimator, edges = self._estimator, step_edges(motion.t)
+        share = 1 / (len(edges) - 1)  # The conditions are those of the last half second.
         sliding = estimator.latest[USES.index("learned")] * estimator.strides
         self._sliding += sliding
-        self.stress.update(motion, estimator.temperature)
+        self.stress.update(motion, edges, estimator.temperature)
         self._surroundings.expect_effort(estimator.fit.known)
-        self._surroundings.update(motion, estimator.latest, estimator.payloads(), withheld)
+        self._surroundings.update(motion, edges, estimator.latest, estimator.payloads(), withheld)
         shift, sd = _columns([each.friction for each in conditions])
-        self._friction.update(shift, sd, sliding)
+        self._friction.update(shift, sd, sliding, share)
         if self.trusted:
-            self.corroboration.update(motion, shift, sd, self.regreased)
+            self.corroboration.update(motion, shift, sd, self.regreased, share)
         backlash, sd = _columns([each.backlash for each in conditions]) / self._max_backlash
-        self._loose.update(backlash - 2 * sd > LOOSE, ~(backlash > 0.8 * LOOSE), seconds)
+        loose, tight = backlash - 2 * sd > LOOSE, ~(backlash > 0.8 * LOOSE)
+        self._loose.update(loose, tight, float(motion.dt.sum()), share)
 
     def forecast(
         self, j: int, now: float, condition: JointEstimates, vibration_alert: bool
@@ -151,7 +160,7 @@ class Health:
             *self.stress.findings(),
             *self._surroundings.findings(),
         ]
-        for j in map(int, np.flatnonzero(self._friction.warning.set)):
+        for j in self._friction.warning.set.nonzero()[0].tolist():
             if isinstance(shift := conditions[j].friction, Estimate):
                 spent = bool(self._friction.spent.set[j])
                 asymmetry = self.symmetry.of(j, [each.friction for each in conditions])

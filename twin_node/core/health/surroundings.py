@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from twin_node.common.signals import Array, Estimate, Finding, Mask, Motion
+from twin_node.common.signals import Array, Estimate, Finding, Indices, Mask, Motion
 from twin_node.core.dynamics.chain import USES
 from twin_node.core.health.debouncer import Debouncer
 from twin_node.model.config import Config
@@ -35,7 +35,7 @@ class Surroundings:
         }
         self._usual: float | None = None
         self._lowest = 0.0
-        self.voltage = math.nan  # The lowest in the last step that had any.
+        self.voltage = math.nan  # The lowest in the last half second that had any.
         self._payloads: Mapping[str, Estimate] = {}
         self._absent, self._effortless = (Debouncer(len(self._names), 5, 1) for _ in range(2))
         self._had_effort = np.zeros(len(self._names), bool)
@@ -45,38 +45,34 @@ class Surroundings:
         """Whether the torques have stopped following the model altogether."""
         return bool(self._debouncers["misfit"].set[0])
 
+    @property
+    def calm(self) -> bool:
+        debouncers = self._absent, self._effortless, *self._debouncers.values()
+        return all(each.calm for each in debouncers)
+
     def expect_effort(self, joints: Mask) -> None:
         """As of those with a baseline, though it came before a restart."""
         self._had_effort |= joints
 
     def update(
-        self, motion: Motion, uses: Array, payloads: Mapping[str, Estimate], withheld: Mask
+        self,
+        motion: Motion,
+        edges: Indices,
+        uses: Array,
+        payloads: Mapping[str, Estimate],
+        withheld: Mask,
     ) -> None:
-        """`uses` is the seconds of this motion that went to each of `USES`, by joint."""
-        seconds = float(motion.dt.sum())
-        present = motion.present | withheld
-        effort = np.asarray(np.isfinite(motion.torque).any(axis=0))
-        self._had_effort |= effort
-        effort = effort | withheld
-        self._absent.update(~present, present, seconds)
-        self._effortless.update(self._had_effort & present & ~effort, effort | ~present, seconds)
+        """`edges` are those of the half seconds, and `uses` each joint's seconds for `USES`."""
+        seconds = np.add.reduceat(motion.dt, starts := edges[:-1])
+        self._follow_signals(motion, starts, seconds, withheld)
+        self._follow_voltage(motion.bus_voltage, starts, seconds)
 
-        contact, learned = float(uses[CONTACT].max()), float(uses[LEARNED].max())
+        contact, learned = uses[[CONTACT, LEARNED]].max(axis=1).tolist()
         self._press("misfit", contact > learned, learned > contact, max(contact, learned))
         sigmas = max((abs(each.value) / each.sd for each in payloads.values()), default=0.0)
         if sigmas > SURE or not self._payloads:  # So that the alert's last words are still true.
             self._payloads = payloads
-        self._press("payload", sigmas > SURE, sigmas < SURE / 2, learned)
-
-        volts = motion.bus_voltage[np.isfinite(motion.bus_voltage)]
-        if len(volts):
-            usual = self._usual or float(volts.mean())
-            self._usual = usual + (float(volts.mean()) - usual) * seconds / USUAL_TIME
-            least, lowest = self._minimum or SAG * usual, float(volts.min())
-            self._press("sag", lowest < least, lowest > 1.02 * least, seconds)
-            self.voltage = lowest
-            if lowest < least:
-                self._lowest = lowest
+        self._press("payload", sigmas > SURE, sigmas < SURE / 2, learned, 1 / len(starts))
 
     def findings(self) -> list[Finding]:
         found, raised = [], {name: each.set[0] for name, each in self._debouncers.items()}
@@ -105,7 +101,7 @@ class Surroundings:
             ("stale", self._absent, "The joint states lack this joint. Check its driver and name."),
             ("effort_lost", self._effortless, "Its effort has stopped coming. Check the driver."),
         ):
-            joints = (self._names[j] for j in np.flatnonzero(debouncer.set))
+            joints = (self._names[j] for j in debouncer.shown.nonzero()[0])
             found += [Finding("data", kind, "warning", message, joint) for joint in joints]
         return found
 
@@ -120,5 +116,36 @@ class Surroundings:
         self._usual, self._lowest = state.usual_voltage, state.lowest_voltage
         self._payloads = {tool: Estimate(*mass) for tool, mass in state.payloads.items()}
 
-    def _press(self, name: str, on: bool, off: bool, seconds: float) -> None:
-        self._debouncers[name].update(np.array([on]), np.array([off]), seconds)
+    def _follow_signals(
+        self, motion: Motion, starts: Indices, seconds: Array, withheld: Mask
+    ) -> None:
+        moved = np.isfinite(motion.position) | np.isfinite(motion.velocity)
+        present = np.logical_or.reduceat(moved, starts) | withheld
+        effort = np.logical_or.reduceat(np.isfinite(motion.torque), starts)
+        had_effort = self._had_effort | np.logical_or.accumulate(effort)
+        self._had_effort, effort = had_effort[-1], effort | withheld
+        self._absent.follow(~present, present, seconds)
+        self._effortless.follow(had_effort & present & ~effort, effort | ~present, seconds)
+
+    def _follow_voltage(self, volts: Array, starts: Indices, seconds: Array) -> None:
+        sag = self._debouncers["sag"]
+        if not (known := np.isfinite(volts)).any():
+            sag.calm = True
+            return
+        counts = np.add.reduceat(known, starts, dtype=int)
+        told = counts > 0
+        means = np.add.reduceat(np.where(known, volts, 0.0), starts)[told] / counts[told]
+        lows = np.minimum.reduceat(np.where(known, volts, np.inf), starts)[told]
+        seconds = seconds[told]
+        least = np.empty_like(lows)
+        for i, mean in enumerate(means.tolist()):
+            usual = self._usual or mean
+            self._usual = usual + (mean - usual) * float(seconds[i]) / USUAL_TIME
+            least[i] = self._minimum or SAG * usual
+        sag.follow((lows < least)[:, None], (lows > 1.02 * least)[:, None], seconds)
+        self.voltage = float(lows[-1])
+        if len(sagged := lows[lows < least]):
+            self._lowest = float(sagged[-1])
+
+    def _press(self, name: str, on: bool, off: bool, seconds: float, share: float = 1.0) -> None:
+        self._debouncers[name].update(np.array([on]), np.array([off]), seconds, share)

@@ -7,9 +7,11 @@ import numpy as np
 from msgspec.structs import astuple
 
 from twin_node.common.lifecycle import Reset, stored
-from twin_node.common.signals import Array, Motion
+from twin_node.common.signals import Array, Mask, Motion, zeroed
 from twin_node.core.gait import Impacts
+from twin_node.inputs.stream.steps import step_edges
 from twin_node.model.joint import Joint
+from twin_node.model.physics.arrays import held
 from twin_node.model.physics.friction import viscosity
 from twin_node.model.physics.wear import catalogue_rate, exposure_rate, film_ratio
 from twin_node.state.schema import JointUsageState, UsageState
@@ -53,6 +55,7 @@ class Usage:
         self._rest_speed = column([joint.rest_speed for joint in joints])
         self._rated_speed = column([joint.rated_speed for joint in joints])
         self._continuous = column([joint.continuous_torque for joint in joints])
+        self._preload = PRELOAD * zeroed(self._continuous)
         self._peak = column([joint.peak_torque for joint in joints])
         self._rated_torque = column([own.rated_torque for own in ratings])
         self._rated_hours = column([own.rated_life_hours for own in ratings])
@@ -62,27 +65,27 @@ class Usage:
         self.moved = np.full(len(joints), -np.inf)  # When each was last in motion.
 
     def update(self, motion: Motion, temperature: Array, impacts: Impacts) -> None:
-        moving, sensed = abs(motion.velocity) > self._rest_speed, np.isfinite(motion.torque)
-        speed = np.where(moving, abs(motion.velocity), 0.0)
-        torque = np.where(sensed, abs(motion.torque), 0.0)
+        speed, sensed = abs(motion.velocity), np.isfinite(motion.torque)
+        moving = speed > self._rest_speed
+        speed, torque = np.where(moving, speed, 0.0), np.where(sensed, abs(motion.torque), 0.0)
         film = film_ratio(
             speed / (FILM_SPEED * self._rated_speed),
-            np.nan_to_num(torque / self._continuous + PRELOAD, nan=1.0),
+            np.where(self._preload > 0, torque / self._continuous + PRELOAD, 1.0),
             viscosity(temperature - FILM_TEMPERATURE, THINNING),
         )
-        preload = PRELOAD * np.nan_to_num(self._continuous)
         used = catalogue_rate(torque / self._rated_torque, speed / self._rated_speed)
-        dt = motion.dt
-        self.moved[moving.any(axis=0)] = motion.t[-1]
+        dt, edges = motion.dt, step_edges(motion.t)
+        ends, moved = motion.t[edges[1:] - 1, None], np.logical_or.reduceat(moving, edges[:-1])
+        self.moved = np.where(moved.any(axis=0), np.where(moved, ends, -np.inf).max(0), self.moved)
         self._totals += [
             dt @ moving,
-            dt @ (sensed * exposure_rate(torque, speed, preload, film)) + impacts.work,
+            dt @ (sensed * exposure_rate(torque, speed, self._preload, film)) + impacts.work,
             dt @ speed,
             self._reversals(motion.velocity, moving),
             dt @ sensed,
             dt @ torque**2,
             dt @ (torque > NEAR_PEAK * self._peak),
-            np.nan_to_num(dt @ used / (3600 * self._rated_hours)),
+            zeroed(dt @ used / (3600 * self._rated_hours)),
             impacts.count,
             impacts.work,
         ]
@@ -101,10 +104,10 @@ class Usage:
         for j, own in stored(self._names, state.joints):
             self._direction[j], self.moved[j], *self._totals[:, j] = astuple(own)
 
-    def _reversals(self, velocity: Array, moving: np.ndarray) -> Array:
-        signs = np.vstack([self._direction, np.where(moving, np.sign(velocity), 0.0)])
-        latest = np.maximum.accumulate(np.arange(len(signs))[:, None] * (signs != 0), axis=0)
-        held = np.take_along_axis(signs, latest, axis=0)
-        self._direction = held[-1]
-        count: Array = (held[1:] * held[:-1] < 0).sum(axis=0)
+    def _reversals(self, velocity: Array, moving: Mask) -> Array:
+        signs = np.where(moving, np.sign(velocity), 0.0).T
+        signs = np.concatenate([self._direction[:, None], signs], axis=1)
+        directions = held(signs, signs != 0)
+        self._direction = directions[:, -1]
+        count: Array = (directions[:, 1:] * directions[:, :-1] < 0).sum(axis=1)
         return count

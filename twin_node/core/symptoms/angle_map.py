@@ -5,13 +5,13 @@ in both is a force: from outside if it varies smoothly, and from the gear if it 
 """
 
 import math
+import statistics
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from twin_node.common.signals import Array, Mask
-from twin_node.core.dynamics.bins import Bins
+from twin_node.common.signals import Array, Indices
+from twin_node.core.dynamics.bins import BIN, Bins
 from twin_node.core.dynamics.unexplained import Unexplained
 from twin_node.core.symptoms.kinds import Symptom
 
@@ -49,51 +49,44 @@ class ResidualProfile:
 
 
 class AngleMap:
-    """One joint's. `cells` is (statistic, direction, cell), backwards first."""
+    """`cells` is (statistic, joint, direction, cell), backwards first."""
 
-    def __init__(self, rest_speed: float) -> None:
+    def __init__(self, rest_speed: Array) -> None:
         self._width = WIDTH * rest_speed
-        self.cells: Array = np.zeros((7, 2, CELLS))
+        self.cells: Array = np.zeros((7, len(rest_speed), 2, CELLS))
 
-    def update(self, bins: Bins, seen: Unexplained, j: int) -> Array:
+    def update(self, bins: Bins, seen: Unexplained) -> Array:
         """Returns the unexplained torque less what the map had for each bin."""
-        left = seen.torque[:, j].copy()
-        columns = bins.t, bins.position[:, j], bins.direction[:, j], left, seen.sd[:, j]
-        for i, row in enumerate(np.array([*columns, seen.moved[:, j]]).T.tolist()):
-            t, position, direction, torque, sd, moved = row
-            if math.isnan(torque + position):
-                continue
-            cell = self.cells[:, int(direction > 0), int(position // self._width) % CELLS]
-            mean, variance, usual_sd, count, _, last, _ = cell.tolist()
-            left[i] = step = torque - mean
-            if abs(t - last) >= SAME_PASS:
-                count = min(count + 1, PASSES)
-                gain = 1 / count
-                variance = (1 - gain) * (variance + gain * step**2)
-                usual_sd += gain * (sd - usual_sd)
-                cell[:] = mean + gain * step, variance, usual_sd, count, position, t, moved
+        left, stretch = seen.torque.copy(), round(SAME_PASS / BIN)
+        told = np.isfinite(left + bins.position)
+        for first in range(0, len(bins), stretch):
+            row, j = told[first : first + stretch].nonzero()
+            at = first + row, j
+            position, forwards = bins.position[at], bins.direction[at] > 0
+            cell = np.floor(position / self._width[j]).astype(int) % CELLS
+            readings = left[at], seen.sd[at], position, bins.t[at[0]], seen.moved[at]
+            left[at] = self._pass((2 * j + forwards) * CELLS + cell, np.array(readings))
         return left
 
     def accept_payload(self) -> None:
         self.cells[_MOVED] = 0
 
-    def symptoms(self, friction: float) -> dict[str, Symptom]:
+    def symptoms(self, j: int, friction: float) -> dict[str, Symptom]:
         """None until some stretch has been passed often enough in both directions."""
-        cells, limit = self.cells, LIMIT * friction
-        if not (both := self._counting()).any():
+        if not len(counting := self._counting(j)):
             return {}
-        back, forth = np.where(both, cells[_MEAN], np.nan)
-        sd = np.sqrt(cells[_VARIANCE] / PASSES + cells[_SD] ** 2).max(axis=0)
+        cells, median = self.cells[:, j].take(counting, axis=-1), _RunningMedian(counting)
+        (back, forth), limit = cells[_MEAN], LIMIT * friction
+        sd = np.sqrt(np.maximum(*(cells[_VARIANCE] / PASSES + cells[_SD] ** 2)))
         force, resisting = (forth + back) / 2, (forth - back) / 2
-        smooth = _running_median(force)
-        ripple, pull = force - smooth, _running_median(force + cells[_MOVED].mean(axis=0))
+        ripple, pull = force - median(force), median(force + cells[_MOVED].sum(axis=0) / 2)
         # Where only one direction resists, that is half force and no tight spot.
-        tight = resisting - max(np.nanmedian(resisting), 0) - abs(ripple)
+        tight = resisting - _shared(resisting) - abs(ripple)
         # A ripple leaks into a median over so few cells, most at the ends of the travel.
-        around = _running_median(np.hypot(sd, ripple / 2))
+        around = median(np.hypot(sd, ripple / 2))
 
         def worst(values: Array, sd: Array) -> Symptom:
-            i = int(np.nanargmax(values - 2 * sd))
+            i = (values - 2 * sd).argmax()
             return Symptom(max(values[i], 0.0), sd[i], limit, cells[_POSITION, 1, i])
 
         return {
@@ -102,29 +95,56 @@ class AngleMap:
             "outside_force": worst(abs(pull), around),
         }
 
-    def profile(self, friction: float) -> ResidualProfile | None:
+    def profile(self, j: int, friction: float) -> ResidualProfile | None:
         """What `symptoms` are read from, once there are any."""
-        if not (both := self._counting()).any():
+        if not len(counting := self._counting(j)):
             return None
-        cells = self.cells
-        back, forth = cells[_MEAN][:, both]
-        shared = max(float(np.median(forth - back)) / 2, 0)
-        moved = _running_median(np.where(both, cells[_MOVED].mean(axis=0), np.nan))[both]
-        rows = np.array([cells[_POSITION, 1, both], back + shared + moved, forth - shared + moved])
-        position, backwards, forwards = rows[:, np.argsort(rows[0])]
-        return ResidualProfile(position, backwards, forwards, self._width, LIMIT * friction)
+        cells = self.cells[:, j].take(counting, axis=-1)
+        back, forth = cells[_MEAN]
+        shared = _shared((forth - back) / 2)
+        moved = _RunningMedian(counting)(cells[_MOVED].sum(axis=0) / 2)
+        rows = np.array([cells[_POSITION, 1], back + shared + moved, forth - shared + moved])
+        position, backwards, forwards = rows[:, rows[0].argsort()]
+        width = float(self._width[j])
+        return ResidualProfile(position, backwards, forwards, width, LIMIT * friction)
 
-    def _counting(self) -> Mask:
+    def _pass(self, cell: Indices, readings: Array) -> Array:
+        """Take readings from within `SAME_PASS`, in time order. Each cell takes its first."""
+        table, (torque, _, _, t, _) = self.cells.reshape(len(self.cells), -1), readings
+        before = table[_MEAN, cell]
+        due = (abs(t - table[_TIME, cell]) >= SAME_PASS).nonzero()[0]
+        taking, first = np.unique(cell[due], return_index=True)
+        value, sd, *noted = readings[:, due[first]]
+        mean, variance, usual_sd, count = table[:_POSITION, taking]
+        count, step = np.minimum(count + 1, PASSES), value - mean
+        gain = 1 / count
+        variance = (1 - gain) * (variance + gain * step**2)
+        usual_sd += gain * (sd - usual_sd)
+        table[:, taking] = mean + gain * step, variance, usual_sd, count, *noted
+        return np.asarray(torque - np.where(t > table[_TIME, cell], table[_MEAN, cell], before))
+
+    def _counting(self, j: int) -> Indices:
         """The cells that have been passed often enough both ways; none while they are too few."""
-        both: Mask = (self.cells[_COUNT] >= PASSES).all(axis=0)
-        return both if both.sum() >= 3 else np.zeros(CELLS, bool)
+        both: Indices = (np.minimum(*self.cells[_COUNT, j]) >= PASSES).nonzero()[0]
+        return both if len(both) >= 3 else both[:0]
 
 
-def _running_median(values: Array) -> Array:
-    """Around each cell that has a value, over the others that do."""
-    windows = sliding_window_view(np.pad(values, SMOOTH, "wrap"), 2 * SMOOTH + 1)
-    known, median = np.isfinite(values), np.full(CELLS, np.nan)
-    ordered = np.sort(windows[known], axis=1)
-    count, rows = np.isfinite(ordered).sum(axis=1), np.arange(known.sum())
-    median[known] = (ordered[rows, count // 2] + ordered[rows, (count - 1) // 2]) / 2
-    return median
+class _RunningMedian:
+    """Of values in these cells: around each, over the others that are within `SMOOTH` of it."""
+
+    def __init__(self, cells: Indices) -> None:
+        rank = np.full(CELLS, len(cells))
+        rank[cells] = rows = np.arange(len(cells))
+        self._windows = rank.take(cells[:, None] + np.arange(-SMOOTH, SMOOTH + 1), mode="wrap")
+        count = (self._windows < len(cells)).sum(axis=1)
+        self._lower, self._upper = (rows, (count - 1) // 2), (rows, count // 2)
+
+    def __call__(self, values: Array) -> Array:
+        ordered = np.concatenate([values, [np.inf]])[self._windows]
+        ordered.sort()
+        return np.asarray((ordered[self._lower] + ordered[self._upper]) / 2)
+
+
+def _shared(resisting: Array) -> float:
+    """The resistance that all angles have gained."""
+    return max(statistics.median(resisting.tolist()), 0.0)

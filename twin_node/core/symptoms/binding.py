@@ -1,5 +1,7 @@
 """Brief surges of resistance at no fixed place, as when debris passes through a gear."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from twin_node.common.signals import Array
@@ -25,18 +27,21 @@ class Binding:
     def __init__(self, joints: int) -> None:
         self.sums: Array = np.zeros((4, joints))
 
-    def update(self, bins: Bins, left: Array, sd: Array, friction: Array) -> None:
+    def update(
+        self, bins: Bins, steps: Sequence[slice], left: Array, sd: Array, friction: Array
+    ) -> None:
         """`left` is the unexplained torque that is tied to no place, and `sd` a healthy joint's."""
-        seconds = BIN * np.isfinite(left).sum(axis=0)
-        self.sums[:3] *= np.exp(-seconds / MEMORY)
-        self.sums[2] += seconds
         size = left * bins.direction / np.maximum(SURGE * friction, CLEAR * sd)
-        for row, j in np.argwhere(abs(size) > 1).tolist():
-            alone = (abs(size) > 1).any(axis=0).sum() == 1
-            self.sums[int(size[row, j] < 0), j] += (
-                alone and abs(bins.t[row] - self.sums[3, j]) > APART
-            )
-            self.sums[3, j] = bins.t[row]
+        starts, surges = [rows.start for rows in steps], abs(size) > 1
+        seconds = np.add.reduceat(BIN * np.isfinite(left), starts)
+        surging = np.logical_or.reduceat(surges, starts).sum(axis=1).tolist()
+        for rows, sliding, joints in zip(steps, seconds, surging, strict=True):
+            self.sums[:3] *= np.exp(sliding / -MEMORY)
+            self.sums[2] += sliding
+            for row, j in np.argwhere(surges[rows]).tolist() if joints else ():
+                t, along = bins.t[rows][row], size[rows][row, j] < 0
+                self.sums[int(along), j] += joints == 1 and abs(t - self.sums[3, j]) > APART
+                self.sums[3, j] = t
 
     def symptoms(self, j: int) -> dict[str, Symptom]:
         against, along, seconds, _ = self.sums[:, j]

@@ -5,6 +5,8 @@ a constant and on the lubricant's part, and drag is the constant that the lubric
 not account for.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from twin_node.common.signals import Array
@@ -14,6 +16,7 @@ from twin_node.core.dynamics.fit import Fit
 from twin_node.core.dynamics.joint_model import friction, friction_law
 from twin_node.core.dynamics.unexplained import Unexplained
 from twin_node.core.symptoms.kinds import Symptom
+from twin_node.core.symptoms.regression import regressors, with_products
 
 MEMORY = 120.0
 """Seconds of sliding that the regression looks back over."""
@@ -34,17 +37,20 @@ class Drag:
     def __init__(self, joints: int) -> None:
         self.sums: Array = np.zeros((joints, 5, 5))
 
-    def update(self, bins: Bins, seen: Unexplained, fit: Fit, strides: Array) -> None:
+    def update(
+        self, bins: Bins, steps: Sequence[slice], seen: Unexplained, fit: Fit, strides: Array
+    ) -> None:
         doing = operation(bins, fit.temperature, fit.observed)
         # A joint's own temperature bias takes up some of any fault, so only the hall's is used.
         then = friction_law(fit.then._replace(hall=fit.now.hall), doing.warming, doing.unsensed)
         lubricant, dry = abs(then.lubricant(doing.velocity)), then.dry(doing.velocity, seen.load)
         now = (seen.torque + friction(fit.now, doing, seen.load)) * bins.direction
-        excess = self._tamed(now - dry - lubricant, fit.friction)
-        rows = np.stack([1 + 0 * now, lubricant, bins.direction, dry, excess])
-        rows = np.where(np.isfinite(rows).all(axis=0), rows, 0.0).transpose(2, 0, 1)
-        kept = np.exp(-BIN * strides * rows[:, 0].sum(axis=1) / MEMORY)
-        self.sums = kept[:, None, None] * self.sums + rows @ rows.transpose(0, 2, 1)
+        terms = regressors(lubricant, bins.direction, dry, now - dry - lubricant)
+        large = bool((abs(terms[:, -1]) > fit.friction[:, None]).any())
+        for rows in steps:
+            if large:
+                terms[:, -1, rows] = self._tamed(terms[:, -1, rows].T, fit.friction).T
+            self.sums = with_products(self.sums, terms[..., rows], MEMORY / strides)
 
     def symptoms(self, j: int, fit: Fit, friction: float, strides: float) -> dict[str, Symptom]:
         sums = self.sums[j]
@@ -66,5 +72,5 @@ class Drag:
     def _tamed(self, excess: Array, friction: Array) -> Array:
         """A blow or a missed contact must not tilt the line. A lasting excess gets in."""
         usual = np.sqrt(self.sums[:, 4, 4] / np.maximum(self.sums[:, 0, 0], 1))
-        most = np.maximum(OUTLIER * usual, friction)
+        most = np.fmax(OUTLIER * usual, friction)
         return np.asarray(np.clip(excess, -most, most))

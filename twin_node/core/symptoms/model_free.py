@@ -1,11 +1,14 @@
 """The signals that are watched without any model: following error, and effort that has no sign."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from twin_node.common.signals import Array, zeroed
-from twin_node.core.dynamics.bins import BIN, Bins
+from twin_node.core.dynamics.bins import Bins
 from twin_node.core.dynamics.cycles import Visit
 from twin_node.core.symptoms.level import MEMORY, Level, Passes
+from twin_node.core.symptoms.regression import regressors, with_products
 from twin_node.state.schema import ModelFreeState
 
 LEAST_SHARE = 0.1
@@ -27,10 +30,7 @@ class _Signal:
 
     def _means(self, side: Array, speed: Array, then: Array) -> Array:
         """(joint, 4, 4): the mean products of 1 and these three, of late."""
-        rows = np.stack([np.ones_like(then), side, speed, then])
-        rows = np.where(np.isfinite(rows).all(axis=0), rows, 0.0).transpose(2, 0, 1)
-        kept = np.exp(-BIN * rows[:, 0].sum(axis=1) / MEMORY)
-        self._sums = kept[:, None, None] * self._sums + rows @ rows.transpose(0, 2, 1)
+        self._sums = with_products(self._sums, regressors(side, speed, then), MEMORY)
         return np.asarray(self._sums / np.maximum(self._sums[:, :1, :1], 1e-9))
 
 
@@ -43,16 +43,19 @@ def _fitted(means: Array) -> Array:
 class FollowingError(_Signal):
     """A servo lags by friction over its stiffness, and by a delay times the speed."""
 
-    def update(self, bins: Bins, visit: Visit, declared: bool) -> None:
-        resisting = bins.following_error * bins.direction
-        then, speed = visit.recall("following_error"), abs(bins.velocity)
-        means = self._means(bins.direction, speed, then)
-        friction, _, delay = _fitted(means)
-        scale = np.maximum(friction, np.maximum(LEAST_SHARE * np.sqrt(means[:, 3, 3]), 1e-9))
-        side = bins.direction * (abs(means[:, 0, 1]) < 0.9)
-        passes = Passes(resisting - then, side, speed * delay / scale, bins.observed)
-        self.level.update(float(bins.t[-1]), passes, scale, declared)
-        visit.keep("following_error", resisting - scale * self.level.expected(passes))
+    def update(self, bins: Bins, steps: Sequence[slice], visit: Visit, declared: bool) -> None:
+        resisting, then = bins.following_error * bins.direction, visit.recall("following_error")
+        healthy = np.empty_like(then)
+        for rows in steps:
+            direction, speed = bins.direction[rows], abs(bins.velocity[rows])
+            means = self._means(direction, speed, then[rows])
+            friction, _, delay = _fitted(means)
+            scale = np.maximum(friction, np.maximum(LEAST_SHARE * np.sqrt(means[:, 3, 3]), 1e-9))
+            side, change = direction * (abs(means[:, 0, 1]) < 0.9), resisting[rows] - then[rows]
+            passes = Passes(change, side, speed * delay / scale, bins.observed[rows])
+            self.level.update(float(bins.t[rows][-1]), passes, scale, declared)
+            healthy[rows] = resisting[rows] - scale * self.level.expected(passes)
+        visit.keep("following_error", healthy)
 
 
 class UnsignedEffort(_Signal):
@@ -65,7 +68,9 @@ class UnsignedEffort(_Signal):
         level, sd = self.level.shifts(hall_known)
         return level, np.hypot(sd, self.level.load_change())
 
-    def update(self, bins: Bins, visit: Visit, at_rest: Array, declared: bool) -> None:
+    def update(
+        self, bins: Bins, steps: Sequence[slice], visit: Visit, at_rest: Array, declared: bool
+    ) -> None:
         then, backwards = visit.recall("effort"), visit.recall("effort_backwards")
         if (np.isfinite(then) & np.isnan(backwards)).any():
             found = visit.opposite(bins, "effort")
@@ -73,13 +78,15 @@ class UnsignedEffort(_Signal):
                 np.isnan(backwards), np.where(np.isnan(found), then, found), backwards
             )
             visit.keep("effort_backwards", backwards + 0 * then)
-        side, none = np.sign(then - backwards), np.zeros_like(then)
-        middle, half, _ = _fitted(self._means(side, none, then))
-        overhauled = middle - half < at_rest
-        scale = np.where(overhauled, half, middle - at_rest)
-        scale = np.maximum(scale, np.maximum(LEAST_SHARE * middle, 1e-9))
-        sign = np.where(overhauled, side, 1.0)
-        passes = Passes(sign * (bins.torque - then), side, none, bins.observed)
-        self.level.update(float(bins.t[-1]), passes, scale, declared)
-        change = zeroed(sign) * scale * self.level.expected(passes)
-        visit.keep("effort", bins.torque - change)
+        sides, healthy = np.sign(then - backwards), np.empty_like(then)
+        for rows in steps:
+            side, effort, none = sides[rows], bins.torque[rows], np.zeros_like(then[rows])
+            middle, half, _ = _fitted(self._means(side, none, then[rows]))
+            overhauled = middle - half < at_rest
+            scale = np.where(overhauled, half, middle - at_rest)
+            scale = np.maximum(scale, np.maximum(LEAST_SHARE * middle, 1e-9))
+            sign = np.where(overhauled, side, 1.0)
+            passes = Passes(sign * (effort - then[rows]), side, none, bins.observed[rows])
+            self.level.update(float(bins.t[rows][-1]), passes, scale, declared)
+            healthy[rows] = effort - zeroed(sign) * scale * self.level.expected(passes)
+        visit.keep("effort", healthy)

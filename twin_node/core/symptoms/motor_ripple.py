@@ -5,68 +5,67 @@ each direction is compared with itself, as it was when first met.
 """
 
 import math
+from functools import lru_cache
+from itertools import pairwise
+from operator import itemgetter
 
 import numpy as np
+from numpy.typing import NDArray
 
-from twin_node.common.signals import Array
+from twin_node.common.signals import Array, Indices, Mask, Motion
 from twin_node.core.symptoms.kinds import Symptom
 
 ORDERS = np.array([1, 2, 4])
-"""Per motor turn: its shaft, a strain-wave gear's two lobes, and their harmonic."""
+"""Per motor turn: its shaft, a strain-wave gear's two lobes, and their harmonic.
+
+Each is twice the one before."""
 
 OCTAVES = 8
 """Bands of speed, from the rest speed up."""
 
 FEWEST_CYCLES, FEWEST_SAMPLES = 2.0, 10
-"""In a step, for a ripple to be told from the load's own change."""
+"""In half a second, for a ripple to be told from the load's own change."""
 
 READINGS = 40
-"""Steps that make a band's baseline, and that its present is averaged over."""
+"""Half seconds that make a band's baseline, and that its present is averaged over."""
 
 LIMIT, GROWTH = 0.08, 1.5
 """Of the joint's friction, and times the band's own baseline. A healthy UR10e has up to 0.05."""
 
-_THEN, _NOW, _VARIANCE, _COUNT = range(4)
-
 
 class MotorRipple:
-    """One joint's. `bands` is (statistic, direction, octave, order), of complex amplitudes."""
+    """`bands` is (joint, statistic, direction, octave, order), of complex amplitudes."""
 
-    def __init__(self, rest_speed: float) -> None:
-        self._rest_speed = rest_speed
-        self.bands = np.zeros((4, 2, OCTAVES, len(ORDERS)), complex)
+    def __init__(self, rest_speed: Array, ratios: Array) -> None:
+        self._rest_speed, self._ratios = rest_speed, ratios
+        self.bands = np.zeros((len(ratios), 4, 2, OCTAVES, len(ORDERS)), complex)
 
-    def update(self, angle: Array, velocity: Array, torque: Array) -> None:
-        """Take a step's motor angle, joint velocity and residual torque."""
-        cycles = ORDERS * abs(angle[-1] - angle[0]) / math.tau
-        if len(angle) < FEWEST_SAMPLES or not cycles[-1] >= FEWEST_CYCLES:
-            return
-        speed = velocity * np.sign(velocity[0]) / self._rest_speed
-        if not speed.min() > 1 or np.isnan(torque + angle).any():
-            return
-        x = np.linspace(-1, 1, len(angle))
-        window = 1 - x**2
-        waves = np.exp(-1j * np.outer(angle, ORDERS))
-        # What a parabola can explain is taken out of the waves. An aliased one has little left.
-        trend = np.linalg.qr(np.vander(x, 3) * window[:, None])[0]
-        waves = waves * window[:, None]
-        waves -= trend @ (trend.T @ waves)
-        power = (abs(waves) ** 2).sum(axis=0)
-        told = (cycles >= FEWEST_CYCLES) & (abs((waves**2).sum(axis=0)) < power / 2)
-        told &= power > window @ window / 2
-        amplitude = 2 * (torque * window) @ waves / np.maximum(power, 1e-12)
+    def update(self, motion: Motion, residual: Array, edges: Indices, sliding: Mask) -> None:
+        """`sliding` is (half seconds, joints): between those `edges`, it went one way."""
+        sizes, position = edges[1:] - edges[:-1], motion.position
+        turns = abs(position[edges[1:] - 1] - position[edges[:-1]]) * self._ratios / math.tau
+        wanted = (
+            sliding & (ORDERS[-1] * turns >= FEWEST_CYCLES) & (sizes >= FEWEST_SAMPLES)[:, None]
+        )
+        found = []
+        for size in set(sizes[wanted.any(axis=1)].tolist()):
+            step, joint = (wanted & (sizes == size)[:, None]).nonzero()
+            at = joint[:, None], edges[step, None] + np.arange(size)
+            velocity, torque = motion.velocity.T[at], residual.T[at]
+            angle = position.T[at] * self._ratios[joint, None]
+            speed = velocity * (np.sign(velocity[:, :1]) / self._rest_speed[joint, None])
+            amplitude, told = _lock_in(angle, torque)
+            told &= ORDERS * turns[step, joint, None] >= FEWEST_CYCLES
+            told &= np.isfinite(amplitude) & (speed.min(axis=1, keepdims=True) > 1)
+            windows = step, joint, velocity[:, 0] > 0, speed.sum(axis=1) / size
+            window, order = told.nonzero()
+            columns = *(each[window] for each in windows), order, amplitude[told]
+            found += zip(*(each.tolist() for each in columns), strict=True)
+        for _, *reading in sorted(found, key=itemgetter(0)):
+            self._add(*reading)
 
-        band = self.bands[:, int(velocity[0] > 0), min(int(math.log2(speed.mean())), OCTAVES - 1)]
-        then, now, variance, count = band
-        count = np.minimum(count.real + 1, 2 * READINGS)
-        gain, step = 1 / np.minimum(count, READINGS), amplitude - now
-        now, variance = now + gain * step, (1 - gain) * (variance + gain * abs(step) ** 2)
-        band[:, told] = np.array([np.where(count <= READINGS, now, then), now, variance, count])[
-            :, told
-        ]
-
-    def symptoms(self, friction: float) -> dict[str, Symptom]:
-        then, now, variance, count = self.bands
+    def symptoms(self, j: int, friction: float) -> dict[str, Symptom]:
+        then, now, variance, count = self.bands[j]
         if not (ready := count.real > READINGS).any():
             return {}
         gained = np.where(abs(now) > GROWTH * abs(then), abs(now - then), 0.0)
@@ -75,3 +74,39 @@ class MotorRipple:
         return {
             "motor_ripple": Symptom(gained[worst], sd[worst], LIMIT * friction, ORDERS[worst[-1]])
         }
+
+    def _add(self, j: int, forwards: bool, speed: float, order: int, amplitude: complex) -> None:
+        band = self.bands[j, :, int(forwards), min(int(math.log2(speed)), OCTAVES - 1), order]
+        then, now, variance, count = band.tolist()
+        count = min(count.real + 1, 2 * READINGS)
+        gain, step = 1 / min(count, READINGS), amplitude - now
+        now, variance = now + gain * step, (1 - gain) * (variance + gain * abs(step) ** 2)
+        band[:] = now if count <= READINGS else then, now, variance, count
+
+
+def _lock_in(angle: Array, torque: Array) -> tuple[NDArray[np.complex128], Mask]:
+    """For each row and order: the amplitude, and whether it can be told.
+
+    What a parabola can explain is taken out of the windowed waves. An aliased one has little left.
+    """
+    window, trend = _window(angle.shape[1])
+    waves = np.empty((len(ORDERS) + 1, *angle.shape), complex)  # At each order, and at twice that.
+    waves[0].real, waves[0].imag = np.cos(angle), -np.sin(angle)
+    for wave, doubled in pairwise(waves):
+        np.multiply(wave, wave, out=doubled)
+    torque, weight = torque * window, window * window
+    torque -= torque @ trend @ trend.T
+    explained = waves[:-1] @ (window[:, None] * trend)
+    power = weight.sum() - (abs(explained) ** 2).sum(axis=-1)
+    mirrored = waves[1:] @ weight - (explained**2).sum(axis=-1)
+    amplitude = 2 * (waves[:-1, :, None] @ (torque * window)[..., None])[..., 0, 0]
+    told = (abs(mirrored) < power / 2) & (power > weight.sum() / 2)
+    return (amplitude / np.maximum(power, 1e-12)).T, told.T
+
+
+@lru_cache(maxsize=32)
+def _window(size: int) -> tuple[Array, Array]:
+    """Welch's, and an orthonormal basis of the parabolas under it."""
+    x = np.linspace(-1, 1, size)
+    window = 1 - x**2
+    return window, np.linalg.qr(np.vander(x, 3) * window[:, None])[0]

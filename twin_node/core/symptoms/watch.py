@@ -2,22 +2,24 @@
 
 import math
 from copy import deepcopy
+from itertools import compress, pairwise
 
 import numpy as np
 
 from twin_node.common.lifecycle import Reset, stored
-from twin_node.common.signals import Array, Finding, Mask, Motion, Unknown
-from twin_node.core.dynamics.bins import BIN
+from twin_node.common.signals import Array, Finding, Indices, Mask, Motion, Unknown
+from twin_node.core.dynamics.bins import BIN, Bins
 from twin_node.core.dynamics.estimator import Estimator, Evidence
 from twin_node.core.health.alerts import MENDED_BY_GREASE
 from twin_node.core.health.debouncer import Debouncer
-from twin_node.core.health.friction import HYSTERESIS, RELEASE, SURE
+from twin_node.core.health.friction import HYSTERESIS, NEAR, RELEASE, SURE
 from twin_node.core.symptoms.angle_map import AngleMap, ResidualProfile
 from twin_node.core.symptoms.binding import Binding
 from twin_node.core.symptoms.drag import Drag
 from twin_node.core.symptoms.kinds import KINDS, Symptom, finding
 from twin_node.core.symptoms.model_free import FollowingError, UnsignedEffort
 from twin_node.core.symptoms.motor_ripple import MotorRipple
+from twin_node.inputs.stream.steps import step_edges
 from twin_node.model.config import Config
 from twin_node.model.robot import RobotDescription
 from twin_node.state.schema import JointSymptomsState, SymptomsState
@@ -42,10 +44,11 @@ class SymptomWatch:
     """All joints' symptoms."""
 
     def __init__(self, config: Config, robot: RobotDescription, estimator: Estimator) -> None:
-        self._config, self._robot, self._estimator = config, robot, estimator
+        self._config, self._estimator = config, estimator
         self._joints, count = robot.joints, len(robot.joints)
-        self._maps = [AngleMap(joint.rest_speed) for joint in self._joints]
-        self._ripples = [MotorRipple(joint.rest_speed) for joint in self._joints]
+        rest_speed = np.array([joint.rest_speed for joint in self._joints])
+        self._map = AngleMap(rest_speed)
+        self._ripple = MotorRipple(rest_speed, robot.transmission.ratios)
         self._binding, self._drag = Binding(count), Drag(count)
         self._following, self._effort = FollowingError(count), UnsignedEffort(count)
         self._raised = [Debouncer(len(KINDS), HOLD, RELEASE) for _ in self._joints]
@@ -53,36 +56,44 @@ class SymptomWatch:
         self._unread, self._lowered, self._greased = np.zeros((3, count))
         self._blank = self._state(0)
         self._referenced: Mask = np.zeros(count, bool)  # A position reference has been seen.
+        self._restless: Mask = np.zeros(count, bool)  # As of each joint's last reading.
         limits = config.limits
         self.spent = limits.friction_end_of_life / limits.friction_warning  # As a severity.
+
+    @property
+    def calm(self) -> bool:
+        """Whether no symptom is near its limit, and no alert is on its way in or out."""
+        return not self._restless.any()
 
     def update(self, motion: Motion, residual: Array, evidence: Evidence, withheld: Mask) -> None:
         """`residual` is what the model leaves of each torque. `withheld` joints are not read."""
         estimator, bins, seen = self._estimator, evidence.bins, evidence.unexplained
         if not bins.direction.any() or not estimator.trusted:
             return
-        if (told := np.isfinite(seen.torque).any(axis=0)).any():
-            left = seen.torque.copy()
-            for j in np.flatnonzero(told).tolist():
-                left[:, j] = self._maps[j].update(bins, seen, j)
-            self._binding.update(bins, left, np.hypot(seen.sd, estimator.fit.noise), self._friction)
-            self._drag.update(bins, seen, estimator.fit, estimator.strides)
-        angles = self._robot.transmission.shaft_motion(motion.position)
-        for j in np.flatnonzero(estimator.fit.known & bins.direction.all(axis=0)).tolist():
-            self._ripples[j].update(angles[:, j], motion.velocity[:, j], residual[:, j])
+        fit, strides, edges = estimator.fit, estimator.strides, step_edges(motion.t)
+        cuts = _cuts(bins, motion.t[edges[1:] - 1])
+        steps = [slice(first, end) for first, end in pairwise(cuts.tolist()) if end > first]
+        counts = np.zeros((len(bins) + 1, len(self._joints)), int)
+        (bins.direction != 0).cumsum(axis=0, out=counts[1:])
+        slid = counts[cuts[1:]] - counts[cuts[:-1]]  # Bins, by half second and joint.
+
+        if np.isfinite(seen.torque).any():
+            left, sd = self._map.update(bins, seen), np.hypot(seen.sd, fit.noise)
+            self._binding.update(bins, steps, left, sd, self._friction)
+            self._drag.update(bins, steps, seen, fit, strides)
+        throughout = slid == np.maximum(cuts[1:] - cuts[:-1], 1)[:, None]
+        self._ripple.update(motion, residual, edges, fit.known & throughout)
         if (referenced := np.isfinite(bins.following_error).any(axis=0)).any():
             self._referenced |= referenced
-            self._following.update(bins, evidence.visit, estimator.declared)
+            self._following.update(bins, steps, evidence.visit, estimator.declared)
         if estimator.polarity.unsigned:
-            self._effort.update(
-                bins, evidence.visit, estimator.polarity.at_rest, estimator.declared
-            )
+            at_rest = estimator.polarity.at_rest
+            self._effort.update(bins, steps, evidence.visit, at_rest, estimator.declared)
 
-        self._unread += (
-            BIN * np.count_nonzero(bins.direction, axis=0) * estimator.strides * ~withheld
-        )
-        for j in np.flatnonzero(self._unread >= EVERY).tolist():
-            self._read(j)
+        seconds = BIN * slid * strides * ~withheld
+        self._unread += seconds.sum(axis=0)
+        for j in (self._unread >= EVERY).nonzero()[0].tolist():
+            self._read(j, vouched=EVERY + seconds[-1, j])
 
     def readings(self, j: int, misled: Unknown | None = None) -> dict[str, Symptom | Unknown]:
         """While its effort is `misled`, what was last read from that is no longer of now."""
@@ -93,7 +104,7 @@ class SymptomWatch:
         """None while the symptoms of the angle map are unknown."""
         if "tight_spot" not in self._readings[j]:
             return None
-        return self._maps[j].profile(float(self._friction[j]))
+        return self._map.profile(j, float(self._friction[j]))
 
     def gauges(self, j: int) -> dict[str, Symptom]:
         """The symptoms whose size says how far wear has gone."""
@@ -109,7 +120,7 @@ class SymptomWatch:
         return self._estimator.polarity.unsigned and bool(self._greased[j] > 0)
 
     def raised(self, j: int) -> list[str]:
-        return [kind for kind, up in zip(KINDS, self._raised[j].set.tolist(), strict=True) if up]
+        return list(compress(KINDS, self._raised[j].set.tolist()))
 
     def findings(self) -> list[Finding]:
         return [
@@ -154,15 +165,15 @@ class SymptomWatch:
         return KINDS[kind].category == "wear" and not second_best
 
     def _forget_angles(self, j: int) -> None:
-        rest_speed = self._joints[j].rest_speed
-        self._maps[j], self._ripples[j] = AngleMap(rest_speed), MotorRipple(rest_speed)
+        self._map.cells[:, j] = self._ripple.bands[j] = 0
 
     @property
     def _friction(self) -> Array:
         fit = self._estimator.fit
         return np.asarray(np.maximum(fit.friction, NOISES * fit.noise))
 
-    def _read(self, j: int) -> None:
+    def _read(self, j: int, vouched: float) -> None:
+        """However long the step was, one reading stands for at most `vouched` seconds."""
         seconds, self._unread[j] = self._unread[j], 0
         found = self._of_torque(j) | self._of_levels(j, seconds)
         self._readings[j] = {kind: Symptom(*map(float, each)) for kind, each in found.items()}
@@ -173,17 +184,18 @@ class SymptomWatch:
         payload = self._is_payload(j)
         if payload and on[force]:
             self._estimator.accept_payload()
-            for each in self._maps:
-                each.accept_payload()
+            self._map.accept_payload()
         on[force], off[force] = on[force] and not payload, off[force] or payload
-        self._raised[j].update(on, off, seconds)
-        self._estimator.suspect[j] = bool(self._raised[j].set.any() or on.any())
+        raised, near = self._raised[j], value >= NEAR * np.maximum(limit, SURE * sd)
+        raised.update(on, off, seconds, min(vouched / seconds, 1.0))
+        self._restless[j] = not raised.calm or (near & ~raised.set).any()
+        self._estimator.suspect[j] = (raised.set | on).any()
 
     def _of_torque(self, j: int) -> dict[str, Symptom]:
         if self._estimator.obstacle(j):
             return {}
         friction = float(self._friction[j])
-        found = self._maps[j].symptoms(friction) | self._ripples[j].symptoms(friction)
+        found = self._map.symptoms(j, friction) | self._ripple.symptoms(j, friction)
         if "motor_ripple" in self.raised(j) and "joint_ripple" in found:
             del found["joint_ripple"]  # The map sees it too, aliased.
         drag = self._drag.symptoms(j, self._estimator.fit, friction, self._estimator.strides[j])
@@ -238,8 +250,8 @@ class SymptomWatch:
         joint = self._joints[j]
         return JointSymptomsState(
             scales=(joint.rest_speed, joint.config.gear_ratio),
-            angle_map=self._maps[j].cells.copy(),
-            motor_ripple=self._ripples[j].bands.copy(),
+            angle_map=self._map.cells[:, j].copy(),
+            motor_ripple=self._ripple.bands[j].copy(),
             binding=self._binding.sums[:, j].copy(),
             drag=self._drag.sums[j].copy(),
             following_error=deepcopy(self._following.state(j)),
@@ -252,7 +264,7 @@ class SymptomWatch:
         )
 
     def _load(self, j: int, state: JointSymptomsState) -> None:
-        self._maps[j].cells[:], self._ripples[j].bands[:] = state.angle_map, state.motor_ripple
+        self._map.cells[:, j], self._ripple.bands[j] = state.angle_map, state.motor_ripple
         self._binding.sums[:, j], self._drag.sums[j] = state.binding, state.drag
         self._following.load(j, state.following_error)
         self._effort.load(j, state.effort)
@@ -265,3 +277,10 @@ class SymptomWatch:
             state.greased,
         )
         self._estimator.suspect[j] = bool(self.raised(j))
+        self._restless[j] = False
+
+
+def _cuts(bins: Bins, ends: Array) -> Indices:
+    """The first bin completed in each half second, given their `ends`; then the number of bins."""
+    completed = np.rint(bins.t / BIN).searchsorted(np.floor(ends[:-1] / BIN - 0.5), "right")
+    return np.concatenate([[0], completed, [len(bins)]])
