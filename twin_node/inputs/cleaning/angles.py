@@ -28,10 +28,10 @@ class Unwrapper:
         output, reference = block.output_position, block.reference_position
         if not np.isnan(output).all():
             output = self._output.unwrap(block.t, output, block.velocity)
-        if (apart := self._wraps & (abs(position - reference) > np.pi)).any():
-            reference = reference + np.where(
-                apart, TURN * np.round((position - reference) / TURN), 0
-            )
+        if not np.isnan(reference).all():
+            apart = self._wraps & (abs(position - reference) > np.pi)
+            turns = np.where(apart, np.round((position - reference) / TURN), 0)
+            reference = reference + TURN * turns
         return replace(
             block, position=position, output_position=output, reference_position=reference
         )
@@ -45,9 +45,12 @@ class _Turns:
     def unwrap(self, t: Array, angle: Array, velocity: Array) -> Array:
         before, age = self._angle.before(t, angle)
         step = angle - before
+        leaps = abs(step) > np.pi
+        if self._turns.zero and not leaps.any():
+            return angle
         after_gap = ((age <= 0) | (age > GAP)) & ~np.isnan(angle)
-        turns = np.zeros(angle.shape)
-        if (wrapped := self._wraps & (abs(step) > np.pi) & ~after_gap).any():
+        turns = np.zeros_like(angle, float)
+        if (wrapped := self._wraps & leaps & ~after_gap).any():
             wrapped &= (abs(angle) <= WRAPPED_RANGE) & (abs(before) <= WRAPPED_RANGE)
             # A fast joint in a slow stream can truly turn that far, and its velocity says so.
             turns[wrapped] = np.round((np.nan_to_num(velocity) * age - step)[wrapped] / TURN)

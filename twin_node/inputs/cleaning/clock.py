@@ -53,14 +53,14 @@ class Clock(ABC):
     def _advance(self, t: float) -> None:
         """Move on to a stamp that is believed."""
 
-    def _judge(self, times: list[float], ended: bool, newest: float) -> list[bool]:
-        """Whether each stamp is right, as far as that is known yet.
+    def _judge(self, times: list[float], rows: range, ended: bool, newest: float) -> list[bool]:
+        """Whether the stamp of each of these rows is right, as far as that is known yet.
 
         `newest` is the time that the twin has reached, from this recording or an earlier one.
         """
         verdicts = []
-        for row, t in enumerate(times):
-            later = slice(row + 1, row + 1 + MOST_HELD)
+        for row in rows:
+            t, later = times[row], slice(row + 1, row + 1 + MOST_HELD)
             right = self._expects(t) or self._vote(t, times[later], ended, newest)
             if right is None:
                 break
@@ -114,23 +114,39 @@ class JointClock(Clock):
             return block
         if len(self._held):
             block = JointBlock.join([self._held, block])
-        steps = np.diff(block.t, prepend=self.now)
-        allowed = np.clip(STEP_GROWTH * np.append(self._step, steps[:-1]), JITTER, LONG_PAUSE)
-        if ((steps > 0) & (steps <= allowed)).all():
-            self.now, self._step = float(block.t[-1]), float(steps[-1])
-            self._repeats, self._begun, self._held = 0, True, block[:0]
+        steps = np.diff(np.concatenate([[self.now], block.t]))
+        before = np.concatenate([[self._step], steps[:-1]])
+        allowed = np.minimum(np.maximum(JITTER, STEP_GROWTH * before), LONG_PAUSE)
+        if (usual := (steps > 0) & (steps <= allowed)).all():
+            self._leap(block.t[-1], steps[-1])
+            self._held = block[:0]
             return block
-        return self._sift(block, ended=False)
+        times, verdicts = block.t.tolist(), list[bool]()
+        edges = np.flatnonzero(np.diff(usual, prepend=False, append=False))
+        for first, end in edges.reshape(-1, 2).tolist():  # Of each run of usual steps.
+            if end - first > QUORUM:
+                verdicts += self._judge(times, range(len(verdicts), first + 1), False, math.nan)
+                if len(verdicts) > first and (self.now, self._step) == (times[first], steps[first]):
+                    self._leap(times[end - 1], steps[end - 1])
+                    verdicts += [True] * (end - len(verdicts))
+        verdicts += self._judge(times, range(len(verdicts), len(times)), False, math.nan)
+        return self._kept(block, verdicts)
 
     def flush(self, newest: float) -> JointBlock:
         """The same, at the end of a recording. `newest` is the time that the twin has reached."""
-        return self._sift(self._held, True, newest)
+        times = self._held.t.tolist()
+        return self._kept(self._held, self._judge(times, range(len(times)), True, newest))
 
-    def _sift(self, block: JointBlock, ended: bool, newest: float = math.nan) -> JointBlock:
-        verdicts = self._judge(block.t.tolist(), ended, newest)
-        if not all(verdicts):
-            self._problems.note("stray_stamp", block.t[-1] if math.isnan(self.now) else self.now)
+    def _leap(self, t: float, step: float) -> None:
+        """Move on to the last of a run of stamps, each expected after the one before."""
+        self.now, self._step, self._repeats, self._begun = float(t), float(step), 0, True
+
+    def _kept(self, block: JointBlock, verdicts: list[bool]) -> JointBlock:
+        """The rows that are right. Those without a verdict are held."""
         self._held = block[len(verdicts) :]
+        if all(verdicts):
+            return block[: len(verdicts)]
+        self._problems.note("stray_stamp", block.t[-1] if math.isnan(self.now) else self.now)
         return block[np.flatnonzero(verdicts)]
 
     def _expects(self, t: float) -> bool:
@@ -163,7 +179,7 @@ class SensorClock(Clock):
         """The chunks that are known to be right by now, and whether any others were strays."""
         self._advance(newest)
         held = [*self._held, *chunks]
-        verdicts = self._judge([chunk.t for chunk in held], ended, newest)
+        verdicts = self._judge([chunk.t for chunk in held], range(len(held)), ended, newest)
         self._held = held[len(verdicts) :]
         return list(compress(held, verdicts)), not all(verdicts)
 

@@ -45,9 +45,23 @@ class FrozenSignal:
         self._ticks = RunningSum(joints)
 
     def blank(self, block: JointBlock) -> JointBlock:
-        t, effort, speed = block.t, vars(block)[self._signal], block.velocity
+        effort = vars(block)[self._signal]
         if self._effort.empty and np.isnan(effort).all():
             return block
+        # A whole row in which every value changes is not frozen, and begins each count afresh. So
+        # a run of those matters only by its last, and by the one before that for the speed.
+        changes = (abs(effort[1:] - effort[:-1]) > 0) & ~np.isnan(block.position[1:])
+        suspect = np.concatenate([[True], ~changes.all(axis=1), [True, True]])
+        rows = np.flatnonzero(suspect[:-2] | suspect[1:-1] | suspect[2:])
+        if not (found := self._frozen(block[rows]) & suspect[rows, None]).any():
+            return block
+        frozen = np.zeros(effort.shape, bool)
+        frozen[rows] = found
+        self._problems.note_cells(f"{self._signal}_frozen", block.t, frozen)
+        return replace(block, **{self._signal: np.where(frozen, np.nan, effort)})
+
+    def _frozen(self, block: JointBlock) -> Mask:
+        t, effort, speed = block.t, vars(block)[self._signal], block.velocity
         before, _ = self._effort.before(t, effort)
         position, dt = self._position.before(t, block.position)
         dt = np.where((dt > 0) & (dt <= GAP), dt, np.nan)
@@ -59,8 +73,4 @@ class FrozenSignal:
         telling = same & (abs(speed - then) > OTHER_SPEED) & (dt > 0)
         ticks = np.where(telling, np.round(np.minimum(dt, LONGEST_SAMPLE) * _TICKS), 0.0)
         frozen = same & (self._ticks.add(ticks, restart=changed) >= FROZEN_AFTER * _TICKS)
-        frozen &= ~self._saturated(effort)
-        if not frozen.any():
-            return block
-        self._problems.note_cells(f"{self._signal}_frozen", t, frozen)
-        return replace(block, **{self._signal: np.where(frozen, np.nan, effort)})
+        return np.asarray(frozen & ~self._saturated(effort))

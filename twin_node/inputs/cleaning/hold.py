@@ -28,6 +28,13 @@ class ZeroOrderHold:
         held, times = self._extend(t, values)
         return held[1:], t[:, None] - times[1:]
 
+    def skip(self, t: Array, values: Array) -> None:
+        """Move past these rows, where only what is held after them is of use."""
+        if len(t) and not np.isnan(values[-1]).any():
+            self._value, self._time = values[-1].copy(), np.full(len(self._time), t[-1])
+        elif not np.isnan(values).all():
+            self._extend(t, values)
+
     def _extend(self, t: Array, values: Array) -> tuple[Array, Array]:
         held = np.concatenate([self._value[None], values])
         times = np.empty_like(held)
@@ -46,9 +53,13 @@ class RunningSum:
     def __init__(self, columns: int) -> None:
         self._sum: Array = np.zeros(columns)
 
+    @property
+    def zero(self) -> bool:
+        return not self._sum.any()
+
     def add(self, amounts: Array, restart: Mask) -> Array:
-        if not (amounts.any() or self._sum.any()):
-            return np.zeros(amounts.shape)
+        if not amounts.any() and (self.zero or not restart.any()):
+            return amounts + self._sum
         sums = np.cumsum(np.concatenate([self._sum[None], amounts]), axis=0)
         at_restart = np.take_along_axis(sums, rows := _last_row(restart), axis=0)
         running = sums - np.where(rows > 0, at_restart, 0.0)

@@ -53,7 +53,9 @@ class Merger:
         present = carried(block)
         if not self._open and present.all() and (np.diff(block.t, prepend=self._last) > 0).all():
             self._last = self._last_stamps[1] = float(block.t[-1])
-            return self._bridge(block)
+            for name, hold in self._states.items():
+                hold.skip(block.t, vars(block)[name])
+            return block
         bits = np.packbits(present, axis=1, bitorder="little")
         masks = [
             int.from_bytes(row, "little") for row in bits.view(f"V{bits.shape[1]}").ravel().tolist()
@@ -108,8 +110,7 @@ class Merger:
         for name, hold in self._states.items():
             values = vars(block)[name]
             held, age = hold.up_to(block.t, values)
-            if absent.any():
-                bridged[name] = np.where(absent & (age >= 0) & (age < ABSENCE), held, values)
+            bridged[name] = np.where(absent & (age >= 0) & (age < ABSENCE), held, values)
         return replace(block, **bridged)
 
 

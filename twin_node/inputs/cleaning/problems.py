@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import compress
 
@@ -82,7 +83,7 @@ class Problems:
 
     def __init__(self, joints: Sequence[str]) -> None:
         self._joints = joints
-        self._seen = {kind: np.full(len(joints), np.nan) for kind in _KINDS}
+        self._seen = defaultdict[str, Array](lambda: np.full(len(joints), np.nan))
 
     def note(self, kind: str, t: float) -> None:
         """Record a problem of the whole stream."""
@@ -96,10 +97,13 @@ class Problems:
 
     def findings(self, since: float, now: float) -> list[Finding]:
         """One finding for each kind seen within LINGER of these times, or ever if both are NaN."""
+        if not self._seen:
+            return []
         first, last = np.fmin(since, now) - LINGER, np.fmax(since, now) + LINGER
         found = []
         for kind, (level, message) in _KINDS.items():
-            seen = self._seen[kind]
+            if (seen := self._seen.get(kind)) is None:
+                continue
             lately = ~np.isnan(seen) & ~((seen < first) | (seen > last))
             if lately.any():
                 joints = ", ".join(compress(self._joints, lately))

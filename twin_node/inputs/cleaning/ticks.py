@@ -38,7 +38,7 @@ class TickSpreader:
     def spread(self, block: JointBlock) -> JointBlock:
         if not len(block):
             return block
-        if len(self._open) == 1 and np.diff(block.t, prepend=self._open.t).all():
+        if len(self._open) == 1 and np.diff(np.concatenate([self._open.t, block.t])).all():
             self._open = block[-1:]
             return block
         passed, rows = min(len(self._open), 1), JointBlock.join([self._open, block])

@@ -37,12 +37,11 @@ class ZeroFilter:
         if not len(block):
             return block
         at_zero = block.position == 0
-        real = np.where(at_zero, np.nan, block.position)
-        before, age = self._position.before(block.t, real)
-        step, _ = self._step.up_to(block.t, abs(real - before))
-        _, since_velocity = self._velocity.before(block.t, block.velocity)
-        if not (at_zero.any() or len(self._waiting)):
+        if not (len(self._waiting) or (at_zero.any() and at_zero[_inert(block)].any())):
+            self._skip(block, at_zero)
             return block
+        before, age, step = self._follow(block.t, np.where(at_zero, np.nan, block.position))
+        _, since_velocity = self._velocity.before(block.t, block.velocity)
         leapt = at_zero & (abs(age) <= GAP) & _out_of_reach(before, np.nan_to_num(step))
         # Even near zero, such a row gives itself away if it lacks the driver's velocity.
         leapt |= at_zero & (abs(since_velocity) <= GAP) & np.isnan(block.velocity)
@@ -53,6 +52,17 @@ class ZeroFilter:
     def flush(self) -> JointBlock:
         waiting, self._waiting = self._waiting, self._waiting[:0]
         return waiting
+
+    def _follow(self, t: Array, real: Array) -> tuple[Array, Array, Array]:
+        """For each cell: the last real position before it, its age, and the latest step."""
+        before, age = self._position.before(t, real)
+        return before, age, self._step.up_to(t, abs(real - before))[0]
+
+    def _skip(self, block: JointBlock, at_zero: Mask) -> None:
+        """Move past rows that are above suspicion. Two real ones at the end say all of them."""
+        rows = slice(-2 if (abs(block.position[-2:]) > 0).all() else 0, None)
+        self._follow(block.t[rows], np.where(at_zero[rows], np.nan, block.position[rows]))
+        self._velocity.skip(block.t, block.velocity)
 
     def _look_ahead(self, block: JointBlock) -> JointBlock:
         """Judge each row of zeros by the first real row after it."""
