@@ -85,6 +85,7 @@ class Collector:
         self._queues: dict[str, dict[str, _Queue]] = {
             each.key: {kind: ([], []) for kind in each.types} for each in self.inputs
         }
+        self._heard: set[str] = set()  # The keys of the inputs that have messages waiting.
         self._findings: dict[tuple[str, str], Finding] = {}
         joints = config.joint_names
         self._column = {name: column for column, name in enumerate(joints)}
@@ -128,6 +129,7 @@ class Collector:
         else:
             queue[0].append(raw)
             queue[1].append(arrival)
+            self._heard.add(source.key)
             self.waiting += size + OVERHEAD
 
     def extend(
@@ -138,9 +140,10 @@ class Collector:
         if queue is None or size > LARGEST_MESSAGE or self.waiting > MOST_WAITING:
             for raw, arrival in zip(raws, arrivals, strict=True):
                 self.add(source, message_type, raw, arrival)
-        else:
+        elif raws:
             queue[0].extend(raws)
             queue[1].extend(arrivals)
+            self._heard.add(source.key)
             self.waiting += size + OVERHEAD * len(raws)
 
     def take(self) -> Batch:
@@ -148,13 +151,14 @@ class Collector:
         joints = self._joints()
         chunks = [chunk for each in self.inputs for chunk in self._chunks(each)]
         findings, self._findings, self.waiting = tuple(self._findings.values()), {}, 0
+        self._heard.clear()
         return Batch(joints, tuple(sorted(chunks, key=lambda chunk: chunk.t)), findings)
 
     def _joints(self) -> JointBlock:
         states = self._states("joint_states")
         t = np.where(states.t == 0, states.arrival, states.t)
         states = States(t, states.arrival, states.values)
-        position, velocity, effort = np.ascontiguousarray(states.values.transpose(1, 0, 2))
+        position, velocity, effort = states.values.transpose(1, 0, 2)
         signals: dict[str, Array] = {"position": position, "velocity": velocity, "effort": effort}
         for key, companion in self._companions.items():
             if self._has_waiting(key):
@@ -170,8 +174,7 @@ class Collector:
         # Slow sensors often have a clock of their own, and when they arrive is exact enough.
         self._record(self._temperature, "joint_temperatures", self._read_temperature)
         self._record(self._voltage, "battery_state", _read_voltage)
-        if "ambient_temperature" in self._by_key:
-            self._record(self._ambient, "ambient_temperature", _read_ambient)
+        self._record(self._ambient, "ambient_temperature", _read_ambient)
         if self._temperature:
             signals["temperature"] = self._temperature.at(states.arrival)[0]
         if self._voltage:
@@ -211,6 +214,8 @@ class Collector:
         return self._decoders[key].decode(raws, arrivals, partial(self._refuse, source))
 
     def _record(self, timeline: Timeline, key: str, read: Callable[[bytes], Array]) -> None:
+        if not self._has_waiting(key):
+            return
         source = self._by_key[key]
         if readings := list(self._each(source, source.types[0], read)):
             arrivals, values = zip(*readings, strict=True)
@@ -256,7 +261,7 @@ class Collector:
                 self._refuse(source, error)
 
     def _has_waiting(self, key: str) -> bool:
-        return any(raws for raws, _ in self._queues.get(key, {}).values())
+        return key in self._heard
 
     def _drain(self, source: Input, kind: str) -> _Queue:
         queues = self._queues[source.key]

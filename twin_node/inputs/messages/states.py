@@ -37,7 +37,8 @@ class StateDecoder:
         self, raws: list[bytes], arrivals: list[float], refuse: Callable[[MalformedError], None]
     ) -> States:
         stamps = np.full(len(raws), np.nan)
-        values = np.empty((len(raws), self._layouts.rows, self._joints))
+        # Each joint's samples lie together, which is several times quicker for all that follows.
+        values = np.empty((self._layouts.rows, self._joints, len(raws))).transpose(2, 0, 1)
         self.last_layouts = []
         for layout, rows, table in self._by_layout(raws, refuse):
             self.last_layouts.append(layout)
@@ -46,7 +47,7 @@ class StateDecoder:
             else:
                 room = MOST_OTHER_NAMES - len(self.other_names)
                 self.other_names.update(dict.fromkeys(layout.names[:room]))
-        states = States(stamps, np.array(arrivals, dtype=float), values)
+        states = States(stamps, np.fromiter(arrivals, float, len(arrivals)), values)
         return states[~skipped] if (skipped := np.isnan(stamps)).any() else states
 
     def _by_layout(
@@ -70,7 +71,8 @@ class StateDecoder:
         except MalformedError:
             return None
         mask = np.frombuffer(layout.mask.to_bytes(layout.size, "little"), np.uint8)
-        return None if ((table ^ table[0]) & mask).any() else layout
+        differing = np.bitwise_or.reduce(table) ^ np.bitwise_and.reduce(table)
+        return None if (differing & mask).any() else layout
 
 
 def _table(raws: list[bytes]) -> NDArray[np.uint8]:

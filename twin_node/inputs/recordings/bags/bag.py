@@ -64,7 +64,7 @@ class Bag:
                     dated = with_dates(stretch, sources, self._config, dating)
                 for topic, raws, logged in dated:
                     for source in self._routes[topic]:
-                        collector.extend(source, topic.type, raws, logged)
+                        collector.extend(source, topic.type, raws, logged.tolist())
                     done += len(raws)
                 self.progress = min(done / self._total, 1.0)
                 yield collector.take()

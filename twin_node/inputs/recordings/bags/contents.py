@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Generator, Iterator
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +16,10 @@ from twin_node.inputs.recordings.bags.files import ZSTD, files_of
 from twin_node.inputs.recordings.bags.pages import Page, Topic
 from twin_node.inputs.recordings.bags.storage import as_recording_error, open_storage
 
-MOST_MESSAGES = 2048
-"""In one stretch: enough to spread NumPy's overhead, and under 40 MB with 256 joints."""
+MOST_MESSAGES = 4096
+"""In one stretch: an arm's page, and under 100 MB with 256 joints."""
 
-Stretch = list[tuple[Topic, list[bytes], list[float]]]
+Stretch = list[tuple[Topic, list[bytes], Array]]
 """For some stretch of log time, each topic's messages and when they were logged."""
 
 
@@ -60,22 +59,19 @@ class Contents:
 
 
 def _cut(page: Page, channels: dict[int, Topic], seconds: float) -> Iterator[Stretch]:
-    logged: Array = np.array([message[0] for message in page]) / 1e9
-    raws = [message[2] for message in page]
+    logged = page.t / 1e9
     topics = list(dict.fromkeys(channels.values()))  # ROS 1 has a channel for each publisher.
-    places = {channel: topics.index(topic) for channel, topic in channels.items()}
-    which = np.array([places[each[1]] for each in page]) if len(topics) > 1 else None
+    which = np.zeros(len(page), int)
+    for channel, topic in channels.items():
+        which[page.channel == channel] = topics.index(topic)
     reached, first = np.maximum.accumulate(logged), 0
     while first < len(page):
         last = int(np.searchsorted(reached, reached[first] + seconds, side="right"))
         rows = slice(first, first := min(last, first + MOST_MESSAGES))
-        if which is None:
-            yield [(topics[0], _unpacked(raws[rows]), logged[rows].tolist())]
-            continue
         yield [
-            (topics[place], _unpacked([*compress(raws[rows], own)]), logged[rows][own].tolist())
-            for place in np.unique(which[rows])
-            for own in [which[rows] == place]
+            (topic, _unpacked(page.raw[rows][own].tolist()), logged[rows][own])
+            for place, topic in enumerate(topics)
+            if (own := which[rows] == place).any()
         ]
 
 

@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from twin_node.common.signals import Indices, Rows
 
 PAGE_BYTES = 2**20
 """Bytes from which a page is full: the size of a recorder's own chunks."""
@@ -17,7 +23,13 @@ class Topic(NamedTuple):
 Message = tuple[int, int, bytes]
 """The log time in ns, the channel's number, and the contents."""
 
-Page = list[Message]
+
+@dataclass(frozen=True)
+class Page(Rows):
+    """Messages, as three columns. `t` is the log time in whole ns."""
+
+    channel: Indices
+    raw: NDArray[np.object_]  # Of `bytes`.
 
 
 class Storage(Protocol):
@@ -32,12 +44,18 @@ class Storage(Protocol):
 
 
 def paged(messages: Iterable[Message]) -> Iterator[Page]:
-    page: Page = []
+    page: list[Message] = []
     size = 0
     for message in messages:
         page.append(message)
         size += len(message[2])
         if size >= PAGE_BYTES or len(page) >= PAGE_BYTES // 64:
-            yield page
+            yield _columns(page)
             page, size = [], 0
-    yield page
+    if page:
+        yield _columns(page)
+
+
+def _columns(messages: Sequence[Message]) -> Page:
+    logged, channels, raws = zip(*messages, strict=True)
+    return Page(np.array(logged), np.array(channels), np.array(raws, object))

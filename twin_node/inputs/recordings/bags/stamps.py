@@ -25,7 +25,7 @@ def with_dates(
     stretch: Stretch, routes: Mapping[Topic, Input], config: Config, dating: Dating
 ) -> Stretch:
     """The same messages, with dates for stamps and for log times. Raises `RecordingError`."""
-    received = {topic: dating.received(np.array(logged)) for topic, _, logged in stretch}
+    received = {topic: dating.received(np.asarray(logged)) for topic, _, logged in stretch}
     undated: dict[str, Times] = {}
     keys: dict[Topic, str] = {}
     for topic, raws, _ in stretch:
@@ -42,7 +42,7 @@ def with_dates(
         (
             topic,
             list(map(_moved, raws, offsets[keys[topic]].tolist())) if topic in keys else raws,
-            received[topic].tolist(),
+            received[topic],
         )
         for topic, raws, _ in stretch
     ]
@@ -50,12 +50,17 @@ def with_dates(
 
 def _stamps(raws: list[bytes]) -> Array:
     """In seconds; 0 for what is not plain CDR, which its decoder will report."""
-    heads = [raw[:_STAMP_END] if len(raw) >= _STAMP_END else bytes(_STAMP_END) for raw in raws]
-    words = np.frombuffer(b"".join(heads), "<u4").reshape(len(raws), -1)
+    heads = np.array(raws, f"S{_STAMP_END}")  # Cut to that length, or padded with zeros.
+    words = heads.view("<u4").reshape(len(raws), -1)
     encoding = words[:, 0] & 0xFFFF
     big, little = encoding == 0, encoding == 0x100
-    words = np.where(big[:, None], words.byteswap(), words)
-    return np.where(big | little, words[:, 1].astype(np.int32) + words[:, 2] / 1e9, 0.0)
+    if big.any():
+        words = np.where(big[:, None], words.byteswap(), words)
+    stamps = np.where(big | little, words[:, 1].astype(np.int32) + words[:, 2] / 1e9, 0.0)
+    for row in np.flatnonzero(is_undated(stamps)).tolist():  # What is cut short has none.
+        if len(raws[row]) < _STAMP_END:
+            stamps[row] = 0.0
+    return stamps
 
 
 def _samples(cloud: bytes) -> int:
