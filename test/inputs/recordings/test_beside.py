@@ -75,6 +75,14 @@ def bench(tmp_path):
     return Bench(tmp_path)
 
 
+def test_vibration_that_is_named_as_a_log_is_pointed_to_its_option(bench):
+    for path in (mat73(bench.folder / "a.mat", {"x": SHORT}), bench.csv(BEGAN + T[:RATE])):
+        done = bench("replay", bench.log, path)
+        assert done.code == 2
+        assert f"{path}: " in done.err
+        assert "--vibration accel=FILE" in done.err
+
+
 def joined(chunks):
     return np.concatenate([chunk.samples for chunk in chunks])
 

@@ -10,7 +10,7 @@ from twin_node.inputs.recordings.tables.lines import HEAD_LINES, blocks, is_text
 from twin_node.inputs.recordings.tables.mapping import maps_by_name
 from twin_node.inputs.recordings.tables.matlab import MatTable
 from twin_node.inputs.recordings.tables.printed import Printout
-from twin_node.inputs.recordings.tables.problems import TableError, listed, naming
+from twin_node.inputs.recordings.tables.problems import NoJointsError, TableError, listed, naming
 from twin_node.inputs.recordings.tables.variables import is_mat
 from twin_node.model.config import Config
 
@@ -35,7 +35,15 @@ def open_table(path: Path, config: Config, start: float | None) -> Recording:
             from twin_node.inputs.recordings.tables.parquet import ParquetTable  # Loads Polars.
 
             return ParquetTable(path, config, start)
-        return (MatTable if is_mat(path) else _open_text)(path, config, start)
+        try:
+            return (MatTable if is_mat(path) else _open_text)(path, config, start)
+        except NoJointsError as error:
+            if not (config.vibration or is_mat(path)):
+                raise
+            option = f"--vibration {next(iter(config.vibration), 'SENSOR')}=FILE"
+            raise TableError(
+                f"{error}. If it is vibration, replay it beside a joint log with `{option}`"
+            ) from None
 
 
 def named_joints(path: Path) -> list[str]:

@@ -1,6 +1,7 @@
 """A recording in delimited text."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -57,7 +58,7 @@ class DelimitedTable:
         with naming(self.path):
             for block, progress in blocks(self.path, self._options.encoding, BATCH_ROWS):
                 self.progress = progress
-                lines = [line for line in block if line.number >= self._first_line]
+                lines = self._body(block)
                 rows, stamps, values = self._read(lines, before, dropped)
                 before += len(lines)
                 if rows:
@@ -67,6 +68,10 @@ class DelimitedTable:
             assumptions.append(f"{no_zone}; set `table.time_zone` in robot.yaml")
         if findings := assumed(self.path, assumptions) + dropped.findings(self.path):
             yield Batch(JointBlock.of(np.empty(0), self._joints), findings=findings)
+
+    def _body(self, lines: list[Line]) -> list[Line]:
+        """Without the header, and what is above it."""
+        return lines[bisect_left(lines, Line(self._first_line, "")) :]
 
     def _find_formats(self, rows: dict[int, list[str]]) -> None:
         """How times and numbers are written in these whole rows, by line number."""
@@ -101,14 +106,18 @@ class DelimitedTable:
             else:
                 stamps = cells.numbers([time], self._time_decimal)[0][:, 0]
             faulty = np.column_stack([~np.isfinite(stamps), faulty])
-        rows, broken = [], (cells.ragged | faulty.any(axis=1)).tolist()
-        for row, (number, text) in enumerate(lines):
+        broken = cells.ragged | faulty.any(axis=1)
+        doubtful = broken | np.isnan(values).all(axis=1)
+        doubtful |= np.array([text[0] == "#" or text[-1] != "\n" for _, text in lines], bool)
+        kept = ~doubtful
+        for row in np.flatnonzero(doubtful).tolist():
+            number, text = lines[row]
             if text.startswith("#") or is_blank(text, self._delimiter):
                 continue
             if not text.endswith("\n") and self._is_cut_off(text):
                 dropped.add(f"line {number}: the file stops in the middle of it")
             elif not broken[row]:
-                rows.append(row)
+                kept[row] = True
             elif cells.ragged[row]:
                 count = len(split(text, self._delimiter))
                 dropped.add(f"line {number}: it has {count} cells, not {self._width}")
@@ -117,7 +126,8 @@ class DelimitedTable:
                 cell = quoted(split(text, self._delimiter)[column])
                 kind = "a time in Unix seconds or ISO 8601" if column == time else "a number"
                 dropped.add(f"line {number}: {cell} in column {column + 1} is not {kind}")
-        return rows, stamps[rows], values[rows]
+        rows = slice(None) if kept.all() else kept
+        return np.flatnonzero(kept).tolist(), stamps[rows], values[rows]
 
     def _is_cut_off(self, text: str) -> bool:
         """Whether a line without a newline is shorter than the others; many files just lack one."""

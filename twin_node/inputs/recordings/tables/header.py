@@ -29,7 +29,7 @@ def find_columns(
     try:
         layout, chosen = choose_layout(headers, width, config)
     except TableError as error:
-        raise TableError(f"{error}. {_NOT_UTF8}" if garbled else str(error)) from None
+        raise (TableError(f"{error}. {_NOT_UTF8}") if garbled else error) from None
     if chosen is not None:
         header = headers[chosen]
         named = max(column for column, name in enumerate(header.names) if name) + 1

@@ -77,7 +77,8 @@ def blocks(path: Path, encoding: str | None, rows: int) -> Iterator[tuple[list[L
                 if len(line) > LONGEST_LINE:
                     limit = f"the limit of {LONGEST_LINE:,} characters"
                     raise TableError(f"line {number} is over {limit}; a line holds one sample")
-                if (line := line.removeprefix("\ufeff")).strip():  # Joined files have a mark each.
+                line = line.removeprefix("\ufeff")  # Joined files have a mark each.
+                if line and not line.isspace():
                     block.append(Line(number, line))
                     held += len(line)
                 if len(block) == rows or held > _BLOCK:

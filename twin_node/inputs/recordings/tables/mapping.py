@@ -6,7 +6,7 @@ from twin_node.common.errors import ConfigError
 from twin_node.inputs.feet import no_feet
 from twin_node.inputs.recordings.tables import forms
 from twin_node.inputs.recordings.tables.layout import Header, Layout, Source
-from twin_node.inputs.recordings.tables.problems import TableError, listed, quoted
+from twin_node.inputs.recordings.tables.problems import NoJointsError, TableError, listed, quoted
 from twin_node.model.config import Config
 from twin_node.model.config.table import IMU_AXES, Column
 from twin_node.model.legs import contact_columns
@@ -41,9 +41,9 @@ def choose_layout(
     found = f"the columns {listed(header.names)}" if header.names else f"{width} unnamed columns"
     if names:
         absent = [name for name in names if header.find(name) is None]
-        raise TableError(f"found {found}, but not {listed(absent)} of `table` in robot.yaml")
+        raise NoJointsError(f"found {found}, but not {listed(absent)} of `table` in robot.yaml")
     expected = listed([f"{joint}.position" for joint in config.joints])
-    raise TableError(
+    raise NoJointsError(
         f"nothing configured is in it: found {found}; expected `time` and some of {expected}. "
         "Check `joints` in robot.yaml, or map the columns there under `table`"
     )

@@ -104,7 +104,7 @@ class PlanFile(DelimitedTable):
         self._cells: list[Array] = []  # The positions, in the file's own units.
         places = [self._layout.sources.index(each) for each in self._positions.values()]
         for block, _ in blocks(self.path, self._options.encoding, BATCH_ROWS):
-            lines = [line for line in block if line.number >= self._first_line]
+            lines = self._body(block)
             rows, stamps, values = self._read(lines, count, dropped)
             for number, text in lines:
                 if error := _SPREADSHEET_ERROR.match(text):

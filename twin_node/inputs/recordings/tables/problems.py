@@ -14,6 +14,10 @@ class TableError(Exception):
     """A cause and its remedy, to which `naming` adds the file."""
 
 
+class NoJointsError(TableError):
+    """A table whose columns are not those of the robot's joints."""
+
+
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
     """Turn a failure to read `path` into a `RecordingError` that names it."""
