@@ -86,6 +86,8 @@ def test_names_stay_text_in_tables_and_terminals(tmp_path):
         ("core.twin", "rclpy torch sqlite3 rosbags"),
         ("cli", "numpy pydantic rclpy"),
         ("client", "scipy"),
+        ("model.config", "numpy"),
+        ("state.reader", "numpy"),
     ],
 )
 def test_what_must_load_without_what(module, heavy):

@@ -1,5 +1,7 @@
 """The `twin` command. Each module parses, calls and prints, and imports late to start fast."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -77,6 +79,8 @@ def main() -> None:
     # The matrices are small, so more threads would only take cores from the robot's own stack.
     for library in ("OPENBLAS", "OMP", "MKL"):
         os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # Looking for them takes 20 ms.
+    atexit.register(gc.freeze)  # Or Python ends by searching every module for garbage.
     logging.basicConfig(format="twin: %(message)s")
     try:
         arguments, ros_args = run.split_ros_args(sys.argv[1:])

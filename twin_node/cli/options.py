@@ -1,5 +1,8 @@
 """The options that every command about one robot takes."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import quote
@@ -29,11 +32,24 @@ ListenSeconds = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print the status document.")]
 
 
+@contextmanager
+def loading() -> Iterator[None]:
+    """For large imports. What they make lasts, so the garbage collector need not search it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.unfreeze()  # All is now in the oldest generation, which is seldom collected.
+        gc.enable()
+
+
 def robot(config: Path, state: Path | None) -> tuple["Config", Path]:
     """The configuration, and the state folder that goes with it."""
-    from twin_node.model.config import load_config
+    with loading():
+        from twin_node.model.config import load_config
 
-    loaded = load_config(config)
+        loaded = load_config(config)
     return loaded, state or default_state(loaded.robot)
 
 

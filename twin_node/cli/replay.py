@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from twin_node.cli.options import DEFAULT_CONFIG, AsJson, ConfigFile, StateFolder, robot
+from twin_node.cli.options import DEFAULT_CONFIG, AsJson, ConfigFile, StateFolder, loading, robot
 from twin_node.cli.printing import print_status, progress_bar
 from twin_node.common.errors import StateError
 from twin_node.common.words import parse_time
 
 if TYPE_CHECKING:
     from twin_node.model.config import Config
+
+_LARGEST_ARRAY = 2**24  # Bytes.
 
 _log = logging.getLogger(__name__)
 
@@ -46,8 +48,12 @@ def replay(
     state: StateFolder = None,
 ) -> None:
     """Feed recordings through the twin, in time order. Needs no ROS."""
-    from twin_node.tools import replay as driver
+    with loading():
+        from twin_node.tools import replay as driver
 
+    # Once it has freed a block this large, glibc reuses its memory for smaller ones. Until then it
+    # hands each batch's arrays back to the system, and the next batch faults their pages in again.
+    bytes(_LARGEST_ARRAY)
     settings, folder = robot(config, state)
     began = None if start is None else parse_time(start, "--start")
     with progress_bar() as show:

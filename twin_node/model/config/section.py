@@ -23,7 +23,11 @@ class Section(BaseModel):
     """An immutable mapping that refuses unknown keys and non-finite numbers."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        defer_build=True,  # A section is compiled once, within the whole, and not also by itself.
     )
 
     @model_validator(mode="before")

@@ -2,7 +2,6 @@
 
 from typing import Annotated, Literal
 
-import numpy as np
 from pydantic import Field, model_validator
 
 from twin_node.model.config.section import Name, Number, Section
@@ -35,6 +34,8 @@ class TransmissionConfig(Section):
             )
         if self.motors and len(self.motors) != count:
             raise ValueError(f"`motors` needs {count} names, one for each row of `matrix`")
+        import numpy as np  # Late, since `twin status` needs it for nothing else.
+
         largest = np.abs(self.matrix).max(axis=1, keepdims=True)
         if not largest.all() or np.linalg.cond(self.matrix / largest) > WORST_CONDITION:
             raise ValueError(
@@ -48,8 +49,9 @@ class TransmissionConfig(Section):
 
         That is the row of the same number, unless some motor would then not move its joint.
         """
-        if np.diag(self.matrix).all():
+        if all(row[i] for i, row in enumerate(self.matrix)):
             return {name: i for i, name in enumerate(self.joints)}
+        import numpy as np
         from scipy.optimize import linear_sum_assignment
 
         with np.errstate(divide="ignore"):
