@@ -6,7 +6,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 .PHONY: demo test lint encoder dashboards bench clean
 
 demo: .venv/run
-	$(BIN)/twin demo --seconds 30 --out build/demo
+	$(BIN)/twin demo --out build/demo
 
 # These run against the clock, and so alone. The others share the cores.
 TIMED := test/ros test/loop test/tools/test_demo.py test/test_wheel.py

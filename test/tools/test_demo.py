@@ -1,12 +1,15 @@
 """The quadruped's story in brief, without ROS. test_wheel.py runs the arm's in full."""
 
 import re
+import signal
 import sys
 from dataclasses import replace
+from urllib.request import urlopen
 
 import pytest
-from plant import command
+from plant import Robot, command
 
+from twin_node.cli.demo import demo
 from twin_node.common.errors import TwinError
 from twin_node.sim.quadruped import QuadrupedLife
 from twin_node.tools.demo import ROBOTS, tell
@@ -20,21 +23,47 @@ def test_the_quadrupeds_worn_knee_is_found_and_corrected(tmp_path, monkeypatch, 
     (tmp_path / "arm.urdf").touch()
     # A fixed date: where the bins fall in so few strides moves the shift by a standard deviation.
     life = QuadrupedLife(1_750_000_000.0, days=11, seconds=8)
-    brief, shown = replace(ROBOTS["quadruped"], life=lambda _: life), []
-    tell(brief, tmp_path, 4, shown.append)
+    seen = {}
 
-    shifts = {name: own["friction_shift"]["value"] or 0 for name, own in shown[0]["joints"].items()}
+    def visit_and_press_ctrl_c():
+        said = seen["said"] = capsys.readouterr().out
+        with urlopen(re.search(r"Live page: (\S+)", said)[1]) as page:
+            seen["page"] = page.read().decode()
+        assert (tmp_path / "report.html").exists()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(signal, "pause", visit_and_press_ctrl_c)
+    tell(replace(ROBOTS["quadruped"], life=lambda _: life), tmp_path, 4, stay=True)
+
+    joints = Robot(tmp_path).status()["joints"]
+    found = seen["said"].partition("What the twin found")[2]
+    assert all(name in found and name in seen["page"] for name in joints)
+    assert "backlash" not in found.lower()
+    shifts = {name: own["friction_shift"]["value"] or 0 for name, own in joints.items()}
     assert max(shifts, key=shifts.get) == "rh_knee"
-    new, worn, corrected = map(float, re.findall(r"([\d.]+) mrad\n", capsys.readouterr().out))
+    new, worn, corrected = map(float, re.findall(r"([\d.]+) mrad\n", seen["said"]))
     assert abs(corrected - new) < (worn - new) / 2
     left = {path.name for path in tmp_path.iterdir()}
     assert left == {"robot.yaml", "quadruped.urdf", "state", "report.html"}
 
 
+@pytest.mark.parametrize(
+    ("terminal", "seconds", "stays"), [(True, None, True), (True, 5, False), (False, None, False)]
+)
+def test_it_stays_only_at_a_terminal_and_with_no_time_given(
+    tmp_path, monkeypatch, terminal, seconds, stays
+):
+    asked = []
+    monkeypatch.setattr("twin_node.tools.demo.tell", lambda *how: asked.extend(how))
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
+    demo(seconds=seconds, out=tmp_path)
+    assert asked[2:] == [seconds or 20, stays]
+
+
 def test_a_file_that_is_not_the_demos_is_kept(tmp_path):
     (tmp_path / "quadruped.urdf").write_text("mine")
     with pytest.raises(TwinError, match=r"quadruped\.urdf is not the demo's"):
-        tell(ROBOTS["quadruped"], tmp_path, 0, print)
+        tell(ROBOTS["quadruped"], tmp_path, 0)
     assert (tmp_path / "quadruped.urdf").read_text() == "mine"
 
 

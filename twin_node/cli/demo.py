@@ -1,5 +1,6 @@
 """`twin demo`."""
 
+import sys
 import tempfile
 from enum import Enum
 from pathlib import Path
@@ -7,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from twin_node.cli.printing import print_status
+SECONDS = 20.0
+"""Of running with the corrections, unless asked otherwise: a few rounds of the robot's work."""
 
 
 class Robot(str, Enum):
@@ -21,15 +23,19 @@ def demo(
     ] = Robot.arm,
     seconds: Annotated[
         float | None,
-        typer.Option(metavar="N", min=0, max=1e6, help="Run live this long, not until Ctrl-C."),
+        typer.Option(metavar="N", min=0, max=1e6, help="Run live this long, and then end."),
     ] = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="For its files; by default, a new temporary folder."),
     ] = None,
 ) -> None:
-    """Watch a simulated robot wear out, and the twin find and correct it."""
+    """Watch a simulated robot wear out, and the twin find and correct it.
+
+    At a terminal, its live page then stays open until Ctrl-C. In a pipe or with --seconds, it ends.
+    """
     from twin_node.tools.demo import ROBOTS, tell
 
     folder = out or Path(tempfile.mkdtemp(prefix="twin_demo_"))
-    tell(ROBOTS[robot.value], folder, seconds, print_status)
+    stay = seconds is None and sys.stdout.isatty()
+    tell(ROBOTS[robot.value], folder, SECONDS if seconds is None else seconds, stay)

@@ -69,7 +69,7 @@ ARM = DemoRobot(
 QUADRUPED = DemoRobot(
     name="quadruped",
     document=quadruped.robot_document,
-    life=quadruped.QuadrupedLife,
+    life=lambda end: quadruped.QuadrupedLife(end, seconds=10.0),  # Enough for each leg's self-test.
     cycle=1 / quadruped.RATE,
     work="trotting, through cold mornings, payloads and changes of pace",
     damage="its gear is pitting",
