@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from plant import DAY, work
 
 from twin_node.common.actions import worded
+from twin_node.outputs.metrics import exposition
 from twin_node.outputs.verdict import judge
 from twin_node.state.session import Session
 
@@ -115,6 +116,39 @@ def test_vibration_that_has_yet_to_last_is_neither_sound_nor_an_alarm():
     verdict = judge(healthy() | {"alerts": [alert("vibration", level="info", sensor="a")]}, NOW)
     first = verdict.joints[0]
     assert (first.name, first.state, verdict.alarmed) == ("lift", "unconfirmed", False)
+
+
+def sensed(kind, level, **reading):
+    """`lift` has the sensor `a`, of which there is this alert."""
+    sensor = {"joint": "lift", "health_index": {"value": 1.0, "sd": 0.1}, "time": NOW - 6}
+    alerts = [alert(kind, "data", level, sensor="a")]
+    return healthy() | {"sensors": {"a": sensor | reading, "spare": sensor}, "alerts": alerts}
+
+
+@pytest.mark.parametrize(
+    ("status", "why"),
+    [
+        (sensed("stale", "warning"), "is silent"),
+        (sensed("vibration_background", "info", health_index=UNKNOWN), "is drowned"),
+        (sensed("vibration_clock", "warning", health_index=UNKNOWN), "does not keep time"),
+        (sensed("vibration_unmatched", "info", time=NOW - 600), "does not keep time"),
+        (sensed("vibration_clipping", "warning"), "is faulty"),
+    ],
+)
+def test_a_joint_whose_every_sensor_shows_nothing_is_watched_by_friction_alone(status, why):
+    assert {joint.state for joint in judge(status, NOW).joints} == {"sound"}
+    status = status | {"sensors": {"a": status["sensors"]["a"]}}
+    first = judge(status, NOW).joints[0]
+    assert (first.name, first.level, first.state) == ("lift", "unknown", "partial")
+    assert first.summary.startswith(f"Watched by friction alone, since sensor a {why}")
+    assert b'twin_joint_judged{joint="lift",robot="three"} 1.0' in exposition(status, NOW)[0]
+
+
+@pytest.mark.parametrize("kind", ["vibration_background", "vibration_unmatched", "vibration_lost"])
+def test_a_notice_on_a_sensor_that_is_still_analysed_leaves_its_joint_sound(kind):
+    status = sensed(kind, "info")
+    del status["sensors"]["spare"]
+    assert judge(status, NOW).level == "sound"
 
 
 def test_a_recording_dated_a_year_ahead_is_not_fresh_for_a_year():

@@ -82,6 +82,7 @@ def _joints(status: dict[str, Any], verdict: Verdict) -> Iterator[str]:
         )
         for remark in (
             own.state in ("unconfirmed", "forecast", "learning") and own.summary,
+            own.state == "partial" and "sd" in shift and own.summary,
             own.summary.endswith(REGREASED) and own.state != "unconfirmed" and REGREASED,
             "reason" in shift and f"Friction unknown: {shift['reason']}",
             "reason" in shift and watched and f"Watched all the same: {watched}",

@@ -73,7 +73,7 @@ def exposition(status: Document, now: float) -> tuple[bytes, str]:
         _verdict(of_joint, own, joint, current and not troubled)
         _condition(of_joint, own, current and not troubled)
         _usage(of_joint, own)
-    failing = {alert["sensor"] for alert in verdict.alerts if _is_trouble(alert)}
+    failing = {name for joint in verdict.joints for name in joint.failing}
     for name, sensor in status["sensors"].items():
         if name not in failing:
             index = sensor["health_index"]["value"]
@@ -148,7 +148,8 @@ def _verdict(samples: _Samples, own: Document, verdict: JointVerdict, current: b
     samples.one_of("joint_state", "state", get_args(State), verdict.state)
     # Open work sets the level however little the twin can see, so the level alone does not say.
     sighted = None not in (own["friction_shift"]["value"], _sensitivity(own))
-    samples.add("joint_judged", current and sighted and verdict.level != "unknown")
+    trusted = verdict.level != "unknown" or verdict.state == "partial"
+    samples.add("joint_judged", current and sighted and trusted)
     if verdict.due:
         midnight = datetime.fromisoformat(f"{verdict.due}T00:00+00:00")
         samples.add("work_due_timestamp_seconds", midnight.timestamp())

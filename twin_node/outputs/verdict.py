@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from twin_node.common.actions import spent, worded
 from twin_node.common.words import ago, date, duration, listed
-from twin_node.outputs.freshness import Freshness, freshness
+from twin_node.outputs.freshness import LOST, Freshness, freshness
 
 Document: TypeAlias = Mapping[str, Any]
 Level: TypeAlias = Literal["critical", "warning", "notice", "unknown", "sound"]
@@ -30,6 +30,14 @@ REGREASED = "Regreased, not yet confirmed"
 _DOUBTS = ("common_step", "unexplained_torque")
 """Kinds of alert under which no friction shift can be believed."""
 
+_SENSOR_TROUBLES = {
+    "stale": "is silent",
+    "vibration_background": "is drowned by noise from elsewhere",
+    "vibration_clock": "does not keep time with the joint",
+    "vibration_unmatched": "does not keep time with the joint",
+}
+"""By kind of alert. With any other warning, a sensor "is faulty"."""
+
 _NEVER = "9999"  # Sorts after every date.
 
 
@@ -42,6 +50,7 @@ class JointVerdict:
     due: str | None
     life: str  # Its remaining useful life, in words.
     alerts: tuple[Document, ...]  # The open ones. A sensor's own troubles are not the joint's.
+    failing: Mapping[str, str]  # Its sensors that show nothing now, and why, as in "is silent".
     rank: tuple[int, bool, str, float]  # Most urgent first, also across robots.
 
 
@@ -101,7 +110,8 @@ def _joint(
     mine = [
         a for a in alerts if a["joint"] == name and (a["category"] == "wear" or not a["sensor"])
     ]
-    level, state, summary, due = _work(own, mine) or _evidence(name, status, alerts, fresh)
+    failing = _failing(name, status, alerts)
+    level, state, summary, due = _work(own, mine) or _evidence(name, status, alerts, failing, fresh)
     left, shift = own["remaining_hours"], own["friction_shift"]["value"]
     rank = LEVELS.index(level), state != "worn", due or _NEVER, -(shift or 0.0)
     if left and not spent(left):
@@ -112,7 +122,23 @@ def _joint(
     else:
         watched = state == "sound" and own["phase"] in ("break_in", "steady")
         life = "no end in sight" if watched else "no forecast"
-    return JointVerdict(name, level, state, summary, due, life, tuple(mine), rank)
+    return JointVerdict(name, level, state, summary, due, life, tuple(mine), failing, rank)
+
+
+def _failing(name: str, status: Document, alerts: Sequence[Document]) -> dict[str, str]:
+    """A mere notice counts only if it has stopped the sensor's analysis."""
+    found: dict[str, str] = {}
+    for alert in alerts:
+        sensor = status["sensors"].get(alert["sensor"])
+        if not sensor or sensor["joint"] != name or alert["category"] != "data":
+            continue
+        drowned = alert["kind"] == "vibration_background" and "sd" not in sensor["health_index"]
+        astray = (
+            alert["kind"] == "vibration_unmatched" and status["time"] - (sensor["time"] or 0) > LOST
+        )
+        if alert["level"] != "info" or drowned or astray:
+            found.setdefault(alert["sensor"], _SENSOR_TROUBLES.get(alert["kind"], "is faulty"))
+    return found
 
 
 _Finding: TypeAlias = tuple[Level, State, str, str | None]
@@ -136,12 +162,18 @@ def _work(own: Document, alerts: Sequence[Document]) -> _Finding | None:
 
 
 def _evidence(
-    name: str, status: Document, alerts: Sequence[Document], fresh: Freshness
+    name: str,
+    status: Document,
+    alerts: Sequence[Document],
+    failing: Mapping[str, str],
+    fresh: Freshness,
 ) -> _Finding:
     """How far the lack of work can be trusted."""
     own = status["joints"][name]
     shift, least = own["friction_shift"], own.get("sensitivity") or {}
     troubles = [a for a in alerts if a["category"] == "data" and a["level"] != "info"]
+    sensors = status["sensors"].items()
+    working = [each for key, each in sensors if each["joint"] == name and key not in failing]
 
     def unknown(state: State, summary: str) -> _Finding:
         return "unknown", state, summary, None
@@ -158,7 +190,7 @@ def _evidence(
         replaced = "Replaced. " * ((own.get("serviced") or {}).get("action") == "replace")
         return unknown("learning", f"{replaced}Learning its baseline: {share:.0%} of the motion")
     if shift["value"] is None:
-        if others := _others(name, status, troubles):
+        if others := _others(own, working):
             return unknown("partial", f"Watched only by {others}, since {shift['reason']}")
         return unknown("blind", f"Cannot tell: {shift['reason']}")
     if any(alert["kind"] in _DOUBTS for alert in troubles):
@@ -172,15 +204,16 @@ def _evidence(
         return unknown("learning", f"No wear seen, but {why}")
     if not fresh.current:
         return unknown("silent", f"No wear seen until {date(status['time'])}")
+    if failing and not working:
+        why = listed([f"sensor {key} {trouble}" for key, trouble in failing.items()])
+        return unknown("partial", f"Watched by friction alone, since {why}")
     return "sound", "sound", "No wear seen", None
 
 
-def _others(name: str, status: Document, troubles: Sequence[Document]) -> str:
+def _others(own: Document, sensors: Sequence[Document]) -> str:
     """What else measures a joint. A reading by hand can condemn it, but not acquit it."""
-    own, failing = status["joints"][name], {alert["sensor"] for alert in troubles}
-    sensors = [s for key, s in status["sensors"].items() if key not in failing]
     estimates = [
-        *(("vibration", sensor["health_index"]) for sensor in sensors if sensor["joint"] == name),
+        *(("vibration", sensor["health_index"]) for sensor in sensors),
         ("backlash", own["backlash"]),
         *own.get("symptoms", {}).items(),
     ]

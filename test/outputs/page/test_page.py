@@ -37,7 +37,10 @@ def test_the_top_leads_with_what_to_do_and_the_evidence_follows(opened, worn):
     assert page.locator("button", has_text="Acknowledge").count() == 0
     assert not page.is_visible("#joint-1-facts")
     page.click("#joints a:text('yaw')")
-    page.wait_for_selector("#joint-1-facts:has-text('unknown: no output encoder')")
+    page.wait_for_selector("#joint-1-facts")
+    assert "no output encoder" not in page.inner_text("#joint-1")
+    page.click("#joint-1 summary:text-matches('Not measured: .*backlash')")
+    assert "no output encoder" in page.inner_text("#joint-1")
 
 
 def test_a_regreasing_is_not_good_news_until_friction_confirms_it(opened, failing):
@@ -67,13 +70,15 @@ def test_the_friction_after_a_regreasing_decides(opened, worn, shift, summary):
     assert row(opened(worn), "lift").locator(".summary").inner_text().startswith(summary)
 
 
-def test_a_silent_sensor_is_the_sensors_problem(opened, healthy):
+def test_a_silent_sensor_is_to_be_checked_and_leaves_its_joint_to_friction(opened, healthy):
     sensor = {"joint": "lift", "topic": "shake", "rate_hz": 10_000}
     healthy.configure(vibration={"lift_accel": sensor})
     healthy.store(work((time.time() - EPOCH) / DAY - 0.1, 65, celsius=30, rate=50))
     page = opened(healthy)
     assert page.inner_text("#verdict h1") == "Check the vibration sensor lift_accel"
-    assert row(page, "lift").get_attribute("class") == "sound"
+    assert row(page, "lift").get_attribute("class") == "unknown"
+    assert "friction alone, since sensor lift_accel is silent" in row(page, "lift").inner_text()
+    assert "friction alone, since sensor lift_accel is silent (lift)" in healthy("status").out
     assert "sensor silent" in row(page, "lift").inner_text()
 
 
