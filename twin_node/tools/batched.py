@@ -10,10 +10,11 @@ from twin_node.common.errors import TwinError
 from twin_node.common.resources import shipped
 from twin_node.common.signals import Residuals
 from twin_node.core.encoder import readout
+from twin_node.core.encoder.resampling import smoothed
 from twin_node.core.encoder.runtime import FEWEST_SAMPLES
 from twin_node.core.encoder.summaries import AVERAGES, MEMORIES, remember, summarise
 from twin_node.core.encoder.weights import read_network
-from twin_node.core.encoder.windows import SETS_OFF, WINDOW, Windower, Windows, smoothed
+from twin_node.core.encoder.windows import SETS_OFF, WINDOW, Windower, Windows
 from twin_node.live.glide import TIME_CONSTANT
 from twin_node.model.latent import SHIFTS
 from twin_node.model.physics.arrays import Values, library, like

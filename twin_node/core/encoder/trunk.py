@@ -8,7 +8,8 @@ and windows alike are pooled by a weighted mean. It runs on arrays and on tensor
 import math
 from collections.abc import Mapping
 
-from twin_node.core.encoder.windows import FINE, PERIOD, SETS_OFF, smoothed
+from twin_node.core.encoder.resampling import smoothed
+from twin_node.core.encoder.windows import FINE, PERIOD, SETS_OFF
 from twin_node.model.latent import CROSSING_TIME
 from twin_node.model.physics.arrays import Values, filled, held, library, like
 
@@ -110,7 +111,8 @@ def _inputs(fine: Values, constants: Values) -> tuple[Values, Values]:
     impulse = _detail(xp.cumsum(residual, -1) * PERIOD, CROSSING)
     twist = _detail(xp.cumsum(impulse, -1), CROSSING) / xp.clip(filled(link), LIGHTEST, None)
     # While the gear rings, its torque over that twist is its stiffness.
-    ringing = _detail(residual, RINGING) * modelled
+    details = _detail(_stacked(residual, gear, filled(own["twist"])), RINGING)
+    ringing = details[0] * modelled
     once = _detail(xp.cumsum(ringing, -1) * PERIOD, RINGING)
     twice = _detail(xp.cumsum(once, -1) * PERIOD, RINGING)
     powers = smoothed(_stacked(ringing, 100 * once, 1e4 * twice) ** 2, RINGING)
@@ -125,7 +127,7 @@ def _inputs(fine: Values, constants: Values) -> tuple[Values, Values]:
         15 * gear,
         30 * residual,
         30 * (residual + (rotor + filled(link)) * (travelled - sensed)) * modelled,
-        50 * _detail(gear, RINGING) * slides,
+        50 * details[1] * slides,
         1500 * impulse,
         3 * twist,
         5 * worn,
@@ -135,7 +137,7 @@ def _inputs(fine: Values, constants: Values) -> tuple[Values, Values]:
         4 * heading * xp.exp(-since_turn),
         2 * own["position_error"],
         3 * own["twist"],
-        20 * _detail(filled(own["twist"]), RINGING),
+        20 * details[2],
         4000 * once,
     )
     pitch = _stacked(sizes[1] / 4 + 2, sizes[0] - sizes[1], sizes[1] - sizes[2])
@@ -153,11 +155,9 @@ def _stacked(*signals: Values) -> Values:
 
 def _compressed(values: Values) -> Values:
     """Growing only logarithmically either way, and zero for NaN."""
-    xp, size = library(values), abs(values)
-    size += 1
-    xp.log(xp.fmax(size, like(1, size), out=size), out=size)
-    size *= 0.6
-    return xp.copysign(size, values, out=size)
+    xp = library(values)
+    size = xp.log(xp.fmax(1 + abs(values), like(1, values)))
+    return xp.copysign(0.6 * size, values)
 
 
 def _change(values: Values) -> Values:
@@ -175,9 +175,10 @@ def _detail(values: Values, steps: int) -> Values:
 
 def _fitted(values: Values, term: Values, weight: Values) -> Values:
     """The least-squares line in `term` through each window's values."""
+    weight = weight / (weight.sum(-1)[:, None] + 1)
 
     def mean(of: Values) -> Values:
-        return ((weight * of).sum(-1) / (weight.sum(-1) + 1))[:, None]
+        return (weight * of).sum(-1)[:, None]
 
     centred = term - mean(term)
-    return mean(values) + centred * mean(centred * values) / (mean(centred**2) + 0.01)
+    return mean(values) + centred * (mean(centred * values) / (mean(centred**2) + 0.01))

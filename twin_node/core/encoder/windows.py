@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from twin_node.common.signals import Array, Indices, Mask, Residuals
-from twin_node.core.encoder.resampling import resampled, unknown
+from twin_node.core.encoder.resampling import resampled, smoothed, unknown
 from twin_node.model.latent import CROSSING_TIME
 from twin_node.model.physics.arrays import Values, filled, held, library, like
 
@@ -132,24 +132,7 @@ class Windower:
 
         twist = signals[:, :, FINE.index("twist")]
         twist -= _mean(twist)[..., None]  # The offset between the two encoders.
-        return xp.clip(fine, -LARGEST, LARGEST, out=fine)
-
-
-def smoothed(values: Values, steps: int) -> Values:
-    """A centred mean of an even number of `steps` of the last axis, whose ends are held beyond."""
-    zeros = 0 * values[..., : steps // 2]
-    padded = [zeros[..., 1:] + values[..., :1], values, zeros + values[..., -1:]]
-    return _sums(library(values).concatenate(padded, -1), steps) * (1 / steps)
-
-
-def _sums(values: Values, steps: int) -> Values:
-    """Of each run of so many steps, by doubling, which is faster and truer than a running total."""
-    if steps == 1:
-        return values
-    if steps % 2:
-        return _sums(values[..., :-1], steps - 1) + values[..., steps - 1 :]
-    halves = _sums(values, steps // 2)
-    return halves[..., : -steps // 2] + halves[..., steps // 2 :]
+        return _bounded(fine)
 
 
 def _mean(values: Values) -> Values:
@@ -160,4 +143,4 @@ def _mean(values: Values) -> Values:
 
 
 def _bounded(values: Values) -> Values:
-    return library(values).clip(values, -LARGEST, LARGEST)
+    return values.clip(-LARGEST, LARGEST)
