@@ -95,7 +95,7 @@ class Offsets:
             return "without a baseline, its flank needs `ratings.continuous_torque` to go by"
         if not parts.health.trusted:
             return "the torques no longer fit the baseline"
-        fault = parts.agreement.condition(j).fault
+        fault = parts.agreement.fault(j)
         return joint.unmodelled or fault or parts.dynamics.servos.doubt(j)
 
     def _unweighed(self, j: int) -> bool:

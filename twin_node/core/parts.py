@@ -61,7 +61,7 @@ class Parts:
     @property
     def calm(self) -> bool:
         """Whether the last step showed nothing that calls for a prompt answer."""
-        return self.agreement.calm and self.dynamics.calm and self.health.trusted
+        return all(p.calm for p in (self.agreement, self.dynamics, self.health, self.symptoms))
 
     def estimates(self) -> list[JointEstimates]:
         """The analytical estimates, fused with the temporal encoder's."""
@@ -137,13 +137,13 @@ class Parts:
     ) -> list[JointCondition]:
         dynamics, encoder = self.dynamics, self.learned.encoder
         (models, links), (latent, confidence, sd) = identified(dynamics), self.latent(joints)
-        shifts = [own.friction for own in joints]
+        shifts, checked = [own.friction for own in joints], self.agreement.conditions()
         corrections, advice = self.compensator.preview(inputs), self.compensator.advice(inputs)
         return [
             JointCondition(
                 joint=dynamics.joints[j],
                 arriving=arriving[j],
-                inputs=self.agreement.condition(j),
+                inputs=checked[j],
                 estimates=own,
                 sensitivity=self.agreement.obstacle(j)
                 or dynamics.outdated(j)

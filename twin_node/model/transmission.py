@@ -78,13 +78,13 @@ class Transmission:
 
     def shared(self, flags: Mask) -> Mask:
         """Also set for all that are coupled to one for which it is."""
-        flags = flags.copy()
+        flags = np.copy(flags)
         for group in self.groups:
             flags[..., group] = flags[..., group].any(axis=-1, keepdims=True)
         return flags
 
     def _mapped(self, matrix: Array, values: Array) -> Array:
-        out = values.copy() if self.groups else values
+        out = np.copy(values) if self.groups else values
         for group in self.groups:
             out[..., group] = mapped(matrix[np.ix_(group, group)], values[..., group])
         return out

@@ -10,7 +10,16 @@ from functools import reduce
 import numpy as np
 
 from twin_node.common.lifecycle import Reset, stored
-from twin_node.common.signals import Finding, JointBlock, Level, Mask, Motion, Unknown
+from twin_node.common.signals import (
+    Array,
+    Finding,
+    Indices,
+    JointBlock,
+    Level,
+    Mask,
+    Motion,
+    Unknown,
+)
 from twin_node.common.snapshot import Snapshot
 from twin_node.core.agreement.description import DescriptionCheck
 from twin_node.core.agreement.effort import EffortCheck, bridged, dropouts, supplied
@@ -29,7 +38,7 @@ from twin_node.core.dynamics.chain import USES
 from twin_node.core.dynamics.estimator import LONGEST_STRIDE, OUTDATED, Estimator
 from twin_node.core.dynamics.motion import Differentiator
 from twin_node.core.gait import Gait
-from twin_node.inputs.stream.steps import STEP
+from twin_node.inputs.stream.steps import STEP, step_edges
 from twin_node.model.config import Config
 from twin_node.state.schema import AgreementState, JointAgreementState
 
@@ -76,58 +85,23 @@ class Agreement:
             self._loads[np.ix_(each.chain.inputs, each.chain.columns)] = True
         self._unfollowed = np.zeros(len(joints))  # Seconds since there was a torque in motion.
         self._stood: Mask = np.zeros(len(joints), bool)  # With a torque, all through the last step.
+        self._sent: Mask = np.zeros(
+            (3, len(joints)), bool
+        )  # Position, velocity and torque, lately.
+        self._same = False  # Whether the last block had just those in each of its steps.
         self._sum_up()
 
     def update(self, block: JointBlock) -> Motion:
         misled, motion = self._misled, self._check(block)
-        self._estimator.discard(self._misled & ~misled)
+        if (newly := self._misled & ~misled).any():
+            self._estimator.discard(newly)
         return motion
-
-    def _check(self, block: JointBlock) -> Motion:
-        seconds = float(np.ptp(block.t)) or STEP
-
-        def record(outcomes: list[Outcome]) -> None:
-            for outcome in outcomes:
-                self._episodes[outcome.fault].update(outcome, seconds)
-
-        record(self._position.judge(block))
-        record([self._velocity.judge(block, ~self._misplaced)])
-        lost = self._lost
-        position = np.where(lost, np.nan, block.position)
-        velocity = np.where(lost | self._derived, np.nan, block.velocity)
-        motion = self._differentiator.derive(replace(block, position=position, velocity=velocity))
-        motion = self._estimator.servos.driven(motion)
-        record([supplied(motion, self._estimator.servos.unsupplied)])
-
-        sliding = abs(motion.velocity) > self._rest_speed
-        reported = self._differentiator.reported(block, motion)
-        reported = np.where(np.isnan(motion.pwm) & (motion.enabled != 0), reported, motion.torque)
-        dropped = dropouts(reported, sliding & np.isnan(motion.pwm))
-        record(self._effort.judge(reported, dropped, self._estimator.usual_torque))
-        dropped = self._shared(dropped)
-        motion = replace(motion, torque=bridged(motion.t, np.where(dropped, np.nan, motion.torque)))
-        motion = self._gait.update(block, motion)
-        torque = self._description.with_gravity(motion)
-        suspect = np.any([e.doubted for f, e in self._episodes.items() if f.late], axis=0)
-        record(self._description.judge(replace(motion, torque=torque), suspect))
-
-        torque = np.where(
-            self._shared(self._doubted("effort")) | lost @ self._loads, np.nan, torque
-        )
-        usable = np.isfinite(torque) & ~motion.stance
-        self._stood = np.asarray(motion.stance.all(axis=0) & np.isfinite(torque).any(axis=0))
-        followed = (sliding & usable).any(axis=0)
-        missed = (lost | sliding.any(axis=0)) & ~usable.any(axis=0)
-        lost_time = seconds * missed * np.where(self._gait.standing, STANDING, 1.0)
-        self._unfollowed = np.where(followed, 0.0, self._unfollowed + lost_time)
-        self._sum_up()
-        return replace(motion, torque=torque)
 
     def update_if_calm(self, block: JointBlock) -> Motion | None:
         """Of a long step. If anything in it fails a check, it is as if it had not been seen."""
         checks = self._velocity, self._effort, *self._description.parts, *self._episodes.values()
         before = Snapshot(self, self._differentiator, self._estimator.servos, *checks)
-        weightless, motion = self._description.weightless.copy(), self._check(block)
+        weightless, motion = self._description.weightless, self._check(block)
         if self.calm and np.array_equal(weightless, self._description.weightless):
             return motion
         before.restore()
@@ -135,8 +109,8 @@ class Agreement:
 
     @property
     def calm(self) -> bool:
-        """Whether the last step passed every check, and no fault is waiting to end."""
-        return not any(episodes.going_on for episodes in self._episodes.values())
+        """Whether no signal came or went in the last step, and no fault is waiting to end."""
+        return self._same and not any(episodes.going_on for episodes in self._episodes.values())
 
     def doubt(self, j: int) -> str | None:
         """Why a joint's inputs are not as fresh and consistent as a correction needs them."""
@@ -165,7 +139,7 @@ class Agreement:
         if known and self._unfollowed[j] < OUTDATED and not self._misled[j]:
             fit = self._estimator.fit
             return _NEGATIVE if fit.shift[j] + 2 * fit.shift_sd[j] < -1 else None
-        if why := self._fault_of(j, "position", "effort"):
+        if why := self.fault(j):
             return Unknown(why)
         stance, swing = self._estimator.uses[[USES.index("stance"), USES.index("baseline")], j]
         if not known and stance > 2 * LONGEST_STRIDE * max(swing, 1.0):
@@ -178,15 +152,26 @@ class Agreement:
         )
         return Unknown(why) if outdated else None
 
-    def condition(self, j: int) -> InputCondition:
-        agrees = not self._derived[j] if self._episodes[VELOCITY].judged[j] else None
-        fault = self._fault_of(j, "position", "effort")
-        return InputCondition(fault, agrees, self._description.gain(j))
+    def fault(self, j: int) -> str | None:
+        """For which nothing is learned of a joint."""
+        return self._fault_of(j, "position", "effort")
+
+    def conditions(self) -> list[InputCondition]:
+        return [
+            InputCondition(
+                self.fault(j),
+                not self._derived[j] if self._episodes[VELOCITY].judged[j] else None,
+                gain,
+            )
+            for j, gain in enumerate(self._description.gains())
+        ]
 
     def findings(self) -> list[Finding]:
         """One for each fault, however many joints have it."""
         found, named = [], {signal: np.zeros_like(self.withheld) for signal in _COST}
         for fault, episodes in self._episodes.items():
+            if not episodes.going_on:
+                continue
             if (joints := episodes.raised & ~named["position"] & ~named[fault.signal]).any():
                 named[fault.signal] |= joints
                 found.append(self._finding(fault, np.flatnonzero(joints).tolist()))
@@ -224,6 +209,60 @@ class Agreement:
                 self._end_late_faults([j])
         self._sum_up()
 
+    def _check(self, block: JointBlock) -> Motion:
+        edges = step_edges(block.t)
+        spans = block.t[edges[1:] - 1] - block.t[edges[:-1]]
+        spans[spans == 0] = STEP
+        seconds = float(spans.sum())
+
+        def record(outcomes: list[Outcome]) -> None:
+            for outcome in outcomes:
+                self._episodes[outcome.fault].update(outcome, seconds)
+
+        record(self._position.judge(block, edges))
+        record([self._velocity.judge(block, edges, ~self._misplaced)])
+        lost = self._lost
+        position = _without(block.position, lost)
+        velocity = _without(block.velocity, lost | self._derived)
+        motion = self._differentiator.derive(replace(block, position=position, velocity=velocity))
+        motion = self._estimator.servos.driven(motion)
+        record([supplied(motion, self._estimator.servos.unsupplied)])
+
+        sliding, no_pwm = abs(motion.velocity) > self._rest_speed, np.isnan(motion.pwm)
+        reported = self._differentiator.reported(block, motion)
+        np.copyto(reported, motion.torque, where=~no_pwm | (motion.enabled == 0))
+        dropped = dropouts(reported, sliding & no_pwm)
+        record(self._effort.judge(reported, edges, dropped, self._estimator.usual_torque))
+        torque = bridged(motion.t, _without(motion.torque, self._shared(dropped)))
+        motion = self._gait.update(block, replace(motion, torque=torque))
+        motion = replace(motion, torque=self._description.with_gravity(motion))
+        suspect = reduce(operator.or_, (e.doubted for f, e in self._episodes.items() if f.late))
+        record(self._description.judge(motion, suspect))
+
+        doubted = self._shared(self._doubted("effort")) | lost @ self._loads
+        motion = replace(motion, torque=_without(motion.torque, doubted))
+        self._count_unfollowed(motion, edges[:-1], spans, sliding, lost)
+        signals = block.position, block.velocity, motion.torque
+        sent = np.stack([np.logical_or.reduceat(np.isfinite(x), edges[:-1]) for x in signals], 1)
+        self._same, self._sent = bool((sent == self._sent).all()), sent[-1]
+        self._sum_up()
+        return motion
+
+    def _count_unfollowed(
+        self, motion: Motion, firsts: Indices, spans: Array, sliding: Mask, lost: Mask
+    ) -> None:
+        """`firsts` are the rows at which steps begin, and `spans` their seconds."""
+        sent = np.isfinite(motion.torque)
+        usable = sent & ~motion.stance
+        self._stood = np.asarray(motion.stance.all(axis=0) & sent.any(axis=0))
+        followed, slid, had_torque = (
+            np.logical_or.reduceat(each, firsts) for each in (sliding & usable, sliding, usable)
+        )
+        since = ~np.logical_or.accumulate(followed[::-1])[::-1]
+        missed = spans @ (since & (lost | slid) & ~had_torque)
+        missed = missed * np.where(self._gait.standing, STANDING, 1.0)
+        self._unfollowed = self._unfollowed * since[0] + missed
+
     @property
     def _derived(self) -> Mask:
         return self._episodes[VELOCITY].raised
@@ -256,8 +295,8 @@ class Agreement:
     def _fault_of(self, j: int, *signals: Signal) -> str | None:
         """The first that the joint has, or that leaves its load unknown."""
         for fault, episodes in self._episodes.items():
-            if fault.signal in signals and (raised := episodes.raised).any():
-                if raised[j]:
+            if episodes.going_on and fault.signal in signals:
+                if (raised := episodes.raised)[j]:
                     return f"its {fault.signal} {fault.seen}"
                 alone = np.arange(len(raised)) == j
                 related = self._loads[:, j] if fault.signal == "position" else self._shared(alone)
@@ -277,3 +316,7 @@ class Agreement:
         level: Level = "info" if fault is VELOCITY and not corrected else "warning"
         message = f"The {fault.signal} of {who} {fault.seen}. {_COST[fault.signal]} {fault.cure}"
         return Finding("data", fault.kind, level, message)
+
+
+def _without(values: Array, doubted: Mask) -> Array:
+    return np.where(doubted, np.nan, values) if doubted.any() else values

@@ -17,6 +17,7 @@ from twin_node.core.agreement.moments import regress
 from twin_node.core.dynamics.baseline import CORRELATION, Baseline
 from twin_node.core.dynamics.bins import BIN, Bins
 from twin_node.core.dynamics.edits import scales_of
+from twin_node.inputs.stream.steps import STEP
 from twin_node.model.chains import Chain
 
 MEMORY = {False: 120.0, True: 8.0}
@@ -129,9 +130,13 @@ class TorqueBalance:
         payload, pressing = both @ body.attachments * body.payload_sd
         pulls = np.ones_like(load), np.sin(bins.position), np.cos(bins.position)
         others = zeroed(bins.torque_rate), load_sd, payload, pressing, *pulls, zeroed(torque)
-        table = np.dstack([*own, *others]) * used[..., None]
-        kept = np.exp(-BIN * used.sum(axis=0) / np.where(known, MEMORY[True], MEMORY[False]))
-        self.moments = kept[:, None, None] * self.moments + np.einsum("sja,sjb->jab", table, table)
+        memory, slid = np.where(known, MEMORY[True], MEMORY[False]), BIN * used.cumsum(axis=0)
+        age = np.maximum(slid[-1] - slid - STEP, 0)  # Within a long step.
+        table = (
+            np.dstack([*own, *others]) * (used * np.exp(-age / memory / 2))[..., None]
+        ).swapaxes(0, 1)
+        kept = np.exp(-slid[-1] / memory)
+        self.moments = kept[:, None, None] * self.moments + table.swapaxes(1, 2) @ table
         return np.asarray(used.any(axis=0))
 
     def fit(self) -> Balance:
@@ -200,6 +205,7 @@ class TorqueBalance:
 
     def _of(self, *columns: int | list[int]) -> Array:
         """The moments of these columns, or sums of columns, and of the torque."""
-        unit = np.eye(self.moments.shape[1])
-        pick = np.array([unit[np.atleast_1d(each)].sum(axis=0) for each in (*columns, -1)])
+        pick = np.zeros((len(columns) + 1, self.moments.shape[1]))
+        for row, each in zip(pick, (*columns, -1), strict=True):
+            row[each] = 1
         return np.asarray(pick @ self.moments @ pick.T)

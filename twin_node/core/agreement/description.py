@@ -55,7 +55,7 @@ class DescriptionCheck:
 
     def with_gravity(self, motion: Motion) -> Array:
         """All that the motors deliver."""
-        torque, lacking = motion.torque.copy(), self._told | self.weightless
+        torque, lacking = np.copy(motion.torque), self._told | self.weightless
         for balance, each in self._balances:
             if lacking[columns := each.chain.columns].any():
                 rows = load_rows(motion)
@@ -73,9 +73,10 @@ class DescriptionCheck:
         self._signed = self._signed | (motion.torque < 0).any(axis=0)
         # Until its baseline has found a servo's scale and back-EMF, only its PWM's sign is judged.
         self._servo = servo = np.asarray(np.isfinite(motion.pwm).any(axis=0))
-        raw = servo & ~self._estimator.fit.known
-        pwm = np.where(motion.enabled == 0, np.nan, motion.pwm)
-        bins = self._binner.add(replace(motion, torque=np.where(raw, pwm, motion.torque)), gains)
+        if (raw := servo & ~self._estimator.fit.known).any():
+            pwm = np.where(motion.enabled == 0, np.nan, motion.pwm)
+            motion = replace(motion, torque=np.where(raw, pwm, motion.torque))
+        bins, steps = self._binner.add(motion, gains), len(step_edges(motion.t)) - 1
         for balance, each in self._balances:
             columns, baseline = each.chain.columns, each.ekf.baseline if each.ekf else None
             if not motion.dt[0]:  # The driver may have been changed in the pause.
@@ -83,7 +84,7 @@ class DescriptionCheck:
             slid = balance.update(bins, baseline)
             if not (slid.any() and self._signed.any()):  # Without a sign, nothing balances.
                 continue
-            balance.unjudged += len(step_edges(motion.t)) - 1
+            balance.unjudged += steps
             if balance.unjudged < JUDGED_EVERY and not suspect[columns].any():
                 continue
             fit, balance.unjudged = balance.fit(), 0
@@ -114,8 +115,12 @@ class DescriptionCheck:
         }
         return [Outcome(f, failed[f], passed[f], details.get(f, lambda _: "")) for f in _FAULTS]
 
-    def gain(self, j: int) -> float | Unknown:
-        """A joint's effort over what its load calls for."""
+    def gains(self) -> list[float | Unknown]:
+        """Each joint's effort over what its load calls for."""
+        fits = {balance: balance.fit() for balance, _ in self._balances}
+        return [self._gain(j, fits) for j in range(len(self._peak))]
+
+    def _gain(self, j: int, fits: dict[TorqueBalance, Balance]) -> float | Unknown:
         joint = self._estimator.joints[j]
         if j not in self._places:
             return Unknown(joint.unmodelled or "that takes a URDF with masses")
@@ -124,7 +129,7 @@ class DescriptionCheck:
         if self._servo[j]:
             return Unknown("it is a servo, whose scale the baseline finds")
         balance, i = self._places[j]
-        fit = balance.fit()
+        fit = fits[balance]
         if np.isfinite(gain := float(_precise(fit)[i])):
             return gain
         if fit.heavy[i] and fit.gain.below(LIKE_URDF[0])[i]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from twin_node.common.signals import Array, Mask, Motion, zeroed
+from twin_node.common.signals import Array, Indices, Mask, Motion, zeroed
 from twin_node.core.agreement.faults import DROPOUTS, NO_VOLTAGE, TOO_LARGE, WRAPPED, Outcome
 from twin_node.model.joint import Joint
 
@@ -30,22 +30,37 @@ class EffortCheck:
         self._per_effort = np.array([joint.config.torque_per_effort for joint in joints])
         self.wraps_near: Array = np.full(len(joints), np.nan)  # In the driver's unit.
 
-    def judge(self, torque: Array, dropped: Mask, usual: Array) -> list[Outcome]:
+    def judge(self, torque: Array, edges: Indices, dropped: Mask, usual: Array) -> list[Outcome]:
         """`usual` is each joint's torque at baseline, which its peak cannot be under."""
-        sent = np.asarray(np.isfinite(torque).any(axis=0))
-        huge = (abs(torque) > PAST_PEAK * np.maximum(self._peak, zeroed(usual))).sum(axis=0) > 1
-        often = dropped.mean(axis=0) > MOST_DROPPED
+        low, high = (way.reduceat(torque, edges[:-1]) for way in (np.fmin, np.fmax))  # By step.
+        largest = np.fmax.reduce(np.fmax(-low, high))
+        sent, limit = np.isfinite(largest), PAST_PEAK * np.maximum(self._peak, zeroed(usual))
+        huge, often = largest > limit, dropped.any(axis=0)
+        if huge.any():
+            huge = (abs(torque) > limit).sum(axis=0) > 1
+        if often.any():
+            shares = np.add.reduceat(1.0 * dropped, edges[:-1]) / np.diff(edges)[:, None]
+            often = (shares > MOST_DROPPED).any(axis=0)
+
+        wrapped = np.zeros_like(sent)
+        one_sign = (low * self._per_effort >= 0) & (high * self._per_effort >= 0)
+        spread = np.minimum(abs(low), abs(high)) < NEAR_WRAP * np.maximum(abs(low), abs(high))
+        for i, may_leap in enumerate((one_sign & spread).any(axis=1).tolist()):
+            if may_leap or np.isfinite(self.wraps_near).any():
+                effort = torque[edges[i] : edges[i + 1]] / self._per_effort
+                wrapped |= self._wraps(effort, abs(usual / self._per_effort))
 
         def size(j: int) -> str:
-            return f"{np.nanmax(abs(torque[:, j])):.3g} against {self._peak[j]:.3g}"
+            return f"{largest[j]:.3g} against {self._peak[j]:.3g}"
 
         return [
-            self._wrapped(torque / self._per_effort, sent, abs(usual / self._per_effort)),
-            Outcome(DROPOUTS, often, ~often & (abs(torque) > 0).any(axis=0)),
+            Outcome(WRAPPED, wrapped, sent & ~wrapped, lambda j: f"up to {self.wraps_near[j]:.5g}"),
+            Outcome(DROPOUTS, often, ~often & (largest > 0)),
             Outcome(TOO_LARGE, huge, sent & ~huge, size),
         ]
 
-    def _wrapped(self, effort: Array, sent: Mask, usual: Array) -> Outcome:
+    def _wraps(self, effort: Array, usual: Array) -> Mask:
+        """In one step."""
         top = zeroed(effort).max(axis=0)
         low, high = effort < NEAR_WRAP * top, effort > (1 - NEAR_WRAP) * top
         signed = (effort < 0).any(axis=0)
@@ -54,8 +69,7 @@ class EffortCheck:
         leapt &= ~(top < PAST_PEAK * usual)  # As under setpoints that come in steps.
         near = np.where(leapt, np.fmax(self.wraps_near, top), self.wraps_near)
         self.wraps_near = np.where(signed, np.nan, near)
-        failed = top > self.wraps_near / 2
-        return Outcome(WRAPPED, failed, sent & ~failed, lambda j: f"up to {near[j]:.5g}")
+        return np.asarray(top > self.wraps_near / 2)
 
 
 def supplied(motion: Motion, lacking: Mask) -> Outcome:
@@ -66,7 +80,7 @@ def supplied(motion: Motion, lacking: Mask) -> Outcome:
 
 def bridged(t: Array, torque: Array) -> Array:
     """With short gaps filled in. Left open, each would pass for a stop between two moves."""
-    missing, torque = np.isnan(torque), torque.copy()
+    missing, torque = np.isnan(torque), np.copy(torque)
     for j in np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0)):
         times, values = t[~missing[:, j]], torque[~missing[:, j], j]
         edges = np.concatenate([t[:1], times, t[-1:]])

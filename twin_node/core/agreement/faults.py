@@ -149,32 +149,22 @@ class Episodes:
         self.details = [""] * joints
         self.judged: Mask = np.zeros(joints, bool)  # At some time since the twin was started.
         self._now: Mask = np.zeros(joints, bool)
-
-    @property
-    def raised(self) -> Mask:
-        return self._failed >= LASTING
-
-    @property
-    def doubted(self) -> Mask:
-        return self.raised | self._now
-
-    @property
-    def going_on(self) -> bool:
-        """Whether any joint has failed since its last calm."""
-        return bool(self._failed.any())
+        self._sum_up()
 
     def update(self, outcome: Outcome, seconds: float) -> None:
         self._now = failed = outcome.failed
         self.judged = self.judged | failed | outcome.passed
-        if failed.any() or self._failed.any():
+        if self.going_on or failed.any():
             self._calm = np.where(failed, 0.0, self._calm + seconds * outcome.passed)
             self._failed = np.minimum(self._failed + seconds * failed, LASTING)
             self._failed[self._calm >= RELEASE] = 0
             for j in np.flatnonzero(failed).tolist():
                 self.details[j] = outcome.detail(j)
+            self._sum_up()
 
     def end(self, joints: Sequence[int] | Mask) -> None:
         self._failed[joints], self._now[joints] = 0, False
+        self._sum_up()
 
     def state(self, j: int) -> EpisodeState | None:
         going_on = self._failed[j] > 0
@@ -182,3 +172,9 @@ class Episodes:
 
     def load(self, j: int, state: EpisodeState) -> None:
         self._failed[j], self._calm[j], self.details[j] = state.failed, state.calm, state.detail
+        self._sum_up()
+
+    def _sum_up(self) -> None:
+        self.raised: Mask = self._failed >= LASTING
+        self.doubted: Mask = self.raised | self._now
+        self.going_on = bool(self._failed.any())  # A joint has failed since its last calm.

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from twin_node.common.signals import Array, JointBlock, Mask, zeroed
+from twin_node.common.signals import Array, Indices, JointBlock, Mask, zeroed
 from twin_node.core.agreement.faults import HUNG, OUT_OF_RANGE, TWO_SOURCES, Outcome
 from twin_node.core.dynamics.bins import COARSEST
+from twin_node.inputs.stream.steps import within_steps
 from twin_node.model.joint import TOP_SPEED, Joint
 
 STILL = 0.2
@@ -38,29 +39,47 @@ class PositionCheck:
         self._middle = (low + high) / 2
         self._reach = np.where(high > low, (high - low) * (0.5 + PAST_LIMIT), np.nan)
 
-    def judge(self, block: JointBlock) -> list[Outcome]:
-        travel = np.diff(block.position, axis=0)
-        travel[np.diff(block.t) > COARSEST] = np.nan
-        return [self._alive(block), self._in_range(block, travel), self._continuous(block, travel)]
+    def judge(self, block: JointBlock, edges: Indices) -> list[Outcome]:
+        """`edges` are those of its steps."""
+        travel, dt = within_steps(block.position, edges), within_steps(block.t, edges)
+        travel[dt > COARSEST] = np.nan
+        low, high = block.position.min(axis=0), block.position.max(axis=0)
+        return [
+            self._alive(block, edges, high > low),
+            self._in_range(
+                block, edges, travel, np.maximum(high - self._middle, self._middle - low)
+            ),
+            self._continuous(block, travel, dt),
+        ]
 
-    def _alive(self, block: JointBlock) -> Outcome:
+    def _alive(self, block: JointBlock, edges: Indices, moved: Mask) -> Outcome:
+        """It looks at the first and the last `STILL` seconds of each step."""
+        t, position, velocity = block.t, block.position, block.velocity
+        enough = t[edges[1:] - 1] - STILL > t[edges[:-1]]
+        first, last = edges[:-1][enough], edges[1:][enough] - 1
+        starts = np.concatenate([first, t.searchsorted(t[last] - STILL) - 1])
+        ends = np.concatenate([np.minimum(t.searchsorted(t[first] + STILL), last), last])
+        stuck = position[ends] == position[starts]
+        stuck &= abs(velocity[ends]) >= FADING * abs(velocity[starts])
         hung = np.zeros_like(self._rotary)
-        ends = np.searchsorted(block.t, [block.t[0] + STILL, block.t[-1] - STILL])
-        for rows in (slice(ends[0] + 1), slice(ends[1] - 1, None)) if ends[1] else ():
-            position, velocity = block.position[rows], block.velocity[rows]
-            moving = abs(velocity.mean(axis=0)) > self._rest
-            moving &= abs(velocity[-1]) >= FADING * abs(velocity[0])
-            hung |= moving & (position == position[0]).all(axis=0)
-        at_rest = ~(abs(block.velocity[-1]) > self._rest)
-        return Outcome(HUNG, hung, ~hung & (at_rest | (np.ptp(block.position, axis=0) > 0)))
+        for i in np.flatnonzero(stuck.any(axis=1)):
+            rows = slice(starts[i], ends[i] + 1)
+            moving = stuck[i] & (abs(velocity[rows].mean(axis=0)) > self._rest)
+            hung |= moving & (position[rows] == position[starts[i]]).all(axis=0)
+        at_rest = ~(abs(velocity[-1]) > self._rest)
+        return Outcome(HUNG, hung, ~hung & (at_rest | moved))
 
-    def _in_range(self, block: JointBlock, travel: Array) -> Outcome:
-        position, off = block.position, block.position - self._middle
-        # A driver may count the same angle from 0 to 2π, where the URDF counts from −π.
-        same_angle = (off + math.pi) % math.tau - math.pi
-        off = np.where(self._rotary & (abs(position) <= 1.01 * math.tau), same_angle, off)
-        outside = (abs(off) > self._reach).any(axis=0)
-        speed = abs(zeroed(travel).sum(axis=0)) / max(block.t[-1] - block.t[0], STILL)
+    def _in_range(self, block: JointBlock, edges: Indices, travel: Array, far: Array) -> Outcome:
+        """`far` is how far each joint got from the middle of its range, or NaN."""
+        position, outside = block.position, ~(far <= self._reach) & np.isfinite(self._reach)
+        if outside.any():
+            # A driver may count the same angle from 0 to 2π, where the URDF counts from −π.
+            off = position - self._middle
+            same_angle = (off + math.pi) % math.tau - math.pi
+            off = np.where(self._rotary & (abs(position) <= 1.01 * math.tau), same_angle, off)
+            outside = (abs(off) > self._reach).any(axis=0)
+        seconds = np.maximum(block.t[edges[1:] - 1] - block.t[edges[:-1]], STILL)
+        speed = (abs(np.add.reduceat(zeroed(travel), edges[:-1])) / seconds[:, None]).max(axis=0)
         failed = outside | (speed > self._fastest)
 
         def detail(j: int) -> str:
@@ -69,13 +88,13 @@ class PositionCheck:
 
         return Outcome(OUT_OF_RANGE, failed, ~failed & np.isfinite(position).any(axis=0), detail)
 
-    def _continuous(self, block: JointBlock, travel: Array) -> Outcome:
-        speed = zeroed(np.fmax(abs(block.velocity[1:]), abs(block.velocity[:-1])))
-        large = abs(travel) > LEAP * self._rest + 2 * speed * np.diff(block.t)[:, None]
-        failed = np.zeros_like(self._rotary)
-        for j in np.flatnonzero(large.sum(axis=0) > 1):
-            changed = abs(travel[:, j]) > 0  # A slow source repeats its position in between.
-            failed[j] = _to_and_fro(travel[changed, j], large[changed, j])
+    def _continuous(self, block: JointBlock, travel: Array, dt: Array) -> Outcome:
+        size, least, failed = abs(travel), LEAP * self._rest, np.zeros_like(self._rotary)
+        for j in np.flatnonzero((size > least).any(axis=0)):
+            speed = zeroed(np.fmax(abs(block.velocity[1:, j]), abs(block.velocity[:-1, j])))
+            large = size[1:, j] > least[j] + 2 * speed * dt[1:]
+            changed = size[1:, j] > 0  # A slow source repeats its position in between.
+            failed[j] = large.sum() > 1 and _to_and_fro(travel[1:, j][changed], large[changed])
         return Outcome(TWO_SOURCES, failed, ~failed & np.isfinite(travel).any(axis=0))
 
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from twin_node.common.signals import Array, Mask, Motion, Rows, zeroed
-from twin_node.core.dynamics.integral import means
+from twin_node.common.signals import Array, Indices, Mask, Motion, Rows
+from twin_node.core.dynamics.integral import Averager
+from twin_node.inputs.stream.steps import step_edges
 
 BIN = 0.05
 """Seconds between bins, and the kernel's greatest half-width: two periods of an arm's ringing."""
@@ -100,85 +101,101 @@ class Binner:
 
     def add(self, motion: Motion, observed: Array, winding_rise: Array | float = 0.0) -> Bins:
         """The bins that this block completes, given each joint's observed temperature."""
-        width = self._width(motion)
+        edges, servos = step_edges(motion.t), bool(np.isfinite(motion.pwm).any())
+        widths = self._widths(motion, edges, servos)
+        completed = (motion.t[edges[1:] - 1] / BIN - 0.5).astype(int)  # Slots, by each step's end.
         if self._tail is not None and motion.dt[0] > 0:
+            servos = servos or bool(np.isfinite(self._tail.pwm).any())
             motion = Motion.join([self._tail, motion])
         else:
             self._next = int(np.ceil(motion.t[0] / BIN + 1))
-        last = max(int(motion.t[-1] / BIN - 0.5), self._next)
-        slots = np.arange(self._next, last)
-        self._next = last
-        self._tail = motion[max(int(np.searchsorted(motion.t, (last - 0.5) * BIN)) - 1, 0) :]
+        last = max(int(completed[-1]), self._next)
+        slots, self._next = np.arange(self._next, last), last
+        self._tail = motion[max(int(motion.t.searchsorted((last - 0.5) * BIN)) - 1, 0) :]
 
         # A narrow kernel wanders within its bin, lest it meet a gait at the same few phases.
+        width, t = widths[completed.searchsorted(slots, "right")], motion.t - motion.t[0]
         wander = (slots % 10_000 * _GOLDEN % 1 - 0.5) * (BIN - width)
         centres = (slots + 0.5) * BIN - motion.t[0] + wander
-        starts = (centres + width / 2 * np.arange(-2, 2)[:, None]).ravel()
-        sliding = np.sign(motion.velocity) * (abs(motion.velocity) > self._rest_speed)
-        sliding[motion.dt > COARSEST] = np.nan
-        # A servo's own velocity is filtered, and its lag would shift the back-EMF.
-        velocity, derived = motion.velocity, motion.derived | np.isfinite(motion.pwm)
-        if len(motion) > 1 and derived.any():  # A bin can afford a central difference.
-            central = np.gradient(motion.position, motion.t - motion.t[0], axis=0)
-            velocity = np.where(derived, central, velocity)
-        velocity = np.where(np.isnan(sliding), np.nan, velocity)
-        powered = velocity * (motion.enabled != 0)
-        error = motion.reference_position - motion.position
-        signals = velocity, motion.torque, motion.position, sliding, error, motion.temperature
-        quarters = means(motion.t - motion.t[0], np.hstack(signals), starts, starts + width / 2)
-        quarters = quarters.reshape(4, len(slots), len(signals), len(observed)).transpose(
-            2, 1, 3, 0
+        starts = centres + width / 2 * np.arange(-2, 2)[:, None]
+        averager = Averager(t, starts.ravel(), (starts + width / 2).ravel())
+
+        def filtered(values: Array) -> tuple[Array, Array]:
+            """The signal and its rate of change."""
+            quarters = averager(values).T.reshape(values.shape[1], 4, len(slots))
+            return (_TRIANGLE @ quarters).T, (_SLOPE @ quarters / width).T
+
+        measured, sliding = self._velocity(motion, servos)
+        (velocity, acceleration), direction = filtered(measured), filtered(sliding)[0]
+        (torque, torque_rate), (base, base_rate) = filtered(motion.torque), filtered(motion.base)
+        voltage, voltage_rate, powered_velocity = np.full((3, *velocity.T.shape), np.nan).swapaxes(
+            1, 2
         )
-        velocity, torque, position, direction, error, temperature = quarters @ _TRIANGLE
-        acceleration, torque_rate = quarters[:2] @ _SLOPE / width
-        voltage, voltage_rate, powered_velocity = self._electrical(motion, powered, starts, width)
-        stance = _in_stance(motion, centres, width + float(np.median(motion.dt)) - OVERLAP)
+        if servos:
+            voltage, voltage_rate = filtered(winding_voltage(motion, self._supply))
+            powered_velocity = filtered(measured * (motion.enabled != 0))[0]
+        stance = _in_stance(motion, centres, width)
         return Bins(
             t=(slots + 1) * BIN,
-            position=position,
+            position=filtered(motion.position)[0],
             velocity=velocity,
             acceleration=acceleration,
             direction=np.where((abs(direction) > 0.95) & ~stance, np.sign(direction), 0.0),
             torque=torque,
             torque_rate=torque_rate,
-            following_error=error,
-            temperature=temperature,
-            observed=np.broadcast_to(observed, position.shape),
+            following_error=filtered(motion.reference_position - motion.position)[0],
+            temperature=filtered(motion.temperature)[0],
+            observed=np.full_like(velocity, observed),
             stance=stance,
             voltage=voltage,
             voltage_rate=voltage_rate,
             powered_velocity=powered_velocity,
-            winding_rise=np.broadcast_to(winding_rise, position.shape),
-            base=_base(motion, starts, width),
+            winding_rise=np.full_like(velocity, winding_rise),
+            base=np.concatenate([base, base_rate[:, :3]], axis=1),
         )
 
-    def _electrical(self, motion: Motion, powered: Array, starts: Array, width: float) -> Array:
-        """The voltage, its rate and the powered velocity."""
-        shape = len(starts) // 4, powered.shape[1]
-        if np.isnan(motion.pwm).all():
-            return np.full((3, *shape), np.nan)
-        signals = np.hstack([winding_voltage(motion, self._supply), powered])
-        quarters = means(motion.t - motion.t[0], signals, starts, starts + width / 2)
-        voltage, powered = quarters.reshape(4, shape[0], 2, shape[1]).transpose(2, 1, 3, 0)
-        return np.array([voltage @ _TRIANGLE, voltage @ _SLOPE / width, powered @ _TRIANGLE])
+    def _velocity(self, motion: Motion, servos: bool) -> tuple[Array, Array]:
+        """The best that there is, and its direction; NaN where samples are too far apart."""
+        velocity, derived = motion.velocity, motion.derived
+        sliding = np.sign(velocity) * (abs(velocity) > self._rest_speed)
+        sliding[motion.dt > COARSEST] = np.nan
+        if servos:  # A servo's own velocity is filtered, and its lag would shift the back-EMF.
+            derived = derived | np.isfinite(motion.pwm)
+        if len(motion) > 1 and derived.any():  # A bin can afford a central difference.
+            central = np.gradient(motion.position, motion.t - motion.t[0], axis=0)
+            velocity = np.where(derived, central, velocity)
+        return velocity + 0 * sliding, sliding
 
-    def _width(self, motion: Motion) -> float:
-        seconds = float(motion.dt.sum())
-        squares = motion.dt @ zeroed([motion.acceleration, motion.velocity]) ** 2
-        self._squares += (squares - seconds * self._squares) / max(TEMPO_TIME, seconds)
-        floor = (10 * self._rest_speed) ** 2  # Or a joint that only trembles would set the pace.
-        frequency = np.sqrt(self._squares[0] / (self._squares[1] + floor)).max()
+    def _widths(self, motion: Motion, edges: Indices, servos: bool) -> Array:
+        """The kernel's half-width for each step."""
+        seconds = np.add.reduceat(motion.dt, edges[:-1])
+        frequency = self._frequencies(motion, edges, seconds)
         swing = self._swing(motion)
         fitting = max((swing / 2 - ROOM) / 2, NARROWEST)
-        if np.isfinite(motion.pwm).any():  # A servo's coarse position is differenced twice.
-            return min(fitting, BIN) if swing else BIN
-        period, frequency = seconds / len(motion), max(frequency, 1e-9)
-        least = min(FEWEST_SAMPLES * period, max(MOST_PHASE / frequency, period))
-        walking = min(fitting, FOR_LEGS - period)
-        return float(min(max(PHASE / frequency, least, NARROWEST, walking), BIN))
+        if servos:  # A servo's coarse position is differenced twice.
+            return np.full(len(seconds), min(fitting, BIN) if swing else BIN)
+        period = seconds / (edges[1:] - edges[:-1])
+        least = np.minimum(FEWEST_SAMPLES * period, np.maximum(MOST_PHASE / frequency, period))
+        least = np.maximum(least, np.minimum(fitting, FOR_LEGS - period))
+        return np.minimum(np.maximum(np.maximum(PHASE / frequency, least), NARROWEST), BIN)
+
+    def _frequencies(self, motion: Motion, edges: Indices, seconds: Array) -> Array:
+        """The quickest joint's in rad/s, as of each step's end."""
+        sums = [
+            np.add.reduceat(np.fmax(each * each, 0) * motion.dt[:, None], edges[:-1])
+            for each in (motion.acceleration, motion.velocity)
+        ]
+        squares = np.array(sums).swapaxes(0, 1)
+        for new, span in zip(squares, seconds.tolist(), strict=True):
+            new[:] = self._squares + (new - span * self._squares) / max(TEMPO_TIME, span)
+            self._squares = new
+        floor = (10 * self._rest_speed) ** 2  # Or a joint that only trembles would set the pace.
+        return np.maximum(np.sqrt(squares[:, 0] / (squares[:, 1] + floor)).max(axis=1), 1e-9)
 
     def _swing(self, motion: Motion) -> float:
         """Seconds for which a leg is in the air; zero unless the robot walks."""
+        if not (motion.stance.any() or self._swings.any()):
+            return 0.0
         lifted = (motion.stance[:-1] & ~motion.stance[1:]).sum(axis=0)
         kept = np.exp(-motion.dt.sum() / TEMPO_TIME)
         self._swings = kept * self._swings + [motion.dt @ ~motion.stance, lifted]
@@ -192,16 +209,11 @@ def winding_voltage(motion: Motion, supply: Array | float) -> Array:
     return np.asarray(motion.pwm * (motion.enabled != 0) * np.where(fed > 0, fed, np.nan))
 
 
-def _in_stance(motion: Motion, centres: Array, reach: float) -> Mask:
+def _in_stance(motion: Motion, centres: Array, width: Array) -> Mask:
     """Whether a sample within reach of each centre was."""
+    if not motion.stance.any():
+        return np.zeros((len(centres), motion.stance.shape[1]), bool, order="F")
+    reach = width + np.median(motion.dt) - OVERLAP
     first, last = np.searchsorted(motion.t - motion.t[0], [centres - reach, centres + reach])
     counts = np.pad(motion.stance.cumsum(axis=0), ((1, 0), (0, 0)))
     return np.asarray(counts[last] > counts[first])
-
-
-def _base(motion: Motion, starts: Array, width: float) -> Array:
-    if np.isnan(motion.base).all():
-        return np.full((len(starts) // 4, 9), np.nan)
-    quarters = means(motion.t - motion.t[0], motion.base, starts, starts + width / 2)
-    quarters = quarters.reshape(4, -1, 6).transpose(1, 2, 0)
-    return np.hstack([quarters @ _TRIANGLE, quarters[:, :3] @ _SLOPE / width])

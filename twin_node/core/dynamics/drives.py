@@ -17,9 +17,11 @@ class Drives:
 
     def from_effort(self, block: JointBlock) -> Array:
         """Each joint's."""
-        signed = block.effort - self._wrap * (block.effort > self._wrap / 2)
+        signed = block.effort
+        if self._wrap.any():
+            signed = signed - self._wrap * (signed > self._wrap / 2)
         return np.asarray(signed * self._per_effort)
 
-    def from_motor(self, block: JointBlock, velocity: Array) -> Array:
-        """Each motor's, at this velocity, from its electrical signals."""
+    def from_current(self, block: JointBlock) -> Array:
+        """Each motor's."""
         return np.asarray(block.current * self._per_ampere)

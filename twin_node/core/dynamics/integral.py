@@ -5,33 +5,56 @@ import numpy as np
 from twin_node.common.signals import Array
 
 
+class Interpolator:
+    """From the times `t` to the times `at`: linear, and constant beyond the ends."""
+
+    def __init__(self, t: Array, at: Array) -> None:
+        place = np.interp(at, t, np.arange(len(t), dtype=float))
+        self._before, self._after = place.astype(int), np.ceil(place).astype(int)
+        self._share = place - self._before
+
+    def __call__(self, values: Array) -> Array:
+        """Of every column."""
+        columns = np.ascontiguousarray(values.T)
+        before = columns.take(self._before, axis=1, mode="clip")
+        between: Array = columns.take(self._after, axis=1, mode="clip")
+        between -= before
+        between *= self._share
+        between += before
+        return between.T
+
+
+class Averager:
+    """Trapezoidal means over the spans from each `start` to its `end`."""
+
+    def __init__(self, t: Array, start: Array, end: Array) -> None:
+        self._half_steps, self._least = (t[1:] - t[:-1])[:, None] / 2, (end - start)[:, None] / 2
+        self._at_start = Interpolator(t, start)
+        self._at_end = np.asarray if end is t else Interpolator(t, end)
+        within = [np.minimum(np.maximum(edge, t[0]), t[-1]) for edge in (start, end)]
+        self._seconds = (within[1] - within[0])[:, None]
+
+    def __call__(self, values: Array) -> Array:
+        """Of every column; NaN where under half of a span is known."""
+        if np.isnan(values[0]).all() and np.isnan(values).all():
+            return np.full((len(self._seconds), values.shape[1]), np.nan, order="F")
+        areas, seconds = (values[1:] + values[:-1]) * self._half_steps, self._seconds
+        if not (known := np.isfinite(areas)).all():
+            areas, seconds = np.where(known, areas, 0.0), self._summed(known * 2 * self._half_steps)
+        return self._summed(areas) * (1 / np.where(seconds > self._least, seconds, np.nan))
+
+    def _summed(self, areas: Array) -> Array:
+        running = np.empty((len(areas) + 1, areas.shape[1]), order="F")
+        running[0] = 0
+        areas.cumsum(axis=0, out=running[1:])
+        return np.asarray(self._at_end(running) - self._at_start(running))
+
+
 def interpolate(t: Array, values: Array, at: Array) -> Array:
-    """Every column of `values` at the times `at`, held constant beyond the ends."""
-    place = np.interp(at, t, np.arange(len(t)))
-    whole = place.astype(int)
-    before = values.take(whole, axis=0)
-    between: Array = values.take(np.ceil(place).astype(int), axis=0) - before
-    between *= (place - whole)[:, None]
-    between += before
-    return between
+    """For a single signal."""
+    return Interpolator(t, at)(values)
 
 
 def means(t: Array, values: Array, start: Array, end: Array) -> Array:
-    """The trapezoidal mean of every column over each span; NaN if under half of it is known."""
-    pieces, steps = values[1:] + values[:-1], (t[1:] - t[:-1])[:, None]
-    known, edges = np.isfinite(pieces), np.concatenate([start, end])
-
-    def over_spans(areas: Array) -> Array:
-        running = np.zeros((len(t), areas.shape[1]))
-        np.cumsum(areas, axis=0, out=running[1:])
-        at_edges = interpolate(t, running, edges)
-        return np.asarray(at_edges[len(start) :] - at_edges[: len(start)])
-
-    if known.all():
-        seconds = np.diff(np.clip([start, end], t[0], t[-1]), axis=0).T
-    elif known.any():
-        pieces[~known], seconds = 0.0, over_spans(known * steps)
-    else:
-        return np.full((len(start), values.shape[1]), np.nan)
-    enough = seconds > (end - start)[:, None] / 2
-    return np.asarray(over_spans(pieces * steps) * (0.5 / np.where(enough, seconds, np.nan)))
+    """For a single signal."""
+    return Averager(t, start, end)(values)

@@ -1,10 +1,10 @@
 """From a driver's samples to torque, velocity and acceleration, using no later sample."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from twin_node.common.signals import GAP, Array, JointBlock, Motion, zeroed
+from twin_node.common.signals import GAP, Array, JointBlock, Motion, Rows, zeroed
 from twin_node.core.dynamics.drives import Drives
 from twin_node.core.dynamics.integral import interpolate, means
 from twin_node.model.config import Config
@@ -25,6 +25,12 @@ SLOWEST = 2.5
 _KINEMATIC = "position", "velocity", "reference_position", "reference_velocity", "output_position"
 
 
+@dataclass(frozen=True)
+class _Travel(Rows):
+    position: Array
+    velocity: Array
+
+
 class Differentiator:
     """Turns consecutive clean blocks of the joints into the `Motion` of their motors."""
 
@@ -32,7 +38,7 @@ class Differentiator:
         """Without the robot's `transmission`, it reads the description for it."""
         self._drives = Drives(config)
         self._transmission = transmission or describe_robot(config).transmission
-        self._tail = JointBlock.of(np.empty(0), len(config.joints))
+        self._tail = _Travel(np.empty(0), *np.empty((2, 0, len(config.joints))))
         self._apart = np.inf  # Seconds between the last block and the one before.
 
     def derive(self, block: JointBlock) -> Motion:
@@ -41,24 +47,28 @@ class Differentiator:
         apart = block.t[0] - self._tail.t[-1] if len(self._tail) else np.inf
         slow = len(block) == 1 and GAP < self._apart <= SLOWEST
         continues, self._apart = 0 < apart <= (SLOWEST if slow else GAP), apart
-        known = JointBlock.join([self._tail, block]) if continues else block
+        known = _Travel(block.t, block.position, block.velocity)
+        known = _Travel.join([self._tail, known]) if continues else known
         needed = np.searchsorted(known.t, known.t[-1] - 2 * (SMOOTHING + SPAN))
         self._tail = known[max(needed - 3, 0) :]
 
         t, new = known.t - known.t[0], slice(-len(block), None)
         smooth = self._smooth_velocity(t, known)
         acceleration = zeroed((smooth - interpolate(t, smooth, t - SPAN))[new] / SPAN)
-        derived = smooth[new] + acceleration * SMOOTHING / 2  # Makes up for the average's lag.
-        velocity = np.where(np.isnan(block.velocity), derived, block.velocity)
+        velocity, derived = block.velocity, np.isnan(block.velocity)
+        if derived.any():  # The second term makes up for the average's lag.
+            velocity = np.where(derived, smooth[new] + acceleration * SMOOTHING / 2, velocity)
         torque = self._transmission.from_effort(self._drives.from_effort(block))
+        if (missing := np.isnan(torque)).any():
+            torque = np.where(missing, self._drives.from_current(block), torque)
         return Motion(
             t=block.t,
-            dt=np.diff(t, prepend=0.0)[new],
+            dt=np.concatenate([t[:1], t[1:] - t[:-1]])[new],
             position=block.position,
             velocity=velocity,
-            derived=np.isnan(block.velocity),
+            derived=derived,
             acceleration=acceleration,
-            torque=np.where(np.isnan(torque), self._drives.from_motor(block, velocity), torque),
+            torque=torque,
             temperature=block.temperature,
             reference_position=block.reference_position,
             reference_velocity=block.reference_velocity,
@@ -66,7 +76,7 @@ class Differentiator:
             output_position=block.output_position,
             pwm=block.pwm,
             enabled=block.enabled,
-            stance=np.zeros(block.position.shape, bool),
+            stance=np.zeros_like(derived),
             base=np.full_like(block.imu, np.nan),
             bus_voltage=block.bus_voltage,
             ambient_temperature=block.ambient_temperature,
@@ -75,7 +85,8 @@ class Differentiator:
     def reported(self, block: JointBlock, motion: Motion) -> Array:
         """The torques behind this motion before any coupling mixes them, and hides their faults."""
         efforts = self._drives.from_effort(block)
-        return np.where(np.isnan(efforts), motion.torque, efforts)
+        np.copyto(efforts, motion.torque, where=np.isnan(efforts))
+        return efforts
 
     def _of_motors(self, block: JointBlock) -> JointBlock:
         """Current, duty cycle and temperature are each motor's already."""
@@ -86,10 +97,10 @@ class Differentiator:
         return replace(block, command=transmission.motor_torque(block.command), **motion)
 
     @staticmethod
-    def _smooth_velocity(t: Array, known: JointBlock) -> Array:
+    def _smooth_velocity(t: Array, known: _Travel) -> Array:
         start = t - SMOOTHING
         smooth = means(t, known.velocity, start, t)
-        if np.isnan(smooth).any():
+        if np.isnan(known.velocity).any():
             travel = known.position - interpolate(t, known.position, start)
             travel[start < 0] = np.nan
             smooth = np.where(np.isnan(known.velocity), travel / SMOOTHING, smooth)

@@ -28,6 +28,14 @@ def step_edges(t: Array) -> Indices:
     return np.concatenate([[0], np.flatnonzero(slots[1:] != slots[:-1]) + 1, [len(t)]])
 
 
+def within_steps(values: Array, edges: Indices) -> Array:
+    """Each row less the one before; NaN in the first row of each step."""
+    changes = np.empty_like(values)
+    np.subtract(values[1:], values[:-1], out=changes[1:])
+    changes[edges[:-1]] = np.nan
+    return changes
+
+
 @dataclass(frozen=True)
 class Step:
     """Joint samples with no gap among them, or none, and the vibration up to their end."""

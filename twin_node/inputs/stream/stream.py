@@ -176,10 +176,11 @@ class Stream:
     def _checked(self, chunks: Sequence[VibrationChunk], ended: bool) -> list[VibrationChunk]:
         """Without strays, and without what has been seen."""
         taken: list[VibrationChunk] = []
+        joints = float(np.fmax(self._cleaner.now, self._newest))
         for sensor, clock in self._sensor_clocks.items():
-            newest = np.nanmax([self._cleaner.now, self._newest, *self._times.get(sensor, ())])
+            newest = max(joints, *self._times.get(sensor, [joints]))
             own = [chunk for chunk in chunks if chunk.sensor == sensor]
-            right, strays = clock.check(own, ended, float(newest))
+            right, strays = clock.check(own, ended, newest)
             taken += filter(self._takes, right)
             if strays:
                 self._passing[replace(_STRAY_CHUNKS, sensor=sensor)] = LINGER
