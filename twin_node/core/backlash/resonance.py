@@ -5,11 +5,13 @@ torque in the gear, the share ω²·J/k is more than a rigid link would need. Th
 to grow as ω² through 1, the antiresonance. Ripple, noise and a lone tone cannot imitate this.
 """
 
+import math
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from twin_node.common.signals import Array, Unknown
+from twin_node.common.signals import Array, Mask, Unknown
 from twin_node.core.backlash.measurements import Measurement
 from twin_node.core.backlash.trace import Trace
 
@@ -40,32 +42,46 @@ NO_RINGING = Unknown("the motion does not excite the joint's resonance")
 _hann = lru_cache(maxsize=8)(np.hanning)
 
 
+class Spectrum(NamedTuple):
+    """Of a segment in which a joint slides on one flank."""
+
+    demand: Array  # Each line's ω²·J.
+    carried: Array
+    surplus: Array
+    load: float  # RMS Nm.
+    end: float
+
+
+def spectra(segment: Trace, joints: Mask) -> list[Spectrum]:
+    rows, step, end = len(segment), segment.step, float(segment.t[-1])
+    # Differences, so that the large, slow torque of the motion leaks less into the lines.
+    signals = np.array([segment.carried.T[joints], segment.surplus.T[joints]])
+    signals[..., 1:] -= signals[..., :-1]
+    hertz = np.fft.rfftfreq(rows, step)
+    kept = (hertz >= LOWEST) & (hertz <= HIGHEST / step)
+    carried, surplus = np.fft.rfft(signals * _hann(rows))[..., kept]
+    demand = segment.link.sum(axis=0)[joints, None] / rows * (2 * np.pi * hertz[kept]) ** 2
+    load = np.sqrt((segment.load**2).sum(axis=0)[joints] / rows).tolist()
+    return list(map(Spectrum, demand, carried, surplus, load, [end] * len(load)))
+
+
 class Resonance:
     """Gathers one joint's spectra."""
 
     def __init__(self) -> None:
-        self._lines: list[tuple[Array, Array, Array]] = []
-        self._loads: list[float] = []
+        self._spectra: list[Spectrum] = []
 
-    def add(self, trace: Trace) -> Measurement | Unknown | None:
-        """Take a segment in which the joint slides on one flank. None until there are enough."""
-        # Differences, so that the large, slow torque of the motion leaks less into the lines.
-        signals = np.array([trace.carried, trace.surplus])
-        signals[:, 1:] -= signals[:, :-1]
-        carried, surplus = np.fft.rfft(signals * _hann(len(trace)))
-        hertz = np.fft.rfftfreq(len(trace), trace.step)
-        kept = (hertz >= LOWEST) & (hertz <= HIGHEST / trace.step)
-        demand = trace.link.mean() * (2 * np.pi * hertz[kept]) ** 2
-        self._lines.append((demand, carried[kept], surplus[kept]))
-        self._loads.append(float(trace.load @ trace.load) / len(trace))
-        if len(self._lines) < SEGMENTS:
+    def add(self, spectrum: Spectrum) -> Measurement | Unknown | None:
+        """None until there are enough."""
+        self._spectra.append(spectrum)
+        if len(self._spectra) < SEGMENTS:
             return None
-        stiffness = _stiffness(*map(np.concatenate, zip(*self._lines, strict=True)))
-        load = float(np.sqrt(np.mean(self._loads)))
-        self._lines, self._loads = [], []
-        if stiffness is None:
+        *lines, loads, _ = zip(*self._spectra, strict=True)
+        self._spectra = []
+        if (stiffness := _stiffness(*map(np.concatenate, lines))) is None:
             return NO_RINGING
-        return Measurement(float(trace.t[-1]), stiffness, ERROR * stiffness, load)
+        load = math.hypot(*loads) / math.sqrt(SEGMENTS)
+        return Measurement(spectrum.end, stiffness, ERROR * stiffness, load)
 
 
 def _stiffness(demand: Array, carried: Array, surplus: Array) -> float | None:

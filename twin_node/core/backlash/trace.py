@@ -24,7 +24,7 @@ class Samples(Rows):
 
 @dataclass(frozen=True)
 class Trace(Rows):
-    """One joint at even steps of time."""
+    """Some of the joints, at even steps of time."""
 
     velocity: Array
     link: Array  # Its inertia.
@@ -37,7 +37,7 @@ class Trace(Rows):
         return float(self.t[1] - self.t[0])
 
 
-def traces(samples: Samples, rotor: Array, joints: list[int], period: float) -> list[Trace]:
+def trace(samples: Samples, rotor: Array, joints: list[int], period: float) -> Trace:
     """Swap the twin's smoothed acceleration for the true one, by a balance of momentum."""
     t, step = samples.t - samples.t[0], max(period, FINEST)
     grid = np.arange(0.0, t[-1], step)
@@ -46,5 +46,5 @@ def traces(samples: Samples, rotor: Array, joints: list[int], period: float) -> 
     missed = (velocity[1:] - velocity[:-1]) / step - mean(samples.acceleration[:, joints])
     load = mean(samples.load[:, joints])
     surplus = mean(samples.excess[:, joints]) - (rotor[joints] + link) * missed
-    columns = velocity[1:].T, link.T, load.T, (load + link * missed + surplus).T, surplus.T
-    return [Trace(samples.t[0] + grid[1:], *own) for own in zip(*columns, strict=True)]
+    carried = load + link * missed + surplus
+    return Trace(samples.t[0] + grid[1:], velocity[1:], link, load, carried, surplus)
