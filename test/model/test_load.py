@@ -2,6 +2,8 @@
 
 import numpy as np
 import pinocchio
+import pytest
+from humanoid import Humanoid
 from numpy.testing import assert_allclose
 
 from twin_node.model.config import parse_config
@@ -23,3 +25,17 @@ def test_the_regressor_gives_the_torque_and_inertia_of_an_arm_with_a_payload():
     assert_allclose(body.regressor(q, v, a)[0] @ inertial, torque, atol=0.03)
     mass_matrix = pinocchio.crba(model, model.createData(), q[0])
     assert_allclose(body.inertia(q[0], inertial), np.diag(mass_matrix), atol=0.01)
+
+
+@pytest.mark.parametrize("walking", [False, True])
+def test_the_torque_is_the_regressors_for_any_links_and_with_inputs_missing(tmp_path, walking):
+    """A filter's π need not be possible: a mass may be negative, or zero with a first moment."""
+    rng = np.random.default_rng(0)
+    for chain in describe_robot(Humanoid(tmp_path, walking=walking).config()).chains:
+        body, motion = chain.body, rng.normal(size=(3, 4, len(chain.inputs)))
+        inertial, base = rng.normal(size=len(body.nominal)), rng.normal(size=(4, 9))
+        inertial[0], motion[1, 1, -1] = 0, np.nan
+        expected = body.regressor(*motion, base) @ inertial
+        assert_allclose(body.torque(inertial, *motion, base), expected, atol=1e-4)
+        each = [body.inertia(pose, inertial) for pose in motion[0]]
+        assert_allclose(body.inertia(motion[0], inertial), each)

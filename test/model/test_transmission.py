@@ -156,6 +156,7 @@ def test_the_motors_load_is_mujocos(described, floating):
     q, v, a = state[:, None] @ TURNS.T * way
     load = chain.body.regressor(q, v, a)[0] @ chain.body.nominal
     assert_allclose(TURNS.T @ (way * load), data.qfrc_inverse, atol=1e-6)
+    assert_allclose(chain.body.torque(chain.body.nominal, q, v, a)[0], load, atol=1e-6)
 
     mobility = np.zeros((3, 3))
     mujoco.mj_solveM(plant, data, mobility, TURNS)

@@ -1,12 +1,14 @@
 """The load model of a robot on a fixed base, from its URDF, by Pinocchio's torque regressor."""
 
-from collections.abc import Mapping
+import copy
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pinocchio
 
 from twin_node.common.signals import Array
+from twin_node.model.load import LoadModel
 from twin_node.model.physics.inertia import PER_LINK, attachment
 
 MASS_SD = 0.2
@@ -21,8 +23,11 @@ PAYLOAD_SD = 0.3
 PAYLOAD_OFFSET = 0.1
 """How far a payload's centre of mass may be from its tool link, as a share of the reach."""
 
+LEAST_MASS = 1e-9
+"""kg that stand in for none. Pinocchio keeps a link's centre of mass, and so divides by it."""
 
-class FixedBase:
+
+class FixedBase(LoadModel):
     """A `LoadModel` for a tree of one-degree-of-freedom joints."""
 
     floating, imu, grips = False, False, True
@@ -33,6 +38,7 @@ class FixedBase:
         Pinocchio's joints before `first` make up the base.
         """
         self._model, self._scratch = model, model.createData()
+        self._weighed, self._first = copy.copy(model), first  # Its links are set for each use.
         joints, links = list(model.joints)[first:], list(model.inertias)[first:]
         self._slots = np.array([joint.idx_q for joint in joints])
         self._on_circle = np.array([joint.nq == 2 for joint in joints])
@@ -65,18 +71,54 @@ class FixedBase:
     def regressor(
         self, position: Array, velocity: Array, acceleration: Array, base: Array | None = None
     ) -> Array:
-        q = np.tile(pinocchio.neutral(self._model), (len(position), 1))
-        q[:, self._slots] = np.where(self._on_circle, np.cos(position), position)
-        q[:, self._slots[self._on_circle] + 1] = np.sin(position[:, self._on_circle])
-        out = np.empty((len(q), self.links, len(self.nominal)))
+        out = np.empty((len(position), self.links, len(self.nominal)))
         compute, model, scratch = pinocchio.computeJointTorqueRegressor, self._model, self._scratch
-        own = np.s_[-self.links :, -len(self.nominal) :]
-        for i, row in enumerate(zip(q, velocity.copy(), acceleration.copy(), strict=True)):
-            out[i] = compute(model, scratch, *row).reshape(model.nv, -1)[own]
+        shape, own = (model.nv, -1), np.s_[-self.links :, -len(self.nominal) :]
+        for i, row in enumerate(self._rows(position, velocity, acceleration, base)):
+            out[i] = compute(model, scratch, *row).reshape(shape)[own]
         return out
 
-    def inertia(self, position: Array, inertial: Array, joints: list[int] | None = None) -> Array:
-        own = joints or list(range(self.links))
-        pushes = np.vstack([np.zeros(self.links), np.eye(self.links)[own]])
-        torque = self.regressor(position + 0 * pushes, 0 * pushes, pushes) @ inertial
-        return np.diag((torque[1:] - torque[0])[:, own])
+    def torque(
+        self,
+        inertial: Array,
+        position: Array,
+        velocity: Array,
+        acceleration: Array,
+        base: Array | None = None,
+    ) -> Array:
+        """By the recursive Newton-Euler algorithm."""
+        model, scratch, rnea = self._with(inertial), self._scratch, pinocchio.rnea
+        out = np.empty((len(position), model.nv))
+        for i, (q, v, a) in enumerate(self._rows(position, velocity, acceleration, base)):
+            out[i] = rnea(model, scratch, q, v, a)
+        return out[:, -self.links :]
+
+    def inertia(self, position: Array, inertial: Array) -> Array:
+        model, poses = self._with(inertial), self._configurations(position.reshape(-1, self.links))
+        out = np.empty((len(poses), model.nv**2))
+        for i, q in enumerate(poses):
+            out[i] = pinocchio.crba(model, self._scratch, q).ravel()
+        return out[:, :: model.nv + 1][:, -self.links :].reshape(position.shape)
+
+    def _rows(
+        self, position: Array, velocity: Array, acceleration: Array, base: Array | None
+    ) -> Iterator[tuple[Array, Array, Array]]:
+        """Pinocchio's q, v and a for each sample."""
+        rates = np.ascontiguousarray(velocity), np.ascontiguousarray(acceleration)
+        return zip(self._configurations(position), *rates, strict=True)
+
+    def _configurations(self, position: Array) -> Array:
+        q = pinocchio.neutral(self._model)[None].repeat(len(position), axis=0)
+        q[:, self._slots] = position
+        if self._on_circle.any():
+            slots, angles = self._slots[self._on_circle], position[:, self._on_circle]
+            q[:, slots], q[:, slots + 1] = np.cos(angles), np.sin(angles)
+        return np.asarray(q)
+
+    def _with(self, inertial: Array) -> Any:
+        """Pinocchio's model with these links."""
+        links, inertias = inertial.reshape(-1, PER_LINK).copy(), self._weighed.inertias
+        links[abs(links[:, 0]) < LEAST_MASS, 0] = LEAST_MASS
+        for i, link in enumerate(links, self._first):
+            inertias[i] = pinocchio.Inertia.FromDynamicParameters(link)
+        return self._weighed

@@ -5,7 +5,7 @@ neither the base's orientation nor its velocity is needed: the limb is computed 
 a frame that is at rest for the instant, and accelerates by the specific force.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -26,10 +26,10 @@ class FloatingBase(FixedBase):
         q = np.ones((1, self.links))
         self.geometry = np.append(self.geometry, self.regressor(q, q, q, np.ones((1, 9)) * imu))
 
-    def regressor(
-        self, position: Array, velocity: Array, acceleration: Array, base: Array | None = None
-    ) -> Array:
+    def _rows(
+        self, position: Array, velocity: Array, acceleration: Array, base: Array | None
+    ) -> Iterator[tuple[Array, Array, Array]]:
         known = np.full((len(position), 9), np.nan) if base is None else base
         turning, force, quickening = np.hsplit(np.where(np.isnan(known), self._upright, known), 3)
         velocity = np.hstack([0 * turning, turning, velocity])
-        return super().regressor(position, velocity, np.hstack([force, quickening, acceleration]))
+        return super()._rows(position, velocity, np.hstack([force, quickening, acceleration]), None)

@@ -11,6 +11,7 @@ from itertools import combinations, product
 import numpy as np
 
 from twin_node.common.signals import Array, zeroed
+from twin_node.model.load import LoadModel
 
 MOST_INPUTS = 8
 """Joints that are taken to load each other. The terms grow with the square of their number."""
@@ -22,7 +23,7 @@ INERTIA, VARYING_INERTIA, CORIOLIS = 0.07, 0.033, 0.017
 """Per rad/s² of any joint; per rad/s² of its own, in a pose; per (rad/s)² of any two."""
 
 
-class LearnedLoad:
+class LearnedLoad(LoadModel):
     """A `LoadModel` of joint `own` among some joints, of which these are `rotary`."""
 
     links, floating, grips = 0, False, True
@@ -69,4 +70,5 @@ class LearnedLoad:
         return np.concatenate(terms, axis=1)[:, None]
 
     def inertia(self, position: Array, inertial: Array) -> Array:
-        return np.zeros(1)  # It cannot be told from the rotor's, and is counted there.
+        """It cannot be told from the rotor's, and is counted there."""
+        return np.zeros((*position.shape[:-1], 1))

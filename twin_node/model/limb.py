@@ -9,6 +9,7 @@ import numpy as np
 
 from twin_node.common.signals import Array
 from twin_node.model.fixed_base import MASS_SD, FixedBase
+from twin_node.model.load import LoadModel
 from twin_node.model.physics.inertia import PER_LINK
 
 FIRST_MOMENTS = 4
@@ -18,7 +19,7 @@ AT_A_TIME = 64
 """Samples for which the whole tree's regressor is held in memory."""
 
 
-class Limb:
+class Limb(LoadModel):
     """A `LoadModel` of the joints `own` of a `tree`, which carry those in `carried`."""
 
     def __init__(self, tree: FixedBase, own: list[int], carried: list[int]) -> None:
@@ -52,7 +53,21 @@ class Limb:
             out[rows] = np.dstack([whole[..., self._kept], whole @ self._rotational])
         return out
 
+    def torque(
+        self,
+        inertial: Array,
+        position: Array,
+        velocity: Array,
+        acceleration: Array,
+        base: Array | None = None,
+    ) -> Array:
+        motion = position, velocity, acceleration, base
+        return self._tree.torque(self._of_tree(inertial), *motion)[:, self._own]
+
     def inertia(self, position: Array, inertial: Array) -> Array:
+        return self._tree.inertia(position, self._of_tree(inertial))[..., self._own]
+
+    def _of_tree(self, inertial: Array) -> Array:
         whole = self._rotational @ inertial[len(self._kept) :]
         whole[self._kept] = inertial[: len(self._kept)]
-        return self._tree.inertia(position, whole, self._own)
+        return whole

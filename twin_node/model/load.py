@@ -8,8 +8,8 @@ from twin_node.common.signals import Array
 class LoadModel(Protocol):
     """Inverse dynamics in regressor form, τ = Y(q, v, a)·π, without friction or rotor inertia.
 
-    The core sees a robot's mechanics only through this. A new kind of robot is a class with these
-    members, which `describe_robot` chooses for a chain. It must hold that:
+    The core sees a robot's mechanics only through this. A new kind of robot is a subclass with
+    these members, which `describe_robot` chooses for a chain. It must hold that:
 
     - τ is linear in π. The baseline fit and the EKF estimate π and the payload, and keep them:
       a load model has no state, and never changes.
@@ -39,5 +39,16 @@ class LoadModel(Protocol):
         its own frame. Where that is missing, the base stands upright and still.
         """
 
+    def torque(
+        self,
+        inertial: Array,
+        position: Array,
+        velocity: Array,
+        acceleration: Array,
+        base: Array | None = None,
+    ) -> Array:
+        """Y·π for π = `inertial`, as (samples, joints). A model may know a quicker way."""
+        return self.regressor(position, velocity, acceleration, base) @ inertial
+
     def inertia(self, position: Array, inertial: Array) -> Array:
-        """The diagonal of the mass matrix in one pose of the inputs, for π = `inertial`."""
+        """The diagonal of the mass matrix for π = `inertial`, in (..., inputs) poses."""

@@ -11,7 +11,7 @@ from twin_node.model.load import LoadModel
 from twin_node.model.transmission import Transmission, mapped
 
 
-class MotorLoad:
+class MotorLoad(LoadModel):
     """A `LoadModel` with Y_m(q_m) = D⁻ᵀ·Y(D⁻¹·q_m), and the parameters of the joints' own."""
 
     def __init__(
@@ -34,13 +34,27 @@ class MotorLoad:
         q, v, a = mapped(self._to_joints, np.array([position, velocity, acceleration]))
         return np.asarray(self._to_motors @ self._body.regressor(q, v, a, base))
 
+    def torque(
+        self,
+        inertial: Array,
+        position: Array,
+        velocity: Array,
+        acceleration: Array,
+        base: Array | None = None,
+    ) -> Array:
+        q, v, a = mapped(self._to_joints, np.array([position, velocity, acceleration]))
+        return np.asarray(self._body.torque(inertial, q, v, a, base) @ self._to_motors.T)
+
     def inertia(self, position: Array, inertial: Array) -> Array:
-        pushes = np.vstack([np.zeros(len(position)), np.eye(len(position))[self._own]])
-        torque = self.regressor(position + 0 * pushes, 0 * pushes, pushes) @ inertial
-        return np.diag(torque[1:] - torque[0])
+        count = position.shape[-1]
+        pushes = np.vstack([np.zeros(count), np.eye(count)[self._own]])
+        poses, pushes = np.broadcast_arrays(position[..., None, :], pushes)
+        q, a = poses.reshape(-1, count), pushes.reshape(-1, count)
+        torque = self.torque(inertial, q, 0 * a, a).reshape(*poses.shape[:-1], -1)
+        return (torque[..., 1:, :] - torque[..., :1, :]).diagonal(axis1=-2, axis2=-1)
 
 
-class _SideBySide:
+class _SideBySide(LoadModel):
     """The `LoadModel` of several joints whose loads are learned apart, from the same inputs."""
 
     links, floating, grips = 0, False, True
@@ -62,7 +76,7 @@ class _SideBySide:
         return np.dstack([place * row for place, row in zip(places, rows, strict=True)])
 
     def inertia(self, position: Array, inertial: Array) -> Array:
-        return np.zeros(len(self._bodies))
+        return np.zeros((*position.shape[:-1], len(self._bodies)))
 
 
 def in_motor_space(chains: Sequence[Chain], transmission: Transmission) -> tuple[Chain, ...]:
