@@ -90,7 +90,9 @@ def warming(measured: Array, observed: Array, measured_then: Array, then: Array)
     return np.where(np.isnan(sensed), observed - then, sensed)
 
 
-def operation(bins: Bins, temperature: Array, observed: Array) -> Operation:
+def operation(
+    bins: Bins, temperature: Array, observed: Array, new: Mask | bool = False
+) -> Operation:
     """The bins as the joint model takes them, given the baseline's two temperatures."""
     return Operation(
         velocity=zeroed(bins.velocity),
@@ -100,4 +102,5 @@ def operation(bins: Bins, temperature: Array, observed: Array) -> Operation:
         unsensed=np.isnan(bins.temperature - temperature),
         position=zeroed(bins.position),
         torque_rate=zeroed(bins.torque_rate),
+        new=new,
     )

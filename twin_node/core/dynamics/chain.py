@@ -16,12 +16,16 @@ from twin_node.core.dynamics.carry import shift_now
 from twin_node.core.dynamics.collector import BaselineCollector
 from twin_node.core.dynamics.cycles import OF_MODEL, CycleMemory, Visit
 from twin_node.core.dynamics.edits import Edit, body_of, scales_of
-from twin_node.core.dynamics.ekf import Ekf, Sample
-from twin_node.core.dynamics.hall import MEASURED_HALL_SD, Hall
+from twin_node.core.dynamics.ekf import Ekf
+from twin_node.core.dynamics.hall import MEASURED_HALL_SD, Air, Hall
 from twin_node.core.dynamics.identify import identify
 from twin_node.core.dynamics.innovation import FRICTION_STEP
+from twin_node.core.dynamics.measurements import Sample
 from twin_node.core.dynamics.self_test import LENGTH, SelfTest
+from twin_node.core.dynamics.short_steps import ShortSteps
+from twin_node.core.dynamics.tracking import Tracking
 from twin_node.core.dynamics.unexplained import Unexplained
+from twin_node.inputs.stream.steps import LONG_STEP
 from twin_node.model.chains import Chain
 from twin_node.state.schema import CarriedState, ChainState
 
@@ -30,22 +34,6 @@ USES = ("baseline", "learned", "standstill", "saturation", "contact", "missing",
 
 SATURATION = 0.98
 """Share of the peak torque from which a drive is taken to be at its limit."""
-
-SETTLED = 45.0
-"""Seconds since anything jumped, from which the filter's residuals are worth remembering."""
-
-MISFIT_TIME = 10.0
-"""Seconds of motion over which the doubt that was remembered with them is averaged."""
-
-LOAD_FRICTION = 0.05
-"""Of a learned load's change: the friction that may come with it, unknown to the baseline."""
-
-UNFITTED = 3.0
-"""Times a leg's residual beyond its usual noise. Wear leaves none; whatever does, as a late IMU, is
-in step with the gait, and has mostly gone into friction."""
-
-ABSORBED = 3.0
-"""Seconds of swing in which the filter takes in a step of friction, which leaves one meanwhile."""
 
 STEP = 10
 """Bins that the filter takes at a time."""
@@ -59,6 +47,20 @@ class _Fitted:
     inputs: Bins
     used: Mask
     load: Array
+
+
+@dataclass(frozen=True)
+class Sorted:
+    """One step of a chain's bins, by what is to become of each."""
+
+    inputs: Bins
+    steps: ShortSteps
+    whole: Mask  # Nothing is missing.
+    saturated: Mask
+    stance: Mask
+    tracked: Mask  # The joint slid, and has a baseline.
+    gathered: Mask  # It slid, and has none.
+    tracking: Tracking | None  # If there is a filter, and some joint slid.
 
 
 class ChainEstimator:
@@ -78,6 +80,7 @@ class ChainEstimator:
         self.ekf: Ekf | None = None
         self.self_test = SelfTest(len(joints), worker)
         self.misfit_sd: Array = np.zeros(len(joints))  # Of the shift, in this program and cold.
+        self.calm = True  # Its last step left the model much as it was, as the next should.
         self._hall_known = False  # The ambient temperature was measured for the baseline.
         self.carried: dict[int, CarriedState] = {}  # Of the joints whose model an edit has voided.
 
@@ -91,47 +94,53 @@ class ChainEstimator:
         """The joints with some motion towards one."""
         return np.asarray(self.collector.seconds[:, self._own].any(axis=0))
 
-    def update(
-        self, bins: Bins, visit: Visit, hall_known: bool, hall: Hall | None, out: Unexplained
-    ) -> Array:
-        """Take in the robot's bins, and fill this chain's columns of `out`.
-
-        Returns the seconds that went to each of `USES`, by joint.
-        """
+    def sort(self, bins: Bins, steps: ShortSteps, visit: Visit) -> Sorted:
+        """Begin a step of the robot's bins. `learn` takes each short step, and `finish` ends it."""
+        self.calm = True
         self._adopt()
         own = bins.of(self.chain.columns)
         if self.ekf:
             own = self.ekf.baseline.calibrated(own)
-        inputs, load, contact = bins.of(self.chain.inputs), np.zeros_like(own.torque), False
+        inputs = bins.of(self.chain.inputs)
         moving = np.isfinite(own.velocity + own.acceleration)
         if self.chain.body.links:
             moving = np.isfinite(inputs.position + inputs.velocity + inputs.acceleration)
         whole = moving.all(axis=1, keepdims=True) & np.isfinite(own.torque) & self._explainable
         saturated = whole & (abs(own.torque) >= SATURATION * self._peak)
         sliding = whole & ~saturated & (own.direction != 0)
-        tracked, gathered = sliding & self.known, sliding & ~self.known
+        tracked, gathered, tracking = sliding & self.known, sliding & ~self.known, None
+        if self.ekf and sliding.any():
+            sample = Sample(inputs, own, tracked, tracked)
+            tracking = Tracking(self.ekf, self.self_test, sample, steps, visit, self.chain.columns)
+        stance = whole & ~saturated & own.stance
+        return Sorted(inputs, steps, whole, saturated, stance, tracked, gathered, tracking)
 
+    def learn(self, step: Sorted, k: int, hall_known: bool, hall: Hall | None) -> Hall | None:
+        """Run the filter on short step `k`. Returns the hall as it has it, if it has learned."""
         if not self.ekf:
             self._hall_known = hall_known
-        elif sliding.any():
-            regressor = self.ekf.regressor(inputs)
-            if tracked.any():
-                sample = Sample(
-                    inputs, own, tracked, tracked, hall_known and self._hall_known, hall
-                )
-                contact = not self._track(self.ekf, sample, regressor, visit, out)
-            load = regressor @ self.ekf.inertial
-        if gathered.any() and not contact:
-            direction = inputs.direction * self._widened(gathered)
-            self.collector.add(replace(inputs, direction=direction), self._widened(load))
-            if not self.declared and (self.ekf or self.collector.complete()):
-                self._identify(self.collector.covered()[self._own])
+        elif step.tracking and step.tracking.learn(k, Air(hall_known and self._hall_known, hall)):
+            return self.ekf.hall
+        return None
 
-        stance = whole & ~saturated & own.stance
-        still = whole & ~saturated & ~sliding & ~stance
-        kept = not contact
-        uses = gathered & kept, tracked & kept, still, saturated, sliding & contact, ~whole, stance
-        return np.asarray(BIN * np.sum(uses, axis=1))
+    def finish(self, step: Sorted, out: Unexplained) -> Array:
+        """Fill this chain's columns of `out`, and gather what is wanted for a baseline.
+
+        Returns (`USES`, short steps, joints): the seconds that went to each.
+        """
+        load: Array = np.zeros(step.whole.shape)
+        kept = np.ones((len(load), 1), bool)
+        if tracking := step.tracking:
+            load, self.misfit_sd = tracking.report(out, self.misfit_sd)
+            kept = ~tracking.rejected[step.steps.of_row, None]
+            self.calm &= tracking.steady
+        if (gathered := step.gathered & kept).any():
+            self._gather(step.inputs, gathered, load)
+        sliding = step.tracked | step.gathered
+        still = step.whole & ~(step.saturated | sliding | step.stance)
+        learned, contact = step.tracked & kept, sliding & ~kept
+        uses = gathered, learned, still, step.saturated, contact, ~step.whole, step.stance
+        return BIN * step.steps.sums(np.array(uses))
 
     def progress(self, j: int) -> float:
         """Of one of its columns towards a baseline."""
@@ -177,35 +186,13 @@ class ChainEstimator:
             self.ekf = Ekf.of(state.ekf, self.chain.body, edit.same_tools)
             self.ekf.expect_links(edit.links)
 
-    def _track(
-        self, ekf: Ekf, sample: Sample, regressor: Array, visit: Visit, out: Unexplained
-    ) -> bool:
-        """Run the filter on what has changed since the robot was last here."""
-        columns, bins = self.chain.columns, sample.bins
-        recalled = visit.recall("residual")[:, columns]
-        changed = replace(bins, torque=bins.torque - zeroed(recalled))
-        sample = ekf.of_one_part(replace(sample, bins=changed, new=np.isnan(recalled)))
-        learned, used = ekf.learn(sample, regressor), sample.used
-        relearned = ekf.relearned(regressor)
-        moved = zeroed(relearned - visit.recall("load")[:, columns])
-        residual = zeroed(recalled) + out.fill(columns, ekf, sample, regressor, moved)
-        if learned:
-            self.self_test.update(ekf, sample)
-            then, friction = visit.recall("misfit_sd")[:, columns], ekf.baseline.friction
-            then = np.where(np.isnan(then), abs(ekf.parameters.misfit) / 2, then)
-            then = np.hypot(then, LOAD_FRICTION * relearned / friction)
-            then = np.hypot(np.hypot(then, ekf.cold_sd(bins)), ekf.sway / friction)
-            unfitted = np.maximum(abs(residual - zeroed(recalled)) - 2 * ekf.baseline.noise, 0)
-            unfitted *= ekf.settled > ABSORBED
-            then = np.hypot(then, UNFITTED * self.chain.body.floating * zeroed(unfitted) / friction)
-            strides = 1 + bins.stance.sum(axis=0) / np.maximum(used.sum(axis=0), 1)
-            pull = BIN / MISFIT_TIME * strides * (used * (then - self.misfit_sd)).sum(axis=0)
-            self.misfit_sd = self.misfit_sd + pull
-            healthy = used & (ekf.settled >= SETTLED)
-            out.worth_keeping[:, columns] = np.where(healthy, residual, np.nan)
-            out.relearned[:, columns] = np.where(healthy, relearned, np.nan)
-            out.misfit_sd[:, columns] = ekf.misfit_sd()
-        return learned
+    def _gather(self, inputs: Bins, gathered: Mask, load: Array) -> None:
+        direction = inputs.direction * self._widened(gathered)
+        self.collector.add(replace(inputs, direction=direction), self._widened(load))
+        if not self.declared and (self.ekf or self.collector.complete()):
+            self._identify(self.collector.covered()[self._own])
+        # A baseline is to be made as soon as its motion is complete.
+        self.calm &= not (self.collector.progress(ahead=LONG_STEP) >= 1).any()
 
     def _identify(self, joints: Mask) -> None:
         if joints.any() and not self._fitting:
@@ -227,7 +214,7 @@ class ChainEstimator:
         """Start on the baseline that was being fitted, if it is ready."""
         if not (self._fitting and self._fitting.done()):
             return
-        fitted, self._fitting = self._fitting.result(), None
+        fitted, self._fitting, self.calm = self._fitting.result(), None, False
         found, inputs, used, load = fitted.baseline, fitted.inputs, fitted.used, fitted.load
         joints, bins = found.known, found.calibrated(inputs.of(self._own))
         self.discard(used.any(axis=0) & ~joints)  # A servo that was only ever moved by hand.
@@ -260,14 +247,14 @@ class ChainEstimator:
         self._memory.forget(np.asarray(np.isfinite(values).any(axis=0)), *OF_MODEL)
         self._memory.keep_baseline(inputs, residual=values, misfit_sd=0 * values, load=0 * values)
 
-    def _samples(self, inputs: Bins, own: Bins, used: Mask) -> Sequence[Sample]:
+    def _samples(self, inputs: Bins, own: Bins, used: Mask) -> Sequence[tuple[Sample, Air]]:
         """The end of the baseline's motion, as the filter would have been given it."""
         rows = np.flatnonzero(used.any(axis=1))[-round(2 * LENGTH / BIN) :]
         steps = np.array_split(rows, -(-len(rows) // STEP))
-        new, samples = np.zeros_like(used), []
+        whole, samples = Sample(inputs, own, used, np.zeros_like(used)), []
         for i in steps:
             hall = None if self._alone else Hall(0.0, MEASURED_HALL_SD**2, inputs.t[i[-1]])
-            samples.append(Sample(inputs[i], own[i], used[i], new[i], self._hall_known, hall))
+            samples.append((whole[i], Air(self._hall_known, hall)))
         return samples
 
     def _widened(self, own: Any) -> Any:

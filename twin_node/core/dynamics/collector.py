@@ -53,10 +53,10 @@ class BaselineCollector:
         usable: Mask = self.seconds.sum(axis=0) >= LEAST
         return usable
 
-    def progress(self) -> Array:
-        """The share that each joint has shown of what is enough."""
-        total = self.seconds.sum(axis=0)
-        both_ways = np.minimum(total / ENOUGH, self.seconds.min(axis=0) / EACH_WAY)
+    def progress(self, ahead: float = 0.0) -> Array:
+        """The share that each joint has shown of what is enough, or may have in so many seconds."""
+        total, fewer = self.seconds.sum(axis=0) + ahead, self.seconds.min(axis=0) + ahead
+        both_ways = np.minimum(total / ENOUGH, fewer / EACH_WAY)
         return np.asarray(np.maximum(both_ways, total / LONGEST).clip(0, 1))
 
     def covered(self) -> Mask:

@@ -43,15 +43,16 @@ def within_bounds(mean: Array, covariance: Array, slots: Indices, low: Array, hi
 
     Merely clipping a coefficient would raise the baseline's level, and the shift would sink.
     """
-    held, point = np.zeros(len(slots), bool), mean.copy()
-    edge = np.clip(point[slots], low, high)
-    while (beyond := ~held & ((point[slots] < low) | (point[slots] > high))).any():
-        edge[beyond], held = np.clip(point[slots], low, high)[beyond], held | beyond
-        shared = covariance[:, slots[held]]
-        excess = mean[slots[held]] - edge[held]
-        point = mean - shared @ np.linalg.lstsq(shared[slots[held]], excess, rcond=None)[0]
-    point[slots] = np.clip(point[slots], low, high)
-    return point
+    held, edge, point = np.zeros(len(slots), bool), np.zeros(len(slots)), mean.copy()
+    while True:
+        own = point[slots]
+        inside = np.minimum(np.maximum(own, low), high)
+        if not (beyond := ~held & ((own < low) | (own > high))).any():
+            point[slots] = inside
+            return point
+        edge[beyond], held = inside[beyond], held | beyond
+        shared, excess = covariance[slots[held]], mean[slots[held]] - edge[held]
+        point = mean - np.linalg.lstsq(shared[:, slots[held]], excess, rcond=None)[0] @ shared
 
 
 def _link_cuts(point: Array, links: int) -> tuple[Array, Array]:

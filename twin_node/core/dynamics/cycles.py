@@ -12,7 +12,7 @@ from typing import Literal, cast, get_args
 import numpy as np
 
 from twin_node.common.signals import Array, Indices, Mask, zeroed
-from twin_node.core.dynamics.bins import Bins
+from twin_node.core.dynamics.bins import BIN, Bins
 from twin_node.model.joint import Joint
 from twin_node.model.robot import RobotDescription
 from twin_node.state.schema import CycleState
@@ -46,10 +46,14 @@ class Visit:
     places: list[tuple["CycleMemory", Indices]]  # -1 where there is none.
     alike: Mask  # (bins, joints): the joint slides, and the way that it did there.
     repeated: Mask  # And the place is from an earlier pass.
+    step: Indices  # (bins,): the short step that each is of.
     _recalled: dict[Channel, Array] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, memories: Sequence["CycleMemory"], bins: Bins) -> "Visit":
+    def of(
+        cls, memories: Sequence["CycleMemory"], bins: Bins, step: Indices | None = None
+    ) -> "Visit":
+        """Without `step`, the bins are of one short step."""
         alike, repeated = np.zeros((2, *bins.direction.shape), bool)
         places = []
         for memory in memories:
@@ -57,7 +61,8 @@ class Visit:
             alike[:, memory.columns] = memory.alike(found, bins.direction[:, memory.columns])
             repeated[:, memory.columns] = earlier[:, None]
             places.append((memory, found))
-        return cls(places, alike, alike & repeated)
+        step = np.zeros(len(bins), int) if step is None else step
+        return cls(places, alike, alike & repeated, step)
 
     def recall(self, channel: Channel) -> Array:
         """NaN unless the joint was here before, and this was kept then."""
@@ -77,12 +82,14 @@ class Visit:
         return values
 
     def keep(self, channel: Channel, values: Array) -> None:
-        """Those that are not NaN, where nothing is kept yet."""
+        """Those that are not NaN, where nothing was kept before their short step."""
         for memory, places in self.places:
-            kept, own = memory.channels[channel], values[:, memory.columns]
-            row, joint = np.nonzero(self.alike[:, memory.columns])
-            empty = np.isnan(kept[places[row], joint])
-            kept[places[row[empty]], joint[empty]] = own[row[empty], joint[empty]]
+            if len(kept := memory.channels[channel]):
+                own, empty = values[:, memory.columns], np.isnan(kept[places])
+                row, joint = np.nonzero(self.alike[:, memory.columns] & empty & ~np.isnan(own))
+                order = np.argsort(-self.step[row], kind="stable")  # What is written last stays.
+                row, joint = row[order], joint[order]
+                kept[places[row], joint] = own[row, joint]
 
 
 class CycleMemory:
@@ -108,18 +115,14 @@ class CycleMemory:
     def visit(self, bins: Bins) -> tuple[Indices, Mask]:
         """The places of these bins, and which are from an earlier pass. The others are added."""
         keys, bins = self._keys_of(bins.position, bins.velocity), bins.of(self._own)
-        moving = bins.direction.any(axis=1) & np.isfinite(bins.position).any(axis=1)
-        places, distance = self._nearest(keys, abs(bins.t[:, None] - self._born) > SAME_PASS)
-        repeated = moving & (distance < 1)
-        self._met[places[repeated]] = bins.t[-1]
-        places[~repeated] = -1
-        new = np.flatnonzero(moving & ~repeated)
-        free = self._make_room(len(new), float(bins.t[-1]))
-        new = new[: len(free)]
-        places[new], self._keys[free], self._direction[free] = free, keys[new], bins.direction[new]
-        self._born[free], self._met[free] = bins.t[new], np.nan
-        for kept in self.channels.values():
-            kept[free] = np.nan
+        moving = np.asarray(bins.direction.any(axis=1) & np.isfinite(bins.position).any(axis=1))
+        places, repeated = np.full(len(bins), -1), np.zeros(len(bins), bool)
+        at_once = round(SAME_PASS / BIN)  # None of so many bins can be an earlier pass of another.
+        for first in range(0, len(bins), at_once):
+            if len(rows := first + moving[first : first + at_once].nonzero()[0]):
+                own = keys[rows], bins.t[rows], bins.direction[rows]
+                now = float(bins.t[first : first + at_once][-1])
+                places[rows], repeated[rows] = self._visit(*own, now)
         return places, repeated
 
     def keep_baseline(self, bins: Bins, **channels: Array) -> None:
@@ -127,7 +130,7 @@ class CycleMemory:
         keys, bins = self._keys_of(bins.position, bins.velocity), bins.of(self._own)
         places, distance = np.full(len(bins), -1), np.full(len(bins), np.inf)
         for rows in np.array_split(np.arange(len(bins)), len(bins) // 500 + 1):
-            places[rows], distance[rows] = self._nearest(keys[rows], np.array(True))
+            places[rows], distance[rows] = _nearest(self._distances(keys[rows]))
         places[distance >= 1] = -1
         self._met[places[places >= 0]] = bins.t.max()
         for name, values in channels.items():
@@ -146,9 +149,11 @@ class CycleMemory:
     def opposite(self, bins: Bins, channel: Channel) -> Array:
         keys, bins = self._keys_of(bins.position, -bins.velocity), bins.of(self._own)
         kept, found = self.channels[channel], np.full(bins.direction.shape, np.nan)
+        distances = self._distances(keys)
         for j in range(len(self.names)) if len(kept) else ():
             backwards = np.outer(bins.direction[:, j], self._direction[:, j]) < 0
-            places, distance = self._nearest(keys, backwards & np.isfinite(kept[:, j]))
+            allowed = backwards & np.isfinite(kept[:, j])
+            places, distance = _nearest(np.where(allowed, distances, np.inf))
             found[:, j] = np.where(np.isfinite(distance), kept[places, j], np.nan)
         return found
 
@@ -177,12 +182,31 @@ class CycleMemory:
         keys = np.hstack([position / (NEAR * self._rest_speed), speed])
         return np.asarray(zeroed(keys) / np.sqrt(len(self.inputs)))
 
-    def _nearest(self, keys: Array, allowed: Mask) -> tuple[Indices, Array]:
-        from scipy.spatial.distance import cdist
+    def _visit(self, keys: Array, t: Array, direction: Array, now: float) -> tuple[Indices, Mask]:
+        distances, born = self._distances(keys), self._born
+        recent = np.flatnonzero((born >= t[0] - SAME_PASS) & (born <= t[-1] + SAME_PASS))
+        row, column = np.nonzero(abs(t[:, None] - born[recent]) <= SAME_PASS)
+        distances[row, recent[column]] = np.inf
+        places, distance = _nearest(distances)
+        repeated = distance < 1
+        self._met[places[repeated]] = now
+        places[~repeated] = -1
+        if len(new := np.flatnonzero(~repeated)):
+            free = self._make_room(len(new), now)
+            new = new[: len(free)]
+            places[new], self._keys[free], self._direction[free] = free, keys[new], direction[new]
+            self._born[free], self._met[free] = t[new], np.nan
+            for kept in self.channels.values():
+                kept[free] = np.nan
+        return places, repeated
 
-        distances = np.full((len(keys), len(self._keys) + 1), np.inf)
-        distances[:, :-1] = np.where(allowed, cdist(keys, self._keys), np.inf)
-        return distances.argmin(axis=1), distances.min(axis=1)
+    def _distances(self, keys: Array) -> Array:
+        """(keys, places), squared. |a − b|² = |a|² − 2·a·b + |b|² makes it one matrix product."""
+        ours = np.ones((len(keys), keys.shape[1] + 2))
+        theirs = np.ones((keys.shape[1] + 2, len(self._keys)))
+        ours[:, 2:], theirs[2:] = -2 * keys, self._keys.T
+        ours[:, 0], theirs[1] = (keys**2).sum(axis=1), np.einsum("kp,kp->p", theirs[2:], theirs[2:])
+        return ours @ theirs
 
     def _make_room(self, wanted: int, now: float) -> Indices:
         """Up to so many places to write to: new ones, then those that have fallen out of use."""
@@ -199,6 +223,14 @@ class CycleMemory:
             return np.arange(count, count + more)
         expiry = np.where(np.isnan(self._met), self._born + UNREPEATED, self._met + UNUSED)[:count]
         return np.append(np.arange(count, count + more), np.flatnonzero(expiry < now))[:wanted]
+
+
+def _nearest(distances: Array) -> tuple[Indices, Array]:
+    """The place of each row's least, and that; infinite if there is no place."""
+    if not distances.size:
+        return np.zeros(len(distances), int), np.full(len(distances), np.inf)
+    places = distances.argmin(axis=1)
+    return places, distances[np.arange(len(places)), places]
 
 
 def memories_of(robot: RobotDescription) -> list[CycleMemory]:

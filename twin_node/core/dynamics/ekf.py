@@ -3,17 +3,15 @@
 This is its measurement update, with the tests of what to learn from. `process.py` has the rest.
 """
 
-from dataclasses import dataclass, replace
-
 import numpy as np
 from msgspec import structs
 from scipy.linalg.lapack import dtrtri
 
-from twin_node.common.signals import Array, Indices, Mask, zeroed
-from twin_node.core.dynamics.baseline import CORRELATION, Baseline, operation
-from twin_node.core.dynamics.bins import BIN, Bins
+from twin_node.common.signals import Array, Indices, Mask
+from twin_node.core.dynamics.baseline import CORRELATION, Baseline
+from twin_node.core.dynamics.bins import BIN
 from twin_node.core.dynamics.constraints import within_bounds
-from twin_node.core.dynamics.hall import Hall
+from twin_node.core.dynamics.hall import Air
 from twin_node.core.dynamics.innovation import (
     FRICTION_STEP,
     SIGNIFICANT,
@@ -22,16 +20,16 @@ from twin_node.core.dynamics.innovation import (
 )
 from twin_node.core.dynamics.joint_model import (
     HALL,
+    HOT_DRAG,
     OVERNIGHT,
     PULL,
+    SHEAR_THINNING,
     SHIFT,
-    Operation,
-    Parameters,
-    design_matrix,
-    linearise,
 )
-from twin_node.core.dynamics.parts import moves, one_way
+from twin_node.core.dynamics.measurements import Measurements, Sample
+from twin_node.core.dynamics.parts import one_way
 from twin_node.core.dynamics.process import PAUSE, SHIFT_AFTER_PAUSE, Process
+from twin_node.core.dynamics.short_steps import ShortSteps
 from twin_node.model.load import LoadModel
 from twin_node.state.schema import BaselineState, EkfState
 
@@ -60,18 +58,6 @@ MOST_HOT_DRAG = 0.002
 """1/K by which a hot flexspline may add more drag than the grease loses. More shows as a shift."""
 
 
-@dataclass(frozen=True)
-class Sample:
-    """Up to a second of one chain's bins."""
-
-    inputs: Bins  # Of all the joints that load it.
-    bins: Bins  # Of its own, less what the model missed there on an earlier pass.
-    used: Mask
-    new: Mask  # Where there was none.
-    hall_known: bool = False  # The ambient temperature is being measured.
-    hall: Hall | None = None  # As other chains have found it.
-
-
 class Ekf(Process):
     """The present condition of one chain."""
 
@@ -79,42 +65,44 @@ class Ekf(Process):
         super().__init__(baseline, body)
         joints = len(baseline.known)
         self.doubt = 0.0
+        self.steady = True  # It learned last without a doubt or a jump.
         self.settled: Array = np.zeros(joints)  # Seconds learned from since anything jumped.
         self._steps: Array = np.zeros(joints)  # In friction, of late.
         self._novel = 0.0  # Seconds on end of motion that has not been met before.
         self._slid: Array = np.zeros((2, joints))  # Seconds each way, of this move's new motion.
         self._cooled = False  # Since the baseline.
 
-    def learn(self, sample: Sample, regressor: Array) -> bool:
-        """Take it in, unless something unknown is acting on the robot. Says whether it did."""
-        bins, used = sample.bins, sample.used
-        seconds, now = (
-            BIN * used.sum(axis=0),
-            float(bins.t[used.any(axis=1)].max(initial=bins.t[0])),
-        )
-        lasted = BIN * float((used | bins.stance).sum(axis=0).max())
-        self._follow_base(sample.inputs)
+    def measurements(self, sample: Sample, regressor: Array, steps: ShortSteps) -> Measurements:
+        """A step made ready for `learn`. A pause long enough to cool in can only be before it."""
+        if self._time is not None and not self._cooled:
+            times = sample.bins.t[sample.used.any(axis=1)]
+            if len(times) and abs(times[0] - self._time) > COOLING_TIME:
+                self._allow_for_a_warm_start()
+                self._cooled = True
+        return Measurements(sample, regressor, steps, self.layout, self.baseline, self._time)
+
+    def learn(self, measured: Measurements, k: int, air: Air) -> bool:
+        """Take in short step `k`, unless something unknown acts on the robot. Says if it did."""
+        seconds, lasted, now = measured.seconds[k], measured.lasted[k], measured.times[k]
+        self._follow_base(measured.sample.inputs, rows := measured.steps.rows[k])
         elapsed = np.inf if self._time is None else abs(now - self._time)
-        if COOLING_TIME < elapsed < np.inf and not self._cooled:
-            self._allow_for_a_warm_start()
-            self._cooled = True
-        doing = operation(bins, self.baseline.temperature, self.baseline.observed)
-        self._advance(elapsed, seconds, zeroed(doing.warming[-1]), sample.hall_known)
-        self._follow_move(sample)
-        self._time, self.settled = now, self.settled * (elapsed <= PAUSE)
-        if not self.links and self._awaits_program(sample, paused=elapsed > PAUSE):
-            return True
-        if sample.hall:
-            self._take_hall(sample.hall.at(now, sample.hall_known))
-        predicted, design = self._linearise(replace(doing, new=sample.new), regressor, used)
-        innovation, joint = (bins.torque - predicted)[used], np.nonzero(used)[1]
+        self._advance(elapsed, seconds, measured.warming[k], air.measured)
+        self._follow_move(measured.stopped[k], measured.slid[k])
+        self._time, self.settled, self.steady = now, self.settled * (elapsed <= PAUSE), False
+        if not self.links:
+            new = measured.sample.new[rows][measured.sample.used[rows]]
+            if self._awaits_program(new, paused=elapsed > PAUSE):
+                return True
+        if air.hall:
+            self._take_hall(air.hall.at(now, air.measured))
+        innovation, design, joint = measured.innovation(k, self.mean)
 
         covariance = self._covariance
         whitener, shared = self._whitener(covariance, design, joint)
-        payload_effect = design[:, self._payload] * self.payload_sd
+        payload_effect = design[:, self.layout.payload] * self.payload_sd
         effects = innovation, payload_effect, design[:, self._slots[SHIFT]]
         test = innovation_test(*(whitener @ effect for effect in effects))
-        if test.strongest <= SIGNIFICANT:
+        if expected := test.strongest <= SIGNIFICANT:
             self.doubt = max(self.doubt - lasted / 4, 0.0)
         elif test.clearly_payload or self.doubt >= DEBOUNCE_TIME:
             covariance = covariance + self._surprise(test.stepped)
@@ -127,29 +115,25 @@ class Ekf(Process):
         change = whitener @ innovation @ gain
         if not self._fits(innovation - design @ change, joint, seconds):
             return False
-        mean, covariance = self._mean + change, covariance - gain.T @ gain
+        mean = self.mean + change
+        covariance -= gain.T @ gain
         nights = self._slots[OVERNIGHT].tolist()
         jumped = [allow_for_step(mean, covariance, i, SHIFT_AFTER_PAUSE) for i in nights]
-        self._mean = self._physical(mean, covariance)
+        self.mean = self._physical(mean, covariance)
         self._covariance, self.settled = covariance, np.where(jumped, 0.0, self.settled) + seconds
         self._steps = self._steps * np.exp(-seconds / STEPS_TIME)
+        self.steady = expected and not (self.doubt or any(jumped))
         return True
-
-    def of_one_part(self, sample: Sample) -> Sample:
-        """Without its new motion before a stop, since the filter knows of one part at a time."""
-        move = self._moves(sample)[:, None]
-        earlier = sample.new & (move < move.max()) & self._body.grips
-        return replace(sample, used=sample.used & ~earlier)
 
     def overnight(self) -> "Ekf":
         """A copy that has been switched off for a long time."""
-        return Ekf.of(structs.replace(self.state(), time=None, doubt=0.0), self._body, True)
+        return Ekf.of(structs.replace(self.state(), time=None, doubt=0.0), self.body, True)
 
     def adopt(self, baseline: Baseline, joints: Mask) -> None:
         """Start these joints afresh from a baseline that differs in them alone."""
         self.baseline = baseline
         slots = np.delete(self._slots, HALL, axis=0)[:, joints].ravel()
-        self._mean[slots] = self._first_mean()[slots]
+        self.mean[slots] = self._first_mean()[slots]
         self._covariance[slots] = self._covariance[:, slots] = 0
         block = np.ix_(slots, slots)
         self._covariance[block] = self._first_covariance()[block]
@@ -170,7 +154,7 @@ class Ekf(Process):
     def state(self) -> EkfState:
         return EkfState(
             baseline=BaselineState(**vars(self.baseline)),
-            mean=self._mean.copy(),
+            mean=self.mean.copy(),
             covariance=self._covariance.copy(),
             noise=self._noise,
             time=self._time,
@@ -187,8 +171,8 @@ class Ekf(Process):
     def of(cls, state: EkfState, body: LoadModel, same_tools: bool) -> "Ekf":
         """With other tools, the payload is found anew."""
         ekf = cls(Baseline(**structs.asdict(state.baseline)), body)
-        kept = slice(None if same_tools else ekf._payload.stop - len(ekf._mean), None)
-        ekf._mean[kept], ekf._covariance[kept, kept] = (
+        kept = slice(None if same_tools else ekf.layout.payload.stop - len(ekf.mean), None)
+        ekf.mean[kept], ekf._covariance[kept, kept] = (
             state.mean[kept],
             state.covariance[kept, kept],
         )
@@ -198,41 +182,22 @@ class Ekf(Process):
         ekf._slid = state.slid
         return ekf
 
-    def _follow_move(self, sample: Sample) -> None:
+    def _follow_move(self, stopped: bool, slid: Array) -> None:
         """A part that the joints have carried both ways cannot be taken for friction."""
-        if self._moves(sample).any():
+        if stopped:
             self._begin_move()
-            self._slid = 0 * self._slid
-        ways = sample.bins.direction * (sample.used & sample.new)
-        self._slid = self._slid + BIN * np.sum([ways > 0, ways < 0], axis=1)
+        self._slid = slid if stopped else self._slid + slid
         if not one_way(self._slid[0] - self._slid[1], self._slid):
             self._keep_part()
 
-    def _moves(self, sample: Sample) -> Indices:
-        """By bin: how often the robot has stopped since the last sample."""
-        moving, numbers = sample.used.any(axis=1), np.zeros(len(sample.used), int)
-        before = sample.bins.t[0] - PAUSE if self._time is None else self._time
-        numbers[moving] = moves(np.append(before, sample.bins.t[moving]), BIN)[1:]
-        return numbers
-
-    def _awaits_program(self, sample: Sample, paused: bool) -> bool:
+    def _awaits_program(self, new: Mask, paused: bool) -> bool:
         """A learned load may be far off in a new program, and must get its chance before friction
         does. So after a pause nothing is learned until it is clear whether the program is new."""
         before = self._novel * (not paused)
-        self._novel = (before + BIN * sample.used.sum()) * sample.new[sample.used].all()
+        self._novel = (before + BIN * len(new)) * new.all()
         if before < NEW_PROGRAM <= self._novel:
             self._covariance += self._load_step()
         return bool(0 < self._novel < NEW_PROGRAM and not self.settled.any())
-
-    def _linearise(self, doing: Operation, regressor: Array, used: Mask) -> tuple[Array, Array]:
-        """The predicted torque, and the slopes of its used samples in the state."""
-        load = regressor @ self.inertial + self.part_load(regressor, doing.new)
-        predicted, own_slopes, load_slope = linearise(self._mean[self._slots], doing, load)
-        body_slopes = regressor * load_slope[..., None]
-        at_tools = body_slopes @ self._body.attachments
-        of_part = self._part_effect(regressor) * (load_slope * doing.new)[..., None]
-        body_slopes = np.concatenate([of_part, at_tools, body_slopes], axis=-1)
-        return predicted, design_matrix(own_slopes, body_slopes, used)
 
     def _surprise(self, stepped: Mask) -> Array:
         """The covariance of a sudden change in the load, and in these joints' friction."""
@@ -244,23 +209,23 @@ class Ekf(Process):
 
     def _physical(self, mean: Array, covariance: Array) -> Array:
         """Within the baseline's bounds, and with a friction that hardly rises with heat."""
-        usual, p = self.baseline, Parameters(*mean[self._slots])
-        low, high = Parameters(*usual.low), Parameters(*usual.high)
-        thinned = np.maximum(-self._by_heat(p._replace(hot_drag=0 * p.hot_drag), 1.0), 0)
-        most = MOST_HOT_DRAG + thinned / np.maximum(1 - usual.lubricant_share, 1e-3)
-        bounds = (
-            low._replace(shear_thinning=-np.maximum(p.thinning, 0)),
-            high._replace(hot_drag=np.fmin(high.hot_drag, most)),
-        )
-        return within_bounds(
-            mean, covariance, self._slots[:SHIFT].ravel(), *(np.ravel(b[:SHIFT]) for b in bounds)
-        )
+        usual, p = self.baseline, self.layout.parameters(mean)
+        low, high = usual.low[:SHIFT].copy(), usual.high[:SHIFT].copy()
+        most: Array | float = MOST_HOT_DRAG
+        if (p.hot_drag > MOST_HOT_DRAG / 2).any():  # Otherwise even that is out of its reach.
+            thinned = np.maximum(-self._by_heat(p._replace(hot_drag=0 * p.hot_drag), 1.0), 0)
+            most = most + thinned / np.maximum(1 - usual.lubricant_share, 1e-3)
+        low[SHEAR_THINNING] = -np.maximum(p.thinning, 0)
+        high[HOT_DRAG] = np.fmin(high[HOT_DRAG], most)
+        slots = self._slots[:SHIFT].ravel()
+        return within_bounds(mean, covariance, slots, low.ravel(), high.ravel())
 
     def _whitener(self, covariance: Array, design: Array, joint: Indices) -> tuple[Array, Array]:
         """The inverse Cholesky factor of the innovation's covariance, and H·P."""
         shared = design @ covariance
-        noise = np.diag(CORRELATION * self._noise[joint] ** 2)
-        return dtrtri(np.linalg.cholesky(shared @ design.T + noise), lower=True)[0], shared
+        whole = shared @ design.T
+        whole.flat[:: len(joint) + 1] += (CORRELATION * self._noise**2)[joint]
+        return dtrtri(np.linalg.cholesky(whole).T, overwrite_c=True)[0].T, shared
 
     def _fits(self, error: Array, joint: Indices, seconds: Array) -> bool:
         """Whether what is left is noise. Either way, the noise level moves a little towards it."""
@@ -268,5 +233,5 @@ class Ekf(Process):
         most, variance = (FOREIGN * self._noise) ** 2, self._noise**2
         variance += (np.minimum(squared, most) - variance) * seconds / NOISE_TIME
         floor = self.baseline.noise
-        self._noise = np.clip(np.sqrt(variance), floor, MOST_NOISE * floor)
+        self._noise = np.minimum(np.maximum(np.sqrt(variance), floor), MOST_NOISE * floor)
         return bool((squared <= most).all())

@@ -1,7 +1,7 @@
 """The analytical layer of a whole robot: its chains, their temperatures and their payloads."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -10,19 +10,27 @@ from twin_node.common.lifecycle import Reset, stored
 from twin_node.common.signals import Array, Estimate, Mask, Motion, Unknown, zeroed
 from twin_node.common.workers import Worker
 from twin_node.core.dynamics.baseline import warming
-from twin_node.core.dynamics.bins import Binner, Bins
+from twin_node.core.dynamics.bins import BIN, Binner, Bins
 from twin_node.core.dynamics.chain import USES, ChainEstimator
 from twin_node.core.dynamics.cycles import OF_MODEL, Visit, memories_of
 from twin_node.core.dynamics.edits import edit_of, scales_of
-from twin_node.core.dynamics.ekf import DEBOUNCE_TIME
 from twin_node.core.dynamics.fit import Fit
-from twin_node.core.dynamics.hall import Hall
 from twin_node.core.dynamics.joint_model import friction_law
+from twin_node.core.dynamics.learner import Evidence as Evidence
+from twin_node.core.dynamics.learner import Learner
 from twin_node.core.dynamics.polarity import UNSIGNED, Polarity
-from twin_node.core.dynamics.prediction import Prediction, predict, rigid_load
+from twin_node.core.dynamics.prediction import (
+    Prediction,
+    link_inertia,
+    operation_of,
+    predict,
+    rigid_load,
+)
 from twin_node.core.dynamics.servos import Servos
-from twin_node.core.dynamics.temperature import ThermalObserver
+from twin_node.core.dynamics.short_steps import ShortSteps
+from twin_node.core.dynamics.temperature import ThermalObserver, Warmth
 from twin_node.core.dynamics.unexplained import Unexplained
+from twin_node.inputs.stream.steps import step_edges
 from twin_node.model.physics.friction import Friction
 from twin_node.model.robot import RobotDescription
 from twin_node.state.schema import CarriedState, ChainState, DynamicsState, JointDynamicsState
@@ -44,15 +52,6 @@ LONGEST_STRIDE = 6.0
 _SLIDING = [USES.index(use) for use in ("baseline", "learned", "contact")]
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """What one step has shown."""
-
-    bins: Bins
-    visit: Visit
-    unexplained: Unexplained
-
-
 class Estimator:
     """Predicts each joint's torque, and learns from what was measured."""
 
@@ -72,7 +71,7 @@ class Estimator:
             ChainEstimator(each, memory_of[each.columns[0]], alone, self.worker)
             for each in robot.chains
         ]
-        self._hall: Hall | None = None  # As the chain that learned last has it.
+        self._learner = Learner(self.chains, self.memories)
         self.suspect: Mask = np.zeros(len(joints), bool)  # Nothing is remembered as healthy there.
         self._outdated: list[ChainState] = []  # Kept until replaced, in case the edit is undone.
         self._unmodelled: dict[int, CarriedState] = {}  # Of the joints that are in no chain now.
@@ -121,8 +120,12 @@ class Estimator:
 
     @property
     def calm(self) -> bool:
-        """Whether the last block fitted the models, and no baseline has been asked for."""
-        return not (self.declared or self.latest[USES.index("contact")].any())
+        """Whether the models may be left as they stand for a long step.
+
+        Not so with contact, saturation, a doubt or a jump in the last block, nor around a baseline.
+        """
+        saturated = self.latest[USES.index("saturation")].any()
+        return not (self.declared or saturated) and all(each.calm for each in self.chains)
 
     @property
     def credible_temperature(self) -> Array:
@@ -143,21 +146,24 @@ class Estimator:
         self, motion: Motion, exact: bool = False, observed: Array | None = None
     ) -> Prediction:
         """What the models, as they stand, make of this motion: now, or at `observed` °C."""
-        housing = self._thermal.housing if observed is None else observed
-        load = rigid_load(self.chains, motion, exact)
-        return predict(self.fit, motion, load, self._inertia_in(motion), housing, self._rest_speed)
+        edges = step_edges(motion.t) if not exact else np.array([0, len(motion)])
+        if observed is None:  # As its short steps will find it, on average.
+            observed = self._thermal.ahead(float((motion.t[edges[:-1]] - motion.t[0]).mean()))
+        load = rigid_load(self.chains, motion, edges, exact)
+        link = link_inertia(self.chains, motion.position[(edges[:-1] + edges[1:]) // 2])
+        doing = operation_of(self.fit, motion, observed, self._rest_speed, exact)
+        return predict(self.fit, motion, doing, edges, load, link)
 
     def update(self, motion: Motion, load: Array) -> Evidence | None:
         """None if the motion completes no bin."""
-        self._thermal.update(coarse := motion.coarse)
-        bins = self._binner.add(motion, self._thermal.housing, self.servos.winding_rise)
+        ends, coarse = motion.t[step_edges(motion.t)[1:] - 1], motion.coarse
+        coarse_steps = ShortSteps.ending(coarse.t, ends)
+        warmth = self._thermal.update(coarse, coarse_steps)
+        bins, steps = self._bins(motion, ends, warmth)
         self.measured = motion.temperature[-1]
         self.latest = np.zeros_like(self.uses)
-        evidence = self._learn(bins) if len(bins) else None
-        self.uses += self.latest
-        contact, learned = self.latest[[USES.index("contact"), USES.index("learned")]]
-        self._rejected = np.where(learned > 0, 0.0, self._rejected + contact)
-        self._follow_load(coarse, load[np.searchsorted(motion.t, coarse.t)])
+        evidence = self._learn(bins, steps, warmth) if len(bins) else None
+        self._follow_load(coarse, coarse_steps, load[motion.t.searchsorted(coarse.t)])
         self._refit()
         return evidence
 
@@ -316,33 +322,32 @@ class Estimator:
         for memory in self.memories:
             memory.forget(~self.fit.known[memory.columns], *OF_MODEL)
 
-    def _learn(self, bins: Bins) -> Evidence:
+    def _bins(self, motion: Motion, ends: Array, warmth: list[Warmth]) -> tuple[Bins, ShortSteps]:
+        """Each is of the short step whose samples complete it, and has that one's temperatures."""
+        bins = self._binner.add(motion, self._thermal.housing)
+        steps = ShortSteps.ending(np.rint(bins.t / BIN), ends / BIN - 0.5)
+        both = np.array([(each.winding, each.housing) for each in warmth]).T[..., steps.of_row]
+        winding, housing = np.asfortranarray(both.T).swapaxes(0, 1)
+        rise = self.servos.winding_rise(winding, housing)
+        return replace(bins, observed=housing, winding_rise=rise), steps
+
+    def _learn(self, bins: Bins, steps: ShortSteps, warmth: list[Warmth]) -> Evidence:
         self.polarity.update(bins)
-        visit, out = Visit.of(self.memories, bins), Unexplained.empty(bins.torque.shape)
+        visit = Visit.of(self.memories, bins, steps.of_row)
+        evidence = Evidence(bins, visit, Unexplained.empty(bins.torque.shape))
         if self.polarity.unsigned:
             for each in self.chains:  # They may have begun before this was known.
                 each.forget(np.ones(len(each.known), bool))
-            return Evidence(bins, visit, out)
-        for each in self.chains:
-            uses = each.update(bins, visit, self._thermal.hall_known, self._hall, out)
-            self.latest[:, each.chain.columns] = uses
-            if each.ekf and len(self.chains) > 1 and uses[USES.index("learned")].any():
-                self._hall = each.ekf.hall
-        healthy = np.where(self.suspect, np.nan, out.worth_keeping)
-        visit.keep("misfit_sd", out.misfit_sd + 0 * healthy)
-        visit.keep("residual", healthy)
-        visit.keep("load", out.relearned)
-        self._allow_for_payload()
-        return Evidence(bins, visit, out)
-
-    def _allow_for_payload(self) -> None:
-        """Without a URDF, a payload is told from friction by surprising several joints at once."""
-        for memory in self.memories:
-            filters = [c.ekf for c in self.chains if c.ekf and c.chain.inputs == memory.columns]
-            doubts = sorted(each.doubt for each in filters)
-            if len(doubts) > 1 and doubts[-1] >= DEBOUNCE_TIME and doubts[-2] >= DEBOUNCE_TIME / 2:
-                for each in filters:
-                    each.expect_load()
+                each.calm = True
+            return evidence
+        hall_known = [each.hall_known for each in warmth]
+        uses = self._learner.update(evidence, steps, hall_known, self.suspect)
+        self.latest = uses.sum(axis=1)
+        self.uses += self.latest
+        contacts, learning = uses[USES.index("contact")], uses[USES.index("learned")] > 0
+        for contact, learned in zip(contacts, learning, strict=True):
+            self._rejected = np.where(learned, 0.0, self._rejected + contact)
+        return evidence
 
     def _carried(self) -> dict[int, CarriedState]:
         waiting = {c.chain.columns[i]: own for c in self.chains for i, own in c.carried.items()}
@@ -364,23 +369,16 @@ class Estimator:
     def _not_of(self, names: set[str]) -> list[ChainState]:
         return [chain for chain in self._outdated if names.isdisjoint(chain.joints)]
 
-    def _inertia_in(self, motion: Motion) -> Array:
-        """Of each link that is modelled, in the middle of this motion."""
-        inertia, pose = np.full(len(self.joints), np.nan), motion.position[len(motion) // 2]
-        for each in self.chains:
-            if each.ekf and (chain := each.chain).body.links:
-                inertia[chain.columns] = chain.body.inertia(pose[chain.inputs], each.ekf.inertial)
-        return inertia
-
-    def _follow_load(self, motion: Motion, load: Array) -> None:
+    def _follow_load(self, motion: Motion, steps: ShortSteps, load: Array) -> None:
         weight = motion.dt[:, None] * ((abs(motion.velocity) > self._rest_speed) & ~np.isnan(load))
-        pull = (weight * zeroed(abs(load) - self.typical_load)).sum(axis=0)
-        self.typical_load = self.typical_load + pull / LOAD_TIME
+        shares, pulls = steps.sums(np.array([weight, weight * zeroed(abs(load))])) / LOAD_TIME
+        inertias = link_inertia(self.chains, motion.position[steps.last], unmodelled=0.0)
+        moved = np.zeros(shares.shape, bool)
         for each in self.chains:
-            columns = each.chain.columns
-            if each.ekf and weight[:, columns].any():
-                pose = motion.position[-1, each.chain.inputs]
-                now = each.chain.body.inertia(pose, each.ekf.inertial)
-                before = self.link_inertia[columns]
-                eased = before + (now - before) * motion.dt.sum() / LOAD_TIME
-                self.link_inertia[columns] = np.where(np.isnan(eased), np.fmax(now, before), eased)
+            if each.ekf:
+                moved[:, each.chain.columns] = shares[:, each.chain.columns].any(axis=1)[:, None]
+        for k, passed in enumerate(steps.sums(motion.dt) / LOAD_TIME):
+            self.typical_load = self.typical_load + pulls[k] - shares[k] * self.typical_load
+            now, before = np.where(moved[k], inertias[k], np.nan), self.link_inertia
+            eased = before + (now - before) * passed
+            self.link_inertia = np.where(np.isnan(eased), np.fmax(now, before), eased)

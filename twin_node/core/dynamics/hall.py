@@ -32,5 +32,13 @@ class Hall:
         return Hall(kept * self.mean, kept**2 * self.variance + fresh, time)
 
 
+@dataclass(frozen=True)
+class Air:
+    """What a filter is told of the hall."""
+
+    measured: bool  # The ambient temperature is being measured.
+    hall: Hall | None  # As other chains have found it.
+
+
 def hall_sd(measured: bool) -> float:
     return MEASURED_HALL_SD if measured else HALL_SD

@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 
 from twin_node.common.signals import Array, Mask
 
 FRICTION_STEP = 0.3
 """The size of a sudden change in friction, as after a regreasing or a crash."""
-
 
 SIGNIFICANT = 6.0
 """Log odds above which a sudden change is taken seriously (400 to 1)."""
@@ -75,7 +75,9 @@ def allow_for_step(mean: Array, covariance: Array, slot: int, sd: float) -> bool
 
 def _odds(innovation: Array, effect: Array) -> float:
     """ln N(r; 0, I + E·Eᵀ) − ln N(r; 0, I), through Woodbury's identity."""
-    information = np.eye(effect.shape[1]) + effect.T @ effect
-    score = innovation @ effect
-    explained = score @ np.linalg.solve(information, score)
-    return float(explained - np.linalg.slogdet(information)[1]) / 2
+    if not effect.size:
+        return 0.0
+    information, score = effect.T @ effect, innovation @ effect
+    information.flat[:: len(score) + 1] += 1
+    root, solution, _ = dposv(information, score)
+    return float(score @ solution / 2 - np.log(root.diagonal()).sum())

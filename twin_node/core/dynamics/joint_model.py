@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from twin_node.common.signals import Array, Mask
+from twin_node.model.physics.arrays import like
 from twin_node.model.physics.friction import Friction, viscosity
 from twin_node.model.physics.heat import (
     REFERENCE_TEMPERATURE,
@@ -60,6 +61,7 @@ ROTOR_INERTIA, OFFSET, LOAD_BIAS = map(
     Parameters._fields.index, ("rotor_inertia", "offset", "load_bias")
 )
 BY_HEAT = [Parameters._fields.index(f) for f in ("thinning", "hot_drag", "shear_thinning")]
+HOT_DRAG, SHEAR_THINNING = BY_HEAT[1:]
 FRICTION_SIZES = [
     Parameters._fields.index(f) for f in ("coulomb", "stribeck", "load_factor", "viscous", "shear")
 ]
@@ -83,6 +85,10 @@ class Operation:
     position: Array | float = 0.0
     torque_rate: Array | float = 0.0
     new: Mask | bool = False  # Where the motion has not been met before.
+
+    def __getitem__(self, rows: slice) -> "Operation":
+        """Every field must be an array of rows."""
+        return Operation(*(values[rows] for values in vars(self).values()))
 
 
 def friction_law(p: Parameters, warming: Array, unsensed: Mask) -> Friction:
@@ -112,17 +118,22 @@ def friction(p: Parameters, doing: Operation, load: Array) -> Array:
 
 
 def outside_force(p: Parameters, position: Array | float) -> Array:
-    return p.pull + p.pull_sin * np.sin(position) + p.pull_cos * np.cos(position)
+    angle = like(position, p.pull)
+    return np.asarray(p.pull + p.pull_sin * np.sin(angle) + p.pull_cos * np.cos(angle))
 
 
 def torque(p: Parameters, doing: Operation, load: Array) -> Array:
     """τ, given the rigid body's torque as `load`."""
-    needed = load + p.rotor_inertia * doing.acceleration + p.offset + friction(p, doing, load)
-    needed = needed + outside_force(p, doing.position)
+    return reported(p, doing, load + friction(p, doing, load))
+
+
+def reported(p: Parameters, doing: Operation, resisting: Array) -> Array:
+    """τ, given the rigid body's torque and friction together."""
+    steady = p.offset + outside_force(p, doing.position)
+    needed = resisting + p.rotor_inertia * doing.acceleration + steady
     kept = torque_constant_ratio(REFERENCE_TEMPERATURE + p.torque_constant_drift * doing.warming)
     kept = kept / resistance_ratio(REFERENCE_TEMPERATURE + p.winding_bias)
-    reported: Array = needed / kept - p.lag * doing.torque_rate
-    return reported
+    return np.asarray(needed / kept - p.lag * doing.torque_rate)
 
 
 def linearise(
@@ -142,10 +153,10 @@ def linearise(
 
 def design_matrix(own_slopes: Array, body_slopes: Array, used: Mask) -> Array:
     """One row for each used sample of each joint; columns for the body, then the joints' own."""
-    joint, body = np.nonzero(used)[1], body_slopes.shape[-1]
+    (row, joint), body = used.nonzero(), body_slopes.shape[-1]
     joints, rows = own_slopes.shape[1:]
     design = np.zeros((len(joint), body + rows * joints))
-    design[:, :body] = body_slopes[used]
-    columns = body + joint[:, None] + joints * np.arange(rows)
-    np.put_along_axis(design, columns, own_slopes[used], axis=1)
+    design[:, :body] = body_slopes[row, joint]
+    own = design[:, body:].reshape(len(joint), rows, joints)
+    own[np.arange(len(joint)), :, joint] = own_slopes[row, joint]
     return design

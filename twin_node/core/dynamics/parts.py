@@ -7,7 +7,7 @@ beyond the mean payload.
 
 import numpy as np
 
-from twin_node.common.signals import Array, Indices, Mask
+from twin_node.common.signals import Array, Mask
 
 GRIP_TIME = 0.17
 """Seconds for which all joints must stand, for a gripper to have opened or closed."""
@@ -22,9 +22,9 @@ CYCLE = 5
 """Moves in a typical cycle. More of them repeat the model's errors, and do not average them."""
 
 
-def moves(t: Array, step: float) -> Indices:
-    """Numbers the moves from zero, given the times at which some joint slid, `step` apart."""
-    return np.cumsum(abs(np.diff(t, prepend=t[0])) > step + GRIP_TIME)
+def stops(t: Array, step: float) -> Mask:
+    """Between which of the times at which some joint slid, `step` apart, the robot stopped."""
+    return abs(t[1:] - t[:-1]) > step + GRIP_TIME
 
 
 def one_way(net: Array, sliding: Array) -> bool:
@@ -37,7 +37,7 @@ class Parts:
 
     def __init__(self, t: Array, direction: Array, effect: Array, grips: bool) -> None:
         """`effect` is the torque, by bin and joint, of one sd of each of a part's numbers."""
-        self._move = moves(t, np.diff(t).min(initial=np.inf)) * grips
+        self._move = np.append(0, stops(t, np.diff(t).min(initial=np.inf)).cumsum()) * grips
         net = np.zeros((self._move[-1] + 1, direction.shape[1]))
         np.add.at(net, self._move, direction)
         self._matter = grips and one_way(net, direction)

@@ -61,7 +61,8 @@ class Servos:
         self.unsupplied = servo & sent & np.isnan(voltage).all(axis=0)
         warmer = warming(motion.temperature, self._thermal.housing, *self._then)
         velocity = motion.velocity * ~off
-        identified = self.constants.motor(warmer, self.winding_rise).torque(voltage, velocity)
+        rise = self.winding_rise(self._thermal.winding, self._thermal.housing)
+        identified = self.constants.motor(warmer, rise).torque(voltage, velocity)
         nominal = self._nominal.motor(0.0, 0.0).torque(voltage, velocity)
         torque = np.where(new, nominal, np.where(servo, identified, motion.torque))
         return replace(motion, torque=np.where(off & ~new, np.nan, torque))
@@ -70,7 +71,6 @@ class Servos:
         """Why a joint's torques may not be taken for Nm."""
         return UNSCALED if self.constants.unscaled[j] else None
 
-    @property
-    def winding_rise(self) -> Array:
+    def winding_rise(self, winding: Array, housing: Array) -> Array:
         """K of the winding above the housing. Without a rating, the observer's is only a trend."""
-        return np.asarray((self._thermal.winding - self._thermal.housing) * self._rated)
+        return np.asarray((winding - housing) * self._rated)

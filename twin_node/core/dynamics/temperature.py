@@ -6,10 +6,12 @@ friction answers to the result, which takes up the rest of the error.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from twin_node.common.signals import Array, Motion, zeroed
+from twin_node.core.dynamics.short_steps import ShortSteps
 from twin_node.model.joint import Joint
 from twin_node.model.physics.heat import Thermal, resistance_ratio
 from twin_node.state.schema import ThermalState
@@ -26,15 +28,31 @@ LIGHT_USE, CRAWLING = 0.5, 0.02
 Joints far below their ratings still warm by some 10 K, and their friction shows it."""
 
 
-def losses(mean_square: Array, speed: Array, dt: Array, winding: Array) -> tuple[Array, Array]:
-    """The mean copper and gear losses, from torque and (samples, joints) speeds over their ratings.
+def copper_loss(mean_square: Array, winding: Array) -> Array:
+    """From the torque over its rating, and the winding's temperature."""
+    return np.asarray(mean_square * resistance_ratio(np.minimum(winding, 150)))
+
+
+def gear_loss(speed: Array) -> Array:
+    """From (samples, joints) speeds over their ratings.
 
     Friction grows about as the root of speed, so its power as speed to the 1.5.
     """
-    copper = mean_square * resistance_ratio(np.minimum(winding, 150))
     working = np.tanh(speed.max(axis=1, keepdims=True) / CRAWLING)
-    gear = LIGHT_USE * working + (1 - LIGHT_USE) * speed * np.sqrt(speed)
-    return copper, dt @ gear / dt.sum()
+    return np.asarray(LIGHT_USE * working + (1 - LIGHT_USE) * speed * np.sqrt(speed))
+
+
+def losses(mean_square: Array, speed: Array, dt: Array, winding: Array) -> tuple[Array, Array]:
+    """The mean copper and gear losses."""
+    return copper_loss(mean_square, winding), dt @ gear_loss(speed) / dt.sum()
+
+
+class Warmth(NamedTuple):
+    """The observer at one time."""
+
+    winding: Array
+    housing: Array
+    hall_known: bool
 
 
 class ThermalObserver:
@@ -49,28 +67,24 @@ class ThermalObserver:
         self._time = np.full(len(joints), np.nan)
         self.winding: Array = np.full(len(joints), ambient)
         self.housing: Array = np.full(len(joints), ambient)
+        self._losses: tuple[Array | float, Array | float] = 0.0, 0.0  # Of late.
 
-    def update(self, motion: Motion) -> None:
-        seconds = float(motion.dt.sum())
-        unseen = zeroed(np.maximum(motion.t[-1] - seconds - self._time, 0))
-        air = motion.ambient_temperature[np.isfinite(motion.ambient_temperature)]
-        self.hall_known = len(air) > 0
-        if self.hall_known:
-            self._ambient = float(air[-1])
-            self.winding, self.housing = np.where(
-                np.isnan(self._time), air[-1], [self.winding, self.housing]
-            )
-        self._time[:] = motion.t[-1]
-        if unseen.max() > 1e-3:
-            self._step(0.0, 0.0, unseen)
-        if seconds > 0:
-            mean_square = motion.dt @ zeroed(motion.torque) ** 2 / seconds
-            self._assumed = np.maximum(self._assumed, np.sqrt(mean_square))
-            continuous = np.where(np.isnan(self._continuous), self._assumed, self._continuous)
-            speed = zeroed(abs(motion.velocity) / self._rated_speed)
-            copper, gear = losses(mean_square / continuous**2, speed, motion.dt, self.winding)
-            # Wrong ratings must not boil the model: no joint takes twice its losses for long.
-            self._step(np.minimum(copper, 2), np.minimum(gear, 2), seconds)
+    def update(self, motion: Motion, steps: ShortSteps) -> list[Warmth]:
+        """Returns how things stand after each short step."""
+        speed, dt = zeroed(abs(motion.velocity) / self._rated_speed), motion.dt[:, None]
+        squares, gear = steps.sums(np.array([zeroed(motion.torque) ** 2, gear_loss(speed)]) * dt)
+        seconds, after = steps.sums(motion.dt).tolist(), []
+        for k, rows in enumerate(steps.rows):
+            if rows.stop > rows.start:
+                self._meet(motion.t[rows.stop - 1], seconds[k], motion.ambient_temperature[rows])
+            if seconds[k] > 0:
+                self._warm(squares[k] / seconds[k], gear[k] / seconds[k], seconds[k])
+            after.append(Warmth(self.winding, self.housing, self.hall_known))
+        return after
+
+    def ahead(self, seconds: float) -> Array:
+        """The housings' temperatures after so much more of the latest work."""
+        return self._after(*self._losses, seconds)[1] if seconds else self.housing
 
     def state(self, j: int) -> ThermalState:
         return ThermalState(self._time[j], self._assumed[j], self.winding[j], self.housing[j])
@@ -79,7 +93,29 @@ class ThermalObserver:
         self._time[j], self.winding[j], self.housing[j] = state.time, state.winding, state.housing
         self._assumed[j] = max(self._assumed[j], state.assumed_torque)
 
-    def _step(self, copper: Array | float, gear: Array | float, seconds: Array | float) -> None:
-        self.winding, self.housing = TYPICAL.step(
-            self.winding, self.housing, copper, gear, self._ambient, seconds
-        )
+    def _meet(self, end: float, seconds: float, air: Array) -> None:
+        """Take the air's temperature, and cool through any gap before a short step."""
+        air = air[np.isfinite(air)]
+        self.hall_known = len(air) > 0
+        if self.hall_known:
+            self._ambient = float(air[-1])
+            self.winding, self.housing = np.where(
+                np.isnan(self._time), air[-1], [self.winding, self.housing]
+            )
+        unseen = np.fmax(end - seconds - self._time, 0)
+        self._time[:] = end
+        if unseen.max() > 1e-3:
+            self.winding, self.housing = self._after(0.0, 0.0, unseen)
+
+    def _warm(self, mean_square: Array, gear: Array, seconds: float) -> None:
+        self._assumed = np.maximum(self._assumed, np.sqrt(mean_square))
+        continuous = np.where(np.isnan(self._continuous), self._assumed, self._continuous)
+        copper = copper_loss(mean_square / continuous**2, self.winding)
+        # Wrong ratings must not boil the model: no joint takes twice its losses for long.
+        self._losses = np.minimum(copper, 2), np.minimum(gear, 2)
+        self.winding, self.housing = self._after(*self._losses, seconds)
+
+    def _after(
+        self, copper: Array | float, gear: Array | float, seconds: Array | float
+    ) -> tuple[Array, Array]:
+        return TYPICAL.step(self.winding, self.housing, copper, gear, self._ambient, seconds)

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twin_node.common.signals import Array, zeroed
-from twin_node.core.dynamics.ekf import Ekf, Sample
-from twin_node.core.dynamics.joint_model import outside_force
+from twin_node.common.signals import Array, Mask
+from twin_node.core.dynamics.ekf import Ekf
 
 GAIN_DRIFT = 0.02
 """Of the load: how much a torque from current varies with the magnets' temperature, unmodelled."""
@@ -27,29 +26,21 @@ class Unexplained:
     load: Array  # The rigid body's torque.
     moved: Array  # A learned load's change since an earlier pass.
     worth_keeping: Array  # The whole residual, where the filter is sure of the joint's condition.
-    misfit_sd: Array  # Of the friction shift, were that kept.
-    relearned: Array  # A learned load's change since the baseline, where that is worth keeping.
+    misfit_sd: Array  # Of the friction shift, where that is worth keeping.
+    relearned: Array  # A learned load's change since the baseline, likewise.
 
     @classmethod
     def empty(cls, shape: tuple[int, ...]) -> "Unexplained":
         return cls(*np.full((7, *shape), np.nan))
 
-    def fill(
-        self, columns: list[int], ekf: Ekf, sample: Sample, regressor: Array, moved: Array
-    ) -> Array:
-        """An outside force that the filter allows for is counted in.
+    def fill(self, columns: list[int], known: Mask, **fields: Array) -> None:
+        """These fields of one chain's columns, where they are `known`."""
+        for name, values in fields.items():
+            vars(self)[name][:, columns] = np.where(known, values, np.nan)
 
-        Returns the whole residual, with what the part adds.
-        """
-        load, part = regressor @ ekf.inertial, ekf.part_load(regressor, sample.new)
-        force = outside_force(ekf.parameters, zeroed(sample.bins.position))
-        whole, residual = ekf.residual(sample.bins, np.array([load, load + part])) + force
-        unmet = UNMET * ekf.baseline.noise if ekf.links else np.inf
-        sd = GAIN_DRIFT * abs(load) + PAYLOAD_ERROR * abs(regressor @ ekf.carried + part + moved)
-        sd = np.hypot(sd, np.where(sample.new, unmet, 0.0))
-        told = sample.used & np.isfinite(sd)
-        self.torque[:, columns] = np.where(told, residual, np.nan)
-        self.moved[:, columns] = np.where(told, moved, np.nan)
-        self.sd[:, columns] = np.where(told, sd, np.nan)
-        self.load[:, columns] = np.where(told, load, np.nan)
-        return np.asarray(whole)
+
+def recurring_sd(ekf: Ekf, load: Array, carried: Array, new: Mask) -> Array:
+    """`Unexplained.sd`, given how much of the load is `carried`. It is infinite if unknown."""
+    unmet = UNMET * ekf.baseline.noise if ekf.links else np.inf
+    sd = GAIN_DRIFT * abs(load) + PAYLOAD_ERROR * abs(carried)
+    return np.asarray(np.hypot(sd, np.where(new, unmet, 0.0)))
