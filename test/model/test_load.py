@@ -37,5 +37,8 @@ def test_the_torque_is_the_regressors_for_any_links_and_with_inputs_missing(tmp_
         inertial[0], motion[1, 1, -1] = 0, np.nan
         expected = body.regressor(*motion, base) @ inertial
         assert_allclose(body.torque(inertial, *motion, base), expected, atol=1e-4)
-        each = [body.inertia(pose, inertial) for pose in motion[0]]
-        assert_allclose(body.inertia(motion[0], inertial), each)
+        for pose, diagonal in zip(motion[0], body.inertia(motion[0], inertial), strict=True):
+            pushes = np.eye(len(pose))[[chain.inputs.index(j) for j in chain.columns]]
+            q, still = pose + 0 * pushes, 0 * pushes
+            matrix = (body.regressor(q, still, pushes) - body.regressor(q, still, still)) @ inertial
+            assert_allclose(diagonal, np.diag(matrix), atol=1e-4)

@@ -8,7 +8,7 @@ import numpy as np
 import pinocchio
 
 from twin_node.common.signals import Array
-from twin_node.model.load import LoadModel
+from twin_node.model.load import LoadModel, mass_diagonal
 from twin_node.model.physics.inertia import PER_LINK, attachment
 
 MASS_SD = 0.2
@@ -94,11 +94,8 @@ class FixedBase(LoadModel):
         return out[:, -self.links :]
 
     def inertia(self, position: Array, inertial: Array) -> Array:
-        model, poses = self._with(inertial), self._configurations(position.reshape(-1, self.links))
-        out = np.empty((len(poses), model.nv**2))
-        for i, q in enumerate(poses):
-            out[i] = pinocchio.crba(model, self._scratch, q).ravel()
-        return out[:, :: model.nv + 1][:, -self.links :].reshape(position.shape)
+        # Pinocchio's `crba` adds up links, which fails where a filter has made a mass negative.
+        return mass_diagonal(self, position, inertial, range(self.links))
 
     def _rows(
         self, position: Array, velocity: Array, acceleration: Array, base: Array | None

@@ -9,7 +9,7 @@ import numpy as np
 
 from twin_node.common.signals import Array
 from twin_node.model.fixed_base import MASS_SD, FixedBase
-from twin_node.model.load import LoadModel
+from twin_node.model.load import LoadModel, mass_diagonal
 from twin_node.model.physics.inertia import PER_LINK
 
 FIRST_MOMENTS = 4
@@ -61,13 +61,9 @@ class Limb(LoadModel):
         acceleration: Array,
         base: Array | None = None,
     ) -> Array:
-        motion = position, velocity, acceleration, base
-        return self._tree.torque(self._of_tree(inertial), *motion)[:, self._own]
-
-    def inertia(self, position: Array, inertial: Array) -> Array:
-        return self._tree.inertia(position, self._of_tree(inertial))[..., self._own]
-
-    def _of_tree(self, inertial: Array) -> Array:
         whole = self._rotational @ inertial[len(self._kept) :]
         whole[self._kept] = inertial[: len(self._kept)]
-        return whole
+        return self._tree.torque(whole, position, velocity, acceleration, base)[:, self._own]
+
+    def inertia(self, position: Array, inertial: Array) -> Array:
+        return mass_diagonal(self, position, inertial, self._own)

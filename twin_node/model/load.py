@@ -1,6 +1,9 @@
 """The load model: the torque that a chain's links ask of its joints, apart from the drives."""
 
+from collections.abc import Sequence
 from typing import Protocol
+
+import numpy as np
 
 from twin_node.common.signals import Array
 
@@ -52,3 +55,13 @@ class LoadModel(Protocol):
 
     def inertia(self, position: Array, inertial: Array) -> Array:
         """The diagonal of the mass matrix for π = `inertial`, in (..., inputs) poses."""
+
+
+def mass_diagonal(body: LoadModel, position: Array, inertial: Array, own: Sequence[int]) -> Array:
+    """`body.inertia`, by accelerating in turn each of its joints, which are the inputs `own`."""
+    count = position.shape[-1]
+    pushes = np.eye(count + 1, count)[[count, *own]]  # The first is none, for gravity alone.
+    q = position.reshape(-1, count).repeat(len(pushes), axis=0)
+    a = np.tile(pushes, (position.size // count, 1))
+    torque = body.torque(inertial, q, 0 * a, a).reshape(*position.shape[:-1], len(pushes), -1)
+    return np.asarray(torque[..., 1:, :].diagonal(axis1=-2, axis2=-1) - torque[..., 0, :])

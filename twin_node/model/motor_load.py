@@ -7,7 +7,7 @@ import numpy as np
 
 from twin_node.common.signals import Array
 from twin_node.model.chains import Chain
-from twin_node.model.load import LoadModel
+from twin_node.model.load import LoadModel, mass_diagonal
 from twin_node.model.transmission import Transmission, mapped
 
 
@@ -46,12 +46,7 @@ class MotorLoad(LoadModel):
         return np.asarray(self._body.torque(inertial, q, v, a, base) @ self._to_motors.T)
 
     def inertia(self, position: Array, inertial: Array) -> Array:
-        count = position.shape[-1]
-        pushes = np.vstack([np.zeros(count), np.eye(count)[self._own]])
-        poses, pushes = np.broadcast_arrays(position[..., None, :], pushes)
-        q, a = poses.reshape(-1, count), pushes.reshape(-1, count)
-        torque = self.torque(inertial, q, 0 * a, a).reshape(*poses.shape[:-1], -1)
-        return (torque[..., 1:, :] - torque[..., :1, :]).diagonal(axis1=-2, axis2=-1)
+        return mass_diagonal(self, position, inertial, self._own)
 
 
 class _SideBySide(LoadModel):
