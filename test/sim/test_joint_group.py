@@ -12,13 +12,9 @@ from twin_node import TwinError
 from twin_node.sim import HOBBY_SERVO, PLANETARY, Population
 
 torch = pytest.importorskip("torch")
-from twin_node.sim.joint_group import (  # noqa: E402
-    JointGroup,
-    Targets,
-    link_inertias,
-    plain,
-    stacked_latent,
-)
+from twin_node.sim.joint_group import JointGroup, Targets, stacked_latent  # noqa: E402
+from twin_node.sim.link_inertia import link_inertias  # noqa: E402
+from twin_node.sim.plain import plain  # noqa: E402
 
 DT, LINK, KP, KD = 0.005, 0.004, 30.0, 1.0
 QUIET = replace(

@@ -1,27 +1,22 @@
 """What the actuator classes for Isaac Lab and mjlab share: all that needs neither framework."""
 
-import copy
 import math
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields, is_dataclass, replace
-from typing import Any, NamedTuple, get_args, get_type_hints
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from twin_node.common.errors import TwinError
-from twin_node.common.signals import Array
 from twin_node.sim.actuator import Actuator
 from twin_node.sim.backend import map_leaves
+from twin_node.sim.plain import restored
 from twin_node.sim.population import Population
 from twin_node.sim.published import Latent
 from twin_node.sim.spec import Spec
-
-POSES, MARGIN = 1000, 0.9
-"""Random poses in which a link's least inertia is sought, and the share of it that is taken, for
-the poses that were missed. A joint is unstable from about a third above the true value."""
 
 LOAD_GAIN = 0.25
 """The load observer's gain per step, over the link's share of the joint's inertia. With more, the
@@ -74,7 +69,7 @@ class JointGroup:
         options: Mapping[str, Any] | None = None,
     ) -> None:
         self.names, self._shape = list(names), (environments, len(names))
-        kind: Spec = _restored(Spec, spec)
+        kind: Spec = restored(Spec, spec)
         for setting in (kind, link_inertia, armature):
             map_leaves(self._check_fit, setting)
 
@@ -100,7 +95,7 @@ class JointGroup:
                 ),
                 self._shape,
                 dt,
-                population=None if population is None else _restored(Population, population),
+                population=None if population is None else restored(Population, population),
                 device=device,
                 **options,
             )
@@ -260,72 +255,3 @@ def stacked_latent(groups: Iterable[JointGroup], joints: Sequence[str], part: st
     if not found:
         raise TwinError("this asset has no latent: none of its actuators is an AgeingActuator")
     return torch.cat([found[name] for name in joints if name in found], dim=1)
-
-
-def link_inertias(model: Any, joints: Sequence[str] | None = None) -> dict[str, float]:
-    """A safe `link_inertia` for each named hinge of a `mujoco.MjModel`, or for all, in kg·m².
-
-    With W the inverse mass matrix, joint i gets 90% of the least 1 / Σⱼ |Wᵢⱼ|·√(Wᵢᵢ/Wⱼⱼ) over
-    random poses. By Gershgorin's theorem no motion of the hinges together is then lighter than
-    assumed. The model's armature on these joints is left out.
-    Raises `TwinError` if one is no hinge.
-    """
-    import mujoco  # Isaac Lab's users need it for this alone.
-
-    model = copy.copy(model)
-    hinges = [
-        model.joint(j)
-        for j in range(model.njnt)
-        if model.jnt_type[j] == mujoco.mjtJoint.mjJNT_HINGE
-    ]
-    dofs = {joint.name: int(joint.dofadr[0]) for joint in hinges if joint.name}
-    names = list(dofs if joints is None else joints)
-    if wrong := [name for name in names if name not in dofs]:
-        raise TwinError(f"{', '.join(wrong)}: an ageing actuator needs a hinge joint")
-    own = [dofs[name] for name in names]
-    model.dof_armature[own] = 0
-    data, rng = mujoco.MjData(model), np.random.default_rng(0)
-    mujoco.mj_setConst(model, data)
-    # Hinges of other groups yield to their own actuators at the same time, so all of them count.
-    every = [int(joint.dofadr[0]) for joint in hinges]
-    units, least = np.eye(model.nv)[every], np.full(model.nv, np.inf)
-    inverse: Array = np.empty_like(units)
-    for _ in range(POSES):
-        for joint in hinges:
-            reach = joint.range if joint.limited[0] else (-math.pi, math.pi)
-            data.qpos[joint.qposadr] = rng.uniform(*reach)
-        for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_crb, mujoco.mj_factorM):
-            stage(model, data)
-        mujoco.mj_solveM(model, data, inverse, units)
-        mobility = abs(inverse[:, every])
-        scale = np.sqrt(mobility.diagonal())
-        least[every] = np.minimum(least[every], 1 / (scale * (mobility @ (1 / scale))))
-    return dict(zip(names, (MARGIN * least[own]).tolist(), strict=True))
-
-
-def plain(value: Any) -> Any:
-    """A `Spec` or `Population` as nested dicts of Python numbers.
-
-    The frameworks write into every part of a configuration, which a frozen dataclass refuses.
-    """
-    if is_dataclass(value):
-        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
-    return value.tolist() if hasattr(value, "tolist") else value
-
-
-def _restored(kind: Any, value: Any) -> Any:
-    """The inverse of `plain`, for a value of this dataclass."""
-    if isinstance(value, kind):
-        return value
-    if not isinstance(value, Mapping):
-        raise TwinError(f"an ageing actuator needs a {kind.__name__}, not {value!r}")
-    hints, parts = get_type_hints(kind), {}
-    for name, part in value.items():
-        inner = [x for x in (hints.get(name), *get_args(hints.get(name))) if is_dataclass(x)]
-        if inner and part is not None:
-            part = _restored(inner[0], part)
-        parts[name] = np.array(part) if isinstance(part, list) else part
-    try:
-        return kind(**parts)
-    except TypeError as error:
-        raise TwinError(f"these are not the fields of a {kind.__name__}: {error}") from error

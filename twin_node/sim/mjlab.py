@@ -11,7 +11,9 @@ from torch import Tensor
 
 from twin_node.common.errors import TwinError
 from twin_node.sim.actuator import Actuator
-from twin_node.sim.joint_group import JointGroup, Targets, link_inertias, plain, stacked_latent
+from twin_node.sim.joint_group import JointGroup, Targets, stacked_latent
+from twin_node.sim.link_inertia import link_inertias
+from twin_node.sim.plain import plain
 
 __all__ = ["AgeingActuator", "AgeingActuatorCfg", "latent"]
 
