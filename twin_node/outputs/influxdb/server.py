@@ -3,11 +3,9 @@
 import base64
 import json
 import re
-import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from email.utils import parsedate_to_datetime
 from urllib.parse import urlencode
 
 import urllib3
@@ -20,12 +18,10 @@ from twin_node.model.config.influxdb import InfluxConfig, server_address
 from twin_node.outputs.influxdb.answers import Answer, Blame
 from twin_node.outputs.influxdb.lines import EncodedPoint, body, tag
 from twin_node.outputs.influxdb.tokens import read_token
+from twin_node.outputs.retry_after import seconds_to_wait
 
 TIMEOUT = 15.0
 """Seconds to wait for an answer. InfluxDB gives up on a write after ten, and says so."""
-
-LONGEST_RETRY_AFTER = 3600.0
-"""Seconds up to which a server's Retry-After is believed."""
 
 MOST_UNCLEAR = 8
 """Lines in a row that may be refused in unknown words, before the server is held at fault."""
@@ -186,7 +182,7 @@ class Server:
             message += "; a server before 1.8 needs `database` in place of `org` and `bucket`"
         elif answer.status < 429:
             message += "; if that lasts, check `influxdb` in the robot's settings"
-        return ServerError(message, _seconds(answer.headers.get("Retry-After", "")))
+        return ServerError(message, seconds_to_wait(answer.headers.get("Retry-After", "")))
 
     def _reason(self, answer: Answer) -> str:
         return f"HTTP {answer.status} {self._safe(answer.complaint)}".rstrip()
@@ -196,10 +192,3 @@ class Server:
         for secret in self._secrets:
             text = text.replace(secret, "***")
         return printable(text if len(text) <= 300 else f"{text[:150]} … {text[-150:]}")
-
-
-def _seconds(retry_after: str) -> float:
-    seconds = float(retry_after) if retry_after.isdecimal() else 0.0
-    with suppress(ValueError):
-        seconds = parsedate_to_datetime(retry_after).timestamp() - time.time()
-    return min(max(seconds, 0.0), LONGEST_RETRY_AFTER)

@@ -4,8 +4,6 @@ import base64
 import json
 import os
 import ssl
-import time
-from email.utils import parsedate_to_datetime
 from http.client import HTTPException
 from urllib import request
 from urllib.error import URLError
@@ -16,9 +14,7 @@ from twin_node.common.errors import ConfigError
 from twin_node.model.config.notify import ReceiverConfig, webhook_address
 from twin_node.outputs.notify.ledger import Document
 from twin_node.outputs.notify.transport import TIMEOUT, DeliveryError, http_error
-
-LONGEST_RETRY_AFTER = 3600.0
-"""Seconds up to which a receiver's Retry-After is believed."""
+from twin_node.outputs.retry_after import seconds_to_wait
 
 _AS_WRITTEN = "%/:?@!$&'()*+,;=[]"
 
@@ -58,7 +54,7 @@ class Webhook:
             cause = error.reason if isinstance(error, URLError) else error
             raise DeliveryError(_why(cause), unanswered=isinstance(cause, TimeoutError)) from None
         if status // 100 != 2:
-            raise http_error(status, _seconds(retry_after))
+            raise http_error(status, seconds_to_wait(retry_after))
 
 
 def _trusting(config: ReceiverConfig) -> ssl.SSLContext:
@@ -78,14 +74,3 @@ def _why(cause: object) -> str:
     if isinstance(cause, TimeoutError):
         return f"it did not answer in {TIMEOUT:g} s"
     return getattr(cause, "strerror", None) or "it gave no proper answer"
-
-
-def _seconds(retry_after: str) -> float:
-    try:
-        seconds = float(int(retry_after[:9]))
-    except ValueError:
-        try:
-            seconds = parsedate_to_datetime(retry_after).timestamp() - time.time()
-        except (ValueError, OverflowError):
-            return 0.0
-    return min(max(seconds, 0.0), LONGEST_RETRY_AFTER)
