@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from chart_history import Past
 from plant import work
 
 
@@ -35,3 +36,8 @@ def proven(commissioned, tmp_path_factory):
 @pytest.fixture
 def healthy(proven, tmp_path):
     return continued(proven, tmp_path)
+
+
+@pytest.fixture
+def past(commissioned, tmp_path):
+    return Past(commissioned, tmp_path / "past")
