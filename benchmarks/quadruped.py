@@ -1,4 +1,4 @@
-"""The demo's story on other seeds and knees: when does the twin alert, and on which joints?
+"""Simulated lives on several seeds and knees: when does the twin alert, and on which joints?
 
 python benchmarks/quadruped.py [LIVES]
 """
@@ -54,5 +54,5 @@ def story(seed: int) -> None:
 if __name__ == "__main__":
     speed()
     lives = int(sys.argv[1]) if sys.argv[1:] else 4
-    for seed in range(5, 5 + lives):  # The story was laid out on seeds 0 to 4.
+    for seed in range(5, 5 + lives):  # The life was laid out on seeds 0 to 4.
         story(seed)

@@ -7,12 +7,14 @@ from dataclasses import replace
 from urllib.request import urlopen
 
 import pytest
-from plant import Robot, command
+from plant import DAY, Robot, command
 
 from twin_node.cli.demo import demo
 from twin_node.common.errors import TwinError
+from twin_node.outputs.verdict import judge
 from twin_node.sim.quadruped import QuadrupedLife
 from twin_node.tools.demo import ROBOTS, tell
+from twin_node.tools.demo.story import findings
 
 
 def test_the_quadrupeds_worn_knee_is_found_and_corrected(tmp_path, monkeypatch, capsys):
@@ -58,6 +60,17 @@ def test_it_stays_only_at_a_terminal_and_with_no_time_given(
     monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
     demo(seconds=seconds, out=tmp_path)
     assert asked[2:] == [seconds or 20, stays]
+
+
+def test_the_findings_hide_no_alert_and_no_old_data(worn):
+    status = worn.status()
+    (wear,) = [alert for alert in status["alerts"] if alert["category"] == "wear"]
+    notice = {"category": "data", "level": "info", "joint": "yaw", "message": "It is noisy."}
+    status["alerts"].append({key: wear[key] for key in wear if key != "evidence"} | notice)
+    old, worn_gear, noisy, *_ = findings(judge(status, status["time"] + 30 * DAY))
+    assert old == "The recordings ended 30 days ago."
+    assert worn_gear.startswith("Regrease and inspect lift's gear")
+    assert noisy == "yaw: It is noisy."
 
 
 def test_a_file_that_is_not_the_demos_is_kept(tmp_path):

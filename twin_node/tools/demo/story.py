@@ -59,11 +59,7 @@ def tell(robot: DemoRobot, folder: Path, seconds: float, stay: bool = False) -> 
         except KeyboardInterrupt:
             stay = False
         joint = config.joint_names.index(life.worn)
-        if len(corrected) > (skipped := round(FADE_IN / robot.cycle)):
-            print(f"\n   The {life.worn}'s {robot.measure}:")
-            for label, rows in runs.items():
-                error = robot.error(JointBlock.join(rows[skipped : len(corrected)]))[joint]
-                print(f"   {label:>17}  {1e3 * error:.2f} mrad")
+        _compare(robot, life, joint, runs)
 
         print("\n3. What the twin found:")
         with Reader(state, config.robot) as reader:
@@ -118,6 +114,18 @@ def _uncorrected(life: SimulatedLife, cycles: int) -> dict[str, list[JointBlock]
     """The same robot at the same work, new and worn."""
     robots = {"when new": life.live(0.0, day=life.baseline_days), "worn": life.live(0.0)}
     return {label: [each.step().joints for _ in range(cycles)] for label, each in robots.items()}
+
+
+def _compare(
+    robot: DemoRobot, life: SimulatedLife, joint: int, runs: dict[str, list[JointBlock]]
+) -> None:
+    """Over as much as all the runs have."""
+    first, last = round(FADE_IN / robot.cycle), min(map(len, runs.values()))
+    if first < last:
+        print(f"\n   The {life.worn}'s {robot.measure}:")
+        for label, rows in runs.items():
+            error = robot.error(JointBlock.join(rows[first:last]))[joint]
+            print(f"   {label:>17}  {1e3 * error:.2f} mrad")
 
 
 def _say(text: str) -> None:
