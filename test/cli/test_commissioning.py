@@ -14,12 +14,6 @@ from twin_node.core.dynamics.collector import EACH_WAY, ENOUGH
 from twin_node.model.config import load_config
 
 
-@pytest.fixture
-def blank(tmp_path):
-    (tmp_path / "arm.urdf").write_text(URDF)
-    return Robot(tmp_path)
-
-
 def in_amperes(folder, gains):
     block = work(0, 15)
     return write_csv(folder / "run.csv", replace(block, effort=block.effort / gains))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from bagging import joint_state, joint_states, serialized, write_bag
 from control_messages import controller_state
-from plant import JOINTS, URDF, Robot, work
+from plant import JOINTS, URDF, work
 
 from twin_node.cli.init import DriverName
 from twin_node.inputs.messages.inputs import CONTROLLER_STATE
@@ -14,12 +14,6 @@ from twin_node.inputs.recordings import open_recording
 from twin_node.tools.commissioning.draft import Draft
 from twin_node.tools.commissioning.drivers import DRIVERS
 from twin_node.tools.commissioning.inventory import Inventory
-
-
-@pytest.fixture
-def blank(tmp_path):
-    (tmp_path / "arm.urdf").write_text(URDF)
-    return Robot(tmp_path)
 
 
 def states(block, topic="/joint_states"):

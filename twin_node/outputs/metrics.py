@@ -7,15 +7,13 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import Any, get_args
+from typing import get_args
 
 from prometheus_client import CollectorRegistry, Metric, generate_latest
 from prometheus_client.registry import Collector
 
 from twin_node.outputs import freshness
-from twin_node.outputs.verdict import LEVELS, JointVerdict, State, Verdict, judge
-
-Document = Mapping[str, Any]
+from twin_node.outputs.verdict import LEVELS, Document, JointVerdict, State, Verdict, judge
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 """The format that every Prometheus reads."""
@@ -68,7 +66,7 @@ def exposition(status: Document, now: float) -> tuple[bytes, str]:
     _robot(samples, status, verdict)
     for joint in verdict.joints:
         own, current = status["joints"][joint.name], verdict.freshness.current
-        troubled = any(_is_trouble(alert) for alert in joint.alerts)
+        troubled = any(a["category"] == "data" and a["level"] != "info" for a in joint.alerts)
         of_joint = samples.of(joint=joint.name)
         _verdict(of_joint, own, joint, current and not troubled)
         _condition(of_joint, own, current and not troubled)
@@ -115,10 +113,6 @@ class _Samples(Collector):
 
     def collect(self) -> Iterable[Metric]:
         return self._families.values()
-
-
-def _is_trouble(alert: Document) -> bool:
-    return bool(alert["category"] == "data" and alert["level"] != "info")
 
 
 def _robot(samples: _Samples, status: Document, verdict: Verdict) -> None:

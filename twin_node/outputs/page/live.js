@@ -1,6 +1,6 @@
 // Keeps the page current in place, so that zoom, scroll and half-filled forms survive.
 
-const EVERY = 2000, CHARTS_EVERY = 60000, PATIENCE = 8000; // ms
+const EVERY = 2000, CHARTS_EVERY = 60000, TIMEOUT = 8000; // ms
 let answered = Date.now(), charted = Date.now(), dataAge = outdated.dataset.age;
 let newest = 0, timer;
 
@@ -29,7 +29,7 @@ async function refresh(charts = !document.hidden && Date.now() - charted > CHART
   clearTimeout(timer);
   const turn = ++newest;
   try {
-    const signal = AbortSignal.timeout(charts ? 3 * PATIENCE : PATIENCE);
+    const signal = AbortSignal.timeout(charts ? 3 * TIMEOUT : TIMEOUT);
     const response = await fetch(charts ? "?" : "?charts=0", { signal });
     if (!response.ok) throw new Error(response.statusText);
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html");

@@ -13,21 +13,21 @@ class BaseDraft:
     walking: Walking
     imus: dict[str, str]  # Frames, by topic.
     states: str  # The joint states' topic.
-    told: bool | None  # By the user, whether it floats.
+    declared: bool | None  # Whether it floats, if the user said.
     tried: bool = False  # Whether any data was looked at.
 
     @property
     def floats(self) -> bool:
-        return bool(self.walking.reason) if self.told is None else self.told
+        return bool(self.walking.reason) if self.declared is None else self.declared
 
     def lines(self) -> Iterator[str]:
         """With a `#` before what is not known to hold."""
-        if self.told is False:
+        if self.declared is False:
             yield "floating_base: false"
         if not (self.floats or self.walking.legs):
             return
         off = "" if self.floats else "# "
-        if self.told is not False:
+        if self.declared is not False:
             yield f"{off}floating_base: true  # It walks, so friction is learned in swing."
         if body := self.walking.anatomy:
             topic = self._imu_topic()
@@ -41,9 +41,9 @@ class BaseDraft:
 
     def remarks(self) -> Iterator[str]:
         walking = self.walking
-        if self.told is None and self.floats:
+        if self.declared is None and self.floats:
             yield f"Took it for a walking robot: {walking.reason}. If it is not, give --fixed-base."
-        elif self.told is None and walking.hung:
+        elif self.declared is None and walking.hung:
             yield (
                 "Took its base as fixed: its legs carry only themselves here, as on a stand. If it "
                 "will walk, give --floating-base."
