@@ -64,11 +64,12 @@ def significant(inputs: CompensatorInputs, excess: Array) -> Array:
     and a clear change is corrected nearly in full. For drag, σ counts `DRAG_SIGMAS` times, and
     only a fall in friction counts towards δ.
     """
-    table, typical = np.split(excess, [-len(TYPICAL)])
+    table, typical = excess[: -len(TYPICAL)], excess[-len(TYPICAL) :]
     relative = typical / sliding(inputs.baseline, np.outer(TYPICAL, inputs.speed), inputs.load)
 
     def share(change: Array, sd: Array) -> Array:
-        return np.asarray(np.clip(1 - sd**2 / np.maximum(np.mean(change**2, axis=0), 1e-12), 0, 1))
+        mean_square = (change * change).sum(axis=0) / len(change)
+        return np.asarray(np.maximum(1 - sd**2 / np.maximum(mean_square, 1e-12), 0))
 
     sd = inputs.shift_sd
     clear = np.where(

@@ -10,6 +10,9 @@ from twin_node.model.config.robot import Limits
 LEAST_RECOVERED = 0.4
 """Of the self-test's planted friction, under which the estimate is mostly the prior's."""
 
+USUAL_END = Limits().friction_end_of_life
+"""The default end of life. A lower one that is configured makes no joint blind."""
+
 WARM_UP = 4.0
 """K that a joint must have been watched over, for its answer to heat to be its own."""
 
@@ -27,7 +30,7 @@ def blindness(fit: Fit, j: int, limits: Limits) -> Unknown | None:
         found = (
             f"only {max(fit.recovered[j], 0):.0%} of the friction that a self-test added came back"
         )
-    elif _least_seen(fit, j, 0.0) > max(limits.friction_end_of_life, Limits().friction_end_of_life):
+    elif _least_seen(fit, j, 0.0) > max(limits.friction_end_of_life, USUAL_END):
         found = "its shift is too uncertain to show wear in time"
     else:
         return None

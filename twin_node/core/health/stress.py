@@ -77,14 +77,14 @@ class StressWatch:
 
     def findings(self) -> list[Finding]:
         found = []
-        for j in map(int, np.flatnonzero(self._overloaded.set)):
+        for j in self._overloaded.set.nonzero()[0].tolist():
             message = (
                 f"RMS torque is {self.rms_torque[j] / self._continuous[j]:.0%} of the continuous "
                 f"rating of {self._continuous[j]:g} {self._joints[j].torque_unit}. Lighten the "
                 "load, or lower the accelerations."
             )
             found.append(Finding("load", "rms_torque", "warning", message, self._joints[j].name))
-        for j in map(int, np.flatnonzero(self._hot.set)):
+        for j in self._hot.set.nonzero()[0].tolist():
             left = self._time_left(*self._worst)[j]
             level: Level = "warning" if left else "critical"
             verb = f"will reach in about {duration(left / 3600)}" if left else "has reached"

@@ -19,7 +19,8 @@ class _Signal:
     """A `Level`, and running sums over the repeated passes from which its scale is found."""
 
     def __init__(self, joints: int) -> None:
-        self.level, self._sums = Level(joints), np.zeros((joints, 4, 4))
+        self.level = Level(joints)
+        self._sums: Array = np.zeros((joints, 4, 4))
 
     def state(self, j: int) -> ModelFreeState:
         return ModelFreeState(self.level.state(j), self._sums[j])

@@ -32,6 +32,9 @@ READINGS = 40
 LIMIT, GROWTH = 0.08, 1.5
 """Of the joint's friction, and times the band's own baseline. A healthy UR10e has up to 0.05."""
 
+_Reading = tuple[int, int, bool, float, int, complex]
+"""Its half second, and then the arguments of `MotorRipple._add`."""
+
 
 class MotorRipple:
     """`bands` is (joint, statistic, direction, octave, order), of complex amplitudes."""
@@ -44,25 +47,22 @@ class MotorRipple:
         """`sliding` is (half seconds, joints): between those `edges`, it went one way."""
         sizes, position = edges[1:] - edges[:-1], motion.position
         turns = abs(position[edges[1:] - 1] - position[edges[:-1]]) * self._ratios / math.tau
-        wanted = (
-            sliding & (ORDERS[-1] * turns >= FEWEST_CYCLES) & (sizes >= FEWEST_SAMPLES)[:, None]
-        )
-        found = []
-        for size in set(sizes[wanted.any(axis=1)].tolist()):
+        enough = ORDERS * turns[..., None] >= FEWEST_CYCLES
+        wanted = sliding & enough[..., -1] & (sizes >= FEWEST_SAMPLES)[:, None]
+        readings: list[_Reading] = []
+        for size in set(sizes[wanted.any(axis=1)].tolist()):  # Windows of one size go together.
             step, joint = (wanted & (sizes == size)[:, None]).nonzero()
             at = joint[:, None], edges[step, None] + np.arange(size)
-            velocity, torque = motion.velocity.T[at], residual.T[at]
-            angle = position.T[at] * self._ratios[joint, None]
+            velocity, angle = motion.velocity.T[at], position.T[at] * self._ratios[joint, None]
             speed = velocity * (np.sign(velocity[:, :1]) / self._rest_speed[joint, None])
-            amplitude, told = _lock_in(angle, torque)
-            told &= ORDERS * turns[step, joint, None] >= FEWEST_CYCLES
-            told &= np.isfinite(amplitude) & (speed.min(axis=1, keepdims=True) > 1)
-            windows = step, joint, velocity[:, 0] > 0, speed.sum(axis=1) / size
-            window, order = told.nonzero()
-            columns = *(each[window] for each in windows), order, amplitude[told]
-            found += zip(*(each.tolist() for each in columns), strict=True)
-        for _, *reading in sorted(found, key=itemgetter(0)):
-            self._add(*reading)
+            amplitude, told = _lock_in(angle, residual.T[at])
+            told &= enough[step, joint] & (speed.min(axis=1, keepdims=True) > 1)
+            i, order = told.nonzero()
+            band = joint[i], velocity[i, 0] > 0, speed.mean(axis=1)[i], order
+            columns = (each.tolist() for each in (step[i], *band, amplitude[told]))
+            readings += zip(*columns, strict=True)
+        for reading in sorted(readings, key=itemgetter(0)):
+            self._add(*reading[1:])
 
     def symptoms(self, j: int, friction: float) -> dict[str, Symptom]:
         then, now, variance, count = self.bands[j]
@@ -101,7 +101,7 @@ def _lock_in(angle: Array, torque: Array) -> tuple[NDArray[np.complex128], Mask]
     mirrored = waves[1:] @ weight - (explained**2).sum(axis=-1)
     amplitude = 2 * (waves[:-1, :, None] @ (torque * window)[..., None])[..., 0, 0]
     told = (abs(mirrored) < power / 2) & (power > weight.sum() / 2)
-    return (amplitude / np.maximum(power, 1e-12)).T, told.T
+    return (amplitude / np.maximum(power, 1e-12)).T, (told & np.isfinite(amplitude)).T
 
 
 @lru_cache(maxsize=32)

@@ -97,7 +97,9 @@ class SymptomWatch:
 
     def readings(self, j: int, misled: Unknown | None = None) -> dict[str, Symptom | Unknown]:
         """While its effort is `misled`, what was last read from that is no longer of now."""
-        own = {kind: self._readings[j].get(kind) or self._obstacle(j, kind) for kind in KINDS}
+        read, estimator = self._readings[j], self._estimator
+        effort = estimator.polarity.unsigned, estimator.obstacle(j)
+        own = {kind: read.get(kind) or self._obstacle(j, kind, *effort) for kind in KINDS}
         return own | {kind: misled for kind in KINDS if misled and kind != "following_error"}
 
     def residual(self, j: int) -> ResidualProfile | None:
@@ -175,7 +177,8 @@ class SymptomWatch:
     def _read(self, j: int, vouched: float) -> None:
         """However long the step was, one reading stands for at most `vouched` seconds."""
         seconds, self._unread[j] = self._unread[j], 0
-        found = self._of_torque(j) | self._of_levels(j, seconds)
+        tracked = not self._estimator.obstacle(j)
+        found = (self._of_torque(j) if tracked else {}) | self._of_levels(j, seconds, tracked)
         self._readings[j] = {kind: Symptom(*map(float, each)) for kind, each in found.items()}
         unknown = Symptom(math.nan, math.nan, math.nan)
         value, sd, limit, _ = np.array([found.get(kind, unknown) for kind in KINDS]).T
@@ -192,8 +195,6 @@ class SymptomWatch:
         self._estimator.suspect[j] = (raised.set | on).any()
 
     def _of_torque(self, j: int) -> dict[str, Symptom]:
-        if self._estimator.obstacle(j):
-            return {}
         friction = float(self._friction[j])
         found = self._map.symptoms(j, friction) | self._ripple.symptoms(j, friction)
         if "motor_ripple" in self.raised(j) and "joint_ripple" in found:
@@ -201,9 +202,9 @@ class SymptomWatch:
         drag = self._drag.symptoms(j, self._estimator.fit, friction, self._estimator.strides[j])
         return found | self._binding.symptoms(j) | drag
 
-    def _of_levels(self, j: int, seconds: float) -> dict[str, Symptom]:
+    def _of_levels(self, j: int, seconds: float, tracked: bool) -> dict[str, Symptom]:
         estimator, limits, found = self._estimator, self._config.limits, {}
-        unsigned, tracked = estimator.polarity.unsigned, not estimator.obstacle(j)
+        unsigned = estimator.polarity.unsigned
         if self._referenced[j]:
             level, sd = np.array(self._following.level.shifts(estimator.hall_known))[:, j]
             # Where effort shows friction, this is for what else makes a servo lag.
@@ -228,14 +229,14 @@ class SymptomWatch:
         others = [each.severity for i, each in enumerate(forces) if each and i != j]
         return (own := forces[j]) is not None and max(others, default=0) > ALIKE * own.severity
 
-    def _obstacle(self, j: int, kind: str) -> Unknown:
-        unsigned, joint = self._estimator.polarity.unsigned, self._joints[j]
+    def _obstacle(self, j: int, kind: str, unsigned: bool, untracked: Unknown | None) -> Unknown:
+        joint = self._joints[j]
         if kind == "following_error":
             if not self._referenced[j]:
                 return Unknown("no position reference has come")
         elif not (unsigned and kind.startswith("effort")):
-            if obstacle := self._estimator.obstacle(j):
-                return obstacle
+            if untracked:
+                return untracked
             if kind == "effort_rise":
                 return Unknown("its effort has a sign, so a rise shows as friction")
             if kind == "motor_ripple" and joint.config.gear_ratio == 1:
