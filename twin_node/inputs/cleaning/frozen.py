@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from twin_node.common.signals import GAP, Array, JointBlock, Mask
+from twin_node.common.signals import GAP, Array, Indices, JointBlock, Mask, zeroed
 from twin_node.inputs.cleaning.hold import RunningSum, ZeroOrderHold
 from twin_node.inputs.cleaning.problems import Problems
 
@@ -53,23 +53,24 @@ class FrozenSignal:
         changes = (abs(effort[1:] - effort[:-1]) > 0) & ~np.isnan(block.position[1:])
         suspect = np.concatenate([[True], ~changes.all(axis=1), [True, True]])
         rows = np.flatnonzero(suspect[:-2] | suspect[1:-1] | suspect[2:])
-        if not (found := self._frozen(block[rows]) & suspect[rows, None]).any():
+        if not (found := self._frozen(block, rows) & suspect[rows, None]).any():
             return block
         frozen = np.zeros(effort.shape, bool)
         frozen[rows] = found
         self._problems.note_cells(f"{self._signal}_frozen", block.t, frozen)
         return replace(block, **{self._signal: np.where(frozen, np.nan, effort)})
 
-    def _frozen(self, block: JointBlock) -> Mask:
-        t, effort, speed = block.t, vars(block)[self._signal], block.velocity
+    def _frozen(self, block: JointBlock, rows: Indices) -> Mask:
+        names = "t", self._signal, "position", "velocity", "enabled"
+        t, effort, position, speed, enabled = (vars(block)[name][rows] for name in names)
         before, _ = self._effort.before(t, effort)
-        position, dt = self._position.before(t, block.position)
+        earlier, dt = self._position.before(t, position)
         dt = np.where((dt > 0) & (dt <= GAP), dt, np.nan)
         if (unknown := np.isnan(speed)).any():
-            speed = np.where(unknown, (block.position - position) / dt, speed)
-        same = (effort == before) & (block.enabled != 0)
+            speed = np.where(unknown, (position - earlier) / dt, speed)
+        same = (effort == before) & (enabled != 0)
         changed = ~same & ~np.isnan(effort)
-        then, _ = self._speed_at_change.up_to(t, np.where(changed, np.nan_to_num(speed), np.nan))
+        then, _ = self._speed_at_change.up_to(t, np.where(changed, zeroed(speed), np.nan))
         telling = same & (abs(speed - then) > OTHER_SPEED) & (dt > 0)
         ticks = np.where(telling, np.round(np.minimum(dt, LONGEST_SAMPLE) * _TICKS), 0.0)
         frozen = same & (self._ticks.add(ticks, restart=changed) >= FROZEN_AFTER * _TICKS)

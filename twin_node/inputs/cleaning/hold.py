@@ -13,10 +13,7 @@ class ZeroOrderHold:
     def __init__(self, columns: int) -> None:
         self._value: Array = np.full(columns, np.nan)
         self._time: Array = np.full(columns, np.nan)
-
-    @property
-    def empty(self) -> bool:
-        return bool(np.isnan(self._time).all())
+        self.empty = True  # Until it has had a value.
 
     def before(self, t: Array, values: Array) -> tuple[Array, Array]:
         """For each cell, the last value above it that is not NaN, and that value's age in s."""
@@ -32,6 +29,7 @@ class ZeroOrderHold:
         """Move past these rows, where only what is held after them is of use."""
         if len(t) and not np.isnan(values[-1]).any():
             self._value, self._time = values[-1].copy(), np.full(len(self._time), t[-1])
+            self.empty = False
         elif not np.isnan(values).all():
             self._extend(t, values)
 
@@ -44,6 +42,7 @@ class ZeroOrderHold:
             rows, columns = _last_row(~missing), np.arange(held.shape[1])
             held, times = held[rows, columns], times[rows, columns]
         self._value, self._time = held[-1].copy(), times[-1].copy()
+        self.empty = self.empty and bool(missing.all())
         return held, times
 
 

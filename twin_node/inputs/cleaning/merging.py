@@ -51,7 +51,8 @@ class Merger:
         if not len(block):
             return block
         present = carried(block)
-        if not self._open and present.all() and (np.diff(block.t, prepend=self._last) > 0).all():
+        rising = block.t[0] > self._last and (block.t[1:] > block.t[:-1]).all()
+        if rising and not self._open and present.all():
             self._last = self._last_stamps[1] = float(block.t[-1])
             for name, hold in self._states.items():
                 hold.skip(block.t, vars(block)[name])

@@ -36,6 +36,7 @@ class Scrubber:
     def __init__(self, config: Config, problems: Problems) -> None:
         self._joints, self._problems, own = len(config.joints), problems, config.joints.values()
         self._pwm_per_effort = np.array([each.pwm_per_effort or np.nan for each in own])
+        self._has_servos = any(each.pwm_per_effort for each in own)
         self._span = np.array([each.effort_wraps_at or np.inf for each in own])
         self._broken_before = np.zeros(1, dtype=bool)
         self._outside: dict[str, ZeroOrderHold] = {}  # The last values that were out of range.
@@ -50,7 +51,7 @@ class Scrubber:
         if (unwritten := (size < UNWRITTEN) & (size > 0)).any():
             self._problems.note_cells("effort_uninitialised", block.t, unwritten)
             block = replace(block, effort=np.where(unwritten, np.nan, block.effort))
-        if not np.isnan(self._pwm_per_effort).all():
+        if self._has_servos:
             block = self._effort_as_pwm(block)
         for name in RANGES:
             if not np.isnan(vars(block)[name]).all():
@@ -90,7 +91,7 @@ class Scrubber:
     def _without_broken(self, block: JointBlock) -> JointBlock:
         """A row in which a cell has just turned bad is not to be trusted in its other cells."""
         absurd = {name: abs(x) >= ABSURD for name, x in vars(block).items() if name != "t"}
-        if not any(cells.any() for cells in absurd.values()):
+        if not any(map(np.count_nonzero, absurd.values())):
             self._broken_before = np.zeros(1, dtype=bool)
             return block
         broken = np.column_stack(list(absurd.values()))

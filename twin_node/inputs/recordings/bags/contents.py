@@ -17,7 +17,7 @@ from twin_node.inputs.recordings.bags.pages import Page, Topic
 from twin_node.inputs.recordings.bags.storage import as_recording_error, open_storage
 
 MOST_MESSAGES = 4096
-"""In one stretch: an arm's page, and under 100 MB with 256 joints."""
+"""In one stretch: a whole page of an arm's, and 8 MB a signal with 256 joints."""
 
 Stretch = list[tuple[Topic, list[bytes], Array]]
 """For some stretch of log time, each topic's messages and when they were logged."""

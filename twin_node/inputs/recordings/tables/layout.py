@@ -1,7 +1,7 @@
 """Which column of a table holds which signal."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -53,15 +53,16 @@ class Layout:
 
     def block(self, t: Array, cells: Array, joints: int) -> JointBlock:
         """Joint samples from cells that are (rows, sources)."""
-        block = JointBlock.of(t, joints)
+        block, named = JointBlock.of(t, joints), {source.signal for source in self.sources}
+        signals = {name: np.asfortranarray(getattr(block, name)) for name in named}
         with np.errstate(over="ignore"):  # Garbage may overflow; the intake drops it.
             for source, column in zip(self.sources, cells.T, strict=True):
-                signal = getattr(block, source.signal)
+                signal = signals[source.signal]
                 target = signal if source.joint is None else signal[:, source.joint]
                 values = source.values(column)
                 # A heel and a toe share their leg's column.
                 target[:] = np.fmax(target, values) if source.signal == "contact" else values
-        return block
+        return replace(block, **signals)
 
 
 @dataclass(frozen=True)

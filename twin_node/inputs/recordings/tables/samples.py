@@ -10,6 +10,7 @@ import numpy as np
 
 from twin_node.common.errors import TwinError
 from twin_node.common.signals import Array
+from twin_node.common.errors import needs_extra
 from twin_node.common.words import printable
 from twin_node.inputs.recordings.tables.problems import TableError
 
@@ -65,5 +66,4 @@ def library(name: str, form: str) -> Any:
     try:
         return import_module(name)
     except ImportError:
-        install = "in the clone: pip install '.[vibration]'"
-        raise TableError(f"a {form} file needs an extra; {install}") from None
+        raise TableError(needs_extra(f"a {form} file", "vibration")) from None

@@ -15,12 +15,10 @@ from twin_node.inputs.recordings.waveforms.clock import (
     is_clock,
 )
 from twin_node.inputs.recordings.waveforms.column import Column, Contents, unit_in
+from twin_node.model.ringing import NEEDED_RATE
 
 FEWEST_FALLS = 0.01
 """Share of its steps in which a vibration falls, at least. A clock or counter only ever wraps."""
-
-NEEDED_RATE = 2800.0
-"""Hz from which a record holds a whole octave of that ringing, and so can rule impacts out."""
 
 _TOO_SHORT = f"no column has {FEWEST_SAMPLES} samples; record for longer, with one sample a row"
 # Not `rate`, which in bearing data is often the shaft's.

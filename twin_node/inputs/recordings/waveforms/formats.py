@@ -6,13 +6,13 @@ from pathlib import Path
 from twin_node.inputs.recordings.tables.lines import is_text
 from twin_node.inputs.recordings.tables.problems import TableError
 from twin_node.inputs.recordings.tables.variables import is_mat, open_variables
-from twin_node.inputs.recordings.waveforms.channels import NEEDED_RATE
 from twin_node.inputs.recordings.waveforms.column import Column, Contents
 from twin_node.inputs.recordings.waveforms.lvm import is_lvm, read_lvm
 from twin_node.inputs.recordings.waveforms.tdms import is_tdms, read_tdms
 from twin_node.inputs.recordings.waveforms.uff import is_uff, read_uff
 from twin_node.inputs.recordings.waveforms.wav import is_wav, read_wav
 from twin_node.model.config.table import TableConfig
+from twin_node.model.ringing import NEEDED_RATE
 
 FORMATS = "WAV, TDMS, LVM, UFF or MAT"
 
