@@ -51,7 +51,7 @@ class Parts:
         self.symptoms = SymptomWatch(config, robot, self.dynamics)
         self.backlash = GearObserver(robot.joints, robot.legs)
         self.servo_loops = ServoLoops(robot.joints)
-        self.vibration = VibrationMonitors(config, robot.transmission)
+        self.vibration = VibrationMonitors(config, robot)
         self.learned = LearnedLayer(self.dynamics, robot.transmission)
         self.usage = Usage(robot.joints)
         self.health = Health(config, self.dynamics, self.symptoms, self.vibration, self.usage)

@@ -11,7 +11,7 @@ from twin_node.common.signals import Array, Estimate, Finding, Motion, Vibration
 from twin_node.core.vibration import SensorMonitor
 from twin_node.core.vibration.shaft import HISTORY, NEIGHBOURS
 from twin_node.model.config import Config
-from twin_node.model.transmission import Transmission
+from twin_node.model.robot import RobotDescription
 from twin_node.state.schema.sensors import VibrationState
 
 SILENT = 60.0
@@ -31,8 +31,11 @@ class _Moves(NamedTuple):
 class VibrationMonitors:
     """Routes samples to each sensor's monitor, and sums the monitors up by joint."""
 
-    def __init__(self, config: Config, transmission: Transmission) -> None:
-        self._config, self._transmission = config, transmission
+    def __init__(self, config: Config, robot: RobotDescription) -> None:
+        self._config, self._transmission = config, (transmission := robot.transmission)
+        # Without masses, the load is known only after the baseline, and would fall in other bins.
+        weighed = (c for c in robot.chains if c.body.links and c.body.nominal.any())
+        self._weighed = {j for chain in weighed for j in chain.columns}
         self._column = {n: config.joint_names.index(s.joint) for n, s in config.vibration.items()}
         joints = range(len(config.joints))
         self._beside = {
@@ -134,5 +137,5 @@ class VibrationMonitors:
         j = self._column[name]
         ratio, load = self._transmission.ratios[j], moves.load[:, j]
         shaft = ratio * moves.position[:, j], ratio * moves.velocity[:, j]
-        load = np.where(np.isnan(load), moves.torque[:, j], load)
+        load = np.where(np.isfinite(load) & (j in self._weighed), load, moves.torque[:, j])
         self.monitors[name].add_motion(moves.t, *shaft, load, moves.velocity[:, self._beside[name]])
