@@ -33,7 +33,7 @@ def replay(
         ),
     ] = None,
     baseline: Annotated[
-        bool, typer.Option("--baseline", help="These show the healthy robot: make the reference.")
+        bool, typer.Option("--baseline", help="These show the healthy robot: make the baseline.")
     ] = False,
     trace: Annotated[
         Path | None,

@@ -15,3 +15,8 @@ class RecordingError(TwinError):
 
 class StateError(TwinError):
     """The state folder cannot be used, or refuses the data offered to it."""
+
+
+def needs_extra(what: str, extra: str) -> str:
+    """The message for an optional dependency that is not installed."""
+    return f"{what} needs an extra: pip install '.[{extra}]' in the clone, or 'WHEEL[{extra}]'"

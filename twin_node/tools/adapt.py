@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from twin_node.common.errors import RecordingError, StateError, TwinError
+from twin_node.common.errors import RecordingError, StateError, TwinError, needs_extra
 from twin_node.common.signals import Array, Motion, Rows
 from twin_node.common.thinning import ThinningBuffer
 from twin_node.core.encoder.perceptron import Perceptron
@@ -58,7 +58,7 @@ def adapt(
 ) -> list[Outcome]:
     """Store what was learned of each joint that it serves better. Raises `TwinError`."""
     if not find_spec("torch"):
-        raise TwinError("training needs PyTorch; in the clone: pip install '.[train]'")
+        raise TwinError(needs_extra("training with PyTorch", "train"))
     # Training ages nothing, so any date will do for a recording that has none.
     opened = (open_recording(path, config, time.time()) for path in paths)
     recordings = sorted(opened, key=lambda r: r.start)

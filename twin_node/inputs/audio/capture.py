@@ -12,7 +12,7 @@ import time
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple, NoReturn
 
-from twin_node.common.errors import TwinError
+from twin_node.common.errors import TwinError, needs_extra
 
 BLOCK = 0.05
 """Seconds. Much shorter messages cost more than their samples."""
@@ -58,7 +58,7 @@ def sounddevice() -> Any:
     try:
         import sounddevice
     except ImportError:
-        raise TwinError("this needs an extra; in the clone: pip install '.[listen]'") from None
+        raise TwinError(needs_extra("this", "listen")) from None
     except OSError as error:
         raise TwinError(f"{error}; on Debian or Ubuntu: apt install libportaudio2") from None
     return sounddevice

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from twin_node.common.errors import TwinError
+from twin_node.common.errors import TwinError, needs_extra
 from twin_node.common.resources import shipped
 from twin_node.common.words import listed, printable
 
@@ -26,7 +26,7 @@ def push(url: str, token: str, data_source: str | None = None) -> Iterator[str]:
         from grafana_client import GrafanaApi
         from grafana_client.client import GrafanaException
     except ImportError:
-        raise TwinError("this needs an extra; in the clone: pip install '.[grafana]'") from None
+        raise TwinError(needs_extra("this", "grafana")) from None
     credential = tuple(token.split(":", 1)) if ":" in token else token
     try:
         grafana = GrafanaApi.from_url(url, credential, timeout=TIMEOUT)

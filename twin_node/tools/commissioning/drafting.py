@@ -77,7 +77,8 @@ class Drafting:
                 file.write(self._urdf.text)
         with written(self._out) as file:
             file.write(self._draft.text())
-        done = f"Wrote {self._out}, with {len(self._draft.joints)} joints. Next: `twin doctor`."
+        count = len(self._draft.joints)
+        done = f"Wrote {self._out}, with {count} joint{'s' * (count != 1)}. Next: `twin doctor`."
         named = f"It is called {self._draft.robot}. Each robot needs a name of its own (--name)."
         remarks = *self._draft.remarks, *self._draft.base.remarks()
         return [*remarks, self._draft.driver.gets, named, done]
