@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>twin_node</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>A wear-aware digital twin and predictive-maintenance daemon for robots</description>
   <maintainer email="maintainers@example.org">The twin_node maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>twin_controller</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>A chainable ros2_control controller that adds twin_node's torque or position offset</description>
   <maintainer email="maintainers@example.org">The twin_node maintainers</maintainer>
   <license>Apache-2.0</license>
