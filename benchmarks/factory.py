@@ -160,7 +160,7 @@ class Robot:
         self.worn = int(rng.integers(6))
         self._rng, self._stopped, self._cycles = rng, -np.inf, dict[int, Cycle]()
 
-    def work(self, shift: Shift) -> Iterator[Minute]:
+    def work(self, shift: Shift, rate: int = RATE) -> Iterator[Minute]:
         """It is off between shifts, and on but still during breaks."""
         if shift.program not in self._cycles:
             self._cycles[shift.program] = any_program(self._links, self._rng)
@@ -170,8 +170,8 @@ class Robot:
         starts = self._starts(cycle, shift.minutes)
         scatter = DAILY_SCATTER * self._rng.normal(size=6)
         for minute in range(shift.minutes):
-            jitter = self._rng.uniform(0, 0.0005, 60 * RATE)
-            seconds = 60 * minute + np.arange(60 * RATE) / RATE + jitter
+            jitter = self._rng.uniform(0, 0.0005, 60 * rate)
+            seconds = 60 * minute + np.arange(60 * rate) / rate + jitter
             into = seconds - starts[np.searchsorted(starts, seconds, side="right") - 1]
             wear = np.interp(minute, [0, shift.minutes], shift.wear) * (np.arange(6) == self.worn)
             air, motion = hall(shift.start + 60 * minute), cycle.at(into)

@@ -104,7 +104,7 @@ def test_a_long_step_with_a_fault_leaves_no_trace_and_is_taken_in_short_ones(com
 
 
 def test_how_a_recording_is_batched_changes_nothing(commissioned):
-    block, whole, pieces = day(shift=0.1), commissioned.twin(), commissioned.twin()
+    block, whole, pieces = day(), commissioned.twin(), commissioned.twin()
     steps = replayed(pieces, *(block[i : i + 37] for i in range(0, len(block), 37)))
     assert steps == replayed(whole, block) != []
     assert_allclose(pieces._parts.dynamics.shift, whole._parts.dynamics.shift, atol=1e-9)
