@@ -36,13 +36,22 @@ _SLOW = (
 _log = logging.getLogger(__name__)
 
 
+class PythonCorrector(Corrector):
+    def step_packed(self, now: float, stamp: float, samples: bytes) -> tuple[bytes, bytes]:
+        """`step`, from its four arrays as one run of doubles to the torques and the offsets."""
+        torque, offset = self.step(now, stamp, *np.frombuffer(samples).reshape(4, -1))
+        return torque.tobytes(), offset.tobytes()
+
+
 class CompiledCorrector:
-    """Each method does what the `Corrector`'s does."""
+    """Each method does what the `PythonCorrector`'s does."""
 
     def __init__(self, library: PyDLL, joints: int) -> None:
         self.enabled, self._library, self._joints = True, library, joints
         self._handle, self._table = library.twin_create(joints), np.zeros((6, joints))
-        self._address = self._table.ctypes.data
+        self._address, self._step = self._table.ctypes.data, library.twin_step
+        parts = self._table[:4], self._table[4], self._table[5]
+        self._samples, self._torques, self._offsets = (part.data.cast("B") for part in parts)
         # Not at exit, when another thread may still ask for its doubts.
         weakref.finalize(self, library.twin_destroy, self._handle).atexit = False
 
@@ -72,21 +81,26 @@ class CompiledCorrector:
         table[0], table[1] = position, velocity
         table[2] = nan if reference_position is None else reference_position
         table[3] = nan if reference_velocity is None else reference_velocity
-        self._library.twin_step(self._handle, now, stamp, self.enabled, self._address)
+        self._step(self._handle, now, stamp, self.enabled, self._address)
         return Correction(table[4].copy(), table[5].copy())
+
+    def step_packed(self, now: float, stamp: float, samples: bytes) -> tuple[bytes, bytes]:
+        self._samples[:] = samples
+        self._step(self._handle, now, stamp, self.enabled, self._address)
+        return self._torques.tobytes(), self._offsets.tobytes()
 
     def _doubts(self, offset: bool) -> list[str | None]:
         found = (self._library.twin_doubt(self._handle, j, offset) for j in range(self._joints))
         return [doubt and doubt.decode() for doubt in found]
 
 
-Evaluator: TypeAlias = CompiledCorrector | Corrector
+Evaluator: TypeAlias = CompiledCorrector | PythonCorrector
 
 
 def evaluator(joints: int) -> Evaluator:
     """The fastest that this installation has."""
     library = _opened(LIBRARY)
-    return CompiledCorrector(library, joints) if library else Corrector(joints)
+    return CompiledCorrector(library, joints) if library else PythonCorrector(joints)
 
 
 @cache

@@ -14,10 +14,13 @@ from std_srvs.srv import SetBool
 from twin_node.inputs.messages.inputs import CONTROLLER_STATE
 from twin_node.ros.context import Heartbeat, NodeContext
 from twin_node.ros.responder import Responder
-from twin_node.ros.transport import Taken, Transport, connected, message_class
+from twin_node.ros.transport import Transport, connected, message_class
 
 POLL_EVERY = 0.05
-"""Seconds between looks for a new model, or for the end."""
+"""Seconds between looks for a new model, or for the end, while joint states come."""
+
+IDLE_POLL = 0.2
+"""The same while none does, which is within `JUST_POSTED`. A joint state ends the wait at once."""
 
 HEARTBEAT_EVERY = 1.0
 """Seconds."""
@@ -74,10 +77,16 @@ class FastLoop:
     def run(self) -> None:
         poll_at = heartbeat_at = 0.0
         taken, last = 0, None
+        take, answer, direct = self._states.take, self._responder.answer, self._transport.direct
         while True:
             now = time.monotonic()
-            if message := self._states.take():
-                self._answer(message, now)
+            if message := take():
+                if now < self._references_until:  # Even an empty look costs a tenth of the latency.
+                    self._take_references(now)
+                arrival = message[1]["received_timestamp"]
+                if reply := answer(message[0], arrival, now):
+                    self._send(reply)
+                    self._latencies.append(time.time_ns() - arrival)
                 taken, last = taken + 1, message
             if now >= poll_at:  # Just after a reply, when the next state is furthest away.
                 if self._context.over:
@@ -95,16 +104,8 @@ class FastLoop:
                 self._heartbeat()
                 self._responder.log_doubts(now)
                 taken, last, heartbeat_at = 0, None, now + HEARTBEAT_EVERY
-            if self._transport.direct or not message:
-                self._transport.wait(self._states, POLL_EVERY)
-
-    def _answer(self, message: Taken, now: float) -> None:
-        if now < self._references_until:  # Even an empty look costs a tenth of the latency.
-            self._take_references(now)
-        arrival = message[1]["received_timestamp"]
-        if reply := self._responder.answer(message[0], arrival, now):
-            self._send(reply)
-            self._latencies.append(time.time_ns() - arrival)
+            if direct or not message:
+                self._transport.wait(self._states, IDLE_POLL)
 
     def _take_references(self, now: float) -> None:
         for topic in self._reference_topics:

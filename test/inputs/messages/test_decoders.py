@@ -80,7 +80,7 @@ def test_messages_of_one_size_with_other_names_are_told_apart():
 @given(st.lists(st.text("abé_", max_size=9), min_size=1, max_size=5), st.integers(0, 2 * 10**18))
 def test_a_reply_is_an_ordinary_message(names, stamp):
     efforts = np.arange(len(names)) - 0.5
-    raw = ReplyWriter(names).write(stamp, efforts / 7, efforts)
+    raw = ReplyWriter(names).write(stamp, (efforts / 7).tobytes(), efforts.tobytes())
     reply = types().deserialize_cdr(raw, JOINT_STATE)
     assert (reply.header.stamp.sec, reply.header.stamp.nanosec) == divmod(stamp, 10**9)
     assert (reply.name, len(reply.velocity)) == (names, 0)

@@ -1,17 +1,23 @@
-"""One joint state in and one reply out, in microseconds. Needs NumPy and nothing else."""
+"""One joint state in and one reply out, in microseconds.
+
+Values stay bytes from one message to the other: this machine's doubles, a row of joints after a
+row. A loop wakes to cold caches, on which any call of NumPy costs more than all of this.
+"""
 
 from __future__ import annotations
 
 import math
 import struct
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
-from twin_node.common.signals import Array
 from twin_node.inputs.messages.cdr import PREFIX, MalformedError
-from twin_node.inputs.messages.joint_state import Layouts
+from twin_node.inputs.messages.joint_state import Layouts, MessageLayout
 
 REFERENCE_LIFE = 50_000_000
 """Nanoseconds of age from which measured velocity serves instead."""
@@ -19,8 +25,7 @@ REFERENCE_LIFE = 50_000_000
 _Values = NDArray[np.float64] | None
 _NAN = {order: struct.pack(order + "d", math.nan) for order in "<>"}
 _STAMP = {order: struct.Struct(order + "iI") for order in "<>"}
-_DOUBLE = {order: np.dtype(order + "f8") for order in "<>"}
-_LITTLE_ENDIAN_CDR = b"\x00\x01\x00\x00"
+_NATIVE, _NATIVE_CDR = ("<", b"\0\1\0\0") if sys.byteorder == "little" else (">", bytes(4))
 
 
 class StateReader:
@@ -29,8 +34,8 @@ class StateReader:
     def __init__(self, joints: Sequence[str]) -> None:
         self._layouts = Layouts(joints)
 
-    def read(self, raw: bytes) -> tuple[int, NDArray[np.float64], NDArray[np.float64]] | None:
-        """The stamp in ns as it was sent, and position and velocity with NaN where absent.
+    def packed(self, raw: bytes) -> tuple[int, bytes] | None:
+        """The stamp in ns as it was sent, and the positions and velocities with NaN where absent.
 
         None if the message is malformed, or has nothing on these joints.
         """
@@ -40,11 +45,25 @@ class StateReader:
             return None
         if not layout.useful:
             return None
-        order = layout.order
-        seconds, nanoseconds = _STAMP[order].unpack_from(raw, PREFIX)
-        doubles = raw[PREFIX : PREFIX + 8 * layout.doubles] + _NAN[order]
-        values = np.frombuffer(doubles, _DOUBLE[order])[layout.index]
-        return seconds * 10**9 + nanoseconds, values[0], values[1]
+        seconds, nanoseconds = _STAMP[layout.order].unpack_from(raw, PREFIX)
+        return seconds * 10**9 + nanoseconds, b"".join(_slicer(layout)(raw + _NAN[layout.order]))
+
+    def read(self, raw: bytes) -> tuple[int, NDArray[np.float64], NDArray[np.float64]] | None:
+        """The same, with the positions and the velocities as arrays."""
+        if not (state := self.packed(raw)):
+            return None
+        position, velocity = np.frombuffer(state[1]).reshape(2, -1)
+        return state[0], position, velocity
+
+
+@lru_cache(maxsize=64)  # More publishers than a robot has.
+def _slicer(layout: MessageLayout) -> Callable[[bytes], tuple[bytes, ...]]:
+    """Cuts the positions and the velocities from a message that has a NaN after its end."""
+    places = layout.index[:2].ravel().tolist()
+    starts = [layout.size if place == layout.doubles else PREFIX + 8 * place for place in places]
+    if layout.order == _NATIVE:
+        return itemgetter(*(slice(start, start + 8) for start in starts))
+    return itemgetter(*(slice(start + 7, start - 1, -1) for start in starts))
 
 
 class References:
@@ -69,6 +88,8 @@ class References:
         Otherwise it goes by arrival, where 0 is unknown. A reference that has neither is dated by
         the first state that uses it, and is dropped if that has neither too.
         """
+        if not self._newest:
+            return None, None
         goal = speed = None
         for held, (sent, came, position, velocity) in list(self._newest.items()):
             if not (sent or came):
@@ -89,25 +110,24 @@ class ReplyWriter:
     """Writes raw JointState messages with the given names, positions and efforts."""
 
     def __init__(self, joints: Sequence[str]) -> None:
-        count = struct.pack("<I", len(joints))
+        count = struct.pack("=I", len(joints))
         names = _text("") + count + b"".join(map(_text, joints)) + count
         self._names = names + bytes(-len(names) % 8)  # The stamp before it is 8 bytes too.
-        self._no_velocities, self._shape = bytes(4) + count, (len(joints),)
+        self._no_velocities, self._row = bytes(4) + count, 8 * len(joints)
+        self._pack = struct.Struct(f"=4siI{len(self._names)}s{self._row}s8s{self._row}s").pack
 
-    def write(self, stamp: int, positions: Array, efforts: Array) -> bytes:
+    def write(self, stamp: int, positions: bytes, efforts: bytes) -> bytes:
         """A message stamped `stamp` ns. Raises ValueError unless each joint has one of each."""
-        if not positions.shape == efforts.shape == self._shape:
-            raise ValueError(f"expected {self._shape}, not {positions.shape} and {efforts.shape}")
+        if not len(positions) == len(efforts) == self._row:
+            raise ValueError(f"expected {self._row} bytes, not {len(positions)} and {len(efforts)}")
         # Any stamp that was read can be written, even one with over a second of nanoseconds.
         seconds = min(stamp // 10**9, 2**31 - 1)
-        head = _LITTLE_ENDIAN_CDR + _STAMP["<"].pack(seconds, stamp - seconds * 10**9)
-        return head + self._names + _doubles(positions) + self._no_velocities + _doubles(efforts)
-
-
-def _doubles(values: Array) -> bytes:
-    return values.astype(_DOUBLE["<"], copy=False).tobytes()
+        rest = stamp - seconds * 10**9
+        return self._pack(
+            _NATIVE_CDR, seconds, rest, self._names, positions, self._no_velocities, efforts
+        )
 
 
 def _text(text: str) -> bytes:
     encoded = text.encode() + b"\0"
-    return struct.pack("<I", len(encoded)) + encoded + bytes(-len(encoded) % 4)
+    return struct.pack("=I", len(encoded)) + encoded + bytes(-len(encoded) % 4)
