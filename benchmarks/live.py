@@ -2,6 +2,7 @@
 
 A driver sends six joints at 1 kHz and six three-axis sensors at 50 kHz, from the simulated arm.
 Latency is from its call to publish until the reply is published, on this machine's clock.
+Then the daemon is left without data, with its page on, until one joint state comes.
 """
 
 import array
@@ -16,12 +17,14 @@ from pathlib import Path
 
 import numpy as np
 import rclpy
+import yaml
 from commissioned import commission, kilohertz
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState, PointCloud2, PointField
 
 from twin_node import read_status
 from twin_node.inputs.messages.fast import StateReader
+from twin_node.live.serving import IDLE_AFTER
 from twin_node.ros.transport import connected
 from twin_node.sim import JOINTS
 
@@ -47,15 +50,15 @@ def echo():
 
 
 def cost(session):
-    """Processor seconds and proportional MB of all the processes of a session."""
+    """Processor seconds and proportional MB of all the threads of a session."""
     total = np.zeros(2)
     for folder in Path("/proc").glob("[0-9]*"):
         with suppress(OSError, StopIteration):
             if os.getsid(int(folder.name)) == session:
-                ticks = (folder / "stat").read_text().split(") ")[-1].split()[11:13]
+                ns = [int(own.read_text().split()[0]) for own in folder.glob("task/*/schedstat")]
                 lines = (folder / "smaps_rollup").read_text().splitlines()
                 kb = next(int(line.split()[1]) for line in lines if line.startswith("Pss:"))
-                total += sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), kb / 1024
+                total += sum(ns) / 1e9, kb / 1024
     return total
 
 
@@ -100,16 +103,37 @@ def drive(transport, process, rows):
     return len(waits) / len(counted), *np.percentile(waits, [50, 99]), cores, megabytes
 
 
-def measure(name, command, rows, **variables):
+def idle(transport, process, rows):
+    states = transport.node.create_publisher(JointState, "joint_states", 100)
+    replies = transport.listen(JointState, "twin/residual", 1)
+    while not transport.node.count_publishers("twin/residual"):
+        assert process.poll() is None
+        time.sleep(0.1)
+    time.sleep(IDLE_AFTER + 1)
+    before, began = cost(process.pid)[0], time.monotonic()
+    time.sleep(SECONDS)
+    seconds, megabytes = cost(process.pid)
+    cores = (seconds - before) / (time.monotonic() - began)
+
+    state = JointState(name=list(JOINTS))
+    state.position, state.velocity, state.effort = rows[0].tolist()
+    state.header.stamp.sec, state.header.stamp.nanosec = divmod(sent := time.time_ns(), 10**9)
+    states.publish(state)
+    time.sleep(1)
+    wait = (reply[1]["source_timestamp"] - sent) / 1e3 if (reply := replies.take()) else np.nan
+    return bool(reply), wait, np.nan, cores, megabytes
+
+
+def measure(name, command, rows, driver=drive, **variables):
     limited = ["timeout", "--foreground", "-s", "KILL", "200", sys.executable, *map(str, command)]
     process = subprocess.Popen(limited, start_new_session=True, env=os.environ | variables)
     try:
         with connected("driver") as transport:
-            figures = drive(transport, process, rows)
+            figures = driver(transport, process, rows)
     finally:
         os.killpg(process.pid, signal.SIGINT)
         process.wait()
-    print("{:22} {:8.2%} {:7.0f} {:7.0f} {:6.2f} {:5.0f}".format(name, *figures), flush=True)
+    print("{:22} {:8.2%} {:7.0f} {:7.0f} {:6.3f} {:5.0f}".format(name, *figures), flush=True)
 
 
 def main():
@@ -117,12 +141,17 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         config, state, day = commission(Path(folder), JOINTS, RATE)
         rows = kilohertz(day)
-        run = "-m", "twin_node.cli", "run", "--no-page", "--config", config, "--state", state
+        daemon = "-m", "twin_node.cli", "run", "--config", config, "--state", state
+        run, with_page = (*daemon, "--no-page"), (*daemon, "--port", 0)
         print(f"{'':22} answered  p50 µs  p99 µs  cores    MB")
         measure("echo node", [__file__, "echo"], rows)
         measure("twin", run, rows)
         samples = min(each["samples"] for each in read_status(config, state)["sensors"].values())
         measure("twin, public rclpy API", run, rows, TWIN_PUBLIC_RCLPY="1")
+        measure("twin, idle", with_page, rows, idle)
+        unsensed = yaml.safe_load(config.read_text()) | {"vibration": {}}
+        config.write_text(yaml.safe_dump(unsensed, sort_keys=False))
+        measure("twin, idle, no sensors", with_page, rows, idle)
         print(f"vibration taken in: {samples / (RATE * (WARM_UP + SECONDS + 0.1)):.1%}")
 
 

@@ -15,6 +15,7 @@ from typing import NamedTuple, Protocol
 from twin_node.common.signals import Array, Batch, Finding
 from twin_node.core.compensation.model import CorrectionModel
 from twin_node.core.condition import Condition
+from twin_node.inputs.stream.stream import STALE
 from twin_node.live.overload import Overload
 from twin_node.live.processes import Context, Owned
 from twin_node.outputs.background import Senders, running
@@ -29,6 +30,13 @@ CYCLE = 0.1
 
 MODEL_EVERY, REPORT_EVERY = 0.5, 1.0
 """Seconds between correction models, and between reports."""
+
+IDLE_AFTER = 2 * STALE
+"""Seconds without any news after which the twin has said that data has stopped, and is idle."""
+
+IDLE_CYCLE, REVIEW_EVERY = 0.5, 5.0
+"""Seconds between an idle twin's looks at the inputs, and between its new models and conditions.
+In between, it repeats the last."""
 
 NICENESS, LOWEST = 10, 19
 """Of the thread that analyses, so that the control loop and the robot's own stack come first; and
@@ -101,32 +109,44 @@ def _follow(
     senders: Senders,
     notifier: Notifier,
 ) -> None:
+    def review(now: float, asked: bool) -> tuple[Condition, Document]:
+        autosave.update(condition := twin.condition(), now, asked)
+        context.status.post(pickle.dumps(status := session.status(condition)))
+        notifier.update(status)
+        return condition, status
+
     twin, overload = session.twin, Overload()
-    modelling, reporting = _Every(MODEL_EVERY), _Every(REPORT_EVERY)
-    before = time.monotonic()
+    modelling, reporting, reviewing = map(_Every, (MODEL_EVERY, REPORT_EVERY, REVIEW_EVERY))
+    before = stirred = time.monotonic()
+    model: tuple[CorrectionModel, Array] | None = None
+    report: tuple[Condition, Document] | None = None
     while True:
         now, over = time.monotonic(), context.over
         batch, lag, more = link.take()
         twin.shed(overload.shedding(lag, now))
-        twin.troubles["driver"] = [*overload.findings(), *link.findings(), *senders.findings()]
-        stepped = twin.now
+        troubles = [*overload.findings(), *link.findings(), *senders.findings()]
+        if len(batch.joints) or batch.chunks or troubles != twin.troubles.get("driver"):
+            stirred = now
+        twin.troubles["driver"], stepped = troubles, twin.now
         twin.feed(batch)
         session.alive(fed=bool(len(batch.joints)))
         if over and not more:
             return
         if not len(batch.joints):
             twin.wait(now - before, link.clock())
+        due = reporting.due(now)
+        if asked := due and session.apply_requests():
+            stirred = now
+        idle = now - stirred > IDLE_AFTER
+        if not idle or reviewing.due(now):
+            model = report = None
         if modelling.due(now, at_once=twin.now != stepped):
-            link.hand_over(twin.correction(), twin.latent)
-        if reporting.due(now):
-            asked = session.apply_requests()
-            autosave.update(condition := twin.condition(), now, asked)
-            context.status.post(pickle.dumps(status := session.status(condition)))
-            notifier.update(status)
-            link.report(condition, status, overload.lasting)
+            link.hand_over(*(model := model or (twin.correction(), twin.latent)))
+        if due:
+            link.report(*(report := report or review(now, asked)), overload.lasting)
         before = now
         if not more:
-            time.sleep(max(now + CYCLE - time.monotonic(), 0))
+            time.sleep(max(now + (IDLE_CYCLE if idle else CYCLE) - time.monotonic(), 0))
 
 
 @contextmanager

@@ -15,6 +15,9 @@ from twin_node.ros.outputs import table
 STALE = 3.0
 """Seconds without a word from the estimator after which it falls silent, as corrections do."""
 
+UNHEARD = 0.25
+"""Seconds between looks for a subscriber while there is none."""
+
 
 class LatentPublisher:
     def __init__(self, node: Any) -> None:
@@ -42,7 +45,10 @@ class LatentPublisher:
             thread.join()
 
     def _publish(self, over: threading.Event) -> None:
-        while not over.wait(PERIOD - time.monotonic() % PERIOD):
-            if self._glide and (now := time.monotonic()) - self._told < STALE:
+        period = PERIOD
+        while not over.wait(period - time.monotonic() % period):
+            heard = any(each.get_subscription_count() for each in self._publishers.values())
+            period = PERIOD if heard else UNHEARD
+            if heard and self._glide and (now := time.monotonic()) - self._told < STALE:
                 for name, values in zip(self._publishers, self._glide.at(now), strict=True):
                     self._publishers[name].publish(table(values, name))
