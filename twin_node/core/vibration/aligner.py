@@ -173,24 +173,29 @@ class Aligner:
             self._clock.restart()
 
     def _judge(self, look: Look) -> Fit:
-        scene, clock = look.scene(), self._clock
+        scene, clock, prompted = look.scene(), self._clock, self._schedule.prompted
         before = clock.offset(scene.t)
         found = fit(scene, before)
-        again = clock.update(scene.t, scene.scatter, found, self._schedule.prompted)
-        if not clock.doubted and (clock.agreed >= LOST or (found.match and clock.confirmed)):
-            self._strange = 0
-        else:
-            # Matches that keep changing are chance, unless a break has let the clock be set.
-            fickle = found.match and clock.agreed == 1 and not self._schedule.prompted
-            strange = found.astray or (found.swings and fickle)
-            self._strange = min(max(self._strange + (1 if strange else -1), 0), 2 * LOST)
+        unsure = clock.update(scene.t, scene.scatter, found, prompted)
+        self._strange = self._strangeness(found)
         self._reason, self._astray = _BLANK, self._strange > 0 and not found.match
-        worthwhile = self._schedule.prompted or not self.lost
-        again = again or (self._astray and not self.lost)
-        self._schedule.end(self._last or scene.t, again and worthwhile)
+        # Once it is lost, looks are in vain until a break has let the clock be set.
+        again = unsure and prompted if self.lost else unsure or self._astray
+        self._schedule.end(self._last or scene.t, again)
         if not self._settled and self._at_stake and abs(clock.offset(scene.t) - before) > MOVED:
             self._spoiled = self._at_stake if found.by_level else "spectrum"
         return found
+
+    def _strangeness(self, found: Fit) -> int:
+        """The count of strange looks, with this one, which the clock has been told of."""
+        clock = self._clock
+        if not clock.doubted and (clock.agreed >= LOST or (found.match and clock.confirmed)):
+            return 0
+        # Matches that keep changing are chance, unless a break has let the clock be set.
+        fickle = found.match and clock.agreed == 1 and not self._schedule.prompted
+        if found.astray or (found.swings and fickle):
+            return min(self._strange + 1, 2 * LOST)
+        return max(self._strange - 1, 0)
 
     def _release(self, look: Look) -> Ready:
         held, self._held = self._held, []

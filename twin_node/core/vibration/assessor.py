@@ -14,12 +14,7 @@ from twin_node.core.vibration.diagnosis import (
     diagnose,
     order_spectrum,
 )
-from twin_node.core.vibration.envelope import (
-    LOWEST_BAND,
-    demodulation_bands,
-    envelopes,
-    spectrum_of,
-)
+from twin_node.core.vibration.envelope import demodulation_bands, envelopes, spectrum_of
 from twin_node.core.vibration.framing import Frame
 from twin_node.core.vibration.harmonics import highest_order
 from twin_node.core.vibration.indicators import OCTAVES, levels_of, octave_powers, shape_of
@@ -30,12 +25,12 @@ from twin_node.core.vibration.shaft import KNOTS, Turning
 from twin_node.core.vibration.trend import LevelTrend, Rise
 from twin_node.core.vibration.warning import WARNING, WearWarning
 from twin_node.model.config import SensorConfig
+from twin_node.model.ringing import NEEDED_RATE
 from twin_node.state.schema.vibration import AssessorState
 
 SHAPE_FRAMES = 10  # Over which RMS, kurtosis and crest factor are averaged: about a second.
 DETACHED = math.log(5)  # A fall of the upper octaves, on every axis, that no running gear explains.
 RAISED = math.log(2) / 2  # 3 dB. An octave that is up by less needs no explaining.
-SLOW_SENSOR = 4 * LOWEST_BAND  # Hz. A slower one has no whole octave in which impacts ring.
 
 
 class Assessor:
@@ -100,7 +95,7 @@ class Assessor:
             found = replace(found, fault=gear[0], evidence=gear[1], leading=None)
         elif found.fault == "none" and self.rise and self.rise.index.value >= WARNING:
             found = replace(found, fault="unclear", evidence=f"it is louder, but {found.evidence}")
-        elif found.fault == "none" and self._rate < SLOW_SENSOR:
+        elif found.fault == "none" and self._rate < NEEDED_RATE:
             found = replace(found, fault="unclear", evidence="the sensor is too slow for impacts")
         self.diagnosis: Diagnosis = found
 

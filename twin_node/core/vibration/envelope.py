@@ -6,8 +6,8 @@ import numpy as np
 from scipy import fft
 
 from twin_node.common.signals import Array
+from twin_node.model.ringing import LOWEST_BAND
 
-LOWEST_BAND = 700.0  # Hz. Below it the tones of shafts and motors beat, and housings barely ring.
 TAPER = 0.05  # Share of a frame faded at each end, so that its edges do not click like impacts.
 SMOOTHING = 5  # Spectral lines averaged for whitening: about the width of a tone and its skirt.
 TALLEST = 12.0  # Times the mean. Noise stays under it; one stray knock must not drown the rest.

@@ -1,6 +1,7 @@
 """Signal that a driver has sent before. A live sensor's noise never repeats to the last bit."""
 
 from collections import deque
+from functools import lru_cache
 
 import numpy as np
 from scipy import fft
@@ -57,5 +58,8 @@ def _noisy(signal: Array) -> bool:
     if not (_lively(signal) and np.isfinite(signal).all()):
         return False
     centred = signal - signal.mean(dtype=float)
-    power = np.sort(np.abs(fft.rfft(centred * np.hanning(len(signal)))) ** 2)
+    power = np.sort(np.abs(fft.rfft(centred * _hann(len(signal)))) ** 2)
     return bool(power[-TONE_LINES:].sum() < PURE * power.sum())
+
+
+_hann = lru_cache(np.hanning)  # A driver that loops does so in every frame.

@@ -66,34 +66,23 @@ class WearWarning:
         new = faint if growth >= 1 else None
         if rise:
             self._follow(rise, growth, abs(t - before))
-        if abs(t - before) > LASTING / 2:
-            self._resumed = t
-        if rise and rise.latest[-1].broadband < self._half:
-            self._resumed = None
+        self._note_stop(t, before, rise)
         self._named_since = _since(named, self._named_since, turns)
         self._jumped_since = _since(bool(rise and rise.jump >= self._jump), self._jumped_since, t)
 
-        damaged = self._named_since is not None and turns - self._named_since >= PERSISTENCE
-        damaged = damaged or bool(rise and self._urgent(t, rise, diagnosis.named))
         raised = max(rise.index.value, rise.ratios.kurtosis) if rise else 0.0
+        persistent = self._named_since is not None and turns - self._named_since >= PERSISTENCE
+        urgent = rise and self._urgent(t, rise, diagnosis.named)
         lasting = (self._lasted or 0) >= 1 and (raised >= self._whole or new)
-        if damaged or lasting or (self._warned and (raised >= self._half or named or new)):
-            index = rise.index.value if rise else 0.0
-            critical = index >= CRITICAL / (self._half if self.level == "critical" else 1)
-            if diagnosis.named or not self._warned:
-                self.kind = diagnosis.fault if diagnosis.named else "vibration"
-            self.level, self._quiet = "critical" if critical else "warning", 0
-            self.reason = self._describe(diagnosis, new, rise)
+        upheld = self._warned and (raised >= self._half or named or new)
+        if persistent or urgent or lasting or upheld:
+            self._warn(diagnosis, new, rise)
         elif self._warned:
-            self._quiet += t // SPELL != before // SPELL
-            if self._quiet >= (QUIET_SPELLS if self.kind == "vibration" else QUIET_SPELLS_NAMED):
-                self.level = None
+            self._count_quiet(t // SPELL != before // SPELL)
         elif diagnosis.named and not named:
-            self.level, self.kind = "info", diagnosis.fault
-            self.reason = diagnosis.evidence + _KNOWN
+            self._inform(diagnosis.fault, diagnosis.evidence + _KNOWN)
         elif new or (rise and rise.index.value >= self._whole):
-            self.level, self.kind = "info", "vibration"
-            self.reason = self._describe(diagnosis, new, rise) + _YOUNG
+            self._inform("vibration", self._describe(diagnosis, new, rise) + _YOUNG)
         elif raised < self._half if self.kind == "vibration" else diagnosis.fault == "none":
             self.level = None
 
@@ -118,6 +107,29 @@ class WearWarning:
         self._lasted = state.lasted
         if state.level != "info":
             self.level, self.reason = state.level, state.reason
+
+    def _warn(self, diagnosis: Diagnosis, new: Sighting | None, rise: Rise | None) -> None:
+        """A warning keeps the name of its part while the spectrum names none."""
+        index = rise.index.value if rise else 0.0
+        critical = index >= CRITICAL / (self._half if self.level == "critical" else 1)
+        if diagnosis.named or not self._warned:
+            self.kind = diagnosis.fault if diagnosis.named else "vibration"
+        self.level, self._quiet = "critical" if critical else "warning", 0
+        self.reason = self._describe(diagnosis, new, rise)
+
+    def _count_quiet(self, new_spell: bool) -> None:
+        self._quiet += new_spell
+        if self._quiet >= (QUIET_SPELLS if self.kind == "vibration" else QUIET_SPELLS_NAMED):
+            self.level = None
+
+    def _inform(self, kind: str, reason: str) -> None:
+        self.level, self.kind, self.reason = "info", kind, reason
+
+    def _note_stop(self, t: float, before: float, rise: Rise | None) -> None:
+        if rise and rise.latest[-1].broadband < self._half:
+            self._resumed = None
+        elif abs(t - before) > LASTING / 2:
+            self._resumed = t
 
     def _follow(self, rise: Rise, growth: float, seconds: float) -> None:
         """A running median: it moves towards the last two observations, by one in `LASTING`.
