@@ -8,8 +8,10 @@ import pytest
 from plant import EPOCH
 
 from twin_node.common.signals import Estimate, Motion, Unknown
+from twin_node.core.dynamics.chain import USES
 from twin_node.core.gait import Impacts
 from twin_node.core.health.health import JointEstimates
+from twin_node.core.health.surroundings import CONTACT, LEARNED
 from twin_node.core.parts import Parts
 from twin_node.inputs.stream.steps import LONG_STEP, STEP
 from twin_node.model.config import parse_config
@@ -102,6 +104,16 @@ def test_one_estimate_stands_for_half_a_second_and_calls_for_short_steps():
     assert update(rest[0], 0.3) == (False, False)
     later = [update(step, 0.3) for step in steps(Motion.join(rest), STEP)]
     assert later[27:30] == [(False, False), (False, True), (True, True)]
+
+
+def test_contact_that_begins_late_in_a_long_step_counts_from_then():
+    own, touched = parts(), spell(6.5, 37, STEP, 0)[:: round(STEP * RATE)].reshape(4, -1, 1)
+    for step, contact in zip(steps(working(), LONG_STEP), touched, strict=True):
+        assert own.health.trusted
+        own.dynamics.stepwise = np.zeros((len(USES), *contact.shape))
+        own.dynamics.stepwise[[CONTACT, LEARNED]] = contact, STEP - contact
+        own.health.update(step, conditions(), np.zeros(1, bool))
+    assert not own.health.trusted
 
 
 def test_usage_and_the_guard_count_a_long_step_as_its_short_ones():

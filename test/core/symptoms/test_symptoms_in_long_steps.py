@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from plant import work
 
-from twin_node.core.dynamics.bins import Binner
+from twin_node.core.dynamics.bins import BIN, Binner
 from twin_node.core.dynamics.cycles import Visit
 from twin_node.core.dynamics.estimator import Evidence
 from twin_node.core.dynamics.polarity import Polarity
+from twin_node.core.dynamics.short_steps import ShortSteps
 from twin_node.core.dynamics.unexplained import Unexplained
 from twin_node.inputs.stream.steps import step_edges
 
@@ -32,7 +33,9 @@ def learned(robot, motion, edges, unsigned):
         told = np.where(bins.direction != 0, 0.0, np.nan)
         torque = told + faults(bins.position, bins.direction, bins.t)
         seen = replace(Unexplained.empty(told.shape), torque=torque, sd=told, load=told, moved=told)
-        evidence = Evidence(bins, Visit.of(estimator.memories, bins), seen)
+        ends = step.t[step_edges(step.t)[1:] - 1]
+        steps = ShortSteps.ending(np.rint(bins.t / BIN), ends / BIN - 0.5)
+        evidence = Evidence(bins, Visit.of(estimator.memories, bins, steps.of_row), seen, steps)
         parts.symptoms.update(step, np.sin(200 * step.position), evidence, np.zeros(3, bool))
     return parts.symptoms.state().joints["yaw"]
 

@@ -77,6 +77,7 @@ class Estimator:
         self._unmodelled: dict[int, CarriedState] = {}  # Of the joints that are in no chain now.
         self.uses = np.zeros((len(USES), len(joints)))  # Seconds since each joint's baseline began.
         self.latest = self.uses.copy()  # The same, of the last block alone.
+        self.stepwise = self.latest[:, None]  # That, as (`USES`, short steps, joints).
         self._rejected: Array = np.zeros(len(joints))  # Seconds on end that did not fit.
         self.typical_load = np.zeros(len(joints))  # Nm, the mean size while moving.
         self.link_inertia, self.measured = np.full((2, len(joints)), np.nan)  # kg·m², °C
@@ -162,6 +163,7 @@ class Estimator:
         bins, steps = self._bins(motion, ends, warmth)
         self.measured = motion.temperature[-1]
         self.latest = np.zeros_like(self.uses)
+        self.stepwise = self.latest[:, None]
         evidence = self._learn(bins, steps, warmth) if len(bins) else None
         self._follow_load(coarse, coarse_steps, load[motion.t.searchsorted(coarse.t)])
         self._refit()
@@ -334,7 +336,7 @@ class Estimator:
     def _learn(self, bins: Bins, steps: ShortSteps, warmth: list[Warmth]) -> Evidence:
         self.polarity.update(bins)
         visit = Visit.of(self.memories, bins, steps.of_row)
-        evidence = Evidence(bins, visit, Unexplained.empty(bins.torque.shape))
+        evidence = Evidence(bins, visit, Unexplained.empty(bins.torque.shape), steps)
         if self.polarity.unsigned:
             for each in self.chains:  # They may have begun before this was known.
                 each.forget(np.ones(len(each.known), bool))
@@ -342,7 +344,7 @@ class Estimator:
             return evidence
         hall_known = [each.hall_known for each in warmth]
         uses = self._learner.update(evidence, steps, hall_known, self.suspect)
-        self.latest = uses.sum(axis=1)
+        self.latest, self.stepwise = uses.sum(axis=1), uses
         self.uses += self.latest
         contacts, learning = uses[USES.index("contact")], uses[USES.index("learned")] > 0
         for contact, learned in zip(contacts, learning, strict=True):

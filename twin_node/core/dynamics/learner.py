@@ -22,6 +22,7 @@ class Evidence:
     bins: Bins
     visit: Visit
     unexplained: Unexplained
+    steps: ShortSteps  # Of the bins.
 
 
 class Learner:

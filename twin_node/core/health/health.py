@@ -109,7 +109,7 @@ class Health:
         self._sliding += sliding
         self.stress.update(motion, edges, estimator.temperature)
         self._surroundings.expect_effort(estimator.fit.known)
-        self._surroundings.update(motion, edges, estimator.latest, estimator.payloads(), withheld)
+        self._surroundings.update(motion, edges, estimator.stepwise, estimator.payloads(), withheld)
         shift, sd = _columns([each.friction for each in conditions])
         self._friction.update(shift, sd, sliding, share)
         if self.trusted:

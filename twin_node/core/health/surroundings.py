@@ -62,17 +62,19 @@ class Surroundings:
         payloads: Mapping[str, Estimate],
         withheld: Mask,
     ) -> None:
-        """`edges` are those of the half seconds, and `uses` each joint's seconds for `USES`."""
+        """`edges` are those of the half seconds, and `uses` is as `Estimator.stepwise`."""
         seconds = np.add.reduceat(motion.dt, starts := edges[:-1])
         self._follow_signals(motion, starts, seconds, withheld)
         self._follow_voltage(motion.bus_voltage, starts, seconds)
 
-        contact, learned = uses[[CONTACT, LEARNED]].max(axis=1).tolist()
-        self._press("misfit", contact > learned, learned > contact, max(contact, learned))
+        contact, learned = uses[[CONTACT, LEARNED]].max(axis=2, keepdims=True)
+        misfit, tried = self._debouncers["misfit"], np.maximum(contact, learned)
+        misfit.follow(contact > learned, learned > contact, tried)
         sigmas = max((abs(each.value) / each.sd for each in payloads.values()), default=0.0)
         if sigmas > SURE or not self._payloads:  # So that the alert's last words are still true.
             self._payloads = payloads
-        self._press("payload", sigmas > SURE, sigmas < SURE / 2, learned, 1 / len(starts))
+        on, off = np.array([[sigmas > SURE], [sigmas < SURE / 2]])
+        self._debouncers["payload"].update(on, off, float(learned.sum()), 1 / len(starts))
 
     def findings(self) -> list[Finding]:
         found, raised = [], {name: each.set[0] for name, each in self._debouncers.items()}
@@ -146,6 +148,3 @@ class Surroundings:
         self.voltage = float(lows[-1])
         if len(sagged := lows[lows < least]):
             self._lowest = float(sagged[-1])
-
-    def _press(self, name: str, on: bool, off: bool, seconds: float, share: float = 1.0) -> None:
-        self._debouncers[name].update(np.array([on]), np.array([off]), seconds, share)

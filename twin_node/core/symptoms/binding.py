@@ -1,11 +1,10 @@
 """Brief surges of resistance at no fixed place, as when debris passes through a gear."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from twin_node.common.signals import Array
 from twin_node.core.dynamics.bins import BIN, Bins
+from twin_node.core.dynamics.short_steps import ShortSteps
 from twin_node.core.symptoms.kinds import Symptom
 
 SURGE, CLEAR = 0.6, 4.0
@@ -28,14 +27,13 @@ class Binding:
         self.sums: Array = np.zeros((4, joints))
 
     def update(
-        self, bins: Bins, steps: Sequence[slice], left: Array, sd: Array, friction: Array
+        self, bins: Bins, steps: ShortSteps, left: Array, sd: Array, friction: Array
     ) -> None:
         """`left` is the unexplained torque that is tied to no place, and `sd` a healthy joint's."""
         size = left * bins.direction / np.maximum(SURGE * friction, CLEAR * sd)
-        starts, surges = [rows.start for rows in steps], abs(size) > 1
-        seconds = np.add.reduceat(BIN * np.isfinite(left), starts)
-        surging = np.logical_or.reduceat(surges, starts).sum(axis=1).tolist()
-        for rows, sliding, joints in zip(steps, seconds, surging, strict=True):
+        surges = abs(size) > 1
+        seconds, surging = BIN * steps.sums(np.isfinite(left)), (steps.sums(surges) > 0).sum(axis=1)
+        for rows, sliding, joints in zip(steps.rows, seconds, surging.tolist(), strict=True):
             self.sums[:3] *= np.exp(sliding / -MEMORY)
             self.sums[2] += sliding
             for row, j in np.argwhere(surges[rows]).tolist() if joints else ():

@@ -5,8 +5,6 @@ a constant and on the lubricant's part, and drag is the constant that the lubric
 not account for.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from twin_node.common.signals import Array
@@ -14,6 +12,7 @@ from twin_node.core.dynamics.baseline import CORRELATION, operation
 from twin_node.core.dynamics.bins import BIN, Bins
 from twin_node.core.dynamics.fit import Fit
 from twin_node.core.dynamics.joint_model import friction, friction_law
+from twin_node.core.dynamics.short_steps import ShortSteps
 from twin_node.core.dynamics.unexplained import Unexplained
 from twin_node.core.symptoms.kinds import Symptom
 from twin_node.core.symptoms.regression import regressors, with_products
@@ -38,7 +37,7 @@ class Drag:
         self.sums: Array = np.zeros((joints, 5, 5))
 
     def update(
-        self, bins: Bins, steps: Sequence[slice], seen: Unexplained, fit: Fit, strides: Array
+        self, bins: Bins, steps: ShortSteps, seen: Unexplained, fit: Fit, strides: Array
     ) -> None:
         doing = operation(bins, fit.temperature, fit.observed)
         # A joint's own temperature bias takes up some of any fault, so only the hall's is used.
@@ -47,7 +46,7 @@ class Drag:
         now = (seen.torque + friction(fit.now, doing, seen.load)) * bins.direction
         terms = regressors(lubricant, bins.direction, dry, now - dry - lubricant)
         large = bool((abs(terms[:, -1]) > fit.friction[:, None]).any())
-        for rows in steps:
+        for rows in steps.rows:
             if large:
                 terms[:, -1, rows] = self._tamed(terms[:, -1, rows].T, fit.friction).T
             self.sums = with_products(self.sums, terms[..., rows], MEMORY / strides)

@@ -1,12 +1,11 @@
 """The signals that are watched without any model: following error, and effort that has no sign."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from twin_node.common.signals import Array, zeroed
 from twin_node.core.dynamics.bins import Bins
 from twin_node.core.dynamics.cycles import Visit
+from twin_node.core.dynamics.short_steps import ShortSteps
 from twin_node.core.symptoms.level import MEMORY, Level, Passes
 from twin_node.core.symptoms.regression import regressors, with_products
 from twin_node.state.schema import ModelFreeState
@@ -35,6 +34,11 @@ class _Signal:
         return np.asarray(self._sums / np.maximum(self._sums[:, :1, :1], 1e-9))
 
 
+def _filled(steps: ShortSteps) -> list[slice]:
+    """The rows of those that completed any bin."""
+    return [rows for rows in steps.rows if rows.stop > rows.start]
+
+
 def _fitted(means: Array) -> Array:
     """(3, joints): the last column's regression on the others. What does not vary gets nothing."""
     ridge = 1e-3 * np.diag([0, 1, 1]) * means[:, :3, :3] + 1e-12 * np.eye(3)
@@ -44,10 +48,10 @@ def _fitted(means: Array) -> Array:
 class FollowingError(_Signal):
     """A servo lags by friction over its stiffness, and by a delay times the speed."""
 
-    def update(self, bins: Bins, steps: Sequence[slice], visit: Visit, declared: bool) -> None:
+    def update(self, bins: Bins, steps: ShortSteps, visit: Visit, declared: bool) -> None:
         resisting, then = bins.following_error * bins.direction, visit.recall("following_error")
         healthy = np.empty_like(then)
-        for rows in steps:
+        for rows in _filled(steps):
             direction, speed = bins.direction[rows], abs(bins.velocity[rows])
             means = self._means(direction, speed, then[rows])
             friction, _, delay = _fitted(means)
@@ -70,7 +74,7 @@ class UnsignedEffort(_Signal):
         return level, np.hypot(sd, self.level.load_change())
 
     def update(
-        self, bins: Bins, steps: Sequence[slice], visit: Visit, at_rest: Array, declared: bool
+        self, bins: Bins, steps: ShortSteps, visit: Visit, at_rest: Array, declared: bool
     ) -> None:
         then, backwards = visit.recall("effort"), visit.recall("effort_backwards")
         if (np.isfinite(then) & np.isnan(backwards)).any():
@@ -80,7 +84,7 @@ class UnsignedEffort(_Signal):
             )
             visit.keep("effort_backwards", backwards + 0 * then)
         sides, healthy = np.sign(then - backwards), np.empty_like(then)
-        for rows in steps:
+        for rows in _filled(steps):
             side, effort, none = sides[rows], bins.torque[rows], np.zeros_like(then[rows])
             middle, half, _ = _fitted(self._means(side, none, then[rows]))
             overhauled = middle - half < at_rest

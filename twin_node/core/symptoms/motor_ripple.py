@@ -12,8 +12,9 @@ from operator import itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from twin_node.common.signals import Array, Indices, Mask, Motion
+from twin_node.common.signals import Array, Mask, Motion
 from twin_node.core.symptoms.kinds import Symptom
+from twin_node.inputs.stream.steps import step_edges
 
 ORDERS = np.array([1, 2, 4])
 """Per motor turn: its shaft, a strain-wave gear's two lobes, and their harmonic.
@@ -43,8 +44,9 @@ class MotorRipple:
         self._rest_speed, self._ratios = rest_speed, ratios
         self.bands = np.zeros((len(ratios), 4, 2, OCTAVES, len(ORDERS)), complex)
 
-    def update(self, motion: Motion, residual: Array, edges: Indices, sliding: Mask) -> None:
-        """`sliding` is (half seconds, joints): between those `edges`, it went one way."""
+    def update(self, motion: Motion, residual: Array, sliding: Mask) -> None:
+        """`sliding` is (half seconds, joints): where it went one way throughout."""
+        edges = step_edges(motion.t)
         sizes, position = edges[1:] - edges[:-1], motion.position
         turns = abs(position[edges[1:] - 1] - position[edges[:-1]]) * self._ratios / math.tau
         enough = ORDERS * turns[..., None] >= FEWEST_CYCLES

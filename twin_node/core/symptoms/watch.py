@@ -2,13 +2,13 @@
 
 import math
 from copy import deepcopy
-from itertools import compress, pairwise
+from itertools import compress
 
 import numpy as np
 
 from twin_node.common.lifecycle import Reset, stored
-from twin_node.common.signals import Array, Finding, Indices, Mask, Motion, Unknown
-from twin_node.core.dynamics.bins import BIN, Bins
+from twin_node.common.signals import Array, Finding, Mask, Motion, Unknown
+from twin_node.core.dynamics.bins import BIN
 from twin_node.core.dynamics.estimator import Estimator, Evidence
 from twin_node.core.health.alerts import MENDED_BY_GREASE
 from twin_node.core.health.debouncer import Debouncer
@@ -19,7 +19,6 @@ from twin_node.core.symptoms.drag import Drag
 from twin_node.core.symptoms.kinds import KINDS, Symptom, finding
 from twin_node.core.symptoms.model_free import FollowingError, UnsignedEffort
 from twin_node.core.symptoms.motor_ripple import MotorRipple
-from twin_node.inputs.stream.steps import step_edges
 from twin_node.model.config import Config
 from twin_node.model.robot import RobotDescription
 from twin_node.state.schema import JointSymptomsState, SymptomsState
@@ -70,19 +69,15 @@ class SymptomWatch:
         estimator, bins, seen = self._estimator, evidence.bins, evidence.unexplained
         if not bins.direction.any() or not estimator.trusted:
             return
-        fit, strides, edges = estimator.fit, estimator.strides, step_edges(motion.t)
-        cuts = _cuts(bins, motion.t[edges[1:] - 1])
-        steps = [slice(first, end) for first, end in pairwise(cuts.tolist()) if end > first]
-        counts = np.zeros((len(bins) + 1, len(self._joints)), int)
-        (bins.direction != 0).cumsum(axis=0, out=counts[1:])
-        slid = counts[cuts[1:]] - counts[cuts[:-1]]  # Bins, by half second and joint.
+        fit, strides, steps = estimator.fit, estimator.strides, evidence.steps
+        slid = steps.sums(bins.direction != 0)  # Bins, by half second and joint.
 
         if np.isfinite(seen.torque).any():
             left, sd = self._map.update(bins, seen), np.hypot(seen.sd, fit.noise)
             self._binding.update(bins, steps, left, sd, self._friction)
             self._drag.update(bins, steps, seen, fit, strides)
-        throughout = slid == np.maximum(cuts[1:] - cuts[:-1], 1)[:, None]
-        self._ripple.update(motion, residual, edges, fit.known & throughout)
+        throughout = (slid > 0) & (steps.sums(bins.direction == 0) == 0)
+        self._ripple.update(motion, residual, fit.known & throughout)
         if (referenced := np.isfinite(bins.following_error).any(axis=0)).any():
             self._referenced |= referenced
             self._following.update(bins, steps, evidence.visit, estimator.declared)
@@ -279,9 +274,3 @@ class SymptomWatch:
         )
         self._estimator.suspect[j] = bool(self.raised(j))
         self._restless[j] = False
-
-
-def _cuts(bins: Bins, ends: Array) -> Indices:
-    """The first bin completed in each half second, given their `ends`; then the number of bins."""
-    completed = np.rint(bins.t / BIN).searchsorted(np.floor(ends[:-1] / BIN - 0.5), "right")
-    return np.concatenate([[0], completed, [len(bins)]])
