@@ -3,7 +3,7 @@
 from math import inf, nan
 
 from twin_node.common.signals import GAP
-from twin_node.inputs.stream.stream import DATED
+from twin_node.common.terms import EARLIEST
 
 ADRIFT = 60.0
 """Seconds by which a robot's clock may fall behind the wall's, or leap, and keep its dating."""
@@ -38,10 +38,10 @@ class Dater:
         if self._simulated:
             self.was_reset = not step >= 0
             if self.was_reset:
-                self.offset = max(t if t >= DATED else wall, self._newest + BETWEEN_EPISODES) - t
+                self.offset = max(t if t >= EARLIEST else wall, self._newest + BETWEEN_EPISODES) - t
         else:
             caught_up = self._pace(step, waited, ahead=t + self.offset > wall)
-            if t >= DATED:
+            if t >= EARLIEST:
                 self.offset = 0.0
             elif caught_up or not 0 <= step < ADRIFT or wall - (t + self.offset) > ADRIFT:
                 self.offset = max(wall, self._newest) - t

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from twin_node.common.records import IDLE_REPORT
+from twin_node.common.terms import AHEAD
 from twin_node.common.words import ago
 
 LOST = 15.0
@@ -15,9 +16,6 @@ OLD = 4 * 86_400.0
 
 PAUSE = 3600.0
 """Seconds after which a twin that was stopped no longer does: more than an upgrade takes."""
-
-AHEAD = 86_400.0
-"""Seconds by which a recording may be dated ahead: more than a mistaken time zone."""
 
 State = Literal["live", "waiting", "silent", "lost", "stopped", "recorded", "old"]
 

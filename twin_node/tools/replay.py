@@ -13,6 +13,7 @@ import numpy as np
 from twin_node.common.errors import RecordingError, StateError
 from twin_node.common.files import written
 from twin_node.common.signals import Motion
+from twin_node.common.terms import AHEAD
 from twin_node.common.words import as_text, printable, when
 from twin_node.core.compensation.corrector import Corrector
 from twin_node.core.twin import TwinCore
@@ -22,9 +23,6 @@ from twin_node.inputs.stream import UnseenPastError
 from twin_node.model.config import Config
 from twin_node.state.session import Session
 from twin_node.state.status import Document
-
-AHEAD = 86_400.0
-"""Seconds by which a recording may be ahead of this computer: more than a wrong time zone."""
 
 _FUTURE = (
     "%s: its data ends in the future, on %s, and no earlier recording can follow it. If its clock "

@@ -5,14 +5,13 @@ A `Source` is one finding's life. Sources that share an id are shown as one `Ale
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from twin_node.common.actions import specificity
 from twin_node.common.signals import Category, Finding, Level
+from twin_node.common.terms import RANK
 
 UNSEEN = " It can no longer be measured: "
-RANK = {level: rank for rank, level in enumerate(get_args(Level))}
-
 EARLY = "early_wear"
 """The kind of an alert none of whose sources is over its own limit."""
 

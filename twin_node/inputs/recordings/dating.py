@@ -18,9 +18,7 @@ import numpy as np
 
 from twin_node.common.errors import RecordingError
 from twin_node.common.signals import GAP, Array, Finding, Mask
-
-EARLIEST = 946_684_800.0
-"""Unix seconds of the year 2000. Smaller times are no dates."""
+from twin_node.common.terms import EARLIEST
 
 STATES = "joint_states"
 """The input whose clock the others are taken to share, where they can."""

@@ -17,6 +17,7 @@ from twin_node.common.signals import (
     JointBlock,
     VibrationChunk,
 )
+from twin_node.common.terms import EARLIEST
 from twin_node.common.words import when
 from twin_node.inputs.cleaning import Cleaner
 from twin_node.inputs.cleaning.clock import SensorClock
@@ -28,9 +29,6 @@ from twin_node.state.schema import StreamState
 
 STALE = 5.0
 """Seconds without joint states after which they have stopped: longer than a busy network's lag."""
-
-DATED = 946_684_800.0
-"""The year 2000. Smaller stamps count from a simulator's start, or from a computer's."""
 
 _UNDATED = Finding(
     "data",
@@ -94,7 +92,7 @@ class Stream:
 
     def add(self, batch: Batch) -> Iterator[Step]:
         self._passing |= dict.fromkeys(batch.findings, LINGER)
-        if self._live and self._newest > DATED:
+        if self._live and self._newest > EARLIEST:
             batch = self._dated(batch)
         yield from self._admit(self._cleaner.clean(batch.joints), batch.chunks, ended=False)
         if len(batch.joints):
@@ -142,10 +140,10 @@ class Stream:
 
     def _dated(self, batch: Batch) -> Batch:
         """Without what a simulator sent, which must not age a real robot."""
-        rows, undated = batch.joints, batch.joints.t < DATED
+        rows, undated = batch.joints, batch.joints.t < EARLIEST
         if undated.any():
             self._passing[_UNDATED], rows = LINGER, rows[~undated]
-        return Batch(rows, tuple(chunk for chunk in batch.chunks if chunk.t >= DATED))
+        return Batch(rows, tuple(chunk for chunk in batch.chunks if chunk.t >= EARLIEST))
 
     def _takes(self, chunk: VibrationChunk) -> bool:
         """A chunk from between the last two shows that the last one's stamp was a stray."""

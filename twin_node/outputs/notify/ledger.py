@@ -7,13 +7,13 @@ state came to be as it is: by live data, a replay, maintenance, `twin undo` or a
 import hashlib
 import json
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from twin_node.common.actions import leader, redirected, worded
-from twin_node.common.signals import Level
+from twin_node.common.terms import RANK
 
 Document: TypeAlias = Mapping[str, Any]
 Event: TypeAlias = Literal["raised", "worsened", "changed", "reopened", "cleared", "test"]
@@ -31,7 +31,6 @@ REMEMBERED = 30 * 86_400.0
 """Seconds for which an alert that left the status is still known, should a restore return it."""
 
 _WORDS = "message", "evidence", "action", "sources"
-RANK = {level: rank for rank, level in enumerate(get_args(Level))}
 
 
 class Notification(Struct):

@@ -8,10 +8,11 @@ from contextlib import contextmanager
 
 from twin_node.common.actions import sources
 from twin_node.common.errors import TwinError
+from twin_node.common.terms import RANK
 from twin_node.common.words import printable
 from twin_node.model.config import Config
 from twin_node.model.config.notify import ReceiverConfig
-from twin_node.outputs.notify.ledger import RANK, Document
+from twin_node.outputs.notify.ledger import Document
 from twin_node.outputs.notify.transport import DeliveryError, Transport
 
 

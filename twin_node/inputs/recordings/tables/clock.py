@@ -12,8 +12,8 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from twin_node.common.signals import Array
+from twin_node.common.terms import EARLIEST
 from twin_node.inputs.cleaning.clock import LONG_PAUSE
-from twin_node.inputs.recordings.dating import EARLIEST
 from twin_node.inputs.recordings.tables.problems import TableError
 
 LATEST = 4_102_444_800.0

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from twin_node.common.signals import Array, Mask
-from twin_node.inputs.recordings.dating import EARLIEST
+from twin_node.common.terms import EARLIEST
 from twin_node.inputs.recordings.tables.clock import LATEST
 from twin_node.inputs.recordings.tables.samples import PIECE, pieces
 from twin_node.inputs.recordings.waveforms.column import Column, Times, unit_in

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from twin_node.common.signals import Array
-from twin_node.inputs.recordings.dating import EARLIEST
+from twin_node.common.terms import EARLIEST
 from twin_node.inputs.recordings.tables.lines import opened
 from twin_node.inputs.recordings.tables.samples import library, reading
 from twin_node.inputs.recordings.waveforms.column import (

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from twin_node.inputs.recordings.dating import EARLIEST
+from twin_node.common.terms import EARLIEST
 from twin_node.inputs.recordings.tables.samples import Stored, library, reading
 from twin_node.inputs.recordings.waveforms.column import Column, Contents, distinct, tidy
 from twin_node.model.config.table import UNITS

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from twin_node.common.errors import TwinError
 from twin_node.common.signals import Array, VibrationChunk
+from twin_node.common.terms import EARLIEST
 from twin_node.common.words import parse_time
-from twin_node.inputs.recordings.dating import EARLIEST
 from twin_node.inputs.recordings.recording import Recording
 from twin_node.inputs.recordings.tables.problems import TableError, listed, naming, quoted
 from twin_node.inputs.recordings.tables.samples import PIECE
