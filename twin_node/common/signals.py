@@ -11,7 +11,7 @@ along the samples, and not across a handful of joints.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -86,10 +86,12 @@ class JointBlock(Rows):
     @classmethod
     def of(cls, t: Array, joints: int, **signals: Array) -> JointBlock:
         """A block of the given signals, with all others missing."""
-        missing: dict[str, Array] = {f.name: np.full((len(t), joints), np.nan) for f in fields(cls)}
-        missing |= {name: np.full(len(t), np.nan) for name in ROBOT_SIGNALS}
-        missing["imu"] = np.full((len(t), 6), np.nan)
-        return cls(**{**missing, "t": t, **signals})
+        widths = {"imu": (6,), **dict.fromkeys(ROBOT_SIGNALS, ())}
+        missing = {
+            name: np.full((len(t), *widths.get(name, (joints,))), np.nan, order="F")
+            for name in cls.__annotations__.keys() - signals
+        }
+        return cls(t=t, **missing, **signals)
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ class EffortCheck:
         low, high = (way.reduceat(torque, edges[:-1]) for way in (np.fmin, np.fmax))  # By step.
         largest = np.fmax.reduce(np.fmax(-low, high))
         sent, limit = np.isfinite(largest), PAST_PEAK * np.maximum(self._peak, zeroed(usual))
-        huge, often = largest > limit, dropped.any(axis=0)
+        huge, often = largest > limit, np.asarray(dropped.any(axis=0))
         if huge.any():
             huge = (abs(torque) > limit).sum(axis=0) > 1
         if often.any():

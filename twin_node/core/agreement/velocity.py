@@ -57,8 +57,8 @@ class VelocityCheck:
         gross = extent(sums[3]) > np.maximum(GROSS * travel, self._least)
 
         cuts = firsts[:, None] + (edges[1:] - firsts - 1)[:, None] * np.arange(SPANS + 1) // SPANS
-        spans = sums[:, :, cuts[:, 1:]] - sums[:, :, cuts[:, :-1]]
-        spans = np.concatenate([spans[2:3] > 0, spans]).transpose(2, 1, 0, 3)
+        parts = sums[:, :, cuts[:, 1:]] - sums[:, :, cuts[:, :-1]]
+        spans = np.concatenate([1.0 * (parts[2:3] > 0), parts]).transpose(2, 1, 0, 3)
         moments = spans @ spans.swapaxes(2, 3)  # (steps, joints, 5, 5)
         for new, counts in zip(moments, moved[..., None, None], strict=True):
             new[:] = self.moments + counts * (new - self.moments / MEMORY)

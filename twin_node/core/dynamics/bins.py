@@ -177,7 +177,7 @@ class Binner:
         period = seconds / (edges[1:] - edges[:-1])
         least = np.minimum(FEWEST_SAMPLES * period, np.maximum(MOST_PHASE / frequency, period))
         least = np.maximum(least, np.minimum(fitting, FOR_LEGS - period))
-        return np.minimum(np.maximum(np.maximum(PHASE / frequency, least), NARROWEST), BIN)
+        return np.asarray(np.maximum(PHASE / frequency, least).clip(NARROWEST, BIN))
 
     def _frequencies(self, motion: Motion, edges: Indices, seconds: Array) -> Array:
         """The quickest joint's in rad/s, as of each step's end."""
@@ -190,7 +190,8 @@ class Binner:
             new[:] = self._squares + (new - span * self._squares) / max(TEMPO_TIME, span)
             self._squares = new
         floor = (10 * self._rest_speed) ** 2  # Or a joint that only trembles would set the pace.
-        return np.maximum(np.sqrt(squares[:, 0] / (squares[:, 1] + floor)).max(axis=1), 1e-9)
+        quickest = np.sqrt(squares[:, 0] / (squares[:, 1] + floor)).max(axis=1)
+        return np.asarray(np.maximum(quickest, 1e-9))
 
     def _swing(self, motion: Motion) -> float:
         """Seconds for which a leg is in the air; zero unless the robot walks."""

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from twin_node.common.errors import TwinError
+from twin_node.common.errors import TwinError, needs_extra
 from twin_node.common.signals import Array
-from twin_node.common.errors import needs_extra
 from twin_node.common.words import printable
 from twin_node.inputs.recordings.tables.problems import TableError
 
