@@ -49,15 +49,10 @@ def test_the_quadrupeds_worn_knee_is_found_and_corrected(tmp_path, monkeypatch, 
     assert left == {"robot.yaml", "quadruped.urdf", "state", "report.html"}
 
 
-@pytest.mark.parametrize(
-    ("terminal", "seconds", "stays"), [(True, None, True), (True, 5, False), (False, None, False)]
-)
-def test_it_stays_only_at_a_terminal_and_with_no_time_given(
-    tmp_path, monkeypatch, terminal, seconds, stays
-):
+@pytest.mark.parametrize(("seconds", "stays"), [(None, True), (5, False)])
+def test_it_stays_unless_it_is_given_a_time(tmp_path, monkeypatch, seconds, stays):
     asked = []
     monkeypatch.setattr("twin_node.tools.demo.tell", lambda *how: asked.extend(how))
-    monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
     demo(seconds=seconds, out=tmp_path)
     assert asked[2:] == [seconds or 20, stays]
 

@@ -1,6 +1,5 @@
 """`twin demo`."""
 
-import sys
 import tempfile
 from enum import Enum
 from pathlib import Path
@@ -32,10 +31,9 @@ def demo(
 ) -> None:
     """Watch a simulated robot wear out, and the twin find and correct it.
 
-    At a terminal, its live page then stays open until Ctrl-C. In a pipe or with --seconds, it ends.
+    Without --seconds, its live page then stays open until Ctrl-C.
     """
     from twin_node.tools.demo import ROBOTS, tell
 
     folder = out or Path(tempfile.mkdtemp(prefix="twin_demo_"))
-    stay = seconds is None and sys.stdout.isatty()
-    tell(ROBOTS[robot.value], folder, SECONDS if seconds is None else seconds, stay)
+    tell(ROBOTS[robot.value], folder, SECONDS if seconds is None else seconds, seconds is None)
