@@ -77,7 +77,7 @@ class Estimator:
         self._unmodelled: dict[int, CarriedState] = {}  # Of the joints that are in no chain now.
         self.uses = np.zeros((len(USES), len(joints)))  # Seconds since each joint's baseline began.
         self.latest = self.uses.copy()  # The same, of the last block alone.
-        self.stepwise = self.latest[:, None]  # That, as (`USES`, short steps, joints).
+        self.stepwise: Array = self.latest[:, None]  # That, as (`USES`, short steps, joints).
         self._rejected: Array = np.zeros(len(joints))  # Seconds on end that did not fit.
         self.typical_load = np.zeros(len(joints))  # Nm, the mean size while moving.
         self.link_inertia, self.measured = np.full((2, len(joints)), np.nan)  # kg·m², °C
