@@ -37,10 +37,10 @@ class EffortCheck:
         sent, limit = np.isfinite(largest), PAST_PEAK * np.maximum(self._peak, zeroed(usual))
         huge, often = largest > limit, np.asarray(dropped.any(axis=0))
         if huge.any():
-            huge = (abs(torque) > limit).sum(axis=0) > 1
+            huge = np.asarray((abs(torque) > limit).sum(axis=0) > 1)
         if often.any():
             shares = np.add.reduceat(1.0 * dropped, edges[:-1]) / np.diff(edges)[:, None]
-            often = (shares > MOST_DROPPED).any(axis=0)
+            often = np.asarray((shares > MOST_DROPPED).any(axis=0))
 
         wrapped = np.zeros_like(sent)
         one_sign = (low * self._per_effort >= 0) & (high * self._per_effort >= 0)
