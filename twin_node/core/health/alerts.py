@@ -10,8 +10,8 @@ from twin_node.common.actions import redirected
 from twin_node.common.lifecycle import Reset
 from twin_node.common.records import Action
 from twin_node.common.signals import Finding, Unknown
+from twin_node.common.terms import RANK
 from twin_node.core.health.joining import (
-    RANK,
     UNSEEN,
     Alert,
     Key,
