@@ -18,8 +18,9 @@ from twin_node.state import requests
 @pytest.fixture
 def context(tmp_path, monkeypatch):
     """Of an estimator in a thread, at ten times its pace, that makes no review while idle."""
-    for name in ("CYCLE", "IDLE_CYCLE", "MODEL_EVERY", "REPORT_EVERY"):
+    for name in ("IDLE_CYCLE", "MODEL_EVERY", "REPORT_EVERY"):
         monkeypatch.setattr(serving, name, getattr(serving, name) / 10)
+    monkeypatch.setattr(estimator._Link, "cycle", 0.01)
     monkeypatch.setattr(serving, "IDLE_AFTER", 0.3)
     monkeypatch.setattr(serving, "REVIEW_EVERY", 1000.0)
     monkeypatch.setattr(serving, "SWITCH_INTERVAL", sys.getswitchinterval())

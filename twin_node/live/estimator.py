@@ -18,6 +18,8 @@ def run(context: LoopContext) -> None:
 
 
 class _Link:
+    cycle = 0.1  # A simulator waits up to so long in each `catch_up`.
+
     def __init__(self, context: LoopContext) -> None:
         self._context, self._newest = context, -math.inf
         self._findings: list[Finding] = []

@@ -25,9 +25,6 @@ from twin_node.state.autosave import Autosave
 from twin_node.state.session import Session
 from twin_node.state.status import Document
 
-CYCLE = 0.1
-"""Seconds between looks at the inputs. Blocks this long cost little more than their samples."""
-
 MODEL_EVERY, REPORT_EVERY = 0.5, 1.0
 """Seconds between correction models, and between reports."""
 
@@ -55,6 +52,8 @@ class Arrived(NamedTuple):
 class Link(Protocol):
     """What joins the estimator to a robot: ROS topics, or a `LiveTwin`."""
 
+    cycle: float  # Seconds between takes.
+
     def take(self) -> Arrived:
         """What has come since the last call. It never waits."""
 
@@ -74,12 +73,13 @@ class Link(Protocol):
 @dataclass
 class _Every:
     seconds: float
+    cycle: float
     _next: float = 0.0
 
     def due(self, now: float, at_once: bool = False) -> bool:
         """After a call `at_once`, it leaves room for the next such call to be a cycle late."""
         if due := at_once or now >= self._next:
-            self._next = now + self.seconds + (at_once - 0.5) * CYCLE
+            self._next = now + self.seconds + (at_once - 0.5) * self.cycle
         return due
 
 
@@ -116,7 +116,8 @@ def _follow(
         return condition, status
 
     twin, overload = session.twin, Overload()
-    modelling, reporting, reviewing = map(_Every, (MODEL_EVERY, REPORT_EVERY, REVIEW_EVERY))
+    periods = MODEL_EVERY, REPORT_EVERY, REVIEW_EVERY
+    modelling, reporting, reviewing = (_Every(seconds, link.cycle) for seconds in periods)
     before = stirred = time.monotonic()
     model: tuple[CorrectionModel, Array] | None = None
     report: tuple[Condition, Document] | None = None
@@ -146,7 +147,7 @@ def _follow(
             link.report(*(report := report or review(now, asked)), overload.lasting)
         before = now
         if not more:
-            time.sleep(max(now + (IDLE_CYCLE if idle else CYCLE) - time.monotonic(), 0))
+            time.sleep(max(now + (IDLE_CYCLE if idle else link.cycle) - time.monotonic(), 0))
 
 
 @contextmanager

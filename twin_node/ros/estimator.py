@@ -38,6 +38,8 @@ def run(context: NodeContext) -> None:
 
 
 class _Link:
+    cycle = 0.25  # Two takes to a step. Each costs a millisecond or two, however little has come.
+
     def __init__(self, context: NodeContext, transport: Transport, stack: ExitStack) -> None:
         self._inputs, self._outputs = Inputs(transport, context.config), Outputs(transport.node)
         self._models, self._heartbeats = context.models, context.heartbeats
