@@ -31,6 +31,7 @@ from twin_node.state.session import Session
 
 SHIFT_HOURS, PIECE, SENSED = 6, 10.0, 0.5  # The last two in seconds.
 MISHAP_RATE, QUIET_START = 0.06, 300.0  # Of the pieces; and the seconds before the first.
+LOOKS = 20  # For data, between two shifts.
 SIGNALS = "position", "velocity", "effort"
 
 
@@ -114,8 +115,8 @@ class Soak:
 
     def rest(self, start, end):
         """The robot is off, and the twin is not."""
-        for now in np.arange(start + 600, end, 600).tolist():
-            self.twin.wait(600, now)
+        for now in np.linspace(start, end, LOOKS + 1)[1:-1].tolist():
+            self.twin.wait((end - start) / LOOKS, now)
             self.autosave.update(self.twin.condition(), now)
 
 
@@ -152,7 +153,8 @@ def main(hours=24.0):
         with Session(config, folder := Path(name), live=True) as session:
             soak = Soak(session, rng)
             for shift in roster:
-                soak.rest(stopped or shift.start, shift.start)
+                if stopped:
+                    soak.rest(stopped, shift.start)
                 print(time.strftime("%a %d %b", time.gmtime(shift.start)))
                 for done, minute in enumerate(robot.work(shift), 1):
                     soak.work(minute)
