@@ -73,10 +73,10 @@ class Ekf(Process):
         self._cooled = False  # Since the baseline.
 
     def measurements(self, sample: Sample, regressor: Array, steps: ShortSteps) -> Measurements:
-        """A step made ready for `learn`. A pause long enough to cool in can only be before it."""
+        """A step made ready for `learn`. The first pause to cool in may change the baseline."""
         if self._time is not None and not self._cooled:
             times = sample.bins.t[sample.used.any(axis=1)]
-            if len(times) and abs(times[0] - self._time) > COOLING_TIME:
+            if len(times) and abs(times.max() - self._time) > COOLING_TIME:
                 self._allow_for_a_warm_start()
                 self._cooled = True
         return Measurements(sample, regressor, steps, self.layout, self.baseline, self._time)
