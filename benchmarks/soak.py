@@ -12,6 +12,7 @@ import json
 import math
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter
 from dataclasses import replace
@@ -91,10 +92,13 @@ class Soak:
         self.mishaps, self.minutes, self.fed = Counter(), set(), 0.0
         self.moving, self.never_sent = np.zeros((2, len(JOINTS)))  # Seconds of motion.
         self.shifts = []  # Each joint's friction shift as read, minute by minute.
+        self.clean = []  # Whether each of those minutes had no mishap.
 
     def work(self, minute):
+        before = self.mishaps.total()
         for rows in pieces(minute):
             self.feed(rows)
+        self.clean.append(self.mishaps.total() == before)
         joints = self.twin.condition().joints.values()
         self.shifts.append([getattr(own.estimates.friction, "value", np.nan) for own in joints])
 
@@ -115,9 +119,12 @@ class Soak:
 
     def rest(self, start, end):
         """The robot is off, and the twin is not."""
-        for now in np.linspace(start, end, LOOKS + 1)[1:-1].tolist():
+        for now in np.linspace(start, end, LOOKS + 1)[1:].tolist():
             self.twin.wait((end - start) / LOOKS, now)
             self.autosave.update(self.twin.condition(), now)
+            for thread in threading.enumerate():  # Checkpoints are days apart, and never overlap.
+                if thread.name == "checkpoint":
+                    thread.join()
 
 
 def report(soak, status, history):
@@ -125,16 +132,18 @@ def report(soak, status, history):
     print(f"\n{soak.mishaps.total()} mishaps of {len(soak.mishaps)} kinds. Alerts:")
     for kind, count in sorted(alerts.items()):
         print(f"{count:6} {kind}")
-    print(f"wear alerts: {sum(a['category'] == 'wear' for a in status['alerts'])}\n")
+    wear = [alert for alert in status["alerts"] if alert["category"] == "wear"]
+    print(f"wear alerts: {len(wear)}", *(alert["message"] for alert in wear), "", sep="\n")
 
-    print("joint     largest shift   minutes read   hours: true   never sent   counted   lost")
+    print("joint   largest shift: clean minutes    all  read   hours: true  unsent counted   lost")
     for j, (joint, read) in enumerate(zip(JOINTS, np.array(soak.shifts).T, strict=True)):
-        largest = max(read[np.isfinite(read)], key=abs, default=np.nan)
+        known = np.isfinite(read)
+        clean, worst = (max(read[k], key=abs, default=np.nan) for k in (known & soak.clean, known))
         true, unsent = soak.moving[j] / 3600, soak.never_sent[j] / 3600
         counted = status["joints"][joint]["operating_hours"]
         print(
-            f"{joint:9} {largest:+13.3f} {np.isfinite(read).mean():14.1%} {true:13.3f} "
-            f"{unsent:12.3f} {counted:9.3f} {1 - counted / (true - unsent):6.2%}"
+            f"{joint:9} {clean:+26.3f} {worst:+6.3f} {known.mean():5.0%} {true:13.3f} "
+            f"{unsent:7.3f} {counted:7.3f} {1 - counted / (true - unsent):6.2%}"
         )
 
     due = {(joint, minute) for joint in JOINTS for minute in soak.minutes}
