@@ -85,11 +85,11 @@ FAULTS = {
 }
 
 
-STRETCH = slice(round(8.5 * RATE), 40 * RATE)
+STRETCH = slice(round(13.5 * RATE), 40 * RATE)
 
 
 def test_without_a_fault_that_stretch_has_one_long_step(commissioned):
-    assert replayed(commissioned.twin(), day()[STRETCH]) == [22]
+    assert replayed(commissioned.twin(), day()[STRETCH]) == [16]
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -134,8 +134,8 @@ def test_a_split_gives_each_chunk_to_the_step_that_would_have_had_it():
 def test_the_bins_of_a_long_step_are_those_of_its_short_ones(commissioned):
     """The motion is quick enough for the kernel to narrow as it goes."""
     block, rest = work(5, 10, pace=6.0, rate=500), np.full(3, 0.02)
-    whole = Binner(rest).add(Differentiator(commissioned.config).derive(block), rest)
+    whole = Binner(rest).add(Differentiator(commissioned.config).derive(block))
     binner, differentiator = Binner(rest), Differentiator(commissioned.config)
-    parts = [binner.add(differentiator.derive(s.joints), rest) for s in Step(block, ()).split()]
+    parts = [binner.add(differentiator.derive(s.joints)) for s in Step(block, ()).split()]
     for name, values in vars(type(whole).join(parts)).items():
         assert_allclose(getattr(whole, name), values, atol=1e-6, err_msg=name)

@@ -39,6 +39,11 @@ def zeroed(values: ArrayLike) -> Array:
     return np.where(np.isfinite(values), values, 0.0)
 
 
+def is_sent(values: Array) -> bool:
+    """Whether any is not missing."""
+    return bool(np.isfinite(values).any())
+
+
 def joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
     """End to end, in column-major order."""
     shape = sum(map(len, parts)), *parts[0].shape[1:]

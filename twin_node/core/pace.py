@@ -10,8 +10,11 @@ ones.
 from twin_node.common.signals import Array
 from twin_node.inputs.stream.steps import LONG_STEP, STEP
 
-CALM = 20.0
-"""Seconds of samples in which nothing has happened: longer than any check takes to find a fault."""
+SETTLING = 15.0
+"""Seconds of short steps after a pause, in which the estimates move most."""
+
+CALM = 3.0
+"""And after the last step in which anything happened."""
 
 PAUSE = 60.0
 """Seconds without samples in which a robot may have cooled, or been worked on."""
@@ -21,7 +24,7 @@ class Pace:
     """Of one recording."""
 
     def __init__(self) -> None:
-        self._calm, self._end = 0.0, 0.0
+        self._owed, self._end = SETTLING, 0.0  # Seconds of short steps; the last time.
 
     def resumes(self, t: Array) -> bool:
         """Whether a step with these times comes after a pause."""
@@ -29,6 +32,6 @@ class Pace:
 
     def update(self, t: Array, calm: bool) -> float:
         """Take a step's times, and return the length of the next."""
-        self._calm = self._calm + t[-1] - t[0] if calm and not self.resumes(t) else 0.0
-        self._end = t[-1]
-        return LONG_STEP if self._calm >= CALM else STEP
+        owed = SETTLING if self.resumes(t) else self._owed - (t[-1] - t[0])
+        self._owed, self._end = max(owed, 0.0 if calm else CALM), t[-1]
+        return STEP if self._owed else LONG_STEP

@@ -387,7 +387,7 @@ class TwinCore:
     @property
     def undisturbed(self) -> Mask:
         """The joints with a baseline whose last step had neither contact nor saturation."""
-        return self._parts.dynamics.undisturbed
+        return np.asarray(self._parts.dynamics.undisturbed.all(axis=0))
 
     @property
     def networks(self) -> list[Perceptron | None]:

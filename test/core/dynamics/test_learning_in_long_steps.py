@@ -108,7 +108,7 @@ def test_a_long_step_is_predicted_at_the_temperature_that_it_will_have(tmp_path)
 def test_a_cycle_shorter_than_a_long_step_is_recognised_within_it(commissioned):
     robot, block = describe_robot(commissioned.config), work(0, 10, rate=RATE, cycle=6.0)
     motion = Differentiator(commissioned.config).derive(block)
-    bins = Binner(np.full(3, 0.02)).add(motion, np.zeros(3))
+    bins = Binner(np.full(3, 0.02)).add(motion)
     memories = memories_of(robot)
     short = [Visit.of(memories, bins[i : i + 10]).repeated for i in range(0, len(bins), 10)]
     long = Visit.of(memories_of(robot), bins).repeated

@@ -27,9 +27,10 @@ def learned(robot, motion, edges, unsigned):
     estimator, binner = parts.dynamics, Binner(np.full(3, 0.02))
     if unsigned:
         estimator.polarity = Polarity(3)
-        estimator.polarity.update(Binner(np.full(3, 0.02)).add(motion, np.full(3, 30.0)))
+        estimator.polarity.update(Binner(np.full(3, 0.02)).add(motion))
     for first, end in pairwise(edges):
-        bins = binner.add(step := motion[first:end], np.full(3, 30.0))
+        bins = binner.add(step := motion[first:end])
+        bins = replace(bins, observed=np.full_like(bins.torque, 30.0))
         told = np.where(bins.direction != 0, 0.0, np.nan)
         torque = told + faults(bins.position, bins.direction, bins.t)
         seen = replace(Unexplained.empty(told.shape), torque=torque, sd=told, load=told, moved=told)

@@ -76,7 +76,7 @@ class DescriptionCheck:
         if (raw := servo & ~self._estimator.fit.known).any():
             pwm = np.where(motion.enabled == 0, np.nan, motion.pwm)
             motion = replace(motion, torque=np.where(raw, pwm, motion.torque))
-        bins, steps = self._binner.add(motion, gains), len(step_edges(motion.t)) - 1
+        bins, steps = self._binner.add(motion), len(step_edges(motion.t)) - 1
         for balance, each in self._balances:
             columns, baseline = each.chain.columns, each.ekf.baseline if each.ekf else None
             if not motion.dt[0]:  # The driver may have been changed in the pause.

@@ -6,10 +6,11 @@ motion still holds between them. The faster the robot moves, the narrower that k
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from twin_node.common.signals import Array, Indices, Mask, Motion, Rows
+from twin_node.common.signals import Array, Indices, Mask, Motion, Rows, is_sent, joined
 from twin_node.core.dynamics.integral import Averager
 from twin_node.inputs.stream.steps import step_edges
 
@@ -99,24 +100,23 @@ class Binner:
         self._squares = np.zeros((2, len(rest_speed)))  # Of acceleration and velocity, of late.
         self._swings = np.zeros((2, len(rest_speed)))  # Their seconds and their number, likewise.
 
-    def add(self, motion: Motion, observed: Array, winding_rise: Array | float = 0.0) -> Bins:
-        """The bins that this block completes, given each joint's observed temperature."""
-        edges, servos = step_edges(motion.t), bool(np.isfinite(motion.pwm).any())
+    def add(self, motion: Motion) -> Bins:
+        """The bins that this block completes, without what the thermal observer has to add."""
+        edges, servos = step_edges(motion.t), is_sent(motion.pwm)
         widths = self._widths(motion, edges, servos)
         completed = (motion.t[edges[1:] - 1] / BIN - 0.5).astype(int)  # Slots, by each step's end.
         if self._tail is not None and motion.dt[0] > 0:
-            servos = servos or bool(np.isfinite(self._tail.pwm).any())
-            motion = Motion.join([self._tail, motion])
+            rows, servos = _EndToEnd(self._tail, motion), servos or is_sent(self._tail.pwm)
         else:
-            self._next = int(np.ceil(motion.t[0] / BIN + 1))
+            rows, self._next = _EndToEnd(motion), int(np.ceil(motion.t[0] / BIN + 1))
         last = max(int(completed[-1]), self._next)
         slots, self._next = np.arange(self._next, last), last
-        self._tail = motion[max(int(motion.t.searchsorted((last - 0.5) * BIN)) - 1, 0) :]
+        self._tail = rows.since(max(int(rows.t.searchsorted((last - 0.5) * BIN)) - 1, 0))
 
         # A narrow kernel wanders within its bin, lest it meet a gait at the same few phases.
-        width, t = widths[completed.searchsorted(slots, "right")], motion.t - motion.t[0]
+        width, t = widths[completed.searchsorted(slots, "right")], rows.t - rows.t[0]
         wander = (slots % 10_000 * _GOLDEN % 1 - 0.5) * (BIN - width)
-        centres = (slots + 0.5) * BIN - motion.t[0] + wander
+        centres = (slots + 0.5) * BIN - rows.t[0] + wander
         starts = centres + width / 2 * np.arange(-2, 2)[:, None]
         averager = Averager(t, starts.ravel(), (starts + width / 2).ravel())
 
@@ -125,46 +125,53 @@ class Binner:
             quarters = averager(values).T.reshape(values.shape[1], 4, len(slots))
             return (_TRIANGLE @ quarters).T, (_SLOPE @ quarters / width).T
 
-        measured, sliding = self._velocity(motion, servos)
+        measured, sliding = self._velocity(rows, servos)
         (velocity, acceleration), direction = filtered(measured), filtered(sliding)[0]
-        (torque, torque_rate), (base, base_rate) = filtered(motion.torque), filtered(motion.base)
-        voltage, voltage_rate, powered_velocity = np.full((3, *velocity.T.shape), np.nan).swapaxes(
-            1, 2
-        )
+        torque, torque_rate = filtered(rows.torque)
+        stance, missing = _in_stance(rows, centres, width), np.full_like(velocity, np.nan)
+        error = temperature = voltage = voltage_rate = powered_velocity = missing
+        if rows.has("reference_position"):
+            error = filtered(rows.reference_position - rows.position)[0]
+        if rows.has("temperature"):
+            temperature = filtered(rows.temperature)[0]
         if servos:
-            voltage, voltage_rate = filtered(winding_voltage(motion, self._supply))
-            powered_velocity = filtered(measured * (motion.enabled != 0))[0]
-        stance = _in_stance(motion, centres, width)
+            voltage, voltage_rate = filtered(winding_voltage(rows, self._supply))
+            powered_velocity = filtered(measured * (rows.enabled != 0))[0]
+        base = np.full((len(slots), 9), np.nan)
+        if rows.has("base"):
+            base[:, :6], turning = filtered(rows.base)
+            base[:, 6:] = turning[:, :3]
         return Bins(
             t=(slots + 1) * BIN,
-            position=filtered(motion.position)[0],
+            position=filtered(rows.position)[0],
             velocity=velocity,
             acceleration=acceleration,
             direction=np.where((abs(direction) > 0.95) & ~stance, np.sign(direction), 0.0),
             torque=torque,
             torque_rate=torque_rate,
-            following_error=filtered(motion.reference_position - motion.position)[0],
-            temperature=filtered(motion.temperature)[0],
-            observed=np.full_like(velocity, observed),
+            following_error=error,
+            temperature=temperature,
+            observed=missing,
             stance=stance,
             voltage=voltage,
             voltage_rate=voltage_rate,
             powered_velocity=powered_velocity,
-            winding_rise=np.full_like(velocity, winding_rise),
-            base=np.concatenate([base, base_rate[:, :3]], axis=1),
+            winding_rise=np.zeros_like(missing),
+            base=base,
         )
 
-    def _velocity(self, motion: Motion, servos: bool) -> tuple[Array, Array]:
+    def _velocity(self, rows: "_EndToEnd", servos: bool) -> tuple[Array, Array]:
         """The best that there is, and its direction; NaN where samples are too far apart."""
-        velocity, derived = motion.velocity, motion.derived
+        velocity, derived = rows.velocity, rows.derived
         sliding = np.sign(velocity) * (abs(velocity) > self._rest_speed)
-        sliding[motion.dt > COARSEST] = np.nan
         if servos:  # A servo's own velocity is filtered, and its lag would shift the back-EMF.
-            derived = derived | np.isfinite(motion.pwm)
-        if len(motion) > 1 and derived.any():  # A bin can afford a central difference.
-            central = np.gradient(motion.position, motion.t - motion.t[0], axis=0)
-            velocity = np.where(derived, central, velocity)
-        return velocity + 0 * sliding, sliding
+            derived = derived | np.isfinite(rows.pwm)
+        if len(rows.t) > 1 and derived.any():  # A bin can afford a central difference.
+            central = np.gradient(rows.position, rows.t - rows.t[0], axis=0)
+            velocity = np.where(derived, central, velocity) + 0 * sliding
+        if (apart := rows.dt > COARSEST).any():
+            velocity, sliding = (np.where(apart[:, None], np.nan, x) for x in (velocity, sliding))
+        return velocity, sliding
 
     def _widths(self, motion: Motion, edges: Indices, servos: bool) -> Array:
         """The kernel's half-width for each step."""
@@ -204,13 +211,32 @@ class Binner:
         return float(np.median(seconds / count)) if len(count) else 0.0
 
 
-def winding_voltage(motion: Motion, supply: Array | float) -> Array:
+class _EndToEnd:
+    """Consecutive blocks as one `Motion`. Only the signals that are asked for are joined."""
+
+    def __init__(self, *blocks: Motion) -> None:
+        self._blocks = blocks
+
+    def __getattr__(self, signal: str) -> Any:
+        whole = vars(self)[signal] = joined([getattr(each, signal) for each in self._blocks])
+        return whole
+
+    def has(self, signal: str) -> bool:
+        return any(is_sent(getattr(each, signal)) for each in self._blocks)
+
+    def since(self, row: int) -> Motion:
+        *earlier, last = self._blocks
+        before = sum(map(len, earlier))
+        return last[row - before :] if row >= before else Motion.join(self._blocks)[row:]
+
+
+def winding_voltage(motion: Motion | _EndToEnd, supply: Array | float) -> Array:
     """The mean over a period of the PWM. A joint without a `supply` is fed from the bus."""
     fed = np.where(np.isnan(supply), motion.bus_voltage[:, None], supply)
     return np.asarray(motion.pwm * (motion.enabled != 0) * np.where(fed > 0, fed, np.nan))
 
 
-def _in_stance(motion: Motion, centres: Array, width: Array) -> Mask:
+def _in_stance(motion: _EndToEnd, centres: Array, width: Array) -> Mask:
     """Whether a sample within reach of each centre was."""
     if not motion.stance.any():
         return np.zeros((len(centres), motion.stance.shape[1]), bool, order="F")

@@ -111,13 +111,13 @@ class Estimator:
 
     @property
     def unsaturated(self) -> Mask:
-        """The joints with a baseline whose last block had no saturation."""
-        return np.asarray(self.fit.known & (self.latest[USES.index("saturation")] == 0))
+        """(short steps, joints) of the last block: those with a baseline and no saturation."""
+        return np.asarray(self.fit.known & (self.stepwise[USES.index("saturation")] == 0))
 
     @property
     def undisturbed(self) -> Mask:
         """Those of them that had no contact either."""
-        return np.asarray(self.unsaturated & (self.latest[USES.index("contact")] == 0))
+        return np.asarray(self.unsaturated & (self.stepwise[USES.index("contact")] == 0))
 
     @property
     def calm(self) -> bool:
@@ -326,7 +326,7 @@ class Estimator:
 
     def _bins(self, motion: Motion, ends: Array, warmth: list[Warmth]) -> tuple[Bins, ShortSteps]:
         """Each is of the short step whose samples complete it, and has that one's temperatures."""
-        bins = self._binner.add(motion, self._thermal.housing)
+        bins = self._binner.add(motion)
         steps = ShortSteps.ending(np.rint(bins.t / BIN), ends / BIN - 0.5)
         both = np.array([(each.winding, each.housing) for each in warmth]).T[..., steps.of_row]
         winding, housing = np.asfortranarray(both.T).swapaxes(0, 1)

@@ -32,16 +32,20 @@ class Averager:
         self._at_start = Interpolator(t, start)
         self._at_end = np.asarray if end is t else Interpolator(t, end)
         within = [np.minimum(np.maximum(edge, t[0]), t[-1]) for edge in (start, end)]
-        self._seconds = (within[1] - within[0])[:, None]
+        self._per_second = self._over((within[1] - within[0])[:, None])
 
     def __call__(self, values: Array) -> Array:
         """Of every column; NaN where under half of a span is known."""
-        if np.isnan(values[0]).all() and np.isnan(values).all():
-            return np.full((len(self._seconds), values.shape[1]), np.nan, order="F")
-        areas, seconds = (values[1:] + values[:-1]) * self._half_steps, self._seconds
+        areas, per_second = values[1:] + values[:-1], self._per_second
+        areas *= self._half_steps
         if not (known := np.isfinite(areas)).all():
-            areas, seconds = np.where(known, areas, 0.0), self._summed(known * 2 * self._half_steps)
-        return self._summed(areas) * (1 / np.where(seconds > self._least, seconds, np.nan))
+            areas[~known], per_second = 0.0, self._over(self._summed(known * 2 * self._half_steps))
+        sums = self._summed(areas)
+        sums *= per_second
+        return sums
+
+    def _over(self, seconds: Array) -> Array:
+        return 1 / np.where(seconds > self._least, seconds, np.nan)
 
     def _summed(self, areas: Array) -> Array:
         running = np.empty((len(areas) + 1, areas.shape[1]), order="F")
