@@ -6,6 +6,7 @@ import time
 from dataclasses import replace
 from types import SimpleNamespace
 
+import pytest
 from live import stack, until
 from plant import EPOCH, JOINTS, URDF, Robot, work
 
@@ -65,3 +66,33 @@ def test_a_robot_that_is_discovered_late_is_still_found(monkeypatch):
     with stack() as side:
         found = survey.inventory(Transport(side.node))
     assert list(found.joints[f"{side.namespace}/joint_states"]) == list(JOINTS)
+
+
+@pytest.mark.parametrize(("behind", "noted"), [(0, []), (30, ["They are 30 s behind this clock"])])
+def test_the_time_that_judging_takes_is_not_laid_to_the_stamps(
+    tmp_path, monkeypatch, behind, noted
+):
+    from sensor_msgs.msg import JointState
+
+    from twin_node.core.twin import TwinCore
+    from twin_node.ros.transport import Transport
+    from twin_node.tools.commissioning import survey
+
+    def sleep(_):
+        until(publisher.get_subscription_count)
+        side.play(JOINTS, block, speed=5)
+
+    def close_slowly(twin):
+        clock.append(clock[-1] + 10)
+        close(twin)
+
+    block, close = work(0, 1), TwinCore.close_baseline
+    clock, one_batch = [block.t[-1] + behind], iter([0, 0, 100])
+    monkeypatch.setattr(survey, "time", SimpleNamespace(sleep=sleep, monotonic=one_batch.__next__))
+    monkeypatch.setattr(survey.Inputs, "clock", lambda _: clock[-1])
+    monkeypatch.setattr(TwinCore, "close_baseline", close_slowly)
+    with stack() as side:
+        publisher = side.publisher(JointState, "joint_states")
+        trial, remarks = survey.listen(Transport(side.node), Robot(tmp_path).configure().config, 1)
+    assert trial.motion
+    assert [each.text.partition(".")[0] for each in remarks if each.subject == "stamps"] == noted

@@ -64,16 +64,19 @@ def listen(
 ) -> tuple[Trial, list[Remark]]:
     """What the twin makes of the next `seconds`, and what the graph says of its topics."""
     inputs = Inputs(transport, config)
+    heard = inputs.clock()  # As the last batch was taken; judging them all takes seconds more.
 
     def batches() -> Iterator[Batch]:
+        nonlocal heard
         end = time.monotonic() + DISCOVERY + seconds
         while time.monotonic() < end:
             time.sleep(0.1)
+            heard = inputs.clock()
             yield inputs.take()
 
     trial = Trial.of(config, batches(), state=state)
     remarks = list(_topics(transport, inputs))
-    if trial.motion and abs(behind := inputs.clock() - trial.condition.time) > ADRIFT:
+    if trial.motion and abs(behind := heard - trial.condition.time) > ADRIFT:
         text = f"They are {behind:.0f} s behind this clock. For a simulator, set `use_sim_time`."
         remarks.append(Remark("note", "stamps", text))
     if others := ", ".join(inputs.collector.other_joints):
