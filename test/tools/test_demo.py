@@ -14,6 +14,7 @@ from twin_node.common.errors import TwinError
 from twin_node.outputs.verdict import judge
 from twin_node.sim.quadruped import QuadrupedLife
 from twin_node.tools.demo import ROBOTS, tell
+from twin_node.tools.demo.live import _twin
 from twin_node.tools.demo.story import findings
 
 
@@ -55,6 +56,15 @@ def test_it_stays_unless_it_is_given_a_time(tmp_path, monkeypatch, seconds, stay
     monkeypatch.setattr("twin_node.tools.demo.tell", lambda *how: asked.extend(how))
     demo(seconds=seconds, out=tmp_path)
     assert asked[2:] == [seconds or 20, stays]
+
+
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="PYTHONSAFEPATH came with Python 3.11")
+def test_its_twin_is_the_installed_one_also_in_a_clone(tmp_path, monkeypatch):
+    (tmp_path / "twin_node").mkdir()
+    (tmp_path / "twin_node/__init__.py").write_text("raise SystemExit('the unbuilt source')")
+    monkeypatch.chdir(tmp_path)
+    with _twin(tmp_path, ("--help",)) as twin:
+        assert "Run the twin beside a robot" in twin.stdout.read()
 
 
 def test_the_findings_hide_no_alert_and_no_old_data(worn):

@@ -102,7 +102,9 @@ def _corrected(robot: LiveRobot, cycle: float, model: CorrectionModel) -> Iterat
 def _twin(folder: Path, ros_args: tuple[str, ...]) -> Iterator["subprocess.Popen[str]"]:
     places = "--config", str(folder / "robot.yaml"), "--state", str(folder / "state")
     command = sys.executable, "-m", "twin_node.cli", "run", *places, *ros_args
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+    # In a clone, `-m` would take the unbuilt source in the working folder for this package.
+    same = {"PYTHONSAFEPATH": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | same)
     try:
         yield process
     finally:
