@@ -220,3 +220,13 @@ def test_check_exits_1_on_a_warning_or_on_data_that_is_too_old(robot, worn):
     assert robot("status", "--check", "--max-age", 1e10).code == 0
     old = robot("status", "--check", "--max-age", 3600)
     assert (old.code, "no data from the last 3600 seconds" in old.err) == (1, True)
+
+
+def test_a_joint_that_has_moved_enough_says_what_its_baseline_waits_for():
+    status = healthy()
+    for own, share in zip(status["joints"].values(), (1.0, 0.3), strict=False):
+        own["baseline_progress"] = share
+    assert {
+        "Learning its baseline: it waits for joints that move less",
+        "Learning its baseline: 30% of the motion",
+    } <= {each.summary for each in judge(status, NOW).joints}

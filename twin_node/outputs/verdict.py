@@ -188,7 +188,8 @@ def _evidence(
         return unknown("unconfirmed", "Its vibration is up, not yet confirmed")
     if (share := own.get("baseline_progress")) is not None:
         replaced = "Replaced. " * ((own.get("serviced") or {}).get("action") == "replace")
-        return unknown("learning", f"{replaced}Learning its baseline: {share:.0%} of the motion")
+        far = f"{share:.0%} of the motion" if share < 1 else "it waits for joints that move less"
+        return unknown("learning", f"{replaced}Learning its baseline: {far}")
     if shift["value"] is None:
         if others := _others(own, working):
             return unknown("partial", f"Watched only by {others}, since {shift['reason']}")
