@@ -85,11 +85,11 @@ FAULTS = {
 }
 
 
-STRETCH = slice(round(13.5 * RATE), 40 * RATE)
+STRETCH = slice(round(18.5 * RATE), 40 * RATE)
 
 
 def test_without_a_fault_that_stretch_has_one_long_step(commissioned):
-    assert replayed(commissioned.twin(), day()[STRETCH]) == [16]
+    assert replayed(commissioned.twin(), day()[STRETCH]) == [11]
 
 
 @pytest.mark.parametrize("fault", FAULTS)

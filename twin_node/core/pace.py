@@ -8,9 +8,10 @@ ones.
 """
 
 from twin_node.common.signals import Array
+from twin_node.common.workers import Offload
 from twin_node.inputs.stream.steps import LONG_STEP, STEP
 
-SETTLING = 15.0
+SETTLING = 10.0
 """Seconds of short steps after a pause, in which the estimates move most."""
 
 CALM = 3.0
@@ -23,7 +24,8 @@ PAUSE = 60.0
 class Pace:
     """Of one recording."""
 
-    def __init__(self) -> None:
+    def __init__(self, offload: Offload) -> None:
+        self.offload = offload
         self._owed, self._end = SETTLING, 0.0  # Seconds of short steps; the last time.
 
     def resumes(self, t: Array) -> bool:

@@ -22,7 +22,8 @@ from twin_node.core.dynamics.carry import ROUGH
 from twin_node.core.dynamics.chain import USES
 from twin_node.core.dynamics.estimator import Estimator
 from twin_node.core.dynamics.identified import identified
-from twin_node.core.encoder import LearnedLayer, estimates
+from twin_node.core.encoder import estimates
+from twin_node.core.encoder.layer import LearnedLayer
 from twin_node.core.gait import Gait
 from twin_node.core.health.alerts import AlertBook
 from twin_node.core.health.friction import SURE

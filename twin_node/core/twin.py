@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
+from functools import partial
 from itertools import chain, compress
 from typing import Any
 
@@ -12,6 +13,7 @@ from twin_node.common.errors import RecordingError
 from twin_node.common.lifecycle import Part, Reset
 from twin_node.common.records import Action, Quantity, Record
 from twin_node.common.signals import Array, Batch, Estimate, Finding, Mask, Motion, Unknown
+from twin_node.common.workers import Offload
 from twin_node.core.backlash.by_hand import ByHand
 from twin_node.core.compensation.model import CorrectionModel
 from twin_node.core.condition import Condition, SensorCondition, known
@@ -81,10 +83,13 @@ class TwinCore:
             self._close_minute()
             self._judge(now)
 
-    def hurry(self) -> None:
-        """Nothing will be asked of the twin until `pause`, so it may take long steps."""
+    def hurry(self, offload: Offload = partial) -> None:
+        """Nothing will be asked of the twin until `pause`, so it may take long steps.
+
+        The temporal encoder's share of those goes to `offload`.
+        """
         if not (self.on_motion or self._offsets.wanted or self.robot.legs):
-            self._pace = Pace()
+            self._pace = Pace(offload)
 
     def pause(self) -> None:
         """Take in all that was waiting for later data, as at the end of a recording."""
@@ -142,14 +147,16 @@ class TwinCore:
             offsets = self._offsets.offered(self.correction(), planned)
             motion = parts.servo_loops.commanded(planned, offsets)
         prediction = dynamics.predict(motion)
+        parts.vibration.update(step.chunks, motion, prediction.load)
+        offload = self._pace.offload if self._pace and step.long else partial
+        begun = parts.learned.begin(prediction.residuals, parts.vibration.index(), offload)
         residual = motion.torque - prediction.expected
         if evidence := dynamics.update(motion, prediction.load):
             parts.symptoms.update(motion, residual, evidence, parts.agreement.withheld)
         inertia = dynamics.fit.now.rotor_inertia, dynamics.link_inertia
         parts.backlash.update(motion, prediction.load, residual, inertia)
         parts.servo_loops.update(planned, prediction.load, offsets)
-        parts.vibration.update(step.chunks, motion, prediction.load)
-        parts.learned.update(motion, prediction.residuals, parts.vibration.index())
+        parts.learned.update(motion, begun)
         self._estimates = parts.estimates()
 
         if step.fresh:

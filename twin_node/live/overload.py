@@ -17,8 +17,8 @@ _OVERLOAD = Finding(
     "data",
     "overload",
     "warning",
-    "The twin is short of processor time, so it counts vibration but does not analyse it. "
-    "Corrections go on. Give it a core of its own, or fewer sensors.",
+    "The twin is short of processor time, so its estimates lag and it analyses no vibration. "
+    "Corrections go on. Give it a core of its own, or less data.",
 )
 
 

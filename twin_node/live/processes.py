@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from twin_node.common.errors import TwinError
+from twin_node.common.workers import child_environment
 from twin_node.live.memory import Mailbox, SharedMemory
 from twin_node.model.config import Config
 
@@ -28,9 +29,6 @@ LONGEST_PAUSE = 30.0
 
 GRACE = 12.0
 """Seconds after its last heartbeat that a child has to store everything and leave."""
-
-# The matrices are small, so more threads would only take cores from the robot's own stack.
-_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")}
 
 _log = logging.getLogger(__name__)
 
@@ -113,8 +111,7 @@ class Child:
             [sys.executable, "-m", "twin_node.live", self._package, self._module],
             stdin=subprocess.PIPE,
             pass_fds=[each.descriptor for each in shared if isinstance(each, SharedMemory)],
-            # A notebook may have found this package through a path of its own.
-            env={**_ONE_THREAD, **os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            env=child_environment(),
         )
         assert self.process.stdin
         with suppress(BrokenPipeError), self.process.stdin as pipe:

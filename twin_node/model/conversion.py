@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from twin_node.common.errors import ConfigError
+from twin_node.common.workers import child_environment
 
 TIME_LIMIT = 30.0
 """Seconds. A real description takes a few at most, on a small and busy computer."""
@@ -28,7 +29,7 @@ def converted(convert: Callable[..., _Result], path: Path, *more: Any) -> _Resul
             input=pickle.dumps((convert, path, more)),
             capture_output=True,
             timeout=TIME_LIMIT,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            env=child_environment(),
         )
     except subprocess.TimeoutExpired:
         raise ConfigError(

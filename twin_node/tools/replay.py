@@ -5,7 +5,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from twin_node.common.signals import Motion
 from twin_node.common.terms import AHEAD
 from twin_node.common.words import as_text, printable, when
 from twin_node.core.compensation.corrector import Corrector
+from twin_node.core.encoder import summaries
 from twin_node.core.twin import TwinCore
 from twin_node.inputs.recordings.playlist import Playlist
 from twin_node.inputs.recordings.waveforms.source import Given
@@ -23,6 +24,7 @@ from twin_node.inputs.stream import UnseenPastError
 from twin_node.model.config import Config
 from twin_node.state.session import Session
 from twin_node.state.status import Document
+from twin_node.tools.second_core import SecondCore
 
 _FUTURE = (
     "%s: its data ends in the future, on %s, and no earlier recording can follow it. If its clock "
@@ -87,16 +89,17 @@ def play(
     """Feed it all to the session's twin. After a `TwinError`, that must be dropped unsaved."""
     twin, recordings = session.twin, playlist.recordings
     seen = -math.inf if baseline else twin.now
-    for done, recording in enumerate(recordings):
-        try:
-            twin.hurry()
-            for batch in playlist.batches(recording, seen):
-                twin.feed(batch)
-                session.stage()
-                on_progress(recording.path, (done + recording.progress) / len(recordings))
-            twin.pause()
-        except UnseenPastError as error:
-            raise StateError(f"{recording.path}: {error}") from None
+    with closing(SecondCore(summaries.__name__)) as second_core:
+        for done, recording in enumerate(recordings):
+            try:
+                twin.hurry(second_core)
+                for batch in playlist.batches(recording, seen):
+                    twin.feed(batch)
+                    session.stage()
+                    on_progress(recording.path, (done + recording.progress) / len(recordings))
+                twin.pause()
+            except UnseenPastError as error:
+                raise StateError(f"{recording.path}: {error}") from None
     playlist.finish()
 
 

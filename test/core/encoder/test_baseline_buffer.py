@@ -6,8 +6,8 @@ from table_files import EPOCH, robot
 from twin_node.common.signals import JointBlock
 from twin_node.core.dynamics.estimator import Estimator
 from twin_node.core.dynamics.motion import Differentiator
-from twin_node.core.encoder import TemporalEncoder
 from twin_node.core.encoder.baseline_buffer import BaselineBuffer
+from twin_node.core.encoder.runtime import TemporalEncoder
 from twin_node.model.robot import describe_robot
 
 

@@ -8,9 +8,9 @@ from encoder_rig import CONFIG, after, restarted, run
 
 from twin_node.common.signals import Batch
 from twin_node.core.backlash.by_hand import ByHand
-from twin_node.core.encoder import SHIFTS
 from twin_node.core.health.prognosis import Forecast
 from twin_node.core.twin import TwinCore
+from twin_node.model.latent import SHIFTS
 from twin_node.state.status import status
 
 FRICTION, BREAKAWAY, BACKLASH = map(SHIFTS.index, ("friction", "breakaway", "backlash"))

@@ -10,8 +10,8 @@ from storing import stored
 from twin_node.common.errors import TwinError
 from twin_node.common.resources import shipped
 from twin_node.common.signals import Residuals
-from twin_node.core.encoder import TemporalEncoder
 from twin_node.core.encoder.features import MotionFeatures
+from twin_node.core.encoder.runtime import TemporalEncoder
 from twin_node.core.encoder.summaries import FRICTION, GEAR
 from twin_node.core.encoder.weights import NETWORK
 from twin_node.core.encoder.windows import COARSE_STEPS, FINE, FINE_STEPS, PERIOD, Windower

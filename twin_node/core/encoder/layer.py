@@ -4,10 +4,11 @@ import numpy as np
 
 from twin_node.common.lifecycle import Reset, stored
 from twin_node.common.signals import Array, Motion, Residuals
+from twin_node.common.workers import Offload
 from twin_node.core.dynamics.estimator import Estimator
 from twin_node.core.encoder.baseline_buffer import BaselineBuffer
 from twin_node.core.encoder.residual import ResidualNetwork
-from twin_node.core.encoder.runtime import TemporalEncoder
+from twin_node.core.encoder.runtime import Begun, TemporalEncoder
 from twin_node.model.transmission import Transmission
 from twin_node.state.schema import JointLearnedState, LearnedState
 
@@ -21,10 +22,14 @@ class LearnedLayer:
         self.residual = ResidualNetwork(transmission)
         self.buffer = BaselineBuffer(estimator, self.encoder)
 
-    def update(self, motion: Motion, residuals: Residuals, vibration: Array) -> None:
-        """`vibration` is each joint's health index, or NaN."""
+    def begin(self, residuals: Residuals, vibration: Array, offload: Offload) -> Begun | None:
+        """Start the network on a step. `vibration` is each joint's health index, or NaN."""
+        return self.encoder.begin(residuals, vibration, self._estimator.fit.known, offload)
+
+    def update(self, motion: Motion, begun: Begun | None) -> None:
+        """Once the estimator has had that step too."""
         estimator = self._estimator
-        self.encoder.update(residuals, vibration, estimator.unsaturated, estimator.undisturbed)
+        self.encoder.finish(begun, estimator.unsaturated, estimator.undisturbed)
         self.buffer.update(motion, estimator.temperature)
 
     def reset(self, reset: Reset) -> None:

@@ -1,12 +1,16 @@
 """Runs the shipped network over a stream of steps, and keeps each joint's summaries."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from twin_node.common.resources import shipped
 from twin_node.common.signals import Array, Indices, Mask, Residuals
+from twin_node.common.workers import Offload
 from twin_node.core.encoder import readout, trunk
 from twin_node.core.encoder.readout import BLIND, FEWEST_WINDOWS, Reading
 from twin_node.core.encoder.summaries import AVERAGES, GEAR, MEMORIES, remember, summarise
@@ -29,6 +33,15 @@ KEPT_WINDOWS = 24
 _THEN, _NOW = 0, slice(1, None)
 _SHORTER = np.array(MEMORIES) < MEMORIES[-1]
 _NO_WINDOWS = np.empty((0, len(FINE), FINE_STEPS), np.float16), np.empty((0, 3), np.float32)
+
+
+class Begun(NamedTuple):
+    """A step whose windows are being summarised."""
+
+    kept: Mask  # Its half seconds that have a window.
+    ends: Array  # The time of each half second's last sample.
+    shown: Mask  # (those kept, joints): the windows that show something.
+    summaries: Callable[[], Array]  # Of those.
 
 
 class TemporalEncoder:
@@ -83,21 +96,33 @@ class TemporalEncoder:
         }
 
     def update(self, step: Residuals, vibration: Array, usable: Mask, undisturbed: Mask) -> None:
-        """Take a window of the `usable` joints each half second, with their vibration index or NaN.
+        """`begin` and `finish` at once."""
+        self.finish(self.begin(step, vibration, usable), usable, undisturbed)
+
+    def begin(
+        self, step: Residuals, vibration: Array, joints: Mask, offload: Offload = partial
+    ) -> Begun | None:
+        """Take a window of these `joints` each half second, with their vibration index or NaN."""
+        edges = step_edges(step.t)
+        if not (joints.any() and (kept := self._full(step.t, edges)).any()):
+            return None
+        windows = self._windower.update(*_only(step, edges, kept))
+        shown = np.full((len(kept), len(self._seen)), joints)[kept]
+        return Begun(kept, step.t[edges[1:] - 1], *self._start(windows, vibration, shown, offload))
+
+    def finish(self, begun: Begun | None, usable: Mask, undisturbed: Mask) -> None:
+        """Remember the `usable` ones. Either mask is (half seconds, joints), or (joints,).
 
         What may be a contact, or may be a step in friction, reaches only the shorter memories.
-        Either mask is (half seconds, joints), or (joints,) if it holds throughout.
         """
-        edges = step_edges(step.t)
-        shape = len(edges) - 1, len(self._seen)
-        usable, undisturbed = np.full(shape, usable), np.full(shape, undisturbed)
-        if not (usable.any() and (kept := self._full(step.t, edges) & usable.any(axis=1)).any()):
+        if not begun:
             return
-        windows = self._windower.update(*_only(step, edges, kept))
-        shown, summaries = self._summarise(windows, vibration, usable[kept])
-        taken = shown[..., None] & (undisturbed[kept, :, None] | _SHORTER)
-        means, counts, ends = self._summaries[:, _NOW], self._counts[:, _NOW], step.t[edges[1:] - 1]
-        for k, now in enumerate(ends[kept].tolist()):
+        shape, kept = (len(begun.kept), len(self._seen)), begun.kept
+        shown, summaries = _spread(begun.shown, begun.summaries())
+        shown &= np.full(shape, usable)[kept]
+        taken = shown[..., None] & (np.full(shape, undisturbed)[kept, :, None] | _SHORTER)
+        means, counts = self._summaries[:, _NOW], self._counts[:, _NOW]
+        for k, now in enumerate(begun.ends[kept].tolist()):
             if (joints := shown[k]).any():
                 paused = joints & (abs(now - self._seen) > PAUSE)
                 counts[paused] = np.minimum(counts[paused], KEPT_AFTER_PAUSE)
@@ -111,7 +136,8 @@ class TemporalEncoder:
         for step in steps:
             if self._full(step.t, np.array([0, len(step)]))[0]:
                 windows = windower.update(step)
-                shown, summaries = self._summarise(windows, unheard, ready[None])
+                shown, found = self._start(windows, unheard, ready[None], partial)
+                shown, summaries = _spread(shown, found())
                 for j in np.flatnonzero(shown).tolist():
                     own = summaries[0, j], windows.fine[j].astype(np.float16), windows.constants[j]
                     seen.setdefault(j, []).append(own)
@@ -163,16 +189,24 @@ class TemporalEncoder:
             self._too_slow = bool(few[telling][-1])
         return np.asarray(whole & ~few)
 
-    def _summarise(self, windows: Windows, vibration: Array, usable: Mask) -> tuple[Mask, Array]:
-        """Which (half seconds, joints) show something, and their summaries; zero for the rest."""
-        shown = usable & windows.informative.reshape(usable.shape)
-        summaries = np.zeros((*shown.shape, 2, AVERAGES), np.float32)
-        if shown.any():
-            own = Windows(*(each[shown.ravel()] for each in windows))
-            summaries[shown] = summarise(self._weights, own, vibration[shown.nonzero()[1]])
-        sound = np.isfinite(summaries).all(axis=(2, 3))  # One NaN would stay in a mean for good.
-        summaries[~sound] = 0
-        return shown & sound, summaries
+    def _start(
+        self, windows: Windows, vibration: Array, joints: Mask, offload: Offload
+    ) -> tuple[Mask, Callable[[], Array]]:
+        """Which of these (half seconds, joints) show something, and what gives their summaries."""
+        shown = joints & windows.informative.reshape(joints.shape)
+        if not shown.any():
+            return shown, lambda: np.empty((0, 2, AVERAGES), np.float32)
+        own = Windows(*(each[shown.ravel()] for each in windows))
+        return shown, offload(summarise, self._weights, own, vibration[shown.nonzero()[1]])
+
+
+def _spread(shown: Mask, found: Array) -> tuple[Mask, Array]:
+    """The windows that have a summary, and all summaries in their places; zero for the rest."""
+    summaries = np.zeros((*shown.shape, 2, AVERAGES), np.float32)
+    summaries[shown] = found
+    sound = np.isfinite(summaries).all(axis=(2, 3))  # One NaN would stay in a mean for good.
+    summaries[~sound] = 0
+    return shown & sound, summaries
 
 
 def _only(step: Residuals, edges: Indices, kept: Mask) -> tuple[Residuals, Indices]:

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import os
 import subprocess
 import sys
 import time
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 from twin_node.common.errors import TwinError
 from twin_node.common.signals import VibrationChunk
 from twin_node.common.words import printable
+from twin_node.common.workers import child_environment
 from twin_node.inputs.audio.calibration import full_scales
 from twin_node.inputs.audio.capture import BLOCK, Block, Opened, Request, Unavailable, identity
 from twin_node.inputs.audio.clock import SampleClock
@@ -99,7 +99,7 @@ class Card:
                 self._process = subprocess.Popen(
                     [sys.executable, "-m", "twin_node.inputs.audio", str(theirs.fileno())],
                     pass_fds=[theirs.fileno()],
-                    env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+                    env=child_environment(),
                 )
         except OSError as error:  # Out of memory or of processes, which may pass.
             raise Unavailable(f"its process could not be started: {error}") from None

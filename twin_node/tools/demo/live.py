@@ -15,6 +15,7 @@ import numpy as np
 
 from twin_node.common.errors import TwinError
 from twin_node.common.signals import Array, JointBlock
+from twin_node.common.workers import child_environment
 from twin_node.core.compensation.corrector import Corrector
 from twin_node.core.compensation.model import CorrectionModel
 from twin_node.model.config import Config
@@ -102,9 +103,7 @@ def _corrected(robot: LiveRobot, cycle: float, model: CorrectionModel) -> Iterat
 def _twin(folder: Path, ros_args: tuple[str, ...]) -> Iterator["subprocess.Popen[str]"]:
     places = "--config", str(folder / "robot.yaml"), "--state", str(folder / "state")
     command = sys.executable, "-m", "twin_node.cli", "run", *places, *ros_args
-    # In a clone, `-m` would take the unbuilt source in the working folder for this package.
-    same = {"PYTHONSAFEPATH": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | same)
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=child_environment())
     try:
         yield process
     finally:
