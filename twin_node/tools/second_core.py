@@ -45,7 +45,7 @@ class SecondCore:
         if self._process:
             self._process.kill()
             with suppress(BrokenPipeError), self._process:
-                pass
+                self._process, self._ready = None, False
 
     def _has_started(self) -> bool:
         if not self._process and os.cpu_count() != 1:

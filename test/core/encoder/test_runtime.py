@@ -30,11 +30,15 @@ def signals(start=0.0, seconds=0.5, rate=200, shift=0.0):
     return Residuals(t, q, v, *torques, *angles, each < 0, 0.05 * each, 0.04 * each)
 
 
+def update(encoder, step, vibration, usable, undisturbed):
+    encoder.finish(encoder.begin(step, vibration, ALL), usable, undisturbed)
+
+
 def fed(spoil=lambda window: window):
     encoder = TemporalEncoder(1)
     encoder.set_baseline([spoil(signals(k / 2)) for k in range(24)], ALL)
     for k in range(24):
-        encoder.update(spoil(signals(100 + k / 2, shift=0.3)), NO_VIBRATION, ALL, ALL)
+        update(encoder, spoil(signals(100 + k / 2, shift=0.3)), NO_VIBRATION, ALL, ALL)
     return encoder
 
 
@@ -65,8 +69,8 @@ def test_a_long_step_is_read_as_its_half_seconds_are(rate):
     usable, undisturbed = (np.arange(20)[:, None] != k for k in (5, 17))
     short, long = fed(), fed()
     for step, *masks in zip(steps, usable, undisturbed, strict=True):
-        short.update(step, NO_VIBRATION, *masks)
-    long.update(Residuals.join(steps), NO_VIBRATION, usable, undisturbed)
+        update(short, step, NO_VIBRATION, *masks)
+    update(long, Residuals.join(steps), NO_VIBRATION, usable, undisturbed)
     assert long.state(0).counts == pytest.approx(short.state(0).counts)
     assert long.state(0).summaries == pytest.approx(short.state(0).summaries, rel=1e-3, abs=1e-5)
     assert friction_shift(long.prompt) > 0.6
@@ -87,7 +91,7 @@ def test_what_may_be_a_contact_reaches_the_latent_but_not_what_corrections_rest_
     encoder = fed()
     before = friction_shift(encoder.steady)
     for k in range(24, 30):
-        encoder.update(signals(100 + k / 2, shift=0.8), NO_VIBRATION, ALL, ~ALL)
+        update(encoder, signals(100 + k / 2, shift=0.8), NO_VIBRATION, ALL, ~ALL)
     assert friction_shift(encoder.prompt) > 0.6
     assert friction_shift(encoder.steady) == before
 
@@ -98,7 +102,7 @@ def test_a_wild_sample_poisons_nothing(name, wild):
     encoder, window = TemporalEncoder(1), signals()
     getattr(window, name)[40] = wild
     for each in (window, signals(0.5)):
-        encoder.update(each, NO_VIBRATION, ALL, ALL)
+        update(encoder, each, NO_VIBRATION, ALL, ALL)
     assert encoder.state(0).counts[-1] == pytest.approx(2, abs=0.05)
     assert all(np.isfinite(part).all() for part in encoder.prompt)
 

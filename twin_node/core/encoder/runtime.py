@@ -95,10 +95,6 @@ class TemporalEncoder:
             if unsure[k]
         }
 
-    def update(self, step: Residuals, vibration: Array, usable: Mask, undisturbed: Mask) -> None:
-        """`begin` and `finish` at once."""
-        self.finish(self.begin(step, vibration, usable), usable, undisturbed)
-
     def begin(
         self, step: Residuals, vibration: Array, joints: Mask, offload: Offload = partial
     ) -> Begun | None:

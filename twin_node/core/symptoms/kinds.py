@@ -60,8 +60,9 @@ KINDS = {
     ),
     "following_error": Kind(
         "wear",
-        "Its following error is {share} above that of the same motion at baseline. Unless its "
-        "gains were changed, regrease it, and inspect it for friction and backlash.",
+        "Friction's part of its following error is {share} above that of the same motion at "
+        "baseline. Unless its gains were changed, regrease it, and inspect it for friction and "
+        "backlash.",
     ),
     "effort_drop": Kind(
         "load",
