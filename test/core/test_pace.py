@@ -10,6 +10,7 @@ from plant import feed, work
 from twin_node.common.signals import Batch, VibrationChunk
 from twin_node.core.dynamics.bins import Binner
 from twin_node.core.dynamics.motion import Differentiator
+from twin_node.core.pace import SETTLING
 from twin_node.inputs.stream.steps import LONG_STEP, STEP, Step
 
 SECONDS, RATE = 50, 50
@@ -85,7 +86,7 @@ FAULTS = {
 }
 
 
-STRETCH = slice(round(18.5 * RATE), 40 * RATE)
+STRETCH = slice(19 * RATE, 40 * RATE)
 
 
 def test_without_a_fault_that_stretch_has_one_long_step(commissioned):
@@ -112,7 +113,7 @@ def test_how_a_recording_is_batched_changes_nothing(commissioned):
 
 def test_after_a_pause_and_after_the_recording_steps_are_short(commissioned):
     twin, block = commissioned.twin(), day()[: 30 * RATE]
-    later = replace(block, t=block.t + 3600)[: 15 * RATE]
+    later = replace(block, t=block.t + 3600)[: round(SETTLING * RATE)]
     assert max(replayed(twin, block, later)) < 30
     twin.feed(Batch(replace(block, t=block.t + 3615)[: 22 * RATE]))
     assert twin.now > block.t[0] + 3615 + 21

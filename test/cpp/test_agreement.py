@@ -164,7 +164,7 @@ def test_python_serves_without_the_library_and_says_why_once(
     monkeypatch.setattr(compiled, "LIBRARY", tmp_path / "library.so")
     if exists:
         compiled.LIBRARY.touch()
-    assert [type(compiled.evaluator(2)) for _ in range(2)] == [Corrector, Corrector]
+    assert [type(compiled.evaluator(2)) for _ in range(2)] == [compiled.PythonCorrector] * 2
     (warning,) = caplog.messages
     assert "evaluated in Python" in warning
     assert cause in warning
