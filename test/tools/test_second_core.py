@@ -1,16 +1,20 @@
-"""A replay's second process gives the same answers, and never outlives it."""
+"""A replay's other processes give the same answers, and never outlive it."""
 
 import os
 import time
 from contextlib import closing
 from functools import partial
 
+import numpy as np
 import pytest
+from bagging import joint_states, write_bag
 from numpy.testing import assert_array_equal
-from plant import feed, work
+from plant import JOINTS, feed, work, write_csv
 
-from twin_node.common.errors import TwinError
+from twin_node.common.errors import RecordingError, TwinError
 from twin_node.core.encoder import summaries
+from twin_node.inputs.recordings import open_recording
+from twin_node.tools.read_ahead import read_ahead
 from twin_node.tools.second_core import SecondCore
 
 pytestmark = pytest.mark.skipif(os.cpu_count() == 1, reason="there is no second core")
@@ -42,10 +46,33 @@ def test_the_latent_is_the_same_wherever_it_is_worked_out(commissioned, second_c
     assert_array_equal(*latents)
 
 
+@pytest.mark.parametrize("form", ["bag", "table"])
+def test_a_recording_is_the_same_wherever_it_is_read(robot, second_core, monkeypatch, form):
+    monkeypatch.setattr("twin_node.tools.read_ahead.WORTH_IT", 1)
+    block, path = work(5, 400, rate=50, path=[np.zeros((20_000, 3))] * 3), robot.folder / form
+    block.effort[15_000] = np.inf
+    if form == "bag":
+        signals = block.position, block.velocity, block.effort
+        write_bag(path, joint_states(JOINTS, block.t, *signals))
+    else:
+        write_csv(path := path.with_suffix(".csv"), block)
+    recording = open_recording(path, robot.config)
+    ahead, progress = zip(*read_ahead(recording, robot.config, None, second_core), strict=True)
+    assert recording.progress < progress[-1] == 1  # The other process read the rest.
+    for ours, theirs in zip(ahead, recording.batches(), strict=True):
+        np.testing.assert_equal(vars(ours.joints), vars(theirs.joints))
+        assert (ours.chunks, ours.findings) == (theirs.chunks, theirs.findings)
+
+
+def test_an_error_there_is_raised_here(robot, second_core):
+    with pytest.raises(RecordingError, match=r"gone\.csv"):
+        second_core(open_recording, robot.folder / "gone.csv", robot.config)()
+
+
 def test_its_death_is_an_error_and_no_hang(second_core):
-    with pytest.raises(TwinError, match="second process has ended"):
+    with pytest.raises(TwinError, match="process of the replay has ended"):
         second_core(os._exit, 1)()
-    with pytest.raises(TwinError, match="second process has ended"):
+    with pytest.raises(TwinError, match="process of the replay has ended"):
         second_core(os.getpid)()
 
 

@@ -24,6 +24,7 @@ from twin_node.inputs.stream import UnseenPastError
 from twin_node.model.config import Config
 from twin_node.state.session import Session
 from twin_node.state.status import Document
+from twin_node.tools.read_ahead import read_ahead
 from twin_node.tools.second_core import SecondCore
 
 _FUTURE = (
@@ -89,14 +90,18 @@ def play(
     """Feed it all to the session's twin. After a `TwinError`, that must be dropped unsaved."""
     twin, recordings = session.twin, playlist.recordings
     seen = -math.inf if baseline else twin.now
-    with closing(SecondCore(summaries.__name__)) as second_core:
+    with (
+        closing(SecondCore(summaries.__name__)) as encoding,
+        closing(SecondCore(read_ahead.__module__)) as reading,
+    ):
         for done, recording in enumerate(recordings):
             try:
-                twin.hurry(second_core)
-                for batch in playlist.batches(recording, seen):
-                    twin.feed(batch)
-                    session.stage()
-                    on_progress(recording.path, (done + recording.progress) / len(recordings))
+                twin.hurry(encoding)
+                for read, progress in read_ahead(recording, twin.config, playlist.start, reading):
+                    for batch in playlist.with_vibration(read, seen):
+                        twin.feed(batch)
+                        session.stage()
+                    on_progress(recording.path, (done + progress) / len(recordings))
                 twin.pause()
             except UnseenPastError as error:
                 raise StateError(f"{recording.path}: {error}") from None

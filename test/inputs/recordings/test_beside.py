@@ -65,7 +65,8 @@ class Bench:
         """What the twin would be given."""
         with ExitStack() as held:
             playlist = Playlist(load_config(self.yaml), logs or [self.log], vibration, start, held)
-            batches = [b for log in playlist.recordings for b in playlist.batches(log, -np.inf)]
+            read = (batch for log in playlist.recordings for batch in log.batches())
+            batches = [each for batch in read for each in playlist.with_vibration(batch, -np.inf)]
             playlist.finish()
         return [chunk for batch in batches for chunk in batch.chunks]
 

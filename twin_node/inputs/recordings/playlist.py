@@ -1,13 +1,13 @@
 """All that one replay reads: joint logs in time order, and the vibration files beside them."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from twin_node.common.errors import RecordingError
 from twin_node.common.signals import Batch
-from twin_node.inputs.recordings import Recording, open_recording
+from twin_node.inputs.recordings import open_recording
 from twin_node.inputs.recordings.beside import Beside
 from twin_node.inputs.recordings.waveforms import is_waveform
 from twin_node.inputs.recordings.waveforms.source import Given, source_of
@@ -37,16 +37,16 @@ class Playlist:
             )
         if start is not None and len(logs) > 1:
             raise RecordingError("--start is the time of one recording; replay them one at a time")
+        self.start = start
         sources = [source_of(each, config) for each in (*waveforms, *vibration)]
         self.files = [*logs, *(source.file for source in sources)]
         opened = (open_recording(path, config, start) for path in logs)
         self.recordings = sorted(opened, key=lambda recording: recording.start)
         self._beside = Beside([Track(each, config, self.recordings, held) for each in sources])
 
-    def batches(self, recording: Recording, seen: float) -> Iterator[Batch]:
-        """Of each of `recordings` in turn, with the vibration that is later than `seen`."""
-        for batch in recording.batches():
-            yield from self._beside.add_to(batch, seen)
+    def with_vibration(self, batch: Batch, seen: float) -> Iterable[Batch]:
+        """Give it each batch of `recordings` in turn. It adds only what is later than `seen`."""
+        return self._beside.add_to(batch, seen)
 
     def finish(self) -> None:
         """After the last batch. Raises `RecordingError` for a file that was of no use."""
