@@ -4,6 +4,7 @@ import time
 from contextlib import ExitStack
 from typing import Any
 
+import scipy.optimize  # noqa: F401  Or its first use would hold up the analysis.
 from rcl_interfaces.msg import SetParametersResult
 
 from twin_node.common.signals import Array, Finding

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twin_node.inputs.messages.cdr import PREFIX, MalformedError
-from twin_node.inputs.messages.joint_state import Layouts, MessageLayout
+from twin_node.inputs.messages.joint_state import Layouts, MessageLayout, cutter
 
 REFERENCE_LIFE = 50_000_000
 """Nanoseconds of age from which measured velocity serves instead."""
@@ -62,7 +62,7 @@ def _slicer(layout: MessageLayout) -> Callable[[bytes], tuple[bytes, ...]]:
     places = layout.index[:2].ravel().tolist()
     starts = [layout.size if place == layout.doubles else PREFIX + 8 * place for place in places]
     if layout.order == _NATIVE:
-        return itemgetter(*(slice(start, start + 8) for start in starts))
+        return cutter((start, start + 8) for start in starts)
     return itemgetter(*(slice(start + 7, start - 1, -1) for start in starts))
 
 

@@ -7,9 +7,11 @@ measurement for which this is not left to rosbags.
 
 from __future__ import annotations
 
+import re
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,11 +36,20 @@ class MessageLayout:
     order: str  # "<" or ">".
     size: int
     mask: int  # Of the message as a little-endian integer: the bits that are structure.
-    pattern: int  # What those bits must be.
+    structure: Callable[[bytes], tuple[bytes, ...]]  # Cuts those out of a message.
+    expected: tuple[bytes, ...]  # What they must be.
     doubles: int  # How many fit in the message after its prefix.
     # (position velocity effort, configured joints): which of these; `doubles` where absent.
     index: NDArray[np.intp]
     useful: bool  # Whether any configured joint has any value.
+
+
+def cutter(spans: Iterable[tuple[int, int]]) -> Callable[[bytes], tuple[bytes, ...]]:
+    """Cuts these ranges out of a message. Those that follow each other come as one."""
+    runs = [slice(0, 0), slice(0, 0)]  # With fewer, `itemgetter` would give no tuple.
+    for start, end in spans:
+        runs.append(slice(runs.pop().start if runs[-1].stop == start else start, end))
+    return itemgetter(*runs)
 
 
 class Cursor:
@@ -91,7 +102,7 @@ class Layouts:
     def of(self, raw: bytes) -> MessageLayout:
         """Raises MalformedError unless these are the bytes of a JointState."""
         layout = self._last.get(len(raw))
-        if layout is None or int.from_bytes(raw, "little") & layout.mask != layout.pattern:
+        if layout is None or layout.structure(raw) != layout.expected:
             layout = self._last[len(raw)] = self._parse(raw)
         return layout
 
@@ -104,7 +115,7 @@ class Layouts:
         places = list(self._places(cursor, names))
 
         bits = int.from_bytes(cursor.mask, "little")
-        key = size, pattern = len(raw), int.from_bytes(raw, "little") & bits
+        key = size, _ = len(raw), int.from_bytes(raw, "little") & bits
         if key not in self._known:
             if self._cached + size > MOST_CACHED:
                 self._known.clear()
@@ -116,8 +127,17 @@ class Layouts:
                 if name in self._column:
                     index[row, self._column[name]] = place
             useful = bool((index != doubles).any())
+            structure = cutter(run.span() for run in re.finditer(rb"\xff+", cursor.mask))
             self._known[key] = MessageLayout(
-                tuple(names), cursor.order, size, bits, pattern, doubles, index, useful
+                tuple(names),
+                cursor.order,
+                size,
+                bits,
+                structure,
+                structure(raw),
+                doubles,
+                index,
+                useful,
             )
             self._cached += size + index.nbytes
         return self._known[key]
