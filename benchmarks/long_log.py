@@ -3,8 +3,8 @@
     python benchmarks/long_log.py [HOURS]
 
 The arm is factory.py's. It starts cold and with no state, takes breaks, and one joint's friction
-grows by 40% over the shift. The baseline for time is the first release, which is taken from git,
-and that for memory an eighth of the shift. For agreement, a shorter shift with the same wear is
+grows by 40% over the shift. The baseline for time is the first release, which is taken from git
+and needs `onnxruntime`; that for memory is an eighth of the shift. That one, with the same wear, is
 both replayed and fed to a live twin, and every minute of the two histories is compared.
 """
 
