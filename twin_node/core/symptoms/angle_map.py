@@ -91,7 +91,8 @@ class AngleMap:
 
         return {
             "tight_spot": worst(tight, sd),
-            "joint_ripple": worst(abs(ripple) - abs(resisting), sd),
+            # A cell stands out too where a push has moved its neighbours, and then they scatter.
+            "joint_ripple": worst(abs(ripple) - abs(resisting), np.maximum(sd, median(sd))),
             "outside_force": worst(abs(pull), around),
         }
 
