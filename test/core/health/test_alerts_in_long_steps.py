@@ -100,7 +100,7 @@ def test_one_estimate_stands_for_half_a_second_and_calls_for_short_steps():
         return own.health.calm, bool(own.health.findings(conditions(shift)))
 
     assert update(first, 0.0) == (True, False)
-    assert update(second, 0.14) == (False, False)
+    assert update(second, 0.14) == (True, False)
     assert update(rest[0], 0.3) == (False, False)
     later = [update(step, 0.3) for step in steps(Motion.join(rest), STEP)]
     assert later[27:30] == [(False, False), (False, True), (True, True)]

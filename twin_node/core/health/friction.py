@@ -17,9 +17,6 @@ HOLD, RELEASE = 15.0, 120.0
 HYSTERESIS = 0.6
 """Of a limit, under which its alert clears."""
 
-NEAR = 0.8
-"""Of a limit, from which an estimate may pass it within a long step, and so is watched closely."""
-
 SETTLING = 120.0
 """Seconds of sliding over which a change counts as gradual."""
 
@@ -47,7 +44,7 @@ class FrictionWatch:
         )
         self._settled, self._greased = np.zeros((2, joints))  # The latter in seconds to go.
         self.common_step = 0.0  # The step that all joints share now, if any.
-        self.calm = True  # No shift is near a limit, and no alert is on its way in or out.
+        self.calm = True  # No alert is on its way in or out.
 
     @property
     def suspect(self) -> bool:
@@ -87,7 +84,7 @@ class FrictionWatch:
                 unsure = self._symmetry.scores(own, sd) < SURE
                 seconds = sliding * ~(over & (unsure | (self.common_step > RESCALED[1])))
             debouncer.update(over, own < HYSTERESIS * limit, seconds, share)
-            self.calm &= debouncer.calm and not ((own >= NEAR * limit) & ~debouncer.set).any()
+            self.calm &= debouncer.calm
 
     def findings(self) -> list[Finding]:
         if not self._common.set.any():

@@ -12,7 +12,7 @@ from twin_node.core.dynamics.bins import BIN
 from twin_node.core.dynamics.estimator import Estimator, Evidence
 from twin_node.core.health.alerts import MENDED_BY_GREASE
 from twin_node.core.health.debouncer import Debouncer
-from twin_node.core.health.friction import HYSTERESIS, NEAR, RELEASE, SURE
+from twin_node.core.health.friction import HYSTERESIS, RELEASE, SURE
 from twin_node.core.symptoms.angle_map import AngleMap, ResidualProfile
 from twin_node.core.symptoms.binding import Binding
 from twin_node.core.symptoms.drag import Drag
@@ -25,6 +25,9 @@ from twin_node.state.schema import JointSymptomsState, SymptomsState
 
 EVERY, HOLD = 5.0, 30.0
 """Seconds of a joint's sliding between two readings, and for which a symptom must last."""
+
+NEAR = 0.8
+"""Of a limit, from which a reading may pass it within a long step, and so is watched closely."""
 
 NOISES = 3.0
 """Times the model's noise, which stands in for friction in a drive that has next to none."""
