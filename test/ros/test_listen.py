@@ -77,10 +77,14 @@ def test_two_sensors_on_a_card_that_comes_and_goes(card, tmp_path):
         ours.plug()
         wait_to_hear()
 
-        ours.stalled = True  # Samples go missing, and the driver says nothing.
-        time.sleep(0.3)
-        ours.stalled = False
-        wait_to_hear()
+        # After some dropouts PulseAudio keeps no time for seconds, and the stream is opened anew.
+        for _ in range(6):
+            ours.stalled = True  # Samples go missing, and the driver says nothing.
+            time.sleep(0.3)
+            ours.stalled = False
+            wait_to_hear()
+            if "s of samples from" in "".join(process.said):
+                break
 
         ours.unplug()
         another.plug()
